@@ -1,0 +1,105 @@
+package report
+
+import (
+	"path"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+var audiences = []struct{ id, title string }{
+	{"everyone", "Everyone"},
+	{"reviewer", "The team that owns the repository"},
+	{"security", "Security"},
+	{"audit", "Auditors"},
+	{"developer", "Whoever ran it"},
+	{"machine", "Tools"},
+}
+
+// purposes are matched in order, by stage folder and by a pattern for the file's name.
+var purposes = []struct{ stage, name, audience, purpose string }{
+	{"", runs.StoryFile, "everyone", "The story of the run."},
+	{"", runs.RecordFile, "audit", "What was run, with which seed and tools, and how it ended."},
+	{"", runs.IndexFile, "machine", "A table of contents for the folder."},
+	{"selfcheck", "selfcheck.json", "audit", "The failure register and the sandbox probe."},
+	{"intake", "worklist.json", "reviewer", "Every package of the dependency graph, and which are in scope."},
+	{"intake", "vulns.json", "security", "The advisory lookup: its source, and what matched."},
+	{"intake", "sbom.*", "audit", "The bill of materials, in CycloneDX."},
+	{"analyze", runs.FactsFile.Name, "reviewer", "The package's risk score and the budget that it earned."},
+	{"analyze", runs.APIFile.Name, "machine", "The public functions and methods, and what keeps any from being tested."},
+	{"analyze", runs.ExposuresFile.Name, "security", "Each advisory, with the imports and call sites that bear on it."},
+	{"generate", runs.ManifestFile.Name, "reviewer", "What was generated, cut and discarded, and each call that crashed."},
+	{"generate", runs.CasesFile.Name, "machine", "The inputs and results that the tests were printed from."},
+	{"", runs.SandboxName, "audit", "What the sandbox enforced during this step."},
+	{"generate", "*_test.go", "reviewer", "A generated test file, before triage."},
+	{"execute", runs.ResultsFile.Name, "reviewer", "Each test's outcome in each run, and its verdict."},
+	{"execute", "mutation.json", "reviewer", "Each mutant, and the tests that killed it."},
+	{"execute", runs.JUnitName, "machine", "This run's outcomes, in JUnit XML."},
+	{"execute", runs.CoverageName, "machine", "This run's statement coverage, by file."},
+	{"execute", runs.LogName, "developer", "What the compiler and the tests printed."},
+	{"triage", "accounting-summary.json", "everyone", "How many behaviours are in each state."},
+	{"triage", runs.AccountingFile.Name, "reviewer", "Each behaviour's state, with the evidence or the reason."},
+	{"triage", runs.TriageFile.Name, "reviewer", "The decision on each test, and the findings."},
+	{"packet", runs.PacketTextFile.Name, "reviewer", "The review packet."},
+	{"packet", runs.PatchFile.Name, "reviewer", "The accepted tests, for git apply."},
+	{"packet", runs.PullRequestFile.Name, "reviewer", "The text for a pull request with those tests."},
+	{"packet", runs.VEXFile.Name, "security", "Draft VEX statements, in OpenVEX."},
+	{"packet", runs.PacketFile.Name, "machine", "The packet's counts and the files that it cites."},
+	{"attest", runs.ProvenanceFile.Name, "audit", "Where each accepted test came from."},
+	{"attest", runs.StatementName, "audit", "The in-toto statement that was signed."},
+	{"attest", runs.EnvelopeName, "audit", "That statement and its signature, as a DSSE envelope."},
+	{"attest", runs.BundleName, "audit", "The same signature as a Sigstore bundle."},
+	{"attest", runs.PublicKeyName, "audit", "The public key that verifies the signature."},
+	{"attest", runs.AttestationFile.Name, "audit", "Which key signed, and the result."},
+	{"attest", "*.yaml", "audit", "Facts of the run as sealed UDLM records."},
+	{"assess", "assess.md", "everyone", "The thirteen goals."},
+	{"assess", "assess.json", "machine", "The thirteen goals, as data."},
+}
+
+func catalogue(files []string) []runs.CatalogueEntry {
+	entries := []runs.CatalogueEntry{}
+	for _, file := range files {
+		entry := runs.CatalogueEntry{Path: file, Audience: "machine", Purpose: "A file that this version of fleetproof does not describe."}
+		for _, known := range purposes {
+			if matches, _ := path.Match(known.name, path.Base(file)); matches && strings.HasPrefix(file, known.stage) {
+				entry.Audience, entry.Purpose = known.audience, known.purpose
+				break
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func catalogueBlocks(run *runs.Run) []Block {
+	entries := catalogue(run.Files)
+	var blocks []Block
+	for _, audience := range audiences {
+		var rows [][]Line
+		for _, entry := range entries {
+			if entry.Audience == audience.id {
+				rows = append(rows, row(Span{Text: entry.Path, Code: true, File: entry.Path}, entry.Purpose))
+			}
+		}
+		blocks = append(blocks, fold(audience.title+": "+Count(len(rows), "file"), table(rows, "File", "What it holds")))
+	}
+	return blocks
+}
+
+// Index is run-index.json.
+func Index(run *runs.Run) runs.Index {
+	r := run.Record
+	index := runs.Index{
+		Format: r.Format, Repository: r.Repository, Ecosystem: r.Ecosystem, Mode: r.Mode, Head: r.Head, RunID: r.RunID, Started: r.Started,
+		Stages:   map[string]runs.IndexStage{"assess": {Present: run.Has(runs.AssessmentFile)}},
+		Packages: []runs.IndexPackage{}, Catalogue: catalogue(run.Files),
+	}
+	for _, stage := range stages {
+		index.Stages[stage.folder] = runs.IndexStage{Present: hasStage(run, stage.folder)}
+	}
+	for _, p := range run.Packages {
+		index.Packages = append(index.Packages,
+			runs.IndexPackage{Package: p.Package, Folder: p.Folder, FirstParty: p.FirstParty(), Depth: p.Depth, Version: p.Version})
+	}
+	return index
+}

@@ -1,0 +1,168 @@
+// Package report turns a run's records into goals, a story and packet text.
+// Its functions are pure: they read no file and no clock.
+package report
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Document is text as values, rendered both as Markdown and as a page.
+// No string in it is markup.
+type Document struct {
+	Title    string    `json:"title"`
+	Sections []Section `json:"sections"`
+}
+
+// A Section is a titled run of blocks.
+type Section struct {
+	ID     string  `json:"id"`
+	Title  string  `json:"title"`
+	Blocks []Block `json:"blocks"`
+}
+
+// A Block has exactly one of its parts set.
+type Block struct {
+	Heading   string   `json:"heading,omitempty"`
+	Paragraph Line     `json:"paragraph,omitempty"`
+	List      []Line   `json:"list,omitempty"`
+	Table     *Table   `json:"table,omitempty"`
+	Listing   *Listing `json:"listing,omitempty"`
+	Fold      *Fold    `json:"fold,omitempty"`
+}
+
+// A Table has one cell in each row for each column of Head.
+type Table struct {
+	Head []string `json:"head"`
+	Rows [][]Line `json:"rows"`
+}
+
+// A Listing is preformatted text.
+type Listing struct {
+	Language string `json:"language"`
+	Text     string `json:"text"`
+}
+
+// A Fold is detail that a page shows on request.
+type Fold struct {
+	Title  string  `json:"title"`
+	Blocks []Block `json:"blocks"`
+}
+
+// A Line is a sentence or a table cell.
+type Line []Span
+
+// A Span is a piece of text.
+type Span struct {
+	Text string `json:"text"`
+	Code bool   `json:"code,omitempty"`
+	File string `json:"file,omitempty"` // the file of the run folder that it links to
+	Tone Tone   `json:"tone,omitempty"`
+}
+
+// A Tone marks a span as a status. The text alone must already say the same.
+type Tone string
+
+// The tones.
+const (
+	Good    Tone = "good"
+	Bad     Tone = "bad"
+	Unknown Tone = "unknown"
+	Neutral Tone = "neutral"
+)
+
+// String returns the line's plain text.
+func (l Line) String() string {
+	var text []byte
+	for _, span := range l {
+		text = append(text, span.Text...)
+	}
+	return string(text)
+}
+
+// Cites lists the files that the document links to.
+func (d Document) Cites() []string {
+	var files []string
+	for _, section := range d.Sections {
+		for _, l := range linesOf(section.Blocks) {
+			for _, span := range l {
+				if span.File != "" {
+					files = append(files, span.File)
+				}
+			}
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+func linesOf(blocks []Block) []Line {
+	var lines []Line
+	for _, block := range blocks {
+		lines = append(append(lines, block.Paragraph), block.List...)
+		if block.Table != nil {
+			lines = append(lines, slices.Concat(block.Table.Rows...)...)
+		}
+		if block.Fold != nil {
+			lines = append(lines, linesOf(block.Fold.Blocks)...)
+		}
+	}
+	return lines
+}
+
+// add appends a section, unless it has nothing to show.
+func (d *Document) add(id, title string, blocks ...Block) {
+	if blocks = filled(blocks); len(blocks) > 0 {
+		d.Sections = append(d.Sections, Section{ID: id, Title: title, Blocks: blocks})
+	}
+}
+
+func filled(blocks []Block) []Block {
+	return slices.DeleteFunc(blocks, func(b Block) bool {
+		return b.Heading == "" && len(b.Paragraph) == 0 && len(b.List) == 0 && b.Table == nil && b.Listing == nil && b.Fold == nil
+	})
+}
+
+// line joins spans, lines and plain values.
+func line(parts ...any) Line {
+	var joined Line
+	for _, part := range parts {
+		switch part := part.(type) {
+		case Span:
+			joined = append(joined, part)
+		case Line:
+			joined = append(joined, part...)
+		default:
+			joined = append(joined, Span{Text: fmt.Sprint(part)})
+		}
+	}
+	return slices.DeleteFunc(joined, func(s Span) bool { return s.Text == "" })
+}
+
+func code(text string) Span { return Span{Text: text, Code: true} }
+
+func link(text, file string) Span { return Span{Text: text, File: file} }
+
+func paragraph(parts ...any) Block { return Block{Paragraph: line(parts...)} }
+
+func table(rows [][]Line, head ...string) Block {
+	if len(rows) == 0 {
+		return Block{}
+	}
+	return Block{Table: &Table{Head: head, Rows: rows}}
+}
+
+func row(cells ...any) []Line {
+	lines := make([]Line, len(cells))
+	for i, cell := range cells {
+		lines[i] = line(cell)
+	}
+	return lines
+}
+
+func fold(title string, blocks ...Block) Block {
+	if blocks = filled(blocks); len(blocks) == 0 {
+		return Block{}
+	}
+	return Block{Fold: &Fold{Title: title, Blocks: blocks}}
+}

@@ -1,0 +1,231 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Strength sums up the mutation records of some packages.
+type Strength struct {
+	Killed, Valid     int
+	Sites, SitesTotal int
+	// The rest is over the Compared mutants, which the repository's own suite also faced.
+	Compared, BaselineKilled, MergedKilled int
+	Gain                                   int // killed by generated tests and unnoticed by that suite
+	Unscored                               int // parts whose mutants could not be run
+}
+
+func strengthOf(packages ...*runs.Package) Strength {
+	var s Strength
+	for _, p := range packages {
+		m := p.Mutation
+		if m == nil {
+			continue
+		}
+		s.Killed, s.Valid = s.Killed+m.Killed, s.Valid+m.Valid
+		s.Sites, s.SitesTotal = s.Sites+m.Sites, s.SitesTotal+m.SitesTotal
+		s.Unscored += len(m.Gaps)
+		for _, mutant := range m.Mutants {
+			if mutant.BaselineStatus == "" {
+				continue
+			}
+			s.Compared++
+			if mutant.BaselineStatus == runs.Killed {
+				s.BaselineKilled++
+			}
+			if mutant.BaselineStatus == runs.Killed || mutant.Status == runs.Killed {
+				s.MergedKilled++
+			}
+			if mutant.BaselineStatus == runs.Survived && mutant.Status == runs.Killed {
+				s.Gain++
+			}
+		}
+	}
+	return s
+}
+
+// Score is the mutation score as text, or empty if no mutant was run.
+func (s Strength) Score() string {
+	if s.Valid == 0 {
+		return ""
+	}
+	return ratio(s.Killed, s.Valid)
+}
+
+// Reach is the share of all sites that the tests execute, or empty if the total is unknown.
+func (s Strength) Reach() string {
+	if s.SitesTotal == 0 {
+		return ""
+	}
+	return percent(s.Sites, s.SitesTotal)
+}
+
+// sentence never gives the score without the reach, since executing little would flatter it.
+func (s Strength) sentence() string {
+	text := fmt.Sprintf("The generated tests killed %d of %s, a score of %s", s.Killed, Count(s.Valid, "mutant"), s.Score())
+	if s.Reach() == "" {
+		return text + "; the share of all mutation sites that they reach is not recorded."
+	}
+	return text + fmt.Sprintf(", and reach %s of all %s.", s.Reach(), Count(s.SitesTotal, "mutation site"))
+}
+
+func (s Strength) comparison() string {
+	if s.Compared == 0 {
+		return "The repository's own suite was not scored."
+	}
+	scope := "the same mutants"
+	if s.Compared < s.Valid {
+		scope = fmt.Sprintf("%d of them", s.Compared)
+	}
+	return fmt.Sprintf("On %s the repository's own suite scores %s alone and %s with the generated tests.",
+		scope, ratio(s.BaselineKilled, s.Compared), ratio(s.MergedKilled, s.Compared))
+}
+
+func coverageDelta(packages ...*runs.Package) string {
+	var statements, baseline, merged int
+	for _, p := range packages {
+		if p.Results == nil || len(p.Results.Tests) == 0 {
+			continue
+		}
+		c := p.Results.Coverage
+		if c.Baseline == nil || c.Merged == nil {
+			return "The coverage delta was not measured."
+		}
+		statements, baseline, merged = statements+c.Statements, baseline+*c.Baseline, merged+*c.Merged
+	}
+	return fmt.Sprintf("In the packages that got tests, coverage goes from %d to %d of %s (+%d).",
+		baseline, merged, Count(statements, "statement"), merged-baseline)
+}
+
+// Exposure counts a run's advisories.
+type Exposure struct {
+	// Known is false when there was no successful lookup; the counts then mean nothing.
+	Known bool
+	// Partial means that part of the dependency graph did not resolve, so there may be more.
+	Partial  bool
+	Open     int
+	Affected int // those whose named symbols the repository's code uses
+}
+
+func exposureOf(run *runs.Run) Exposure {
+	if run.Lookup == nil || run.Lookup.Status != runs.Pass || run.Worklist == nil {
+		return Exposure{}
+	}
+	e := Exposure{Known: true, Partial: len(run.Worklist.Gaps) > 0, Open: len(run.Lookup.Advisories)}
+	for _, p := range run.Packages {
+		if p.Exposures != nil {
+			e.Affected += count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected })
+		}
+	}
+	return e
+}
+
+// String never reads as zero unless the whole graph was looked up.
+func (e Exposure) String() string {
+	switch {
+	case !e.Known, e.Partial && e.Open == 0:
+		return "advisories unknown"
+	case e.Partial:
+		return "at least " + Count(e.Open, "open advisory")
+	case e.Open == 0:
+		return "no open advisories"
+	}
+	return Count(e.Open, "open advisory")
+}
+
+// A Summary is a run's headline figures.
+type Summary struct {
+	Status   runs.Status
+	Exposure Exposure
+	Strength Strength
+	Offered  int // tests in the patches
+	Defects  int
+	Gaps     int // parts that did not resolve or build
+}
+
+// Summarize computes a run's headline figures.
+func Summarize(run *runs.Run) Summary {
+	s := Summary{Status: run.Status(), Exposure: exposureOf(run), Strength: strengthOf(run.Packages...), Gaps: len(gapsOf(run))}
+	for _, p := range run.Packages {
+		s.Offered += len(p.Accepted())
+		s.Defects += len(findingsOf(p, runs.ClassDefect))
+	}
+	return s
+}
+
+// String is the summary in one line, for a log.
+func (s Summary) String() string {
+	text := fmt.Sprintf("%s, %s offered", s.Exposure, Count(s.Offered, "test"))
+	if s.Strength.Score() != "" {
+		text += fmt.Sprintf(", score %s on %s of sites", s.Strength.Score(), s.Strength.Reach())
+	}
+	if s.Defects > 0 {
+		text += ", " + Count(s.Defects, "possible defect")
+	}
+	if s.Gaps > 0 {
+		text += ", " + Count(s.Gaps, "part") + " left out"
+	}
+	return text
+}
+
+func findingsOf(p *runs.Package, class string) []runs.Finding {
+	if p.Triage == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.Triage.Findings), func(f runs.Finding) bool { return f.Class != class })
+}
+
+// A citedGap is a gap and the record that states it.
+type citedGap struct {
+	runs.Gap
+	file string
+}
+
+func gapsOf(run *runs.Run) []citedGap {
+	var gaps []citedGap
+	if run.Worklist != nil {
+		gaps = citeGaps(run.Worklist.Gaps, runs.WorklistFile)
+	}
+	for _, p := range run.Packages {
+		for _, gap := range packageGaps(p) {
+			if !slices.ContainsFunc(gaps, func(earlier citedGap) bool { return earlier.Gap == gap.Gap }) {
+				gaps = append(gaps, gap)
+			}
+		}
+	}
+	return gaps
+}
+
+func packageGaps(p *runs.Package) []citedGap {
+	var gaps []citedGap
+	if p.API != nil {
+		gaps = append(gaps, citeGaps(p.API.Gaps, p.Path(runs.APIFile))...)
+	}
+	if p.Results != nil {
+		gaps = append(gaps, citeGaps(p.Results.Gaps, p.Path(runs.ResultsFile))...)
+	}
+	if p.Mutation != nil {
+		gaps = append(gaps, citeGaps(p.Mutation.Gaps, p.Path(runs.MutationFile))...)
+	}
+	return gaps
+}
+
+func citeGaps(gaps []runs.Gap, file string) []citedGap {
+	var cited []citedGap
+	for _, gap := range gaps {
+		cited = append(cited, citedGap{gap, file})
+	}
+	return cited
+}
+
+func count[T any](items []T, counts func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,112 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Each goal notes what it finds on a judge, and returns the sentence for when all is well.
+var goals = []struct {
+	title string
+	judge func(*judge) string
+}{
+	{"A person owns every merge", personOwnsMerge},
+	{"Kept tests ran before review", keptTestsRan},
+	{"CVE evidence is differential", evidenceIsDifferential},
+	{"Self-verification came first", selfcheckCameFirst},
+	{"Tests ran sealed", testsRanSealed},
+	{"Accepted tests are attested", acceptedAreAttested},
+	{"Every advisory was attempted", advisoriesAttempted},
+	{"The run shows what a diff does not", findingsHaveEvidence},
+	{"The packet is timely", packetIsTimely},
+	{"Numbers are traceable", numbersAreTraceable},
+	{"Tests are strong", testsAreStrong},
+	{"Pipeline gaps are stated", pipelineGapsStated},
+	{"Every behaviour is accounted for", behavioursAccounted},
+}
+
+// Assess judges a run against the thirteen goals. docs/goals.md has the rules.
+func Assess(run *runs.Run, verification runs.Verification) runs.Assessment {
+	var assessment runs.Assessment
+	for i, goal := range goals {
+		j := &judge{run: run, verification: verification, evidence: []string{}}
+		verdict, measurement := j.conclude(goal.judge(j))
+		assessment.Goals = append(assessment.Goals, runs.Goal{
+			ID: fmt.Sprintf("G%d", i+1), Goal: goal.title, Verdict: verdict, Measurement: measurement, Evidence: j.evidence,
+		})
+	}
+	return assessment
+}
+
+// A judge collects what one goal finds.
+type judge struct {
+	run          *runs.Run
+	verification runs.Verification
+	judged       int // how many things there were to judge
+	failures     []string
+	missing      []string
+	evidence     []string
+}
+
+// A failure that the records prove stands, whatever else is missing.
+func (j *judge) conclude(sentence string) (runs.Verdict, string) {
+	switch {
+	case len(j.failures) > 0:
+		return runs.NotMet, some(j.failures, " ")
+	case len(j.missing) > 0:
+		return runs.NotMeasured, some(j.missing, " ")
+	case j.judged == 0:
+		return runs.NotApplicable, sentence
+	}
+	return runs.Met, sentence
+}
+
+func (j *judge) fail(format string, args ...any) {
+	j.failures = append(j.failures, fmt.Sprintf(format, args...))
+}
+
+func (j *judge) unknown(format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(j.missing, sentence) {
+		j.missing = append(j.missing, sentence)
+	}
+}
+
+// need cites a file if its record was loaded, and otherwise notes it as missing.
+func (j *judge) need(file string, loaded bool) bool {
+	switch {
+	case loaded && !slices.Contains(j.evidence, file):
+		j.evidence = append(j.evidence, file)
+	case !loaded && j.run.Has(file):
+		j.unknown("%s cannot be read.", file)
+	case !loaded:
+		j.unknown("%s is absent.", file)
+	}
+	return loaded
+}
+
+// packages returns those in scope. A run that never listed them has not shown that there are none.
+func (j *judge) packages() []*runs.Package {
+	if len(j.run.Packages) == 0 {
+		j.need(runs.WorklistFile, j.run.Worklist != nil)
+	}
+	return j.run.Packages
+}
+
+// tested returns the packages that tests are generated for.
+func (j *judge) tested() []*runs.Package {
+	return slices.DeleteFunc(slices.Clone(j.packages()), func(p *runs.Package) bool { return !isTested(j.run, p) })
+}
+
+func isTested(run *runs.Run, p *runs.Package) bool {
+	return p.FirstParty() || p.Manifest != nil || run.Record.Format != runs.Format
+}
+
+// either picks the sentence for a goal with nothing to judge, or the one for a goal that is met.
+func (j *judge) either(nothing, format string, args ...any) string {
+	if j.judged == 0 {
+		return nothing
+	}
+	return fmt.Sprintf(format, args...)
+}

@@ -1,0 +1,141 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const targetScorePercent = 60
+
+var testFileName = regexp.MustCompile(`^(.+_test\.(go|py)|test_.+\.py)$`)
+
+func personOwnsMerge(j *judge) string {
+	for _, p := range j.tested() {
+		if p.Proposal != nil {
+			j.judged++
+			j.need(p.Path(runs.ProposalFile), true)
+			if strings.Contains(strings.ToLower(p.Proposal.Status), "merged") {
+				j.fail("The proposal for %s records a merge.", p.Package)
+			}
+		}
+		if !j.need(p.Path(runs.PacketFile), p.Packet != nil) || len(p.Packet.TestsInPatch) == 0 && len(p.Patch) == 0 {
+			continue
+		}
+		if j.need(p.Path(runs.PatchFile), p.Patch != nil) {
+			j.judged++
+			checkPatch(j, p)
+		}
+	}
+	return j.either("No test is offered, so there is nothing to merge.", "Every patch only adds test files, and nothing was merged.")
+}
+
+func checkPatch(j *judge, p *runs.Package) {
+	files, _, err := gitdiff.Parse(bytes.NewReader(p.Patch))
+	if err != nil || len(files) == 0 {
+		j.unknown("%s cannot be read as a patch.", p.Path(runs.PatchFile))
+	}
+	const link = 0o120000
+	for _, file := range files {
+		switch {
+		case !file.IsNew:
+			j.fail("The patch for %s changes or removes %s.", p.Package, file.OldName)
+		case !testFileName.MatchString(path.Base(file.NewName)) || file.NewMode&link == link:
+			j.fail("The patch for %s adds %s, which is not a test file.", p.Package, file.NewName)
+		}
+	}
+}
+
+func keptTestsRan(j *judge) string {
+	ran := func(outcome runs.Outcome) bool { return outcome == runs.Pass || outcome == runs.Fail }
+	hasBase := j.run.Record.Mode == runs.ModeDiff
+	for _, p := range j.tested() {
+		if !j.need(p.Path(runs.PacketFile), p.Packet != nil) || len(p.Packet.TestsInPatch) == 0 ||
+			!j.need(p.Path(runs.ResultsFile), p.Results != nil) {
+			continue
+		}
+		_, ranAgain := p.Results.Runs[runs.RunAgain]
+		for _, name := range p.Packet.TestsInPatch {
+			j.judged++
+			switch result := p.Result(name); {
+			case result == nil || !ran(result.Versions.New):
+				j.fail("%s has no result on head.", name)
+			// The other harness records the re-run for the package, and not for each test.
+			case !ranAgain || j.run.Record.Format == runs.Format && !ran(result.Versions.Rerun):
+				j.fail("%s has no result from the flake re-run.", name)
+			case hasBase && (result.Versions.Old == runs.NoVersion || result.Versions.Old == ""):
+				j.fail("%s has no result on base.", name)
+			}
+		}
+	}
+	where := "on head and again for flakes; a rescan has no base"
+	if hasBase {
+		where = "on head, again for flakes, and on base"
+	}
+	return j.either("No test is in a patch.", "%s in a patch ran %s.", Count(j.judged, "test"), where)
+}
+
+func testsRanSealed(j *judge) string {
+	starts := 0
+	for _, file := range slices.Sorted(maps.Keys(j.run.Sandboxes)) {
+		record := j.run.Sandboxes[file]
+		if !j.need(file, record != nil) {
+			continue
+		}
+		j.judged++
+		starts += max(record.Starts, 1)
+		seal := record.Isolation
+		for _, part := range []struct {
+			name string
+			held bool
+		}{
+			{"no network", strings.HasPrefix(seal.Network, "none")},
+			{"no secrets", strings.HasPrefix(seal.Secrets, "none")},
+			{"a read-only root", strings.HasPrefix(seal.Root, "read-only")},
+			{"disposal", bool(seal.Disposable)},
+		} {
+			if !part.held {
+				j.fail("%s does not show %s.", file, part.name)
+			}
+		}
+	}
+	for _, p := range j.tested() {
+		head := runs.PackageFile{Stage: runs.ResultsFile.Stage, Name: path.Join(runs.RunHead, runs.SandboxName)}
+		if j.need(p.Path(runs.ResultsFile), p.Results != nil) && len(p.Results.Tests) > 0 {
+			j.need(p.Path(head), j.run.Sandboxes[p.Path(head)] != nil)
+		}
+	}
+	return j.either("Nothing was run.", "Each of %s had no network, no secrets and a read-only root, and was disposed of.", Count(starts, "sandbox"))
+}
+
+func testsAreStrong(j *judge) string {
+	tested := j.tested()
+	for _, p := range tested {
+		j.need(p.Path(runs.MutationFile), p.Mutation != nil)
+	}
+	s := strengthOf(tested...)
+	if s.Valid == 0 {
+		if gaps := gapsOf(j.run); len(gaps) > 0 {
+			j.unknown("No mutant was run: %s: %s", gaps[0].Subject, firstLine(gaps[0].Reason))
+		}
+		return "No generated test executes a mutation site, so there is no score."
+	}
+	j.judged++
+	sentence := strings.Join([]string{s.sentence(), s.comparison(), coverageDelta(tested...)}, " ")
+	if s.Unscored > 0 {
+		sentence += fmt.Sprintf(" %s could not be scored.", Count(s.Unscored, "package"))
+	}
+	// With a package's record missing, the rest could fall on either side of the target.
+	if hundredths(s.Killed, s.Valid) < targetScorePercent && len(j.missing) == 0 {
+		j.fail("%s The target is %s.", sentence, ratio(targetScorePercent, 100))
+	}
+	return sentence
+}

@@ -1,0 +1,188 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Story tells what a run did and found. It works on a run at any stage.
+func Story(run *runs.Run, verification runs.Verification) Document {
+	d := Document{Title: Title(run)}
+	d.add("outcome", "Outcome", paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
+	d.add("about", "About this run", about(run))
+	d.add("gaps", "What was left out", gapBlocks(gapsOf(run))...)
+	d.add("advisories", "Advisories", advisoryBlocks(run)...)
+	for i, p := range run.Packages {
+		if isTested(run, p) {
+			blocks := append([]Block{paragraph(packageLead(p))}, packageBlocks(run, p)...)
+			d.add(fmt.Sprintf("package-%d", i+1), "Tests for "+p.Package, blocks...)
+		}
+	}
+	d.add("stages", "Stage by stage", stageTable(run), paragraph(neverDoes))
+	d.add("goals", "Goals", goalTable(Assess(run, verification)))
+	d.add("evidence", "Evidence", evidenceBlocks(verification)...)
+	d.add("files", "Files, by reader", catalogueBlocks(run)...)
+	return d
+}
+
+const neverDoes = "By design, a run merges nothing, changes no production code, deletes no test and publishes no VEX statement."
+
+// Title names a run.
+func Title(run *runs.Run) string {
+	title := cmp.Or(run.Record.Repository, "Unnamed repository")
+	if run.Record.Head != "" {
+		title += " at " + ShortCommit(run.Record.Head)
+	}
+	return title
+}
+
+// Outcome is the run's result in a few sentences.
+func Outcome(run *runs.Run) Line {
+	s := Summarize(run)
+	var outcome Line
+	switch {
+	case len(run.Damage) > 0:
+		outcome = line(Span{Text: "Damaged.", Tone: Bad}, " ", code(run.Damage[0].File), ": ", run.Damage[0].Detail, ". ")
+	case s.Status == runs.Failed:
+		outcome = line(Span{Text: "Failed.", Tone: Bad}, " ", strings.TrimSuffix(run.Record.Error, "."), ". ")
+	case s.Status == runs.Incomplete:
+		outcome = line(Span{Text: "Incomplete.", Tone: Unknown}, " The run was stopped, or is still going. ")
+	}
+	outcome = append(outcome, exposureSentence(run, s.Exposure)...)
+	if s.Strength.Valid > 0 {
+		outcome = append(outcome, line(" ", s.Strength.sentence())...)
+	}
+	return outcome
+}
+
+func exposureSentence(run *runs.Run, e Exposure) Line {
+	switch {
+	case !e.Known && run.Lookup != nil && run.Lookup.Error != "":
+		return line("Advisories are unknown, because ", link("the lookup", runs.LookupFile), " failed: ", run.Lookup.Error, ".")
+	case !e.Known:
+		return line("Advisories are unknown: no lookup is recorded.")
+	case e.Partial && e.Open == 0:
+		return line("Advisories are unknown, because part of ", link("the dependency graph", runs.WorklistFile), " did not resolve.")
+	case e.Affected > 0:
+		return line("The repository has ", link(e.String(), runs.LookupFile), ", and its code uses symbols named in ", e.Affected, ".")
+	}
+	return line("The repository has ", link(e.String(), runs.LookupFile), ".")
+}
+
+func nextSteps(run *runs.Run, verification runs.Verification) []Line {
+	var steps []Line
+	if verification.Trust == runs.Broken {
+		problem := verification.Problems[0]
+		steps = append(steps, line(Span{Text: "Do not rely on this run.", Tone: Bad}, " ", code(problem.File), " ", problem.Detail, "."))
+	}
+	var fixes, patches []Line
+	for _, p := range run.Packages {
+		if !p.FirstParty() && p.Exposures != nil {
+			if affected := count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected }); affected > 0 {
+				steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code uses symbols named in ",
+					link(Count(affected, "advisory"), p.Path(runs.ExposuresFile)), "."))
+			}
+		}
+		if defects := findingsOf(p, runs.ClassDefect); len(defects) > 0 {
+			fixes = append(fixes, line("Look at ", link(Count(len(defects), "possible defect"), p.Path(runs.TriageFile)), " in ", code(p.Package), "."))
+		}
+		if patch := p.Path(runs.PatchFile); len(p.Accepted()) > 0 && run.Has(patch) {
+			patches = append(patches, line("Review the patch of ", link(Count(len(p.Accepted()), "test"), patch), " for ", code(p.Package), gainClause(p), "."))
+		}
+	}
+	steps = append(append(steps, fixes...), patches...)
+	if gaps := gapsOf(run); len(gaps) > 0 {
+		steps = append(steps, line("See why the run left out ", link(Count(len(gaps), "part"), gaps[0].file), " of the repository."))
+	}
+	return steps
+}
+
+func gainClause(p *runs.Package) string {
+	if gain := strengthOf(p).Gain; gain > 0 {
+		return fmt.Sprintf(": it catches %s that the existing suite misses", Count(gain, "mutant"))
+	}
+	return ""
+}
+
+func about(run *runs.Run) Block {
+	r := run.Record
+	who := line("fleetproof ", r.HarnessVersion, ", with no person in the loop.")
+	if r.Format != runs.Format {
+		who = line("Another harness, version ", cmp.Or(r.HarnessVersion, "unknown"), ".")
+	}
+	if r.Team != "" {
+		who = append(who, line(" The repository belongs to ", r.Team, ".")...)
+	}
+	what := line("A ", cmp.Or(r.Mode, "run"), " of ", code(cmp.Or(r.Remote, r.Repository, "an unnamed repository")))
+	if r.Head != "" {
+		what = append(what, line(" at commit ", code(r.Head))...)
+	}
+	when := line("Started at ", moment(r.Started))
+	if !r.Finished.IsZero() {
+		when = append(when, line(" and took ", seconds(r.Finished.Sub(r.Started).Seconds()))...)
+	}
+	rows := [][]Line{
+		row("Who", who),
+		row("What", line(what, ".")),
+		row("Why", "To find the advisories that apply to the repository, and tests that would notice a change in its behaviour."),
+	}
+	for _, p := range run.Packages {
+		if p.Results != nil && p.Results.Target.Class != "" {
+			rows = append(rows, row("Where", line("In a sandbox on ", link(p.Results.Target.Identity, p.Path(runs.ResultsFile)), ".")))
+			break
+		}
+	}
+	rows = append(rows, row("When", line(when, ".")))
+	if r.Seed != "" {
+		rows = append(rows, row("Seed", code(r.Seed)))
+	}
+	return table(rows, "Question", "Answer")
+}
+
+func gapBlocks(gaps []citedGap) []Block {
+	var blocks []Block
+	for _, gap := range gaps {
+		blocks = append(blocks, paragraph(Span{Text: gap.Subject, Code: true, File: gap.file}), Block{Listing: &Listing{Text: gap.Reason}})
+	}
+	return blocks
+}
+
+func advisoryBlocks(run *runs.Run) []Block {
+	if run.Lookup == nil || len(run.Lookup.Advisories) == 0 {
+		return nil
+	}
+	var rows [][]Line
+	for _, advisory := range run.Lookup.Advisories {
+		draft := line("none: out of this run's scope")
+		for _, p := range run.Packages {
+			if p.Exposures != nil && p.Package == advisory.Package && p.Version == advisory.Version {
+				for _, exposure := range p.Exposures.Advisories {
+					if exposure.ID == advisory.ID {
+						draft = draftCell(p, exposure)
+					}
+				}
+			}
+		}
+		rows = append(rows, advisoryRow(advisory, draft))
+	}
+	return []Block{paragraph("Looked up in ", link(run.Lookup.Source, runs.LookupFile), "."), table(rows, advisoryHead...)}
+}
+
+var advisoryHead = []string{"Advisory", "Package", "Fixed in", "Draft VEX status"}
+
+func advisoryRow(a runs.Advisory, draft Line) []Line {
+	name := line(code(a.ID), " ", a.Summary)
+	if len(a.Aliases) > 0 {
+		name = append(name, line(" (", strings.Join(a.Aliases, ", "), ")")...)
+	}
+	return row(name, code(a.Package+" "+a.Version), cmp.Or(strings.Join(a.Fixed, ", "), "no fix is named"), draft)
+}
+
+func draftCell(p *runs.Package, exposure runs.Exposure) Line {
+	tone := map[string]Tone{runs.VEXAffected: Bad, runs.VEXNotAffected: Good, runs.VEXFixed: Good}[exposure.Status]
+	status := Span{Text: strings.ReplaceAll(exposure.Status, "_", " "), Tone: cmp.Or(tone, Unknown), File: p.Path(runs.ExposuresFile)}
+	return line(status, " ", exposure.Basis)
+}

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// VerdictTone is how a verdict is drawn.
+func VerdictTone(verdict runs.Verdict) Tone {
+	switch verdict {
+	case runs.Met:
+		return Good
+	case runs.NotMet:
+		return Bad
+	case runs.NotApplicable:
+		return Neutral
+	}
+	return Unknown
+}
+
+// TrustTone is how the state of a run's evidence is drawn.
+func TrustTone(trust runs.Trust) Tone {
+	switch trust {
+	case runs.Trusted:
+		return Good
+	case runs.Intact:
+		return Neutral
+	case runs.Broken:
+		return Bad
+	}
+	return Unknown
+}
+
+// AssessmentText is assess.md.
+func AssessmentText(run *runs.Run, assessment runs.Assessment) Document {
+	d := Document{Title: Title(run)}
+	d.add("goals", "Goals", goalTable(assessment))
+	return d
+}
+
+func goalTable(assessment runs.Assessment) Block {
+	const filesShown = 3
+	var rows [][]Line
+	for _, goal := range assessment.Goals {
+		var files Line
+		for i, file := range goal.Evidence {
+			if i == filesShown {
+				files = append(files, line("and ", len(goal.Evidence)-i, " more")...)
+				break
+			}
+			files = append(files, line(link(path.Base(file), file), " ")...)
+		}
+		rows = append(rows, row(goal.ID+" "+goal.Goal, Span{Text: string(goal.Verdict), Tone: VerdictTone(goal.Verdict)}, goal.Measurement, files))
+	}
+	return table(rows, "Goal", "Verdict", "Measurement", "From")
+}
+
+// TrustSentence says what a verification found.
+func TrustSentence(v runs.Verification) string {
+	switch v.Trust {
+	case runs.Broken:
+		return "The evidence is not what was signed."
+	case runs.Trusted, runs.Intact:
+		return "Every signature verifies, and every signed file matches. " + whoseKey(v)
+	}
+	return "A signature or a signed file is absent."
+}
+
+func evidenceBlocks(v runs.Verification) []Block {
+	var problems []Line
+	for _, problem := range v.Problems {
+		problems = append(problems, line(code(problem.File), " ", problem.Detail, "."))
+	}
+	var statements, records [][]Line
+	for _, s := range v.Statements {
+		if !s.Valid {
+			statements = append(statements, row(code(s.Folder), Span{Text: "not verified", Tone: Unknown}, "", ""))
+			continue
+		}
+		matching := count(s.Subjects, func(subject runs.Subject) bool { return subject.Match == runs.Matching })
+		statements = append(statements, row(Span{Text: s.Folder, Code: true, File: path.Join(s.Folder, runs.EnvelopeName)},
+			Span{Text: "valid", Tone: Good}, code(shortKey(s.KeyID)), fmt.Sprintf("%d of %d match", matching, len(s.Subjects))))
+	}
+	for _, r := range v.Records {
+		seal := map[runs.Match]Span{
+			runs.Matching: {Text: "holds", Tone: Good}, runs.Differing: {Text: "broken", Tone: Bad}, runs.Absent: {Text: "none", Tone: Unknown},
+		}[r.Seal]
+		records = append(records, row(r.Type, r.State, Span{Text: r.Handle, Code: true, File: r.File}, seal))
+	}
+	return []Block{
+		paragraph(Span{Text: string(v.Trust), Tone: TrustTone(v.Trust)}, " ", TrustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
+		{List: problems},
+		table(statements, "Statement", "Signature", "Key", "Subjects"),
+		fold(Count(len(records), "UDLM record"), table(records, "Record", "State", "Handle", "Seal")),
+	}
+}

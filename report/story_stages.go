@@ -1,0 +1,136 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// stages are those that every run goes through, with how to tell what each did.
+var stages = []struct {
+	folder, title string
+	did           func(*runs.Run) Line
+}{
+	{"selfcheck", "Self-verification", didSelfcheck},
+	{"intake", "Intake", didIntake},
+	{"analyze", "Analysis", eachPackage(didAnalyze)},
+	{"generate", "Generation", eachPackage(didGenerate)},
+	{"execute", "Execution", eachPackage(didExecute)},
+	{"triage", "Triage", eachPackage(didTriage)},
+	{"packet", "Packet", eachPackage(didPacket)},
+	{"attest", "Attestation", eachPackage(didAttest)},
+}
+
+func hasStage(run *runs.Run, folder string) bool {
+	return slices.ContainsFunc(run.Files, func(file string) bool { return strings.HasPrefix(file, folder+"/") })
+}
+
+func stageTable(run *runs.Run) Block {
+	var rows [][]Line
+	for _, stage := range stages {
+		did, took := stage.did(run), ""
+		for _, timing := range run.Record.Timings {
+			if timing.Stage == stage.folder {
+				took = seconds(timing.Seconds)
+			}
+		}
+		if len(did) == 0 && took != "" {
+			did = line("Had nothing to do.")
+		} else if len(did) == 0 {
+			did = line(Span{Text: "no record", Tone: Unknown})
+		}
+		rows = append(rows, row(stage.title, did, took))
+	}
+	return table(rows, "Stage", "What it did", "Took")
+}
+
+func didSelfcheck(run *runs.Run) Line {
+	check := run.Selfcheck
+	if check == nil {
+		return nil
+	}
+	passed := count(check.Checks, func(c runs.Check) bool { return c.Status == runs.Pass })
+	return line("Passed ", link(fmt.Sprintf("%d of %s", passed, Count(len(check.Checks), "register check")), runs.SelfcheckFile),
+		". Sandbox probe: ", check.Sandbox.Status, ".")
+}
+
+func didIntake(run *runs.Run) Line {
+	if run.Worklist == nil {
+		return nil
+	}
+	return line("Listed ", link(Count(len(run.Worklist.Items), "package"), runs.WorklistFile), "; ", exposureOf(run), ".")
+}
+
+func eachPackage(did func(*runs.Package) Line) func(*runs.Run) Line {
+	return func(run *runs.Run) Line {
+		var all Line
+		for _, p := range run.Packages {
+			if one := did(p); len(one) > 0 {
+				all = append(all, line(code(p.Package), ": ", one, ". ")...)
+			}
+		}
+		return all
+	}
+}
+
+func didAnalyze(p *runs.Package) Line {
+	if p.Facts == nil {
+		return nil
+	}
+	return line(link(fmt.Sprintf("risk %d", p.Facts.Risk.Score), p.Path(runs.FactsFile)), ", ", p.Facts.Risk.Budget.Level, " budget")
+}
+
+func didGenerate(p *runs.Package) Line {
+	if p.Manifest == nil {
+		return nil
+	}
+	tests := 0
+	for _, file := range p.Manifest.Files {
+		tests += len(file.Tests)
+	}
+	wrote := line("wrote ", link(Count(tests, "test"), p.Path(runs.ManifestFile)))
+	if p.Manifest.Tried > 0 {
+		wrote = append(wrote, line(" after trying ", Count(p.Manifest.Tried, "input"))...)
+	}
+	return wrote
+}
+
+func didExecute(p *runs.Package) Line {
+	if p.Results == nil {
+		return nil
+	}
+	c := p.Results.Counts
+	did := line(link(fmt.Sprintf("%d of %s", c.PassOnNew, Count(c.Total, "test")), p.Path(runs.ResultsFile)), " passed, ", c.Flaky, " flaky")
+	if m := p.Mutation; m != nil && m.Valid > 0 {
+		did = append(did, line("; ", link(fmt.Sprintf("%d of %s", m.Killed, Count(m.Valid, "mutant")), p.Path(runs.MutationFile)), " killed")...)
+	}
+	return did
+}
+
+func didTriage(p *runs.Package) Line {
+	if p.Triage == nil {
+		return nil
+	}
+	escalated := count(p.Triage.Findings, func(f runs.Finding) bool { return f.Escalated })
+	return line(link(Count(len(p.Triage.Findings), "finding"), p.Path(runs.TriageFile)), ", ", escalated, " left for a person to decide")
+}
+
+func didPacket(p *runs.Package) Line {
+	if p.Packet == nil {
+		return nil
+	}
+	drafts := 0
+	for _, n := range p.Packet.VEXCounts {
+		drafts += n
+	}
+	return line(link(Count(len(p.Packet.TestsInPatch), "test"), p.Path(runs.PacketFile)), " offered, ", Count(drafts, "VEX draft"))
+}
+
+func didAttest(p *runs.Package) Line {
+	if p.Attestation == nil {
+		return nil
+	}
+	return line("signed ", link(Count(p.Attestation.Records, "provenance record"), p.Path(runs.AttestationFile)), " as ", p.Attestation.Result)
+}

@@ -1,0 +1,139 @@
+package evidence
+
+import (
+	"crypto"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence/udlm"
+)
+
+// Verify checks every signature, subject and seal of a run as it is now. It
+// needs no network. Only a key among trusted makes the result Trusted.
+func Verify(run *runs.Run, trusted []crypto.PublicKey) (runs.Verification, error) {
+	folder, err := runs.OpenFolder(run.Dir)
+	if err != nil {
+		return runs.Verification{}, err
+	}
+	defer folder.Close()
+	v := &verifier{run: run, folder: folder, trusted: trusted, heads: map[string]string{}, ours: run.Record.Format == runs.Format}
+	v.checkSeals()
+	for _, dir := range packageStatementFolders(run.Files) {
+		v.checkStatement(dir)
+	}
+	if v.ours || run.Has(path.Join(runs.AttestFolder, runs.EnvelopeName)) || len(v.result.Statements) == 0 {
+		v.checkCompleteness(v.checkStatement(runs.AttestFolder))
+	}
+	for _, damage := range run.Damage {
+		if damage.File == "." { // the listing was cut short, so an added file could hide
+			v.problem(damage.File, runs.Differing, damage.Detail)
+		}
+	}
+	v.result.Trust = v.trust()
+	return v.result, nil
+}
+
+type verifier struct {
+	run     *runs.Run
+	folder  *runs.Folder
+	trusted []crypto.PublicKey
+	heads   map[string]string // recomputed seals, by folder and subject name
+	ours    bool              // the run is in our format, so one statement must cover all of it
+	result  runs.Verification
+}
+
+// problem notes the first thing found wrong with a file.
+func (v *verifier) problem(file string, match runs.Match, detail string) {
+	if !slices.ContainsFunc(v.result.Problems, func(p runs.Problem) bool { return p.File == file }) {
+		v.result.Problems = append(v.result.Problems, runs.Problem{File: file, Match: match, Detail: detail})
+	}
+}
+
+// read returns a file that must be there, or notes why it cannot.
+func (v *verifier) read(file string) ([]byte, runs.Match) {
+	data, err := v.folder.Read(file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		v.problem(file, runs.Absent, "is absent")
+		return nil, runs.Absent
+	case err != nil:
+		v.problem(file, runs.Differing, "cannot be read: "+err.Error())
+		return nil, runs.Differing
+	}
+	return data, runs.Matching
+}
+
+func packageStatementFolders(files []string) []string {
+	var folders []string
+	for _, file := range files {
+		dir, name := path.Dir(file), path.Base(file)
+		if strings.HasPrefix(dir, runs.AttestFolder+"/") && (name == runs.EnvelopeName || name == runs.StatementName) {
+			folders = append(folders, dir)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+func (v *verifier) checkSeals() {
+	for _, file := range v.run.Files {
+		dir := path.Dir(file)
+		if !strings.HasPrefix(file, runs.AttestFolder+"/") || path.Base(dir) != runs.UDLMFolder.Name || path.Ext(file) != ".yaml" {
+			continue
+		}
+		data, match := v.read(file)
+		if match != runs.Matching {
+			continue
+		}
+		records, err := udlm.Read(data)
+		if err != nil {
+			v.problem(file, runs.Differing, "does not hold UDLM records: "+err.Error())
+		}
+		for _, record := range records {
+			seal := runs.Matching
+			switch {
+			case record.Integrity == nil:
+				seal = runs.Absent
+			case record.Integrity.Head != record.Recomputed:
+				seal = runs.Differing
+				v.problem(file, runs.Differing, "holds a record that does not match its seal: "+record.Name())
+			}
+			v.heads[path.Dir(dir)+"/"+recordPrefix+record.Name()] = record.Recomputed
+			v.result.Records = append(v.result.Records,
+				runs.SealedRecord{File: file, Type: record.ResourceType, State: record.State, Handle: record.Handle, Seal: seal})
+		}
+	}
+}
+
+// checkCompleteness finds files that the run's statement does not list.
+func (v *verifier) checkCompleteness(statement runs.SignedStatement) {
+	if !statement.Valid {
+		return
+	}
+	listed := map[string]bool{}
+	for _, subject := range statement.Subjects {
+		listed[subject.Name] = true
+	}
+	for _, file := range evidenceFiles(v.run.Files) {
+		if !listed[file] {
+			v.problem(file, runs.Added, "was added after the run was signed")
+		}
+	}
+}
+
+func (v *verifier) trust() runs.Trust {
+	problems := v.result.Problems
+	switch {
+	case slices.ContainsFunc(problems, func(p runs.Problem) bool { return p.Match != runs.Absent }):
+		return runs.Broken
+	case len(problems) > 0:
+		return runs.EvidenceMissing
+	case slices.ContainsFunc(v.result.Statements, func(s runs.SignedStatement) bool { return !s.TrustedKey }):
+		return runs.Intact
+	}
+	return runs.Trusted
+}

@@ -1,0 +1,139 @@
+package evidence
+
+import (
+	"bytes"
+	"crypto"
+	"encoding/json"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	intoto "github.com/in-toto/attestation/go/v1"
+	"github.com/sigstore/sigstore/pkg/cryptoutils"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence/internal/sigstore"
+)
+
+// checkStatement verifies the signature in dir and, if it holds, what it signs.
+func (v *verifier) checkStatement(dir string) runs.SignedStatement {
+	result := runs.SignedStatement{Folder: dir}
+	if signed, key, ok := v.checkSignature(dir); ok {
+		var statement intoto.Statement
+		// Cannot fail: sigstore-go has parsed the same payload.
+		_ = protojson.Unmarshal(signed.Payload, &statement)
+		publicPEM, _ := cryptoutils.MarshalPublicKeyToPEM(key)
+		result.Valid, result.KeyID = true, runs.Digest(publicPEM)
+		result.TrustedKey = slices.ContainsFunc(v.trusted, func(k crypto.PublicKey) bool { return cryptoutils.EqualKeys(k, key) == nil })
+		result.Result = statement.GetPredicate().GetFields()["result"].GetStringValue()
+		ours := signedAsOurs(&statement)
+		v.ours = v.ours || ours
+		if dir == runs.AttestFolder && statement.GetPredicateType() != runType {
+			v.problem(path.Join(dir, runs.EnvelopeName), runs.Differing, "is not a statement about a whole run")
+		}
+		v.checkCarriers(dir, signed, result.KeyID, ours)
+		for _, subject := range statement.GetSubject() {
+			result.Subjects = append(result.Subjects, runs.Subject{Name: subject.GetName(), Match: v.checkSubject(dir, subject)})
+		}
+	}
+	v.result.Statements = append(v.result.Statements, result)
+	return result
+}
+
+// checkSignature finds a signature in dir that the key beside it made. It
+// tries the bundle after the envelope, so that damage to one is told apart
+// from a wrong key.
+func (v *verifier) checkSignature(dir string) (sigstore.Signed, crypto.PublicKey, bool) {
+	envelopeFile, keyFile := path.Join(dir, runs.EnvelopeName), path.Join(dir, runs.PublicKeyName)
+	var candidates []sigstore.Signed
+	if data, match := v.read(envelopeFile); match == runs.Matching {
+		if signed, err := sigstore.ParseEnvelope(data); err != nil {
+			v.problem(envelopeFile, runs.Differing, "is "+err.Error())
+		} else {
+			candidates = append(candidates, signed)
+		}
+	}
+	if data, err := v.folder.Read(path.Join(dir, runs.BundleName)); err == nil {
+		if signed, err := sigstore.ParseBundle(data); err == nil {
+			candidates = append(candidates, signed)
+		}
+	}
+	if len(candidates) == 0 {
+		return sigstore.Signed{}, nil, false
+	}
+	publicPEM, match := v.read(keyFile)
+	if match != runs.Matching {
+		return sigstore.Signed{}, nil, false
+	}
+	key, err := cryptoutils.UnmarshalPEMToPublicKey(publicPEM)
+	if err != nil {
+		v.problem(keyFile, runs.Differing, "is not a public key")
+		return sigstore.Signed{}, nil, false
+	}
+	for _, signed := range candidates {
+		if signed.Verify(key) == nil {
+			return signed, key, true
+		}
+	}
+	v.problem(envelopeFile, runs.Differing, "has a signature that "+keyFile+" does not verify")
+	return sigstore.Signed{}, nil, false
+}
+
+func signedAsOurs(statement *intoto.Statement) bool {
+	for _, entry := range statement.GetPredicate().GetFields()["configuration"].GetListValue().GetValues() {
+		if entry.GetStructValue().GetFields()["name"].GetStringValue() == runs.Format {
+			return true
+		}
+	}
+	return statement.GetPredicateType() == runType
+}
+
+// checkCarriers compares the files that no statement can list, since they hold the signature.
+// Ours must match to the byte; the other harness formats its copy of the statement differently.
+func (v *verifier) checkCarriers(dir string, signed sigstore.Signed, keyID string, ours bool) {
+	const detail = "differs from what was signed"
+	if !ours {
+		file := path.Join(dir, runs.StatementName)
+		if data, match := v.read(file); match == runs.Matching && !sameJSON(data, signed.Payload) {
+			v.problem(file, runs.Differing, detail)
+		}
+		return
+	}
+	want, _ := carriers(signed, keyID) // an error leaves bytes that match nothing
+	for _, name := range []string{runs.StatementName, runs.EnvelopeName, runs.BundleName} {
+		file := path.Join(dir, name)
+		if data, match := v.read(file); match == runs.Matching && !bytes.Equal(data, want[name]) {
+			v.problem(file, runs.Differing, detail)
+		}
+	}
+}
+
+func sameJSON(a, b []byte) bool {
+	var parsedA, parsedB any
+	return json.Unmarshal(a, &parsedA) == nil && json.Unmarshal(b, &parsedB) == nil && reflect.DeepEqual(parsedA, parsedB)
+}
+
+func (v *verifier) checkSubject(dir string, subject *intoto.ResourceDescriptor) runs.Match {
+	name := subject.GetName()
+	var digest string
+	if strings.HasPrefix(name, recordPrefix) {
+		var found bool
+		if digest, found = v.heads[dir+"/"+name]; !found {
+			v.problem(name, runs.Absent, "is absent")
+			return runs.Absent
+		}
+	} else {
+		data, match := v.read(name)
+		if match != runs.Matching {
+			return match
+		}
+		digest = runs.Digest(data)
+	}
+	if digest != "sha256:"+subject.GetDigest()["sha256"] {
+		v.problem(name, runs.Differing, "differs from what was signed")
+		return runs.Differing
+	}
+	return runs.Matching
+}

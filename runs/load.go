@@ -1,0 +1,155 @@
+package runs
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+const foreignFormat = "ai-test-harness/run-index/v1"
+
+// Load reads a run folder. A record that cannot be read goes into Damage, and
+// costs no other record; the error is for a folder that is no run at all.
+func Load(dir string) (*Run, error) {
+	folder, err := OpenFolder(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a run folder: %w", dir, cause(err))
+	}
+	defer folder.Close()
+	if !isRun(dir) {
+		return nil, fmt.Errorf("%s is not a run folder: it has no %s, %s or %s/", dir, RecordFile, IndexFile, AttestFolder)
+	}
+	run := &Run{Dir: dir, Sandboxes: map[string]*SandboxRecord{}}
+	if run.Files, err = folder.List(); err != nil {
+		run.Damage = append(run.Damage, Problem{File: ".", Detail: err.Error()})
+	}
+	slices.Sort(run.Files)
+	l := loader{folder: folder, run: run}
+	l.load()
+	return run, nil
+}
+
+type loader struct {
+	folder *Folder
+	run    *Run
+}
+
+func (l loader) load() {
+	run := l.run
+	if record := decode[Record](l, RecordFile); record != nil {
+		run.Record = *record
+	}
+	// Our own index is derived and unsigned, so nothing is taken from it.
+	var index Index
+	if run.Record.Format != Format {
+		index = *cmp.Or(decode[Index](l, IndexFile), &index)
+		run.Record.fillFrom(index)
+	}
+	if format := run.Record.Format; format != Format && format != foreignFormat && format != "" {
+		run.Damage = append(run.Damage, Problem{File: RecordFile, Detail: fmt.Sprintf("format %q is unknown to this version of fleetproof", format)})
+		return
+	}
+	run.Selfcheck = decode[Selfcheck](l, SelfcheckFile)
+	run.Worklist = decode[Worklist](l, WorklistFile)
+	run.Pipeline = decode[Pipeline](l, PipelineFile)
+	run.Summary = decode[AccountingSummary](l, AccountingSummaryFile)
+	if run.Record.Format == Format {
+		run.Lookup = decode[Lookup](l, LookupFile)
+	}
+	for _, item := range l.itemsInScope(index) {
+		run.Packages = append(run.Packages, l.loadPackage(item))
+	}
+	for _, file := range run.Files {
+		if path.Base(file) == SandboxName {
+			run.Sandboxes[file] = decode[SandboxRecord](l, file)
+		}
+	}
+}
+
+func (r *Record) fillFrom(index Index) {
+	r.Format = cmp.Or(r.Format, index.Format)
+	r.RunID, r.Repository = cmp.Or(r.RunID, index.RunID), cmp.Or(r.Repository, index.Repository)
+	r.Ecosystem, r.Mode, r.Head = cmp.Or(r.Ecosystem, index.Ecosystem), cmp.Or(r.Mode, index.Mode), cmp.Or(r.Head, index.Head)
+	if r.Started.IsZero() {
+		r.Started = index.Started
+	}
+}
+
+// itemsInScope takes packages from records, because Go's names nest and folders would mislead.
+func (l loader) itemsInScope(index Index) []Item {
+	var items []Item
+	if l.run.Record.Format == Format {
+		if l.run.Worklist != nil {
+			items = slices.DeleteFunc(slices.Clone(l.run.Worklist.Items), func(item Item) bool { return item.Folder == "" })
+		}
+		return items
+	}
+	for _, p := range index.Packages {
+		item := Item{Package: p.Package, Folder: cmp.Or(p.Folder, p.Package), Version: p.Version, Depth: p.Depth}
+		if p.FirstParty {
+			item.Change = ChangeFirstParty
+		}
+		items = append(items, item)
+	}
+	if len(items) > 0 {
+		return items
+	}
+	for _, file := range l.run.Files {
+		if strings.HasPrefix(file, AttestFolder+"/") && path.Base(file) == AttestationFile.Name {
+			if attestation := decode[Attestation](l, file); attestation != nil {
+				items = append(items, Item{Package: attestation.Package, Folder: attestation.Package})
+			}
+		}
+	}
+	return items
+}
+
+func (l loader) loadPackage(item Item) *Package {
+	p := &Package{Item: item}
+	p.Facts = decode[Facts](l, p.Path(FactsFile))
+	if l.run.Record.Format == Format {
+		p.API = decode[API](l, p.Path(APIFile))
+		p.Exposures = decode[Exposures](l, p.Path(ExposuresFile))
+	}
+	p.Manifest = decode[Manifest](l, p.Path(ManifestFile))
+	p.Results = decode[Results](l, p.Path(ResultsFile))
+	p.Mutation = decode[Mutation](l, p.Path(MutationFile))
+	p.Triage = decode[Triage](l, p.Path(TriageFile))
+	p.Accounting = decode[Accounting](l, p.Path(AccountingFile))
+	p.Packet = decode[Packet](l, p.Path(PacketFile))
+	p.Patch = l.read(p.Path(PatchFile))
+	p.VEX = decode[VEX](l, p.Path(VEXFile))
+	p.Provenance = decode[Provenance](l, p.Path(ProvenanceFile))
+	p.Attestation = decode[Attestation](l, p.Path(AttestationFile))
+	p.Proposal = decode[Proposal](l, p.Path(ProposalFile))
+	return p
+}
+
+// read returns nil for a file that is absent or damaged.
+func (l loader) read(file string) []byte {
+	if !l.run.Has(file) {
+		return nil
+	}
+	data, err := l.folder.Read(file)
+	if err != nil {
+		l.run.Damage = append(l.run.Damage, Problem{File: file, Detail: err.Error()})
+		return nil
+	}
+	return data
+}
+
+func decode[T any](l loader, file string) *T {
+	data := l.read(file)
+	if data == nil {
+		return nil
+	}
+	record := new(T)
+	if err := json.Unmarshal(data, record); err != nil {
+		l.run.Damage = append(l.run.Damage, Problem{File: file, Detail: "not a valid record: " + err.Error()})
+		return nil
+	}
+	return record
+}

@@ -1,0 +1,82 @@
+package runs
+
+import "path"
+
+// Format names the format of the run folders that this package writes.
+const Format = "fleetproof/run/v1"
+
+// Files of a whole run.
+const (
+	StoryFile             = "README.md"
+	RecordFile            = "run.json"
+	IndexFile             = "run-index.json"
+	SelfcheckFile         = "selfcheck/selfcheck.json"
+	WorklistFile          = "intake/worklist.json"
+	LookupFile            = "intake/vulns.json"
+	SBOMFile              = "intake/sbom.new.cdx.json"
+	PipelineFile          = "analyze/pipeline.json"
+	AccountingSummaryFile = "triage/accounting-summary.json"
+	AttestFolder          = "attest"
+	AssessmentFile        = "assess/assess.json"
+	AssessmentTextFile    = "assess/assess.md"
+)
+
+// Files of a signed statement, in AttestFolder for the run and below it for a package.
+const (
+	StatementName = "statement.json"
+	EnvelopeName  = "statement.dsse.json"
+	BundleName    = "statement.sigstore.json"
+	PublicKeyName = "signer.pub.pem"
+)
+
+// Files of one sealed step, in that step's folder.
+const (
+	SandboxName  = "sandbox.json"
+	JUnitName    = "junit.xml"
+	CoverageName = "coverage.json"
+	LogName      = "output.log"
+)
+
+// The sealed runs of a package's tests, each with a folder under execute/.
+const (
+	RunHead     = "new"
+	RunAgain    = "new-rerun"
+	RunBase     = "old"
+	RunBaseline = "baseline" // the repository's own suite
+	RunMerged   = "merged"   // that suite together with the generated tests
+)
+
+// A PackageFile is a file or folder that each package can have.
+type PackageFile struct{ Stage, Name string }
+
+// In returns the file's path for the package that has the given folder.
+func (f PackageFile) In(folder string) string { return path.Join(f.Stage, folder, f.Name) }
+
+// Files of one package.
+var (
+	FactsFile       = PackageFile{"analyze", "facts.json"}
+	APIFile         = PackageFile{"analyze", "api.new.json"}
+	ExposuresFile   = PackageFile{"analyze", "vulns.json"}
+	ManifestFile    = PackageFile{"generate", "manifest.json"}
+	CasesFile       = PackageFile{"generate", "cases.json"}
+	TestsFolder     = PackageFile{"generate", "tests"}
+	ResultsFile     = PackageFile{"execute", "results.json"}
+	MutationFile    = PackageFile{"execute", "mutation/mutation.json"}
+	TriageFile      = PackageFile{"triage", "triage.json"}
+	AccountingFile  = PackageFile{"triage", "accounting.json"}
+	PacketFile      = PackageFile{"packet", "packet.json"}
+	PacketTextFile  = PackageFile{"packet", "packet.md"}
+	PatchFile       = PackageFile{"packet", "tests.patch"}
+	PullRequestFile = PackageFile{"packet", "pull-request.md"}
+	VEXFile         = PackageFile{"packet", "vex.openvex.json"}
+	ProvenanceFile  = PackageFile{"attest", "MANIFEST.json"}
+	AttestationFile = PackageFile{"attest", "attest.json"}
+	UDLMFolder      = PackageFile{"attest", "udlm"}
+	ProposalFile    = PackageFile{"propose", "proposal.json"}
+)
+
+// Derived reports whether a file is computed from the others. Such a file is
+// not signed, and no verdict rests on it.
+func Derived(file string) bool {
+	return file == StoryFile || file == IndexFile || file == AssessmentFile || file == AssessmentTextFile
+}

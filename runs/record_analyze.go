@@ -1,0 +1,104 @@
+package runs
+
+import "time"
+
+// Facts is what analysis knows of one package in scope.
+type Facts struct {
+	Package    string       `json:"package"`
+	PURL       string       `json:"purl"`
+	Version    string       `json:"new_version"`
+	FirstParty bool         `json:"first_party"`
+	Depth      int          `json:"depth"`
+	Risk       Risk         `json:"risk"`
+	Vulns      VulnsSummary `json:"vulns_summary"`
+	Generated  time.Time    `json:"generated"`
+}
+
+// Risk sets how much work a package gets.
+type Risk struct {
+	Score   int      `json:"score"`
+	Reasons []string `json:"reasons"`
+	Budget  Budget   `json:"budget"`
+}
+
+// Budget levels.
+const (
+	BudgetFull     = "full"
+	BudgetReduced  = "reduced"
+	BudgetSnapshot = "snapshot"
+)
+
+// A Budget counts cases and mutants, never seconds, so that a seed replays.
+type Budget struct {
+	Level   string `json:"level"`
+	Cases   int    `json:"cases_per_function,omitempty"`
+	Mutants int    `json:"mutation_sample"`
+}
+
+// VulnsSummary lists a package's advisories.
+type VulnsSummary struct {
+	IDs []string `json:"ids"`
+}
+
+// API is the public behaviour of first-party code.
+type API struct {
+	Behaviours []Behaviour `json:"behaviours"`
+	Excluded   []Exclusion `json:"excluded,omitempty"`
+	Gaps       []Gap       `json:"gaps,omitempty"` // parts that do not build, in the compiler's words
+}
+
+// A Behaviour is a public function or method.
+type Behaviour struct {
+	Symbol    string   `json:"symbol"`
+	File      string   `json:"file"`
+	Line      int      `json:"line"`
+	Signature string   `json:"signature,omitempty"`
+	Helpers   []string `json:"helpers,omitempty"` // the private functions that it reaches
+	Obstacle  Obstacle `json:"obstacle,omitzero"`
+}
+
+// An Obstacle says why a behaviour gets no generated test.
+type Obstacle struct {
+	Reason string `json:"reason"`
+	Detail string `json:"detail"`
+}
+
+// An Exclusion is a symbol that is not counted as a behaviour.
+type Exclusion struct {
+	Symbol string `json:"symbol"`
+	Reason string `json:"reason"`
+}
+
+// VEX statuses.
+const (
+	VEXFixed              = "fixed"
+	VEXAffected           = "affected"
+	VEXNotAffected        = "not_affected"
+	VEXUnderInvestigation = "under_investigation"
+)
+
+// Exposures is how the repository stands to each advisory of one package.
+type Exposures struct {
+	Advisories []Exposure `json:"advisories"`
+}
+
+// An Exposure is an advisory with the draft status that the code supports.
+type Exposure struct {
+	Advisory
+	Status    string     `json:"status"`
+	Basis     string     `json:"basis"`
+	CallSites []CallSite `json:"call_sites,omitempty"`
+}
+
+// A CallSite is a use of a dependency's symbol in the repository's production code.
+type CallSite struct {
+	Symbol string `json:"symbol"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+}
+
+// Pipeline is what the repository's CI definitions show.
+type Pipeline struct {
+	Files []string `json:"files"`
+	Gaps  []Gap    `json:"gaps"` // each Subject is the Subject of a pipeline finding
+}

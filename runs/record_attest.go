@@ -1,0 +1,122 @@
+package runs
+
+import "time"
+
+// Provenance is MANIFEST.json: where each accepted test came from.
+type Provenance struct {
+	Package string             `json:"package"`
+	Records []ProvenanceRecord `json:"records"`
+}
+
+// A ProvenanceRecord is one accepted test. Its id is package::name::digest.
+type ProvenanceRecord struct {
+	TestID     string           `json:"test_id"`
+	Category   string           `json:"category"`
+	File       string           `json:"file"`
+	FileDigest string           `json:"file_sha256"`
+	Target     ProvenanceTarget `json:"target"`
+	Run        ProvenanceRun    `json:"run"`
+	Validation Validation       `json:"validation"`
+}
+
+// ProvenanceTarget is what a test is about.
+type ProvenanceTarget struct {
+	PURL    string   `json:"purl"`
+	Symbols []string `json:"symbols"`
+}
+
+// ProvenanceRun is what made a test and where it ran.
+type ProvenanceRun struct {
+	RunID       string            `json:"run_id"`
+	Seed        string            `json:"seed"`
+	Generator   string            `json:"generator"`
+	Sandbox     string            `json:"execution_target"`
+	ImageDigest string            `json:"image_digest,omitempty"`
+	Tools       map[string]string `json:"tool_versions"`
+}
+
+// Validation is what a test was shown to do.
+type Validation struct {
+	FlakeRuns    int `json:"flake_runs"`
+	Killed       int `json:"mutants_killed"`
+	UniqueKilled int `json:"unique_mutants_killed"`
+}
+
+// Results of a test-result statement.
+const (
+	StatementPassed = "PASSED"
+	StatementWarned = "WARNED"
+	StatementFailed = "FAILED"
+)
+
+// Attestation is attest.json: a summary of one package's statement.
+type Attestation struct {
+	Package   string    `json:"package"`
+	Result    string    `json:"result"`
+	KeyID     string    `json:"keyid"`
+	Signer    string    `json:"signer"`
+	Records   int       `json:"records"`
+	Generated time.Time `json:"generated"`
+}
+
+// Trust is the overall result of verifying a run.
+type Trust string
+
+// From best to worst.
+const (
+	Trusted         Trust = "trusted"    // intact, and signed by a key that the reader configured
+	Intact          Trust = "intact"     // intact under the key found beside it
+	EvidenceMissing Trust = "incomplete" // nothing differs, but a signature or a signed file is absent
+	Broken          Trust = "broken"
+)
+
+// Match is how a file or record compares with what was signed.
+type Match string
+
+// The ways to compare.
+const (
+	Matching  Match = "matching"
+	Differing Match = "differing"
+	Absent    Match = "absent"
+	Added     Match = "added"
+)
+
+// Verification is the state of a run's signatures now. It is computed, never stored.
+type Verification struct {
+	Trust      Trust             `json:"trust"`
+	Statements []SignedStatement `json:"statements"`
+	Records    []SealedRecord    `json:"records"`
+	Problems   []Problem         `json:"problems"`
+}
+
+// A SignedStatement is one envelope and its subjects.
+type SignedStatement struct {
+	Folder     string    `json:"folder"`
+	KeyID      string    `json:"keyid"`
+	Valid      bool      `json:"signature_valid"`
+	TrustedKey bool      `json:"trusted_key"`
+	Result     string    `json:"result,omitempty"`
+	Subjects   []Subject `json:"subjects"`
+}
+
+// A Subject is one thing that a statement signs.
+type Subject struct {
+	Name  string `json:"name"`
+	Match Match  `json:"match"`
+}
+
+// A SealedRecord is one UDLM record. Its seal is Absent if it never had one.
+type SealedRecord struct {
+	File   string `json:"file"`
+	Type   string `json:"resource_type"`
+	State  string `json:"state"`
+	Handle string `json:"handle"`
+	Seal   Match  `json:"seal"`
+}
+
+// A Problem names a file and what is wrong with it.
+type Problem struct {
+	File   string `json:"file"`
+	Match  Match  `json:"match,omitempty"`
+	Detail string `json:"detail"`
+}

@@ -1,0 +1,156 @@
+package runs
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Verdicts of a test. A recorded verdict is a sentence that starts with one of these.
+const (
+	VerdictCandidate     = "candidate"
+	VerdictFixPinned     = "fix-pinning confirmed"
+	VerdictExposure      = "exposure confirmed"
+	VerdictFails         = "fails on"
+	VerdictFlaky         = "flaky"
+	VerdictDidNotCompile = "did not compile"
+	VerdictInconclusive  = "inconclusive"
+)
+
+// Results is the sealed runs of one package's generated tests.
+type Results struct {
+	Counts    Counts                `json:"counts"`
+	Runs      map[string]RunSummary `json:"runs"`
+	Target    Target                `json:"target"`
+	Coverage  CoverageSummary       `json:"coverage_summary"`
+	Tests     []TestResult          `json:"tests"`
+	Gaps      []Gap                 `json:"gaps,omitempty"`
+	Generated time.Time             `json:"generated"`
+}
+
+// Counts sums up Results.Tests.
+type Counts struct {
+	Total     int      `json:"total"`
+	PassOnNew int      `json:"pass_on_new"`
+	Flaky     int      `json:"flaky"`
+	Roles     CVERoles `json:"cve_roles"`
+}
+
+// CVERoles says which column of Versions holds the fixed version.
+type CVERoles struct {
+	Direction string `json:"direction"`
+}
+
+// Directions under which the old column holds the fixed version.
+const (
+	DirectionCandidate = "candidate"
+	DirectionDowngrade = "downgrade"
+)
+
+// RunSummary is one sealed run.
+type RunSummary struct {
+	Seconds  float64 `json:"duration_s"`
+	TimedOut bool    `json:"timed_out"`
+}
+
+// Target is where tests ran.
+type Target struct {
+	Class       string    `json:"class"`
+	Identity    string    `json:"identity"`
+	ImageDigest string    `json:"image_digest,omitempty"`
+	Isolation   Isolation `json:"isolation"`
+}
+
+// CoverageSummary counts statements of the package's own code.
+type CoverageSummary struct {
+	Statements int `json:"statements"`
+	Covered    int `json:"covered_lines_in_target"`
+	// Null when the repository's own suite could not be measured.
+	Baseline *int `json:"covered_by_baseline"`
+	Merged   *int `json:"covered_by_both"`
+}
+
+// Coverage is one run's coverage.json.
+type Coverage struct {
+	Files map[string]FileCoverage `json:"files"`
+}
+
+// FileCoverage counts one file's statements.
+type FileCoverage struct {
+	Covered    int `json:"covered"`
+	Statements int `json:"statements"`
+}
+
+// A TestResult is one test over all sealed runs.
+type TestResult struct {
+	Name       string   `json:"name"`
+	File       string   `json:"file"`
+	Category   string   `json:"category"`
+	Symbol     string   `json:"symbol,omitempty"`
+	Cases      int      `json:"cases,omitempty"`
+	Versions   Versions `json:"versions"`
+	Verdict    string   `json:"verdict"`
+	Message    string   `json:"message,omitempty"`
+	Advisories []string `json:"advisories,omitempty"` // those that it is evidence for
+}
+
+// Versions holds a test's outcome in each run.
+type Versions struct {
+	Old    Outcome `json:"old"`
+	New    Outcome `json:"new"`
+	Rerun  Outcome `json:"rerun,omitempty"`
+	Merged Outcome `json:"merged,omitempty"`
+}
+
+// SandboxRecord is sandbox.json: what was enforced over every sandbox of one step.
+type SandboxRecord struct {
+	Backend     string    `json:"backend"`
+	Version     string    `json:"version"`
+	Image       string    `json:"image,omitempty"`
+	ImageDigest string    `json:"image_digest,omitempty"`
+	Starts      int       `json:"starts"`
+	Isolation   Isolation `json:"isolation"`
+	Seconds     float64   `json:"duration_s"`
+	TimedOut    bool      `json:"timed_out"`
+	Exceeded    []string  `json:"exceeded,omitempty"`
+	Finished    time.Time `json:"finished"`
+}
+
+// Isolation is in words, because the other harness records prose.
+type Isolation struct {
+	Network         string `json:"network"`
+	Secrets         string `json:"secrets"`
+	Root            string `json:"rootfs"`
+	Capabilities    string `json:"capabilities"`
+	User            string `json:"user,omitempty"`
+	NoNewPrivileges Flag   `json:"no_new_privileges"`
+	Disposable      Flag   `json:"disposable"`
+	Limits          Limits `json:"limits"`
+}
+
+// Limits are the widest that any sandbox of the step had.
+type Limits struct {
+	EnforcedBy string  `json:"enforced_by,omitempty"`
+	Seconds    float64 `json:"timeout_s"`
+	Memory     string  `json:"memory"`
+	Processes  int     `json:"pids"`
+}
+
+// A Flag is a boolean that the other harness sometimes writes as a sentence.
+type Flag bool
+
+// UnmarshalJSON reads a sentence as true unless it is empty or starts with a denial.
+func (f *Flag) UnmarshalJSON(data []byte) error {
+	var sentence string
+	if json.Unmarshal(data, &sentence) != nil {
+		return json.Unmarshal(data, (*bool)(f))
+	}
+	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(sentence)), " ")
+	switch strings.TrimRight(first, ",.:;") {
+	case "", "false", "no", "not", "none", "never", "unknown":
+		*f = false
+	default:
+		*f = true
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package runs
+
+import "time"
+
+// Manifest is what generation produced for one package, and what it left out.
+type Manifest struct {
+	Package   string     `json:"package"`
+	Model     *Model     `json:"model"`
+	Generator Generator  `json:"generator,omitzero"`
+	Files     []TestFile `json:"files"`
+	Discarded []Discard  `json:"discarded"`
+	Crashes   []Crash    `json:"crashes,omitempty"`
+	Attempts  []Attempt  `json:"attempts,omitempty"`
+	Tried     int        `json:"cases_tried"`
+	// Inexact lists why the same seed might not give the same tests.
+	Inexact   []string  `json:"inexact,omitempty"`
+	Generated time.Time `json:"generated"`
+}
+
+// Model names a model that wrote tests.
+type Model struct {
+	ID string `json:"id"`
+}
+
+// Generator holds the versions that, with the seed, decide what is generated.
+type Generator struct {
+	Version    string         `json:"version"`
+	Derivation string         `json:"seed_derivation"`
+	Shapes     map[string]int `json:"shapes"`
+}
+
+// CategoryUnit is the category of a test that checks one function's results.
+const CategoryUnit = "unit"
+
+// A TestFile is one generated file, named by its path in the repository.
+type TestFile struct {
+	File     string   `json:"file"`
+	Category string   `json:"category"`
+	Digest   string   `json:"sha256"`
+	Tests    []string `json:"tests"`
+	Cut      []Cut    `json:"cut"`
+}
+
+// A Cut is a part of a test that was removed before execution.
+type Cut struct {
+	Test   string `json:"test"`
+	Reason string `json:"reason"`
+}
+
+// A Discard is a behaviour for which generation kept nothing.
+type Discard struct {
+	Symbol string `json:"symbol,omitempty"`
+	Obstacle
+}
+
+// Kinds of Crash.
+const (
+	CrashPanic = "panic" // raised by the code itself
+	CrashFault = "fault" // raised by the runtime, such as an index out of range
+	CrashHang  = "hang"
+)
+
+// A Crash is a call that did not return. It is never an expected value.
+type Crash struct {
+	Symbol     string `json:"symbol"`
+	Kind       string `json:"kind"`
+	Message    string `json:"message"`
+	Reproducer string `json:"reproducer"`
+	Shape      string `json:"shape"`
+	Documented bool   `json:"documented,omitempty"`
+}
+
+// An Attempt is one try at proving an advisory with a test.
+type Attempt struct {
+	Advisory string `json:"advisory"`
+	Outcome  string `json:"outcome"`
+}

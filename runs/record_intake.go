@@ -1,0 +1,75 @@
+package runs
+
+import "time"
+
+// A Gap is something that a stage could not do, and why.
+type Gap struct {
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+}
+
+// Values of Item.Change.
+const (
+	ChangeFirstParty = "first_party"
+	ChangeNone       = "unchanged"
+)
+
+// Values of Item.Reachable. They are about imports, not calls.
+const (
+	Reachable    = "true"
+	NotReachable = "false"
+	ReachUnknown = "unknown"
+)
+
+// StandardLibrary is the name under which a toolchain's own packages are looked up.
+const StandardLibrary = "stdlib"
+
+// Worklist is every package of the repository's dependency graph.
+type Worklist struct {
+	Created  time.Time `json:"created"`
+	Resolver string    `json:"resolver,omitempty"`
+	Items    []Item    `json:"items"`
+	Gaps     []Gap     `json:"gaps,omitempty"` // parts of the graph that did not resolve
+}
+
+// An Item is one package at one version.
+type Item struct {
+	Package   string `json:"package"`
+	Version   string `json:"new_version"`
+	PURL      string `json:"purl,omitempty"`
+	Change    string `json:"change"`
+	Depth     int    `json:"depth"`
+	Reachable string `json:"reachable"`
+	// Advisories is null when the lookup failed, and empty when it found none.
+	Advisories []string `json:"vulns_new"`
+	// Dir is where first-party code lies in the repository.
+	Dir string `json:"dir,omitempty"`
+	// Folder is set for a package in scope, and is where its records lie within each stage.
+	Folder string `json:"folder,omitempty"`
+}
+
+// Lookup is the advisory lookup for the whole graph.
+type Lookup struct {
+	Status     Outcome    `json:"status"`
+	Error      string     `json:"error,omitempty"`
+	Source     string     `json:"source"`
+	Digest     string     `json:"database_digest,omitempty"`
+	Advisories []Advisory `json:"advisories"`
+}
+
+// An Advisory is one issue in one version of a package, with its aliases merged.
+type Advisory struct {
+	ID      string           `json:"id"`
+	Aliases []string         `json:"aliases,omitempty"`
+	Summary string           `json:"summary"`
+	Package string           `json:"package"`
+	Version string           `json:"version"`
+	Fixed   []string         `json:"fixed_versions,omitempty"`
+	Imports []AdvisoryImport `json:"imports,omitempty"`
+}
+
+// An AdvisoryImport is code that an advisory names.
+type AdvisoryImport struct {
+	Path    string   `json:"path"`
+	Symbols []string `json:"symbols,omitempty"`
+}

@@ -1,0 +1,163 @@
+package runs
+
+import "time"
+
+// Status says how far a run got.
+type Status string
+
+// The statuses of a run.
+const (
+	Running    Status = "running"
+	Finished   Status = "finished"
+	Failed     Status = "failed"
+	Incomplete Status = "incomplete" // never stored: a reader's word for a run with no ending
+)
+
+// Modes of a run.
+const (
+	ModeRescan = "rescan"
+	ModeDiff   = "diff"
+)
+
+// Values of Args.Target and Args.Keep.
+const (
+	TargetAll          = "all"
+	TargetCode         = "code"
+	TargetDependencies = "dependencies"
+	KeepGain           = "gain"
+	KeepAll            = "all"
+)
+
+// Record is run.json: what was run, and how it ended.
+type Record struct {
+	Format         string            `json:"format"`
+	RunID          string            `json:"run_id"`
+	Repository     string            `json:"repository"`
+	Remote         string            `json:"remote,omitempty"` // never a path, and without credentials
+	Team           string            `json:"team,omitempty"`
+	Ecosystem      string            `json:"ecosystem,omitempty"`
+	Mode           string            `json:"mode"`
+	Head           string            `json:"head,omitempty"`
+	Seed           string            `json:"seed"`
+	Args           Args              `json:"args"`
+	Status         Status            `json:"status"`
+	Error          string            `json:"error,omitempty"`
+	Started        time.Time         `json:"started"`
+	Finished       time.Time         `json:"finished,omitzero"`
+	HarnessVersion string            `json:"harness_version"`
+	Tools          map[string]string `json:"tools,omitempty"`
+	Timings        []Timing          `json:"timings,omitempty"`
+}
+
+// Args are the settings that decide a run's result.
+type Args struct {
+	Head   string   `json:"head,omitempty"` // the ref as it was asked for
+	Target string   `json:"target,omitempty"`
+	Keep   string   `json:"keep,omitempty"`
+	Tags   []string `json:"tags,omitempty"`
+}
+
+// A Timing is one finished stage.
+type Timing struct {
+	Stage   string    `json:"stage"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"duration_s"`
+}
+
+// Index is run-index.json, a derived table of contents.
+type Index struct {
+	Format     string                `json:"format"`
+	Repository string                `json:"repository"`
+	Ecosystem  string                `json:"ecosystem"`
+	Mode       string                `json:"mode"`
+	Base       *string               `json:"base"`
+	Head       string                `json:"head"`
+	RunID      string                `json:"run_id"`
+	Started    time.Time             `json:"started"`
+	Stages     map[string]IndexStage `json:"stages"`
+	Packages   []IndexPackage        `json:"packages"`
+	Catalogue  []CatalogueEntry      `json:"catalogue"`
+}
+
+// IndexStage says whether a stage left records.
+type IndexStage struct {
+	Present bool `json:"present"`
+}
+
+// IndexPackage names a package in scope.
+type IndexPackage struct {
+	Package    string `json:"package"`
+	Folder     string `json:"folder,omitempty"`
+	FirstParty bool   `json:"first_party"`
+	Depth      int    `json:"depth"`
+	Version    string `json:"new_version"`
+}
+
+// A CatalogueEntry says who a file is for.
+type CatalogueEntry struct {
+	Path     string `json:"path"`
+	Audience string `json:"audience"`
+	Purpose  string `json:"purpose"`
+}
+
+// Outcome is how a check, a probe or a test ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Pass          Outcome = "pass"
+	Fail          Outcome = "fail"
+	Skipped       Outcome = "skipped"
+	NotRun        Outcome = "not-run"
+	DidNotCompile Outcome = "did-not-compile"
+	NoVersion     Outcome = "na"
+)
+
+// Selfcheck is stage 0.
+type Selfcheck struct {
+	Passed    bool      `json:"passed"`
+	Checks    []Check   `json:"checks"`
+	Sandbox   Probe     `json:"sandbox"`
+	Model     Probe     `json:"model"`
+	Generated time.Time `json:"generated"`
+}
+
+// A Check is one entry of the failure register, or one attempt of a probe.
+type Check struct {
+	ID     string  `json:"id,omitempty"`
+	Title  string  `json:"title"`
+	Status Outcome `json:"status"`
+	Detail string  `json:"detail,omitempty"`
+}
+
+// A Probe is a trial of something that the run relies on.
+type Probe struct {
+	Status   Outcome `json:"status"`
+	Reason   string  `json:"reason,omitempty"`
+	Attempts []Check `json:"attempts,omitempty"`
+}
+
+// Verdict is a goal's result.
+type Verdict string
+
+// The verdicts.
+const (
+	Met           Verdict = "met"
+	NotMet        Verdict = "not met"
+	NotApplicable Verdict = "not applicable"
+	NotMeasured   Verdict = "not measured"
+)
+
+// Assessment is the run against the thirteen goals.
+type Assessment struct {
+	Goals []Goal `json:"goals"`
+}
+
+// A Goal is one verdict, with what was measured and the files that were read.
+type Goal struct {
+	ID          string   `json:"id"`
+	Goal        string   `json:"goal"`
+	Verdict     Verdict  `json:"verdict"`
+	Measurement string   `json:"measurement"`
+	Evidence    []string `json:"evidence_ref"`
+}

@@ -1,0 +1,94 @@
+package runs
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Run is the records of one run folder. A nil record is absent or damaged.
+type Run struct {
+	Dir   string
+	Files []string // sorted
+	// Damage lists the files that are there and cannot be read.
+	Damage []Problem
+	// Record is never nil; for another harness's folder it is filled in from the index.
+	Record    Record
+	Selfcheck *Selfcheck
+	Worklist  *Worklist
+	Lookup    *Lookup
+	Pipeline  *Pipeline
+	Summary   *AccountingSummary
+	Packages  []*Package
+	Sandboxes map[string]*SandboxRecord // by path
+}
+
+// A Package is the records of one package in scope.
+type Package struct {
+	Item
+	Facts       *Facts
+	API         *API
+	Exposures   *Exposures
+	Manifest    *Manifest
+	Results     *Results
+	Mutation    *Mutation
+	Triage      *Triage
+	Accounting  *Accounting
+	Packet      *Packet
+	Patch       []byte
+	VEX         *VEX
+	Provenance  *Provenance
+	Attestation *Attestation
+	Proposal    *Proposal
+}
+
+// Has reports whether the folder holds a file.
+func (r *Run) Has(file string) bool {
+	_, found := slices.BinarySearch(r.Files, file)
+	return found
+}
+
+// Status says how the run ended. One that claims to be finished and is not
+// signed was stopped just before its last step.
+func (r *Run) Status() Status {
+	signed := r.Has(AttestFolder + "/" + EnvelopeName)
+	switch {
+	case r.Record.Status == Failed:
+		return Failed
+	case r.Record.Status == Finished && signed:
+		return Finished
+	case r.Record.Format != Format && slices.ContainsFunc(r.Packages, func(p *Package) bool { return p.Attestation != nil }):
+		return Finished // the other harness records no status
+	}
+	return Incomplete
+}
+
+// Path returns where the package keeps a file.
+func (p *Package) Path(file PackageFile) string { return file.In(p.Folder) }
+
+// FirstParty reports whether the package is the repository's own code.
+func (p *Package) FirstParty() bool { return p.Change == ChangeFirstParty }
+
+// Accepted names the tests that triage accepted.
+func (p *Package) Accepted() []string {
+	names := []string{}
+	if p.Triage != nil {
+		for _, test := range p.Triage.Tests {
+			if strings.HasPrefix(test.Action, ActionAccept) {
+				names = append(names, test.Name)
+			}
+		}
+	}
+	return names
+}
+
+// Result returns a test's result, or nil if it has none.
+func (p *Package) Result(test string) *TestResult {
+	if p.Results != nil {
+		for i := range p.Results.Tests {
+			if p.Results.Tests[i].Name == test {
+				return &p.Results.Tests[i]
+			}
+		}
+	}
+	return nil
+}
