@@ -42,6 +42,7 @@ type VulnsSummary struct {
 
 // API is the public behaviour of first-party code.
 type API struct {
+	Built      []string    `json:"built,omitempty"` // the parts that build
 	Behaviours []Behaviour `json:"behaviours"`
 	Excluded   []Exclusion `json:"excluded,omitempty"`
 	Gaps       []Gap       `json:"gaps,omitempty"` // parts that do not build, in the compiler's words

@@ -67,7 +67,8 @@ type Crash struct {
 	Message    string `json:"message"`
 	Reproducer string `json:"reproducer"`
 	Shape      string `json:"shape"`
-	Documented bool   `json:"documented,omitempty"`
+	Documented bool   `json:"documented,omitempty"` // the function's name or comment says that it panics
+	Extreme    bool   `json:"extreme,omitempty"`    // even shrunk, the input holds a huge number
 }
 
 // An Attempt is one try at proving an advisory with a test.

@@ -26,10 +26,11 @@ const StandardLibrary = "stdlib"
 
 // Worklist is every package of the repository's dependency graph.
 type Worklist struct {
-	Created  time.Time `json:"created"`
-	Resolver string    `json:"resolver,omitempty"`
-	Items    []Item    `json:"items"`
-	Gaps     []Gap     `json:"gaps,omitempty"` // parts of the graph that did not resolve
+	Created  time.Time   `json:"created"`
+	Resolver string      `json:"resolver,omitempty"`
+	Items    []Item      `json:"items"`
+	Gaps     []Gap       `json:"gaps,omitempty"`    // parts of the graph that did not resolve
+	Omitted  []Exclusion `json:"omitted,omitempty"` // entries of the commit that the run did not see
 }
 
 // An Item is one package at one version.

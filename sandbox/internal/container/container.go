@@ -41,7 +41,7 @@ func (e *Engine) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, er
 	created, err := e.client.ContainerCreate(calls, &container.Config{
 		Image: e.identity.ImageDigest, Entrypoint: command[:1], Cmd: command[1:], User: e.user, Hostname: "sandbox",
 		WorkingDir: "/", Labels: map[string]string{label: "true"}, AttachStdout: true, AttachStderr: true,
-	}, hostConfig(s.Mounts, spec.Limits), nil, nil, "")
+	}, e.hostConfig(s.Mounts, spec.Limits), nil, nil, "")
 	if err != nil {
 		return sandbox.Result{}, fmt.Errorf("creating a container: %w", err)
 	}
@@ -99,8 +99,9 @@ func (e *Engine) execute(ctx context.Context, s *session.Session, id string) (se
 	return ending, nil
 }
 
-func hostConfig(mounts []sandbox.Mount, limits sandbox.Limits) *container.HostConfig {
+func (e *Engine) hostConfig(mounts []sandbox.Mount, limits sandbox.Limits) *container.HostConfig {
 	config := &container.HostConfig{
+		UsernsMode:     e.userNamespace,
 		NetworkMode:    "none",
 		IpcMode:        "none", // so there is no writable /dev/shm
 		ReadonlyRootfs: true,

@@ -7,8 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
+	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/client"
 
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -17,9 +20,10 @@ import (
 
 // Engine runs each command in a new container. It must share this machine's files.
 type Engine struct {
-	client   *client.Client
-	identity sandbox.Identity
-	user     string
+	client        *client.Client
+	identity      sandbox.Identity
+	user          string
+	userNamespace container.UsernsMode
 }
 
 // Open connects to DOCKER_HOST, or else to the usual sockets of Docker and
@@ -30,7 +34,10 @@ func Open(ctx context.Context, image string) (*Engine, error) {
 		return nil, err
 	}
 	engine := &Engine{client: api, identity: sandbox.Identity{Backend: "container"}}
-	if err := errors.Join(engine.identify(ctx), engine.useImage(ctx, image)); err != nil {
+	if err = engine.identify(ctx); err == nil {
+		err = engine.useImage(ctx, image)
+	}
+	if err != nil {
 		return nil, errors.Join(err, api.Close())
 	}
 	return engine, nil
@@ -69,7 +76,8 @@ func (e *Engine) identify(ctx context.Context) error {
 		return err
 	}
 	e.identity.Version = "Docker Engine " + version.Version
-	if len(version.Components) > 0 && version.Components[0].Name == "Podman Engine" {
+	podman := len(version.Components) > 0 && version.Components[0].Name == "Podman Engine"
+	if podman {
 		e.identity.Version = "Podman " + version.Version
 	}
 	info, err := e.client.Info(ctx)
@@ -77,13 +85,24 @@ func (e *Engine) identify(ctx context.Context) error {
 		return err
 	}
 	// The user is chosen so that what a command writes is ours to read and remove.
-	switch {
-	case slices.Contains(info.SecurityOptions, "name=rootless"):
-		e.user = "0:0" // a rootless engine maps it to the user who runs the engine
+	e.user = fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid())
+	switch rootless := slices.Contains(info.SecurityOptions, "name=rootless") || e.socketIsAUsers(); {
+	case rootless && !podman:
+		return errors.New("rootless Docker can share files only with the container's root user, who can write outside the scratch folder")
+	case rootless:
+		e.userNamespace = "keep-id"
 	case os.Geteuid() == 0:
 		e.user = fmt.Sprintf("%d:%[1]d", launcher.Nobody)
-	default:
-		e.user = fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid())
 	}
 	return nil
+}
+
+// socketIsAUsers finds the rootless engines that do not say so, such as Podman 4.3.
+func (e *Engine) socketIsAUsers() bool {
+	info, err := os.Stat(strings.TrimPrefix(e.client.DaemonHost(), "unix://"))
+	if err != nil {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Uid != 0
 }

@@ -35,16 +35,3 @@ func TestLauncherRefusesAnUnsealedPlace(t *testing.T) {
 		t.Errorf("seal on the host = %v, want a refusal", err)
 	}
 }
-
-func TestRootIsMappedAway(t *testing.T) {
-	for userMap, want := range map[string]bool{
-		"         0          0 4294967295\n":           false,
-		"  0  1000  1\n  1  100000  65536\n":           true,
-		"      1000       1000          1\n":           false,
-		"  1  100000  65536\n         0  0        1\n": false,
-	} {
-		if got := rootIsMappedAway(userMap); got != want {
-			t.Errorf("rootIsMappedAway(%q) = %v, want %v", userMap, got, want)
-		}
-	}
-}

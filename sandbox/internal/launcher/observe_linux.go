@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"regexp"
@@ -23,10 +22,6 @@ func observe(config Config) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	userMap, err := os.ReadFile("/proc/self/uid_map")
-	if err != nil {
-		return Report{}, err
-	}
 	interfaces, err := net.Interfaces()
 	if err != nil {
 		return Report{}, err
@@ -42,21 +37,10 @@ func observe(config Config) (Report, error) {
 		ReadOnlyRoot:    root.Flags&unix.ST_RDONLY != 0,
 		NoCapabilities:  !anyCapability.Match(status),
 		NoNewPrivileges: noNewPrivileges.Match(status),
-		Unprivileged:    os.Getuid() != 0 || rootIsMappedAway(string(userMap)),
+		Unprivileged:    os.Getuid() != 0,
 		Cgroup: cgroupHolds(config.MemoryBytes, "memory.max", "memory/memory.limit_in_bytes") &&
 			cgroupHolds(config.Processes, "pids.max", "pids/pids.max"),
 	}, nil
-}
-
-// rootIsMappedAway reports whether user 0 here is another user outside, as under a rootless engine.
-func rootIsMappedAway(userMap string) bool {
-	for line := range strings.Lines(userMap) {
-		var inside, outside uint64
-		if _, err := fmt.Sscan(line, &inside, &outside); err == nil && inside == 0 {
-			return outside != 0
-		}
-	}
-	return false
 }
 
 // cgroupHolds reports whether one of the files, of cgroup v2 or v1, sets limit or less.

@@ -1,0 +1,124 @@
+// Package harness performs one run: the stages in order, from a commit to a signed run folder.
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang"
+	"github.com/fleetproof/fleetproof/runs/evidence"
+	"github.com/fleetproof/fleetproof/sandbox"
+	"github.com/fleetproof/fleetproof/sandbox/backend"
+)
+
+// adapters are tried in order. A new ecosystem is one more entry.
+var adapters = []adapter.Adapter{golang.Adapter{}}
+
+// ErrBadSource is matched by the error for a path that is no repository, or an unknown ref.
+var ErrBadSource = checkout.ErrBadSource
+
+// Config is what all runs on a machine share. Every field has a default.
+type Config struct {
+	Runs         string // out/runs
+	OSVDatabase  string // OSV's service
+	Sandbox      string // auto
+	SandboxImage string // an empty image
+	Cache        string // fleetproof in the user's cache folder
+	SigningKey   string // fleetproof/signing.key in the user's configuration folder
+}
+
+// A Harness performs runs.
+type Harness struct {
+	config     Config
+	sandbox    sandbox.Sandbox
+	advisories *advisory.Source
+	signer     *evidence.Signer
+}
+
+// Open checks everything that every run needs, so that a mistake in it is reported once and at once.
+func Open(ctx context.Context, config Config) (*Harness, error) {
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	h := &Harness{config: config}
+	if h.advisories, err = advisory.Open(config.OSVDatabase, databases()); err != nil {
+		return nil, err
+	}
+	if h.sandbox, err = backend.Open(ctx, config.Sandbox, config.SandboxImage); err != nil {
+		return nil, err
+	}
+	h.signer, err = config.openSigner()
+	return h, err
+}
+
+func databases() []string {
+	var names []string
+	for _, a := range adapters {
+		names = append(names, a.Database())
+	}
+	return names
+}
+
+func (c Config) withDefaults() (Config, error) {
+	c.Runs, c.Sandbox = cmp.Or(c.Runs, filepath.Join("out", "runs")), cmp.Or(c.Sandbox, backend.Auto)
+	cacheErr := defaultPath(&c.Cache, os.UserCacheDir, "fleetproof")
+	if err := errors.Join(cacheErr, defaultPath(&c.SigningKey, os.UserConfigDir, "fleetproof", "signing.key")); err != nil {
+		return c, fmt.Errorf("%w; set --cache and --signing-key", err)
+	}
+	// Under root, sealed commands run as another user, who must be able to read
+	// the source and the modules. The cache's top folder keeps everyone else out.
+	if os.Geteuid() == 0 {
+		syscall.Umask(0o022)
+	}
+	return c, os.MkdirAll(filepath.Join(c.Cache, "work"), 0o700)
+}
+
+func defaultPath(path *string, base func() (string, error), within ...string) (err error) {
+	if *path == "" {
+		if *path, err = base(); err != nil {
+			return err
+		}
+		*path = filepath.Join(*path, filepath.Join(within...))
+	}
+	*path, err = filepath.Abs(*path)
+	return err
+}
+
+// publicKey is the file to give to readers, for --key.
+func (c Config) publicKey() string { return strings.TrimSuffix(c.SigningKey, ".key") + ".pub" }
+
+func (c Config) openSigner() (*evidence.Signer, error) {
+	signer, err := evidence.OpenSigner(c.SigningKey)
+	if err == nil {
+		// A convenience only: the key may be mounted read-only, and every run holds a copy.
+		_ = renameio.WriteFile(c.publicKey(), signer.PublicPEM(), 0o644)
+	}
+	return signer, err
+}
+
+// RepositoryName returns the name that a path or URL gives its runs.
+func RepositoryName(location string) string { return checkout.Name(location) }
+
+// IsURL reports whether git takes location for a URL and not a path.
+func IsURL(location string) bool { return checkout.IsURL(location) }
+
+// Version returns the version that records name.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "development"
+}

@@ -1,0 +1,127 @@
+// Package adapter is the boundary between the stages, which know no language,
+// and the code for one ecosystem.
+package adapter
+
+import (
+	"context"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+// An Adapter is one ecosystem.
+type Adapter interface {
+	// Ecosystem is the name in records; Database is the name that OSV uses.
+	Ecosystem() string
+	Database() string
+	// Check describes the tools that the adapter needs, or says what to install.
+	Check(ctx context.Context) (string, error)
+	// Register returns the ecosystem's own entries of the failure register.
+	Register() []RegisterEntry
+	// Open returns nil if the source has nothing in this ecosystem.
+	Open(ctx context.Context, workspace Workspace) (Project, error)
+}
+
+// A RegisterEntry is one way in which a harness can mislead. Its check feeds a
+// bad case to the real detector, and reports whether that caught it.
+type RegisterEntry struct {
+	ID, Title string
+	Caught    func() bool
+}
+
+// A Workspace is where an adapter works on one commit.
+type Workspace struct {
+	Source   string // a private copy of the commit
+	Scratch  string // removed when the run ends
+	Cache    string // shared by all runs
+	CacheKey string // names the part of Cache that only this repository may write
+	Tags     []string
+	Sandbox  sandbox.Sandbox
+	Progress func(string)
+}
+
+// A Project is a repository's code in one ecosystem.
+type Project interface {
+	Tools() map[string]string
+	// Resolve downloads dependencies. It is the one step with a network, and runs none of their code.
+	Resolve(ctx context.Context) (Inventory, error)
+	// Component returns the first-party package in dir, an Item.Dir of the inventory.
+	Component(ctx context.Context, dir string) (Component, error)
+	// Usage says what the production code takes from one version of a dependency.
+	Usage(ctx context.Context, dependency runs.Item) (Usage, error)
+}
+
+// Inventory is the resolved dependency graph, first-party packages included.
+type Inventory struct {
+	Resolver string
+	Items    []runs.Item
+	Edges    map[string][]string // from a package URL to those that it requires
+	Gaps     []runs.Gap
+}
+
+// Usage is what production code takes from a dependency.
+type Usage struct {
+	Imported map[string]bool // directly or through other packages
+	Complete bool            // false if Imported may be missing some
+	Scope    string          // the builds that Imported describes
+	// CallSites are direct uses, by import path.
+	CallSites map[string][]runs.CallSite
+}
+
+// A Component is a first-party package: one patch, and one set of records.
+type Component struct {
+	API   runs.API
+	Units []Unit
+}
+
+// A Unit is code that is built and tested together, such as a Go package.
+// Its methods return a *BuildError when the fault lies in the code.
+type Unit interface {
+	Name() string
+	Targets() []Target
+	Mutants() (Mutants, error)
+	Caller(ctx context.Context) (search.Caller, error)
+	// Print returns native test files that need nothing of fleetproof.
+	Print(tests []Test) ([]File, error)
+	// Call writes a call in the language, as a reproducer.
+	Call(symbol string, args []value.Value) string
+	// Build compiles the unchanged code with the given tests, for coverage.
+	Build(ctx context.Context, tests Selection) (Suite, error)
+	// Instrument compiles all mutants with the given tests into one build.
+	Instrument(ctx context.Context, tests Selection) (Mutated, error)
+}
+
+// A BuildError holds a compiler's words.
+type BuildError struct{ Output string }
+
+func (e *BuildError) Error() string { return e.Output }
+
+// A Target is a behaviour that the generator can call.
+type Target struct {
+	search.Function
+	Test        string // the name for its test, unique in the component
+	PanicsByDoc bool
+}
+
+// A Test is the cases of one behaviour.
+type Test struct {
+	Name   string        `json:"name"`
+	Unit   string        `json:"unit"`
+	Symbol string        `json:"symbol"`
+	Cases  []search.Case `json:"cases"`
+}
+
+// A File is a printed test file, by its path in the repository.
+type File struct {
+	Path    string
+	Content []byte
+	Tests   []string
+}
+
+// A Selection is the tests that go into a build.
+type Selection struct {
+	Generated []File
+	Own       bool // the repository's
+}

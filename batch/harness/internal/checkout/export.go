@@ -1,0 +1,123 @@
+package checkout
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// git's modes for entries that are not plain files.
+const (
+	modeExecutable = "100755"
+	modeLink       = "120000"
+	modeSubmodule  = "160000"
+)
+
+type entry struct{ mode, object, path string }
+
+// Export writes a commit's files into dir, which must exist, exactly as they were
+// committed. (`git archive` would apply export-ignore, and drop many a test.)
+// It returns what it had to leave out.
+func (r *Repository) Export(ctx context.Context, commit, dir string) ([]runs.Exclusion, error) {
+	listing, err := r.command(ctx, "ls-tree", "-r", "-z", "--full-tree", commit).Output()
+	if err != nil {
+		return nil, fmt.Errorf("listing the commit's files: %w", err)
+	}
+	var blobs []entry
+	var omitted []runs.Exclusion
+	for record := range strings.SplitSeq(string(listing), "\x00") {
+		header, file, _ := strings.Cut(record, "\t")
+		switch fields := strings.Fields(header); {
+		case len(fields) != 3:
+		case fields[0] == modeSubmodule:
+			omitted = append(omitted, runs.Exclusion{Symbol: file, Reason: "a submodule, which is a repository of its own"})
+		default:
+			blobs = append(blobs, entry{mode: fields[0], object: fields[2], path: file})
+		}
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if err := r.writeBlobs(ctx, root, blobs); err != nil {
+		return nil, fmt.Errorf("writing the commit's files: %w", err)
+	}
+	// Checked once all are there, because links that each look harmless can chain.
+	for _, blob := range blobs {
+		if blob.mode != modeLink {
+			continue
+		}
+		if _, err := root.Stat(blob.path); err != nil {
+			omitted = append(omitted, runs.Exclusion{Symbol: blob.path, Reason: "a link to nothing in the repository"})
+			if err := root.Remove(blob.path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return omitted, nil
+}
+
+func (r *Repository) writeBlobs(ctx context.Context, root *os.Root, blobs []entry) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var objects strings.Builder
+	for _, blob := range blobs {
+		objects.WriteString(blob.object + "\n")
+	}
+	cmd := r.command(ctx, "cat-file", "--batch=%(objectsize)")
+	cmd.Stdin = strings.NewReader(objects.String())
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	stream := bufio.NewReader(stdout)
+	for _, blob := range blobs {
+		var size int64
+		if _, err = fmt.Fscanln(stream, &size); err == nil {
+			err = writeBlob(root, blob, io.LimitReader(stream, size))
+		}
+		if err == nil {
+			_, err = stream.Discard(1) // the line break after each object
+		}
+		if err != nil {
+			cancel()
+			_ = cmd.Wait() // its failure is only the cancellation
+			return fmt.Errorf("%s: %w", blob.path, err)
+		}
+	}
+	return cmd.Wait()
+}
+
+func writeBlob(root *os.Root, blob entry, content io.Reader) error {
+	if err := root.MkdirAll(path.Dir(blob.path), 0o755); err != nil {
+		return err
+	}
+	permissions := os.FileMode(0o644)
+	switch blob.mode {
+	case modeLink:
+		target, err := io.ReadAll(content)
+		if err != nil {
+			return err
+		}
+		return root.Symlink(string(target), blob.path)
+	case modeExecutable:
+		permissions = 0o755
+	}
+	file, err := root.OpenFile(blob.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}

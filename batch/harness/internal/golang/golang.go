@@ -1,0 +1,163 @@
+// Package golang is the adapter for Go modules.
+package golang
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"go/types"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/mutate"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Adapter implements adapter.Adapter.
+type Adapter struct{}
+
+// Ecosystem implements adapter.Adapter.
+func (Adapter) Ecosystem() string { return "go" }
+
+// Database implements adapter.Adapter.
+func (Adapter) Database() string { return "Go" }
+
+// Check implements adapter.Adapter.
+func (Adapter) Check(ctx context.Context) (string, error) {
+	toolchain, err := gotool.Find(ctx)
+	return toolchain.Version, err
+}
+
+// Register implements adapter.Adapter.
+func (Adapter) Register() []adapter.RegisterEntry {
+	return []adapter.RegisterEntry{{
+		ID: "FR-GO-001", Title: "A mutant that does not compile is invalid, and never killed",
+		// Turning * into / divides by a constant zero, and returning zero leaves y unused.
+		Caught: func() bool { return mutate.CountInvalid("package p\nfunc F(x int) int { y := x * 0; return y }") == 2 },
+	}}
+}
+
+// Open implements adapter.Adapter.
+func (Adapter) Open(ctx context.Context, workspace adapter.Workspace) (adapter.Project, error) {
+	repository := os.DirFS(workspace.Source)
+	modules, err := findModules(repository)
+	if err != nil || len(modules) == 0 {
+		return nil, err
+	}
+	toolchain, err := gotool.Find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	workshop, err := gotool.NewWorkshop(toolchain, workspace)
+	if err != nil {
+		return nil, err
+	}
+	return &project{workshop: workshop, repository: repository, modules: modules}, nil
+}
+
+type project struct {
+	workshop   *gotool.Workshop
+	repository fs.FS
+	modules    []*module
+}
+
+func (p *project) Tools() map[string]string {
+	return map[string]string{"go": p.workshop.Toolchain.Version + " linux/" + p.workshop.Toolchain.Arch}
+}
+
+func (p *project) Component(ctx context.Context, dir string) (adapter.Component, error) {
+	m := p.modules[slices.IndexFunc(p.modules, func(m *module) bool { return m.Dir == dir })]
+	if m.component == nil {
+		component, err := p.describe(ctx, m)
+		if err != nil {
+			return adapter.Component{}, err
+		}
+		m.component = &component
+	}
+	return *m.component, nil
+}
+
+func (p *project) describe(ctx context.Context, m *module) (adapter.Component, error) {
+	err := m.problem
+	if err == nil {
+		m.source, err = source.Load(ctx, p.workshop, p.repository, m.Module, mutate.Imports)
+		if _, isBuild := errors.AsType[*adapter.BuildError](err); err != nil && !isBuild {
+			return adapter.Component{}, err
+		}
+	}
+	if err != nil {
+		return adapter.Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: m.Path, Reason: err.Error()}}}}, nil
+	}
+	described, functions := api.Describe(m.source)
+	described.Excluded = append(described.Excluded, m.excludedFolders()...)
+	component := adapter.Component{API: described}
+	for _, pkg := range m.source.Packages {
+		component.API.Built = append(component.API.Built, pkg.ImportPath)
+		component.Units = append(component.Units, newUnit(p.workshop, pkg, functions[pkg]))
+	}
+	return component, nil
+}
+
+// excludedFolders names the Go code that the go command passes over in silence.
+func (m *module) excludedFolders() []runs.Exclusion {
+	var excluded []runs.Exclusion
+	for _, dir := range m.goFolders {
+		importPath := path.Join(m.Path, strings.TrimPrefix(dir, strings.TrimPrefix(m.Dir, ".")))
+		loaded := slices.ContainsFunc(m.source.Packages, func(p *source.Package) bool { return p.Dir == dir })
+		if !loaded && !slices.ContainsFunc(m.source.Broken, func(gap runs.Gap) bool { return gap.Subject == importPath }) {
+			excluded = append(excluded, runs.Exclusion{Symbol: importPath, Reason: "all its files need cgo, another platform or a build tag that is not configured"})
+		}
+	}
+	return excluded
+}
+
+func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
+	usage := adapter.Usage{
+		Imported: map[string]bool{}, CallSites: map[string][]runs.CallSite{}, Complete: true,
+		Scope: "linux/" + p.workshop.Toolchain.Arch + ", with and without cgo",
+	}
+	for _, m := range p.modules {
+		// A module that did not resolve may use the dependency too, for all that is known.
+		usage.Complete = usage.Complete && m.problem == nil
+		provided, requires := m.provided[dependency.PURL]
+		if !requires {
+			continue
+		}
+		usage.Complete = usage.Complete && m.importsComplete
+		for _, importPath := range provided {
+			usage.Imported[importPath] = true
+		}
+		if _, err := p.Component(ctx, m.Dir); err != nil {
+			return usage, err
+		}
+		if m.source != nil {
+			addCallSites(usage.CallSites, m.source, provided)
+		}
+	}
+	for _, sites := range usage.CallSites {
+		slices.SortFunc(sites, compareCallSites)
+	}
+	return usage, nil
+}
+
+func addCallSites(sites map[string][]runs.CallSite, m *source.Module, importPaths []string) {
+	for _, pkg := range m.Packages {
+		for identifier, object := range pkg.Info.Uses {
+			if function, ok := object.(*types.Func); ok && function.Pkg() != nil && slices.Contains(importPaths, function.Pkg().Path()) {
+				at := pkg.Position(identifier.Pos())
+				sites[function.Pkg().Path()] = append(sites[function.Pkg().Path()], runs.CallSite{Symbol: source.Name(function), File: at.Filename, Line: at.Line})
+			}
+		}
+	}
+}
+
+func compareCallSites(a, b runs.CallSite) int {
+	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Symbol, b.Symbol))
+}

@@ -1,0 +1,154 @@
+package gotool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+// Paths inside the sandbox. They are the same on every machine, so they can appear in records.
+const (
+	sourceInside  = "/src"
+	modulesInside = "/modules"
+	cacheInside   = "/cache"
+	binInside     = "/built"
+)
+
+var buildLimits = sandbox.Limits{Time: 20 * time.Minute, MemoryBytes: 6 << 30, Processes: 1024, OutputBytes: 64 << 20, FileBytes: 2 << 30}
+
+// A Workshop builds and runs one repository's code, sealed.
+//
+// Only the toolchain ever sees the build cache: builds run none of the
+// repository's code, and runs do not mount the cache.
+type Workshop struct {
+	Toolchain Toolchain
+	workspace adapter.Workspace
+	spawn     string // the host folder of the spawn program, once the caches are ready
+}
+
+// A Module is one go.mod of the repository.
+type Module struct {
+	Path, Dir   string
+	GoVersion   string // its language version, such as go1.16
+	InWorkspace bool   // the go.work at the repository's root uses it
+}
+
+// NewWorkshop prepares to work on a workspace.
+func NewWorkshop(toolchain Toolchain, workspace adapter.Workspace) (*Workshop, error) {
+	w := &Workshop{Toolchain: toolchain, workspace: workspace}
+	return w, os.MkdirAll(w.moduleView(), 0o755)
+}
+
+// SourceDir returns where a folder of the repository lies inside the sandbox.
+func SourceDir(dir string) string { return path.Join(sourceInside, dir) }
+
+func (w *Workshop) moduleEnv(m Module, source string) []string {
+	work := "off"
+	if m.InWorkspace {
+		work = path.Join(source, "go.work")
+	}
+	return []string{
+		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=0",
+		"GOFLAGS=-modcacherw -buildvcs=false -tags=" + strings.Join(w.workspace.Tags, ","),
+	}
+}
+
+func workers() int { return min(runtime.GOMAXPROCS(0), 8) }
+
+// NewScratch returns a host folder for a sandbox to write in. It goes with the workspace.
+func (w *Workshop) NewScratch() (string, error) {
+	dir, err := os.MkdirTemp(w.workspace.Scratch, "go-")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(dir, 0o755) // a build's output is mounted into later sandboxes
+}
+
+// Go runs a go command sealed, in a module, and returns its stdout.
+func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...string) ([]byte, error) {
+	if err := w.prepareCaches(ctx); err != nil {
+		return nil, err
+	}
+	return w.sealedGo(ctx, sandbox.Spec{
+		Command: args, Dir: SourceDir(m.Dir), Env: w.moduleEnv(m, sourceInside), Scratch: scratch,
+		Mounts: []sandbox.Mount{
+			{Host: w.workspace.Source, Inside: sourceInside},
+			{Host: w.moduleView(), Inside: modulesInside},
+			{Host: w.buildCache(), Inside: cacheInside, Writable: true},
+		},
+	})
+}
+
+func (w *Workshop) sealedGo(ctx context.Context, spec sandbox.Spec) ([]byte, error) {
+	spec.Command = append([]string{rootInside + "/bin/go"}, spec.Command...)
+	spec.Mounts = append(spec.Mounts, w.Toolchain.mounts()...)
+	spec.Limits = buildLimits
+	// With no HOME, the go command also keeps no telemetry.
+	spec.Env = append(spec.Env, "GOROOT="+rootInside, "GOCACHE="+cacheInside, "GOMODCACHE="+modulesInside, "GOPROXY=off", "GOENV=off",
+		"GOPATH="+sandbox.ScratchDir+"/gopath", "TMPDIR="+sandbox.ScratchDir, "GOMAXPROCS="+strconv.Itoa(workers()))
+	result, err := w.workspace.Sandbox.Run(ctx, spec)
+	switch {
+	case err != nil:
+		return nil, err
+	case result.ExitCode != 0 && result.Exceeded != "":
+		return nil, &adapter.BuildError{Output: "the build reached the sandbox's limit on " + string(result.Exceeded)}
+	case result.ExitCode != 0:
+		return nil, &adapter.BuildError{Output: Diagnostics(append(result.Stderr, result.Stdout...))}
+	}
+	return result.Stdout, nil
+}
+
+// A Binary is a package's compiled tests.
+type Binary struct {
+	folder string // on the host
+	dir    string // the package's folder in the repository
+}
+
+// BuildTests compiles the tests of the package in dir. overlay adds or replaces
+// files by their path in the repository; nil content removes one.
+func (w *Workshop) BuildTests(ctx context.Context, m Module, dir string, overlay map[string][]byte, flags ...string) (Binary, error) {
+	scratch, err := w.NewScratch()
+	if err != nil {
+		return Binary{}, err
+	}
+	replace := map[string]string{}
+	for i, file := range slices.Sorted(maps.Keys(overlay)) {
+		replace[SourceDir(file)] = ""
+		if overlay[file] == nil {
+			continue
+		}
+		name := fmt.Sprintf("%d-%s", i, path.Base(file))
+		replace[SourceDir(file)] = path.Join(sandbox.ScratchDir, name)
+		if err := os.WriteFile(filepath.Join(scratch, name), overlay[file], 0o644); err != nil {
+			return Binary{}, err
+		}
+	}
+	if err := WriteJSON(filepath.Join(scratch, "overlay.json"), struct{ Replace map[string]string }{replace}); err != nil {
+		return Binary{}, err
+	}
+	args := slices.Concat([]string{"test", "-c", "-vet=off", "-ldflags=-s -w", "-overlay", sandbox.ScratchDir + "/overlay.json", "-o", sandbox.ScratchDir + "/tests"},
+		flags, []string{SourceDir(dir)})
+	_, err = w.Go(ctx, m, scratch, args...)
+	return Binary{folder: scratch, dir: dir}, err
+}
+
+// WriteJSON writes a file for a sandboxed program to read.
+func WriteJSON(file string, content any) error {
+	data, err := json.Marshal(content)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, data, 0o644)
+}

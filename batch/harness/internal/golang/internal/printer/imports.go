@@ -1,0 +1,71 @@
+package printer
+
+import (
+	"fmt"
+	"go/types"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// imports gives each package that a file uses a name that nothing else has.
+type imports struct {
+	names map[string]string // by import path
+	taken map[string]bool
+}
+
+func newImports(taken map[string]bool) *imports {
+	im := &imports{names: map[string]string{}, taken: map[string]bool{}}
+	maps.Copy(im.taken, taken)
+	for _, name := range slices.Concat(types.Universe.Names(), []string{"t", "tt", "tests", "err", "got", "gotErr"}) {
+		im.taken[name] = true
+	}
+	return im
+}
+
+func (im *imports) name(importPath, preferred string) string {
+	if im.names[importPath] == "" {
+		name := preferred
+		for im.taken[name] {
+			name += "pkg"
+		}
+		im.names[importPath], im.taken[name] = name, true
+	}
+	return im.names[importPath]
+}
+
+// spell writes a type with aliases resolved, since an alias may be unexported.
+func (im *imports) spell(t types.Type) string {
+	switch t := types.Unalias(t).(type) {
+	case *types.Named:
+		return im.name(t.Obj().Pkg().Path(), t.Obj().Pkg().Name()) + "." + t.Obj().Name()
+	case *types.Pointer:
+		return "*" + im.spell(t.Elem())
+	case *types.Slice:
+		return "[]" + im.spell(t.Elem())
+	case *types.Array:
+		return fmt.Sprintf("[%d]%s", t.Len(), im.spell(t.Elem()))
+	case *types.Map:
+		return fmt.Sprintf("map[%s]%s", im.spell(t.Key()), im.spell(t.Elem()))
+	default:
+		return types.TypeString(t, func(p *types.Package) string { return im.name(p.Path(), p.Name()) })
+	}
+}
+
+// block writes the import declaration, with the module's own packages apart.
+func (im *imports) block(module string) string {
+	var standard, own []string
+	for _, importPath := range slices.Sorted(maps.Keys(im.names)) {
+		line := fmt.Sprintf("%q\n", importPath)
+		if name := im.names[importPath]; name != path.Base(importPath) {
+			line = name + " " + line
+		}
+		if importPath == module || strings.HasPrefix(importPath, module+"/") {
+			own = append(own, line)
+		} else {
+			standard = append(standard, line)
+		}
+	}
+	return "import (\n" + strings.Join(standard, "") + "\n" + strings.Join(own, "") + ")\n"
+}

@@ -1,0 +1,62 @@
+//go:build go1.21
+
+package driver
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/hooks"
+)
+
+type outcome struct {
+	ending  string
+	results []wireValue
+	message string
+}
+
+// call decodes the arguments afresh, because a function may modify them.
+func call(function Function, args []wireValue) (result outcome) {
+	callee := reflect.ValueOf(function.Value)
+	in := make([]reflect.Value, len(args))
+	for i, arg := range args {
+		in[i] = reflect.New(callee.Type().In(i)).Elem()
+		decode(arg, in[i])
+	}
+	defer func() {
+		if result.ending == "" {
+			result = crashed(recover())
+		}
+	}()
+	var out []reflect.Value
+	if callee.Type().IsVariadic() {
+		out = callee.CallSlice(in)
+	} else {
+		out = callee.Call(in)
+	}
+	e := encoder{room: resultRoom}
+	var results []wireValue
+	for i, asserted := range function.Asserted {
+		if asserted {
+			results = append(results, e.encode(out[i]))
+		}
+	}
+	if e.room < 0 {
+		return outcome{ending: unwieldy}
+	}
+	return outcome{ending: returned, results: results}
+}
+
+func crashed(raised any) outcome {
+	const longest = 200
+	if _, ok := raised.(hooks.OutOfSteps); ok {
+		return outcome{ending: outOfSteps}
+	}
+	message := fmt.Sprint(raised)
+	result := outcome{ending: panicked, message: message[:min(len(message), longest)]}
+	if _, ok := raised.(runtime.Error); ok {
+		result.ending = faulted
+	}
+	return result
+}

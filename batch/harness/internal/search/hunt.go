@@ -1,0 +1,201 @@
+package search
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Arguments longer than this are not fit for a table that people read.
+const readableSize = 1200
+
+// An input is a function's arguments as one record, and the shape that it descends from.
+type input struct {
+	args  value.Value
+	shape string
+	size  int // set only for sorting
+}
+
+// A pick is a case on its way into a test, or a crash on its way into a finding.
+type pick struct {
+	input
+	report  Report
+	duty    []int // the mutants that it was chosen to kill
+	settled bool  // no simpler input does the same
+}
+
+// A hunt is the search for one function.
+type hunt struct {
+	Function
+	source  *inputSource
+	budget  int
+	mutants []int
+
+	tried   map[string]bool
+	seen    map[int]bool
+	killed  map[int]bool
+	fatal   map[int]bool // mutants that end or corrupt the process, and are not tried again
+	corpus  []input
+	endings map[Ending]string // a message for each ending that was seen
+	picks   []*pick
+	crashes []*pick
+
+	deaths, unstable int
+	stalled          bool
+	obstacle         runs.Obstacle
+}
+
+func newHunt(function Function, options Options) *hunt {
+	return &hunt{
+		Function: function, source: newInputSource(function, options), budget: options.Cases, mutants: options.Mutants,
+		tried: map[string]bool{}, seen: map[int]bool{}, killed: map[int]bool{}, fatal: map[int]bool{}, endings: map[Ending]string{},
+	}
+}
+
+func casesOf(inputs []input) [][]value.Value {
+	var cases [][]value.Value
+	for _, in := range inputs {
+		cases = append(cases, in.args.Items)
+	}
+	return cases
+}
+
+func (h *hunt) mutantsWhere(killed bool) []int {
+	return slices.DeleteFunc(slices.Clone(h.mutants), func(id int) bool { return h.fatal[id] || h.killed[id] != killed })
+}
+
+func (h *hunt) explore() *request {
+	if h.deaths >= deathLimit {
+		return nil
+	}
+	inputs := slices.DeleteFunc(h.source.draw(max(h.budget/exploreRounds, 1), h.corpus), func(in input) bool {
+		key := in.args.Key()
+		repeated := h.tried[key]
+		h.tried[key] = true
+		return repeated
+	})
+	// The first input to show something is the one kept, so the simple ones go first.
+	for i := range inputs {
+		inputs[i].size = inputs[i].args.Size()
+	}
+	slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(a.size, b.size) })
+	job := Job{Mode: Explore, Cases: casesOf(inputs), Mutants: h.mutantsWhere(false), Seen: slices.Sorted(maps.Keys(h.seen))}
+	return &request{job: job, done: func(reports []Report) {
+		for _, report := range reports {
+			h.learn(inputs[report.Case], report)
+		}
+	}}
+}
+
+func (h *hunt) learn(in input, report Report) {
+	if _, known := h.endings[report.Ending]; !known {
+		h.endings[report.Ending] = report.Message
+	}
+	for _, feature := range report.Features {
+		h.seen[feature] = true
+	}
+	for _, id := range report.Kills {
+		h.killed[id] = true
+	}
+	switch report.Ending {
+	case Returned:
+		h.corpus = append(h.corpus, in)
+	case Panicked, Faulted, OutOfStep, Overflowed:
+		if !slices.ContainsFunc(h.crashes, func(c *pick) bool { return sameCrash(c.report, report) }) {
+			h.crashes = append(h.crashes, &pick{input: in, report: report})
+		}
+	}
+}
+
+var digits = regexp.MustCompile(`-?\d+`)
+
+// sameCrash ignores what a message says of the input, which shrinking changes.
+func sameCrash(a, b Report) bool {
+	switch {
+	case a.Ending != b.Ending:
+		return false
+	case a.Ending == Faulted:
+		return a.Place == b.Place && digits.ReplaceAllString(a.Message, "") == digits.ReplaceAllString(b.Message, "")
+	}
+	return a.Ending != Panicked || a.Place == b.Place
+}
+
+func (h *hunt) noteDeath(death Death) {
+	h.deaths++
+	switch death.Ending {
+	case NeedsNetwork:
+		h.obstacle = runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: "It tried to use the network, which the sandbox refuses."}
+	case HasEffects:
+		h.obstacle = runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: "It uses files or starts processes, which a test with generated inputs must not do."}
+	}
+}
+
+// confirmHang keeps a call that ran out of steps only if far more steps do not help.
+func (h *hunt) confirmHang() *request {
+	i := slices.IndexFunc(h.crashes, func(c *pick) bool { return c.report.Ending == OutOfStep })
+	if i < 0 {
+		return nil
+	}
+	hang := h.crashes[i]
+	h.crashes = slices.Delete(h.crashes, i, i+1)
+	return &request{job: Job{Mode: Patient, Cases: casesOf([]input{hang.input})}, done: func(reports []Report) {
+		if len(reports) == 1 && (reports[0].Ending == OutOfStep || reports[0].Ending == Overflowed) {
+			hang.report = reports[0]
+			h.crashes = append(h.crashes, hang)
+		}
+	}}
+}
+
+func (h *hunt) result() Result {
+	result := Result{Symbol: h.Symbol, Tried: len(h.tried), Unstable: h.unstable, Stalled: h.stalled, Obstacle: h.obstacle}
+	if h.obstacle.Reason != "" {
+		return result
+	}
+	kinds := map[Ending]string{Panicked: runs.CrashPanic, Faulted: runs.CrashFault, Overflowed: runs.CrashFault, OutOfStep: runs.CrashHang}
+	for _, c := range h.crashes {
+		result.Crashes = append(result.Crashes, Crash{
+			Kind: kinds[c.report.Ending], Message: c.report.Message, Shape: c.shape, Args: c.args.Items, Extreme: isExtreme(h.source.params, c.args),
+		})
+	}
+	slices.SortFunc(h.picks, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
+	for _, p := range h.picks {
+		id := runs.Digest([]byte(strconv.Quote(h.Symbol) + p.args.Key()))
+		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape})
+	}
+	if len(result.Cases) == 0 {
+		result.Obstacle = h.whyNothing()
+	}
+	return result
+}
+
+func (h *hunt) whyNothing() runs.Obstacle {
+	if _, unstable := h.endings[Unstable]; unstable || h.unstable > 0 {
+		return runs.Obstacle{Reason: runs.ReasonUnrepeatable, Detail: "The same call gave different results."}
+	}
+	if len(h.corpus) > 0 {
+		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: "No readable input showed the difference that any mutant makes."}
+	}
+	detail := "No call returned a result that a test could assert."
+	for _, ending := range slices.Sorted(maps.Keys(h.endings)) {
+		detail += " One ended as " + string(ending) + "."
+	}
+	return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: detail}
+}
+
+func isExtreme(t *value.Type, v value.Value) bool {
+	const huge = 1 << 16
+	if t.Numeric() {
+		return v.Float() > huge || v.Float() < -huge
+	}
+	for i, item := range v.Items {
+		if isExtreme(t.Item(i), item) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,98 @@
+package search
+
+import (
+	"math/big"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+	"github.com/fleetproof/fleetproof/runs/seed"
+)
+
+// Where an input came from, when not from a shape.
+const (
+	fromConstants = "source-constants"
+	fromExamples  = "repository-examples"
+)
+
+// An inputSource draws one function's inputs. Each shape and each other origin has a stream of its own.
+type inputSource struct {
+	function Function
+	params   *value.Type
+	options  Options
+	streams  map[string]*seed.Stream
+}
+
+func newInputSource(function Function, options Options) *inputSource {
+	return &inputSource{
+		function: function, options: options, streams: map[string]*seed.Stream{},
+		params: &value.Type{Kind: value.Record, Fields: function.Params},
+	}
+}
+
+func (src *inputSource) stream(purpose string) *seed.Stream {
+	if src.streams[purpose] == nil {
+		src.streams[purpose] = src.options.Seed.Stream("generate", src.options.Package, src.function.Symbol, purpose)
+	}
+	return src.streams[purpose]
+}
+
+// draw returns about n inputs. Once there is a corpus, most are variations of it.
+func (src *inputSource) draw(n int, corpus []input) []input {
+	inputs := []input{{args: src.params.Zero(), shape: "empty-and-nil"}}
+	if len(corpus) > 0 {
+		s := src.stream("vary")
+		for range n * 2 / 3 {
+			in := seed.Pick(s, corpus)
+			for range 1 + s.IntN(2)*s.IntN(3) {
+				in.args = src.vary(s, src.params, in.args)
+			}
+			inputs = append(inputs, in)
+		}
+		n /= 3
+	}
+	for _, registered := range shape.Registry {
+		for range (n/2*registered.Share + 99) / 100 {
+			inputs = append(inputs, input{args: registered.Draw(src.stream(registered.Name), src.params), shape: registered.Name})
+		}
+	}
+	for range n / 4 {
+		inputs = append(inputs,
+			input{args: shape.Compose(src.stream(fromConstants), src.params, src.constant), shape: fromConstants},
+			input{args: shape.Compose(src.stream(fromExamples), src.params, src.example), shape: fromExamples})
+	}
+	return inputs
+}
+
+// constant draws a constant of the source, or a neighbour of one.
+func (src *inputSource) constant(s *seed.Stream, t *value.Type) (value.Value, bool) {
+	numbers, texts := src.function.Numbers, src.function.Texts
+	switch {
+	case len(t.Declared) > 0:
+		return seed.Pick(s, t.Declared), true
+	case t.Numeric() && len(numbers) > 0:
+		return nudge(t, seed.Pick(s, numbers), seed.Pick(s, []int64{0, 0, 1, -1})), true
+	case t.Textual() && len(texts) > 0:
+		prefix := seed.Pick(s, []value.Text{"", "", "", "a", "1", "1 ", seed.Pick(s, texts).Text})
+		return value.Value{Text: prefix + seed.Pick(s, texts).Text + seed.Pick(s, []value.Text{"", "", "", "a", "1"})}, true
+	}
+	return value.Value{}, false
+}
+
+func (src *inputSource) example(s *seed.Stream, t *value.Type) (value.Value, bool) {
+	examples := src.function.Examples
+	switch {
+	case t.Numeric() && len(examples.Numbers) > 0:
+		return nudge(t, seed.Pick(s, examples.Numbers), 0), true
+	case t.Textual() && len(examples.Texts) > 0:
+		return seed.Pick(s, examples.Texts), true
+	}
+	return src.constant(s, t)
+}
+
+// nudge returns number plus delta as a value of t, exactly if it is an integer.
+func nudge(t *value.Type, number value.Value, delta int64) value.Value {
+	if n, isInt := number.Int(); isInt {
+		return t.FromInt(n.Add(n, big.NewInt(delta)))
+	}
+	return t.FromFloat(number.Float() + float64(delta))
+}

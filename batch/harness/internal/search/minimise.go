@@ -1,0 +1,123 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+)
+
+// choose measures every kept input against every killed mutant, and picks the fewest that kill them all.
+func (h *hunt) choose() *request {
+	job := Job{Mode: Measure, Cases: casesOf(h.corpus), Mutants: h.mutantsWhere(true)}
+	return &request{job: job, done: func(reports []Report) {
+		var candidates []*pick
+		for _, report := range reports {
+			if report.Ending == Returned {
+				candidates = append(candidates, &pick{input: h.corpus[report.Case], report: report})
+			} else if report.Ending == Unstable {
+				h.unstable++
+			}
+		}
+		h.picks = cover(candidates)
+	}}
+}
+
+// cover greedily picks candidates until none adds a kill, and gives each its duty.
+func cover(candidates []*pick) []*pick {
+	slices.SortFunc(candidates, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
+	covered := map[int]bool{}
+	var picks []*pick
+	for {
+		var best *pick
+		var bestDuty []int
+		for _, candidate := range candidates {
+			duty := slices.DeleteFunc(slices.Clone(candidate.report.Kills), func(id int) bool { return covered[id] })
+			if len(duty) > len(bestDuty) {
+				best, bestDuty = candidate, duty
+			}
+		}
+		if best == nil {
+			return picks
+		}
+		for _, id := range bestDuty {
+			covered[id] = true
+		}
+		best.duty = bestDuty
+		picks = append(picks, best)
+	}
+}
+
+// shrink replaces each pick by the simplest neighbour that does its duty, or crashes the same way.
+func (h *hunt) shrink() *request {
+	var inputs []input
+	var owners []*pick
+	var duties []int
+	for _, p := range slices.Concat(h.picks, h.crashes) {
+		// Each try at an overflow would cost a process.
+		if p.settled || p.report.Ending == Overflowed {
+			continue
+		}
+		p.settled = true
+		duties = append(duties, p.duty...)
+		for _, args := range simplifications(h.source.params, p.args) {
+			inputs, owners = append(inputs, input{args: args, shape: p.shape}), append(owners, p)
+		}
+	}
+	duties = slices.DeleteFunc(duties, func(id int) bool { return h.fatal[id] })
+	return &request{job: Job{Mode: Measure, Cases: casesOf(inputs), Mutants: duties}, done: func(reports []Report) {
+		for _, report := range reports {
+			p, in := owners[report.Case], inputs[report.Case]
+			if p.isServedBy(report) && value.Simpler(in.args, p.args) < 0 {
+				p.input, p.report, p.settled = in, report, false
+			}
+		}
+	}}
+}
+
+func (p *pick) isServedBy(report Report) bool {
+	if p.report.Ending != Returned {
+		return sameCrash(p.report, report)
+	}
+	return report.Ending == Returned && !slices.ContainsFunc(p.duty, func(id int) bool { return !slices.Contains(report.Kills, id) })
+}
+
+// observe takes the expected results from a process in which no mutant has run.
+func (h *hunt) observe() *request {
+	var distinct []*pick
+	for _, p := range h.picks {
+		repeated := slices.ContainsFunc(distinct, func(other *pick) bool { return other.args.Key() == p.args.Key() })
+		if !repeated && p.args.Size() <= readableSize {
+			distinct = append(distinct, p)
+		}
+	}
+	h.picks = distinct
+	return h.remeasure(false, func(p *pick, report Report) bool {
+		p.report = report
+		return true
+	})
+}
+
+// confirm cuts the cases whose results change with the process, the order of calls or the time zone.
+func (h *hunt) confirm() *request {
+	slices.Reverse(h.picks)
+	return h.remeasure(true, func(p *pick, report Report) bool {
+		return value.Value{Items: report.Results}.Key() == value.Value{Items: p.report.Results}.Key()
+	})
+}
+
+func (h *hunt) remeasure(otherZone bool, keep func(*pick, Report) bool) *request {
+	job := Job{Mode: Measure, OtherZone: otherZone}
+	for _, p := range h.picks {
+		job.Cases = append(job.Cases, p.args.Items)
+	}
+	return &request{job: job, done: func(reports []Report) {
+		var kept []*pick
+		for _, report := range reports {
+			if p := h.picks[report.Case]; report.Ending == Returned && keep(p, report) {
+				kept = append(kept, p)
+			}
+		}
+		h.unstable += len(h.picks) - len(kept)
+		h.picks = kept
+	}}
+}

@@ -1,0 +1,148 @@
+package execute
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A mutant may take this many times what the tests took without it. The floors
+// keep a fast suite from timing out by chance; steps decide first wherever they can.
+const (
+	stepFactor = 50
+	stepFloor  = 1_000_000
+	timeFactor = 10
+	timeFloor  = 10 * time.Second
+)
+
+// A bench is one instrumented build, and what each of its tests executes.
+type bench struct {
+	build    adapter.Mutated
+	traces   []adapter.Trace // of the tests that pass
+	failing  []string
+	covering map[int][]*adapter.Trace // by switch
+}
+
+// newBench traces the named tests, or all for nil, and shows that the switch works.
+func newBench(ctx context.Context, unit adapter.Unit, selection adapter.Selection, tests []string) (*bench, error) {
+	build, err := unit.Instrument(ctx, selection)
+	if err == nil && tests == nil {
+		tests, err = build.Tests(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	traces, err := build.Trace(ctx, tests)
+	if err != nil {
+		return nil, err
+	}
+	b := &bench{build: build, covering: map[int][]*adapter.Trace{}}
+	for i, trace := range traces {
+		if trace.Outcome == runs.Fail {
+			b.failing = append(b.failing, trace.Test)
+		}
+		if trace.Outcome != runs.Pass {
+			continue
+		}
+		b.traces = append(b.traces, trace)
+		for _, id := range trace.Switches {
+			b.covering[id] = append(b.covering[id], &traces[i])
+		}
+	}
+	var reaching []*adapter.Trace
+	for i := range b.traces {
+		if len(b.traces[i].Switches) > 0 {
+			reaching = append(reaching, &b.traces[i])
+		}
+	}
+	if len(reaching) == 0 {
+		return b, nil
+	}
+	forced, err := build.Try(ctx, []adapter.Trial{trial(adapter.ForcedFailure, reaching...)})
+	if err != nil {
+		return nil, err
+	}
+	return b, CheckSwitch(forced[0])
+}
+
+// CheckSwitch refuses a build whose tests survive a forced failure, since every mutant would survive in it too.
+func CheckSwitch(forced adapter.TrialResult) error {
+	if Status(forced) != runs.Killed {
+		return &adapter.BuildError{Output: "a forced failure in the instrumented build did not fail its tests"}
+	}
+	return nil
+}
+
+// Status says what a trial shows. Only a test that started and then failed has killed a mutant.
+func Status(result adapter.TrialResult) string {
+	switch {
+	case !result.Started && (result.Failed || result.TimedOut):
+		return runs.BreaksStartup
+	case result.TimedOut:
+		return runs.TimedOut
+	case result.Failed:
+		return runs.Killed
+	}
+	return runs.Survived
+}
+
+func trial(id int, traces ...*adapter.Trace) adapter.Trial {
+	t := adapter.Trial{Switch: id, Steps: stepFloor, Time: timeFloor}
+	for _, trace := range traces {
+		t.Tests = append(t.Tests, trace.Test)
+		t.Steps += stepFactor * trace.Steps
+		t.Time += timeFactor * trace.Duration
+	}
+	return t
+}
+
+// tryEachTest gives each covering test its own process, so that one's panic cannot hide another's kill.
+func (b *bench) tryEachTest(ctx context.Context, targets []*target) error {
+	var trials []adapter.Trial
+	var owners []*target
+	for _, t := range targets {
+		t.Status = runs.Survived
+		for _, trace := range b.covering[t.Switch] {
+			trials, owners = append(trials, trial(t.Switch, trace)), append(owners, t)
+		}
+	}
+	results, err := b.build.Try(ctx, trials)
+	precedence := []string{runs.Survived, runs.TimedOut, runs.BreaksStartup, runs.Killed}
+	for i, result := range results {
+		t, status := owners[i], Status(result)
+		if status == runs.Killed {
+			t.KilledBy = append(t.KilledBy, trials[i].Tests...)
+		}
+		if slices.Index(precedence, status) > slices.Index(precedence, t.Status) {
+			t.Status = status
+		}
+	}
+	return err
+}
+
+// trySuite asks only whether the covering tests notice each mutant, and stops at the first that does.
+func (b *bench) trySuite(ctx context.Context, targets []*target) error {
+	var trials []adapter.Trial
+	var owners []*target
+	for _, t := range targets {
+		if covering := b.covering[t.Switch]; len(covering) > 0 {
+			trials, owners = append(trials, trial(t.Switch, covering...)), append(owners, t)
+		}
+	}
+	results, err := b.build.Try(ctx, trials)
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		t.BaselineStatus = runs.Survived
+	}
+	for i, result := range results {
+		if owners[i].BaselineStatus = Status(result); owners[i].BaselineStatus == runs.Killed {
+			owners[i].BaselineKilledBy = result.FailedIn
+		}
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+// Package execute is stage 4: sealed runs of the generated tests, and their score by mutation.
+package execute
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Run runs each first-party package's tests twice, then beside the repository's own, then against mutants.
+func Run(ctx context.Context, env *stage.Env) error {
+	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
+		tests, err := env.Tests(p)
+		if err != nil {
+			return err
+		}
+		e := &execution{env: env, pkg: p, passes: map[string]*pass{}, results: runs.Results{
+			Runs: map[string]runs.RunSummary{}, Tests: []runs.TestResult{}, Counts: runs.Counts{Roles: runs.CVERoles{Direction: "none"}},
+		}}
+		for _, unit := range component.Units {
+			files, err := stage.Print(unit, tests)
+			if err != nil {
+				return err
+			}
+			e.units = append(e.units, &testedUnit{Unit: unit, files: files})
+		}
+		if len(tests) > 0 {
+			if err := e.runSuites(ctx); err != nil {
+				return err
+			}
+			e.judge(tests)
+		}
+		e.results.Generated = stage.Now()
+		if err := env.JSON(p.Path(runs.ResultsFile), e.results); err != nil {
+			return err
+		}
+		return e.mutate(ctx)
+	})
+}
+
+type execution struct {
+	env     *stage.Env
+	pkg     *runs.Package
+	units   []*testedUnit
+	passes  map[string]*pass
+	results runs.Results
+}
+
+type testedUnit struct {
+	adapter.Unit
+	files []adapter.File
+	suite adapter.Suite // the generated tests alone; nil if they did not compile
+	// ownProblem says why the repository's own tests cannot serve as a baseline.
+	ownProblem string
+}
+
+// A pass is one kind of run, over all units.
+type pass struct {
+	outcomes   map[string]runs.Outcome
+	blocks     map[adapter.Block]bool
+	log        []byte
+	incomplete bool // some unit left no coverage
+}
+
+func (e *execution) runSuites(ctx context.Context) error {
+	// Each builds what one pass runs for a unit, or nothing to leave the unit out.
+	builds := []struct {
+		label string
+		build func(*testedUnit) (adapter.Suite, error)
+	}{
+		{runs.RunHead, func(u *testedUnit) (adapter.Suite, error) {
+			suite, err := u.Build(ctx, adapter.Selection{Generated: u.files})
+			if err == nil {
+				u.suite = suite
+			}
+			return suite, err
+		}},
+		{runs.RunAgain, func(u *testedUnit) (adapter.Suite, error) { return u.suite, nil }},
+		{runs.RunBaseline, func(u *testedUnit) (adapter.Suite, error) {
+			suite, err := u.Build(ctx, adapter.Selection{Own: true})
+			if reason, _ := stage.Fault(err); reason != "" {
+				u.ownProblem = "in " + u.Name() + " it does not compile"
+			}
+			return suite, err
+		}},
+		{runs.RunMerged, func(u *testedUnit) (adapter.Suite, error) {
+			if u.suite == nil || u.ownProblem != "" {
+				return nil, nil
+			}
+			return u.Build(ctx, adapter.Selection{Generated: u.files, Own: true})
+		}},
+	}
+	for _, step := range builds {
+		p := &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
+		e.passes[step.label] = p
+		for _, u := range e.units {
+			if len(u.files) == 0 {
+				continue
+			}
+			e.env.Progress(u.Name() + ", run " + step.label)
+			suite, err := step.build(u)
+			if err := e.runUnit(ctx, step.label, u, suite, err); err != nil {
+				return err
+			}
+		}
+		if err := e.writePass(step.label, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *execution) runUnit(ctx context.Context, label string, u *testedUnit, suite adapter.Suite, buildErr error) error {
+	p := e.passes[label]
+	if buildErr != nil {
+		reason, fatal := stage.Fault(buildErr)
+		p.log, p.incomplete = append(p.log, reason+"\n"...), true
+		subject := "the repository's own tests of " + u.Name()
+		if label != runs.RunBaseline {
+			subject = "the generated tests of " + u.Name()
+			for _, file := range u.files {
+				for _, test := range file.Tests {
+					p.outcomes[test] = runs.DidNotCompile
+				}
+			}
+		}
+		e.results.Gaps = append(e.results.Gaps, runs.Gap{Subject: subject, Reason: reason})
+		return fatal
+	}
+	if suite == nil {
+		p.incomplete = true
+		return nil
+	}
+	run, err := suite.Run(ctx, label == runs.RunAgain)
+	maps.Copy(p.outcomes, run.Outcomes)
+	maps.Copy(p.blocks, run.Blocks)
+	p.log, p.incomplete = append(p.log, run.Output...), p.incomplete || run.Blocks == nil
+	return err
+}
+
+func (e *execution) writePass(label string, p *pass) error {
+	folder := path.Join(path.Dir(e.pkg.Path(runs.ResultsFile)), label)
+	record, err := e.env.WriteSandboxRecord(folder)
+	if err != nil || record == nil {
+		return err
+	}
+	e.results.Runs[label] = runs.RunSummary{Seconds: record.Seconds, TimedOut: record.TimedOut}
+	if label == runs.RunHead {
+		e.results.Target = runs.Target{Class: record.Backend, Identity: record.Version, ImageDigest: record.ImageDigest, Isolation: record.Isolation}
+	}
+	return p.write(e.env, folder, e.pkg.Package)
+}
+
+func (e *execution) judge(tests []adapter.Test) {
+	files := map[string]string{}
+	for _, u := range e.units {
+		for _, file := range u.files {
+			for _, test := range file.Tests {
+				files[test] = file.Path
+			}
+		}
+	}
+	outcome := func(label, test string) runs.Outcome { return cmp.Or(e.passes[label].outcomes[test], runs.NotRun) }
+	for _, test := range tests {
+		versions := runs.Versions{
+			Old: runs.NoVersion, New: outcome(runs.RunHead, test.Name), Rerun: outcome(runs.RunAgain, test.Name), Merged: outcome(runs.RunMerged, test.Name),
+		}
+		result := runs.TestResult{
+			Name: test.Name, File: files[test.Name], Category: runs.CategoryUnit, Symbol: test.Symbol, Cases: len(test.Cases),
+			Versions: versions, Verdict: Verdict(versions),
+		}
+		e.results.Tests = append(e.results.Tests, result)
+		e.results.Counts.Total++
+		if versions.New == runs.Pass {
+			e.results.Counts.PassOnNew++
+		}
+		if strings.HasPrefix(result.Verdict, runs.VerdictFlaky) {
+			e.results.Counts.Flaky++
+		}
+	}
+	e.results.Coverage = coverageSummary(e.passes[runs.RunHead], e.passes[runs.RunBaseline])
+}
+
+// Verdict gives each combination of outcomes one fixed meaning. Only a test that passed both times is a candidate.
+func Verdict(v runs.Versions) string {
+	switch {
+	case v.New == runs.DidNotCompile:
+		return runs.VerdictDidNotCompile
+	case v.New == runs.Fail && v.Rerun == runs.Fail:
+		return runs.VerdictFails + " head"
+	case v.New == runs.Fail && v.Rerun == runs.Pass, v.New == runs.Pass && v.Rerun == runs.Fail:
+		return runs.VerdictFlaky + ": its outcome changed with the order and the time zone"
+	case v.New != runs.Pass || v.Rerun != runs.Pass:
+		return runs.VerdictInconclusive + ": it was skipped or did not finish"
+	case v.Merged == runs.DidNotCompile:
+		return runs.VerdictDidNotCompile + " beside the repository's own tests"
+	case v.Merged == runs.Fail:
+		return runs.VerdictFails + " head beside the repository's own tests"
+	}
+	return runs.VerdictCandidate + ": passes on head"
+}

@@ -1,0 +1,222 @@
+package execute
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/seed"
+)
+
+// A target is a mutant that some generated test executes.
+type target struct {
+	adapter.Mutant
+	bench *bench
+}
+
+// mutate scores the candidate tests, and the repository's own on the same mutants.
+func (e *execution) mutate(ctx context.Context) error {
+	started := time.Now()
+	m := &runs.Mutation{PerTest: map[string]runs.Kills{}, Mutants: []runs.Mutant{}}
+	benches := map[*testedUnit]*bench{}
+	var targets []*target
+	for _, u := range e.units {
+		b, reached, err := e.prepare(ctx, u, m)
+		if reason, fatal := stage.Fault(err); fatal != nil {
+			return fatal
+		} else if reason != "" {
+			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: reason})
+		}
+		benches[u], targets = b, append(targets, reached...)
+	}
+	m.Sites = len(targets)
+	targets = sample(e.env.Seed.Stream("mutate", e.pkg.Package), targets, e.pkg.Facts.Risk.Budget.Mutants)
+	for i, t := range targets {
+		t.ID = fmt.Sprintf("m%04d", i+1)
+	}
+	for _, u := range e.units {
+		own := slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return t.bench != benches[u] })
+		if len(own) == 0 {
+			continue
+		}
+		if err := e.score(ctx, u, own, m); err != nil {
+			return err
+		}
+	}
+	tally(m)
+	m.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
+	if _, err := e.env.WriteSandboxRecord(path.Dir(e.pkg.Path(runs.MutationFile))); err != nil {
+		return err
+	}
+	return e.env.JSON(e.pkg.Path(runs.MutationFile), m)
+}
+
+// prepare counts a unit's sites, and finds those that its candidate tests execute.
+func (e *execution) prepare(ctx context.Context, u *testedUnit, m *runs.Mutation) (*bench, []*target, error) {
+	mutants, err := u.Mutants()
+	if err != nil {
+		return nil, nil, err
+	}
+	m.SitesTotal += len(mutants.Switchable) + mutants.SetAside
+	m.SetAside += mutants.SetAside
+	m.Invalid += mutants.Invalid
+	var candidates []string
+	for _, result := range e.results.Tests {
+		inUnit := slices.ContainsFunc(u.files, func(file adapter.File) bool { return file.Path == result.File })
+		if inUnit && strings.HasPrefix(result.Verdict, runs.VerdictCandidate) {
+			candidates = append(candidates, result.Name)
+		}
+	}
+	if len(candidates) == 0 {
+		return nil, nil, nil
+	}
+	e.env.Progress(u.Name() + ", building mutants")
+	b, err := newBench(ctx, u, adapter.Selection{Generated: u.files}, candidates)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(b.failing) > 0 {
+		return nil, nil, &adapter.BuildError{Output: b.failing[0] + " fails in the instrumented build with no mutant on"}
+	}
+	var reached []*target
+	for _, mutant := range mutants.Switchable {
+		if len(b.covering[mutant.Switch]) > 0 {
+			reached = append(reached, &target{Mutant: mutant, bench: b})
+		}
+	}
+	return b, reached, nil
+}
+
+// sample keeps at most budget targets, in their order.
+func sample(stream *seed.Stream, targets []*target, budget int) []*target {
+	if len(targets) <= budget {
+		return targets
+	}
+	shuffled := slices.Clone(targets)
+	seed.Shuffle(stream, shuffled)
+	chosen := map[*target]bool{}
+	for _, t := range shuffled[:budget] {
+		chosen[t] = true
+	}
+	return slices.DeleteFunc(targets, func(t *target) bool { return !chosen[t] })
+}
+
+func (e *execution) score(ctx context.Context, u *testedUnit, targets []*target, m *runs.Mutation) error {
+	e.env.Progress(u.Name() + ", " + report.Count(len(targets), "mutant"))
+	b := targets[0].bench
+	if err := b.tryEachTest(ctx, targets); err != nil {
+		reason, fatal := stage.Fault(err)
+		m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: reason})
+		return fatal
+	}
+	for _, trace := range b.traces {
+		m.PerTest[trace.Test] = runs.Kills{Killed: []string{}, Unique: []string{}, Exercised: e.behavioursIn(trace)}
+	}
+	e.env.Progress(u.Name() + ", the repository's own tests against them")
+	note, err := e.scoreBaseline(ctx, u, targets, m)
+	if reason, fatal := stage.Fault(err); fatal != nil {
+		return fatal
+	} else if reason != "" {
+		note = "in " + u.Name() + " it could not be run against the mutants: " + reason
+	}
+	if note != "" {
+		m.Baseline.Reason = strings.TrimPrefix(m.Baseline.Reason+"; "+note, "; ")
+	}
+	for _, t := range targets {
+		m.Mutants = append(m.Mutants, t.Mutant.Mutant)
+	}
+	return nil
+}
+
+// scoreBaseline returns a note if the repository's suite was not measured whole.
+func (e *execution) scoreBaseline(ctx context.Context, u *testedUnit, targets []*target, m *runs.Mutation) (string, error) {
+	if u.ownProblem != "" {
+		return u.ownProblem, nil
+	}
+	b, err := newBench(ctx, u, adapter.Selection{Own: true}, nil)
+	if err == nil {
+		err = b.trySuite(ctx, targets)
+	}
+	if err != nil {
+		return "", err
+	}
+	m.Baseline.Status = runs.Ran
+	for _, trace := range b.traces {
+		if slices.ContainsFunc(targets, func(t *target) bool { return t.BaselineKilledBy == trace.Test }) {
+			if m.Baseline.Exercised == nil {
+				m.Baseline.Exercised = map[string][]string{}
+			}
+			m.Baseline.Exercised[trace.Test] = e.behavioursIn(trace)
+		}
+	}
+	if len(b.failing) > 0 {
+		return fmt.Sprintf("in %s it counts without %s that did not pass alone in the sandbox, such as %s",
+			u.Name(), report.Count(len(b.failing), "test"), b.failing[0]), nil
+	}
+	return "", nil
+}
+
+func (e *execution) behavioursIn(trace adapter.Trace) []string {
+	symbols := []string{}
+	for _, behaviour := range e.pkg.API.Behaviours {
+		if slices.Contains(trace.Functions, behaviour.Symbol) {
+			symbols = append(symbols, behaviour.Symbol)
+		}
+	}
+	return symbols
+}
+
+// tally computes every count and score from the list of mutants.
+func tally(m *runs.Mutation) {
+	var compared, baseline, merged int
+	for _, mutant := range m.Mutants {
+		switch mutant.Status {
+		case runs.Killed:
+			m.Killed++
+		case runs.Survived:
+			m.Survived++
+		case runs.TimedOut:
+			m.TimedOut++
+		}
+		for _, test := range mutant.KilledBy {
+			kills := m.PerTest[test]
+			kills.Killed = append(kills.Killed, mutant.ID)
+			if len(mutant.KilledBy) == 1 {
+				kills.Unique = append(kills.Unique, mutant.ID)
+			}
+			if mutant.BaselineStatus == runs.Survived {
+				kills.Gain = append(kills.Gain, mutant.ID)
+			}
+			m.PerTest[test] = kills
+		}
+		if mutant.BaselineStatus != "" {
+			compared++
+		}
+		if mutant.BaselineStatus == runs.Killed {
+			baseline++
+		}
+		if mutant.BaselineStatus == runs.Killed || mutant.Status == runs.Killed {
+			merged++
+		}
+	}
+	m.Sampled, m.Valid = len(m.Mutants), len(m.Mutants)
+	if m.Baseline.Status == "" {
+		m.Baseline.Status = runs.DidNotRun
+	}
+	if m.Valid == 0 {
+		m.Status, m.Reason = runs.DidNotRun, "no passing generated test executes a mutation site"
+		return
+	}
+	share := func(killed int) *float64 { return new(float64(killed*10000/m.Valid) / 10000) }
+	m.Status, m.Score = runs.Ran, share(m.Killed)
+	if compared == m.Valid {
+		m.BaselineScore, m.MergedScore = share(baseline), share(merged)
+	}
+}

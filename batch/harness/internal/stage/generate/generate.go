@@ -1,0 +1,130 @@
+// Package generate is stage 3: candidate tests from the built-in generator.
+package generate
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/seed"
+)
+
+// Run searches every unit of every first-party package, and prints what it keeps.
+func Run(ctx context.Context, env *stage.Env) error {
+	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
+		g := &generation{env: env, pkg: p, tests: []adapter.Test{}, manifest: runs.Manifest{
+			Package: p.Package, Files: []runs.TestFile{}, Discarded: []runs.Discard{},
+			Generator: runs.Generator{Version: search.Version, Derivation: seed.Derivation, Shapes: shape.Versions()},
+		}}
+		for _, unit := range component.Units {
+			if err := g.generate(ctx, unit); err != nil {
+				return err
+			}
+		}
+		g.manifest.Generated = stage.Now()
+		_, err := env.WriteSandboxRecord(path.Dir(p.Path(runs.ManifestFile)))
+		return errors.Join(err, env.JSON(p.Path(runs.CasesFile), g.tests), env.JSON(p.Path(runs.ManifestFile), g.manifest))
+	})
+}
+
+type generation struct {
+	env      *stage.Env
+	pkg      *runs.Package
+	manifest runs.Manifest
+	tests    []adapter.Test
+}
+
+func (g *generation) generate(ctx context.Context, unit adapter.Unit) error {
+	targets := unit.Targets()
+	if len(targets) == 0 {
+		return nil
+	}
+	g.env.Progress(unit.Name() + ", " + report.Count(len(targets), "function"))
+	results, err := g.search(ctx, unit)
+	if err != nil {
+		reason, fatal := stage.Fault(err)
+		for _, target := range targets {
+			g.discard(target.Symbol, runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: reason})
+		}
+		return fatal
+	}
+	cuts := map[string]runs.Cut{}
+	for i, result := range results {
+		target := targets[i]
+		g.note(unit, target, result)
+		if len(result.Cases) == 0 {
+			g.discard(target.Symbol, result.Obstacle)
+			continue
+		}
+		g.tests = append(g.tests, adapter.Test{Name: target.Test, Unit: unit.Name(), Symbol: target.Symbol, Cases: result.Cases})
+		if result.Unstable > 0 {
+			cuts[target.Test] = runs.Cut{Test: target.Test, Reason: report.Count(result.Unstable, "case") + " whose results did not repeat"}
+		}
+	}
+	return g.print(unit, cuts)
+}
+
+func (g *generation) search(ctx context.Context, unit adapter.Unit) ([]search.Result, error) {
+	mutants, err := unit.Mutants()
+	if err != nil {
+		return nil, err
+	}
+	caller, err := unit.Caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options := search.Options{Seed: g.env.Seed, Package: g.pkg.Package, Cases: g.pkg.Facts.Risk.Budget.Cases}
+	for _, mutant := range mutants.Switchable {
+		options.Mutants = append(options.Mutants, mutant.Switch)
+	}
+	var functions []search.Function
+	for _, target := range unit.Targets() {
+		functions = append(functions, target.Function)
+	}
+	return search.Run(ctx, caller, functions, options)
+}
+
+func (g *generation) discard(symbol string, obstacle runs.Obstacle) {
+	g.manifest.Discarded = append(g.manifest.Discarded, runs.Discard{Symbol: symbol, Obstacle: obstacle})
+}
+
+// note records what a search showed apart from its cases.
+func (g *generation) note(unit adapter.Unit, target adapter.Target, result search.Result) {
+	g.manifest.Tried += result.Tried
+	if result.Stalled {
+		g.manifest.Inexact = append(g.manifest.Inexact, "a call of "+target.Symbol+" was stopped by the clock")
+	}
+	for _, crash := range result.Crashes {
+		g.manifest.Crashes = append(g.manifest.Crashes, runs.Crash{
+			Symbol: target.Symbol, Kind: crash.Kind, Message: crash.Message, Reproducer: unit.Call(target.Symbol, crash.Args),
+			Shape: crash.Shape, Extreme: crash.Extreme, Documented: target.PanicsByDoc && crash.Kind != runs.CrashHang,
+		})
+	}
+}
+
+func (g *generation) print(unit adapter.Unit, cuts map[string]runs.Cut) error {
+	files, err := stage.Print(unit, g.tests)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		entry := runs.TestFile{File: file.Path, Category: runs.CategoryUnit, Digest: runs.Digest(file.Content), Tests: slices.Clone(file.Tests), Cut: []runs.Cut{}}
+		for _, test := range file.Tests {
+			if cut, wasCut := cuts[test]; wasCut {
+				entry.Cut = append(entry.Cut, cut)
+			}
+		}
+		g.manifest.Files = append(g.manifest.Files, entry)
+		if err := g.env.File(path.Join(g.pkg.Path(runs.TestsFolder), file.Path), file.Content); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+// Package intake is stage 1: the dependency graph, its advisories, and what is in scope.
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A Lookup finds the advisories of exact versions.
+type Lookup func(context.Context, []runs.Item) runs.Lookup
+
+// Run resolves the graph, looks it up, and writes the work list and the SBOM.
+func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Exclusion) error {
+	env.Progress("resolving dependencies")
+	inventory, err := env.Project.Resolve(ctx)
+	if err != nil {
+		return err
+	}
+	items := inventory.Items
+	env.Progress("looking up advisories")
+	lookup := lookUp(ctx, slices.DeleteFunc(slices.Clone(items), func(item runs.Item) bool { return item.Change == runs.ChangeFirstParty }))
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	lookup.Error = env.Redact(lookup.Error)
+
+	record := env.Run.Record
+	folders := map[string]bool{}
+	for i := range items {
+		item := &items[i]
+		inScope := record.Args.Target != runs.TargetDependencies
+		if item.Change == runs.ChangeFirstParty {
+			item.Version = report.ShortCommit(record.Head)
+		} else {
+			item.Advisories = advisoryIDs(lookup, *item)
+			inScope = record.Args.Target != runs.TargetCode && len(item.Advisories) > 0
+		}
+		if inScope {
+			item.Folder = freeFolder(*item, folders)
+		}
+	}
+	worklist := runs.Worklist{Created: stage.Now(), Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Omitted: omitted}
+	sbom, err := billOfMaterials(record, worklist, inventory.Edges)
+	if err != nil {
+		return err
+	}
+	return errors.Join(env.JSON(runs.LookupFile, lookup), env.File(runs.SBOMFile, sbom), env.JSON(runs.WorklistFile, worklist))
+}
+
+// advisoryIDs is nil, and not empty, after a failed lookup.
+func advisoryIDs(lookup runs.Lookup, item runs.Item) []string {
+	if lookup.Status != runs.Pass {
+		return nil
+	}
+	ids := []string{}
+	for _, advisory := range lookup.Advisories {
+		if advisory.Package == item.Package && advisory.Version == item.Version {
+			ids = append(ids, advisory.ID)
+		}
+	}
+	return ids
+}
+
+var (
+	unsafeCharacters = regexp.MustCompile(`[^\w.~+@/-]`)
+	// Names that a package's own files and folders have, which a nested package's folder must not take.
+	reservedSegment = regexp.MustCompile(`^(\.*|new|new-rerun|old|fixed-candidate|baseline|merged|mutation|tests|udlm|model-calls|.*\.(json|md|pem|patch))$`)
+)
+
+// freeFolder is the package's name, unless that would be unsafe or is taken.
+func freeFolder(item runs.Item, taken map[string]bool) string {
+	clean := func(name string) string {
+		segments := strings.Split(unsafeCharacters.ReplaceAllString(name, "_"), "/")
+		for i, segment := range segments {
+			if reservedSegment.MatchString(segment) {
+				segments[i] += "_"
+			}
+		}
+		return path.Join(segments...)
+	}
+	folder := clean(item.Package)
+	if taken[folder] {
+		folder = clean(item.Package + "@" + item.Version)
+	}
+	for n := 2; taken[folder]; n++ {
+		folder = clean(fmt.Sprintf("%s@%d", item.Package, n))
+	}
+	taken[folder] = true
+	return folder
+}

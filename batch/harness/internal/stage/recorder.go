@@ -1,0 +1,83 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+// A Recorder is a sandbox that keeps account of what was enforced, so that no
+// adapter can run something and leave it out of the records.
+type Recorder struct {
+	sandbox.Sandbox
+	mu      sync.Mutex
+	results []sandbox.Result
+	widest  sandbox.Limits
+}
+
+// Run implements sandbox.Sandbox.
+func (r *Recorder) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	result, err := r.Sandbox.Run(ctx, spec)
+	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.results = append(r.results, sandbox.Result{Exceeded: result.Exceeded, Duration: result.Duration, Isolation: result.Isolation})
+		r.widest.Time = max(r.widest.Time, spec.Limits.Time)
+		r.widest.MemoryBytes = max(r.widest.MemoryBytes, spec.Limits.MemoryBytes)
+		r.widest.Processes = max(r.widest.Processes, spec.Limits.Processes)
+	}
+	return result, err
+}
+
+// take sums up the sandboxes since the last call. A property is claimed only if all of them had it.
+func (r *Recorder) take() *runs.SandboxRecord {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	results, widest := r.results, r.widest
+	r.results, r.widest = nil, sandbox.Limits{}
+	if len(results) == 0 {
+		return nil
+	}
+	all := func(held func(sandbox.Isolation) bool) bool {
+		return !slices.ContainsFunc(results, func(result sandbox.Result) bool { return !held(result.Isolation) })
+	}
+	claim := func(words string, held func(sandbox.Isolation) bool) string {
+		if all(held) {
+			return words
+		}
+		return "not enforced"
+	}
+	identity := r.Identity()
+	record := &runs.SandboxRecord{
+		Backend: identity.Backend, Version: identity.Version, Image: identity.Image, ImageDigest: identity.ImageDigest,
+		Starts: len(results), Finished: Now(),
+		Isolation: runs.Isolation{
+			Network:         claim("none", func(i sandbox.Isolation) bool { return i.NoNetwork }),
+			Root:            claim("read-only", func(i sandbox.Isolation) bool { return i.ReadOnlyRoot }),
+			Capabilities:    claim("all dropped", func(i sandbox.Isolation) bool { return i.NoCapabilities }),
+			User:            claim("unprivileged", func(i sandbox.Isolation) bool { return i.Unprivileged }),
+			Secrets:         "none: only the toolchain, source and dependencies are mounted, and no variable is inherited",
+			NoNewPrivileges: runs.Flag(all(func(i sandbox.Isolation) bool { return i.NoNewPrivileges })),
+			Disposable:      runs.Flag(all(func(i sandbox.Isolation) bool { return i.Disposed })),
+			Limits:          runs.Limits{Seconds: widest.Time.Seconds(), Memory: fmt.Sprintf("%dm", widest.MemoryBytes>>20), Processes: widest.Processes},
+		},
+	}
+	var limiters []string
+	for _, result := range results {
+		record.Seconds += result.Duration.Round(time.Millisecond).Seconds()
+		record.TimedOut = record.TimedOut || result.Exceeded == sandbox.TimeLimit
+		limiters = append(limiters, result.Isolation.LimitedBy)
+		if result.Exceeded != "" && !slices.Contains(record.Exceeded, string(result.Exceeded)) {
+			record.Exceeded = append(record.Exceeded, string(result.Exceeded))
+		}
+	}
+	slices.Sort(limiters)
+	record.Isolation.Limits.EnforcedBy = strings.Join(slices.Compact(limiters), ", or ")
+	return record
+}

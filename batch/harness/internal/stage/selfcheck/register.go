@@ -1,0 +1,92 @@
+package selfcheck
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/analyze"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/attest"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence/udlm"
+)
+
+// register lists ways in which a harness can mislead. An id is never reused,
+// and a newly found failure mode gets an entry.
+var register = []adapter.RegisterEntry{
+	{ID: "FR-001", Title: "A test that passes and notices no change is not offered", Caught: func() bool {
+		passing := runs.TestResult{Name: "TestNothing", Verdict: runs.VerdictCandidate}
+		return strings.HasPrefix(triage.Decide(passing, &runs.Mutation{}, runs.KeepAll).Action, runs.ActionDiscard)
+	}},
+	{ID: "FR-002", Title: "A skip is not a pass", Caught: judges(runs.Versions{New: runs.Skipped, Rerun: runs.Skipped}, runs.VerdictInconclusive)},
+	{ID: "FR-003", Title: "A test that passes once and fails once is flaky", Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.Fail}, runs.VerdictFlaky)},
+	{ID: "FR-004", Title: "A test that never reported is not a pass", Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.NotRun}, runs.VerdictInconclusive)},
+	{
+		ID: "FR-005", Title: "A test that fails beside the repository's own is not a candidate",
+		Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.Pass, Merged: runs.Fail}, runs.VerdictFails),
+	},
+	{ID: "FR-006", Title: "A mutant that breaks start-up is no test's kill", Caught: func() bool {
+		return execute.Status(adapter.TrialResult{Failed: true}) == runs.BreaksStartup
+	}},
+	{ID: "FR-007", Title: "A mutant that times out is not killed", Caught: func() bool {
+		return execute.Status(adapter.TrialResult{Started: true, Failed: true, TimedOut: true}) == runs.TimedOut
+	}},
+	{ID: "FR-008", Title: "A build that survives a forced failure is not scored", Caught: func() bool {
+		return execute.CheckSwitch(adapter.TrialResult{Started: true}) != nil
+	}},
+	{ID: "FR-009", Title: "A failed advisory lookup does not read as zero advisories", Caught: func() bool {
+		return !report.Summarize(&runs.Run{Worklist: &runs.Worklist{}, Lookup: &runs.Lookup{Status: runs.Fail}}).Exposure.Known
+	}},
+	{ID: "FR-010", Title: "An empty advisory database is an error", Caught: func() bool {
+		_, err := advisory.Inspect(append([]byte("PK\x05\x06"), make([]byte, 18)...))
+		return err != nil
+	}},
+	{ID: "FR-011", Title: "Imports that did not resolve never yield not_affected", Caught: func() bool {
+		return analyze.Judge(runs.Advisory{Imports: []runs.AdvisoryImport{{Path: "p"}}}, adapter.Usage{}).Status == runs.VEXUnderInvestigation
+	}},
+	{ID: "FR-012", Title: "A statement over failed tests, or over none, is not PASSED", Caught: func() bool {
+		result := func(tests ...runs.TestResult) string {
+			return attest.Claim(&runs.Package{Results: &runs.Results{Tests: tests}}).Result
+		}
+		return result() != runs.StatementPassed && result(runs.TestResult{Verdict: runs.VerdictFails}) == runs.StatementFailed
+	}},
+	{ID: "FR-013", Title: "A patch that changes production code misses G1", Caught: misses("G1", &runs.Run{Packages: []*runs.Package{{
+		Packet: &runs.Packet{}, Patch: []byte("diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -1 +1 @@\n-a\n+b\n"),
+	}}})},
+	{ID: "FR-014", Title: "A sandbox with a network misses G5", Caught: misses("G5", &runs.Run{Sandboxes: map[string]*runs.SandboxRecord{
+		runs.SandboxName: {Isolation: runs.Isolation{Network: "host", Secrets: "none", Root: "read-only", Disposable: true}},
+	}})},
+	{ID: "FR-015", Title: "An edited record does not match its seal", Caught: editBreaksSeal},
+}
+
+func judges(versions runs.Versions, verdict string) func() bool {
+	return func() bool { return strings.HasPrefix(execute.Verdict(versions), verdict) }
+}
+
+func misses(id string, run *runs.Run) func() bool {
+	return func() bool {
+		for _, goal := range report.Assess(run, runs.Verification{}).Goals {
+			if goal.ID == id {
+				return goal.Verdict == runs.NotMet
+			}
+		}
+		return false
+	}
+}
+
+func editBreaksSeal() bool {
+	record := udlm.Record{State: "Intent"}
+	if record.Seal(nil) != nil {
+		return false
+	}
+	stream, _ := udlm.Write([]udlm.Record{record})
+	holds := func(stream []byte) bool {
+		read, err := udlm.Read(stream)
+		return err == nil && len(read) == 1 && read[0].Recomputed == record.Integrity.Head
+	}
+	return holds(stream) && !holds(bytes.Replace(stream, []byte("Intent"), []byte("Realized"), 1))
+}

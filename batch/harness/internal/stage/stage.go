@@ -1,0 +1,98 @@
+// Package stage is what the stages of a run share. Each stage reads the records
+// of earlier ones from the run folder and writes its own; none knows a language.
+package stage
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/seed"
+)
+
+// Env is one stage's view of a run.
+type Env struct {
+	*runs.Writer
+	Run      *runs.Run // the records so far
+	Seed     seed.Seed
+	Project  adapter.Project
+	Sandbox  *Recorder
+	Progress func(detail string)
+	// Redact removes this machine's paths and credentials from what host tools said.
+	Redact func(string) string
+}
+
+// Now returns the time as records hold it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// EachComponent calls do for each first-party package in scope.
+func (e *Env) EachComponent(ctx context.Context, do func(*runs.Package, adapter.Component) error) error {
+	for _, p := range e.Run.Packages {
+		if !p.FirstParty() {
+			continue
+		}
+		component, err := e.Project.Component(ctx, p.Dir)
+		if err == nil {
+			err = do(p, component)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.Package, err)
+		}
+	}
+	return nil
+}
+
+// WriteSandboxRecord writes, into folder, what was enforced since the last such
+// record. It returns nil and writes nothing if no sandbox has started since.
+func (e *Env) WriteSandboxRecord(folder string) (*runs.SandboxRecord, error) {
+	record := e.Sandbox.take()
+	if record == nil {
+		return nil, nil
+	}
+	return record, e.JSON(path.Join(folder, runs.SandboxName), record)
+}
+
+// RedactGaps returns gaps as records may hold them.
+func (e *Env) RedactGaps(gaps []runs.Gap) []runs.Gap {
+	gaps = slices.Clone(gaps)
+	for i := range gaps {
+		gaps[i].Reason = e.Redact(gaps[i].Reason)
+	}
+	return gaps
+}
+
+// Tests reads back the cases that generation kept for a package.
+func (e *Env) Tests(p *runs.Package) ([]adapter.Test, error) {
+	folder, err := runs.OpenFolder(e.Dir())
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	data, err := folder.Read(p.Path(runs.CasesFile))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", p.Path(runs.CasesFile), err)
+	}
+	var tests []adapter.Test
+	err = json.Unmarshal(data, &tests)
+	return tests, err
+}
+
+// Print returns the files of those tests that belong to unit.
+func Print(unit adapter.Unit, tests []adapter.Test) ([]adapter.File, error) {
+	return unit.Print(slices.DeleteFunc(slices.Clone(tests), func(test adapter.Test) bool { return test.Unit != unit.Name() }))
+}
+
+// Fault splits an adapter's error: what the code is to blame for is a gap's
+// reason, and costs no other unit its result; anything else ends the run.
+func Fault(err error) (reason string, fatal error) {
+	if build, ok := errors.AsType[*adapter.BuildError](err); ok {
+		return build.Output, nil
+	}
+	return "", err
+}

@@ -1,0 +1,86 @@
+package triage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const (
+	toTeam     = "the repository's team"
+	toSecurity = "security"
+)
+
+func finding(class, subject string, confidence float64, route, evidence, summary string) runs.Finding {
+	f := runs.Finding{Class: class, Subject: subject, Confidence: confidence, Summary: summary, Routing: route, Evidence: evidence}
+	if confidence < threshold {
+		f.Escalated, f.Routing = true, "a person in "+route+" decides"
+	}
+	return f
+}
+
+func findings(p *runs.Package) []runs.Finding {
+	found := []runs.Finding{}
+	if p.Exposures != nil {
+		for _, exposure := range p.Exposures.Advisories {
+			if confidence := map[string]float64{runs.VEXAffected: 0.9, runs.VEXUnderInvestigation: 0.5}[exposure.Status]; confidence > 0 {
+				summary := fmt.Sprintf("%s applies to %s %s. %s", exposure.ID, p.Package, p.Version, exposure.Basis)
+				found = append(found, finding(runs.ClassSecurity, exposure.ID, confidence, toSecurity, p.Path(runs.ExposuresFile), summary))
+			}
+		}
+	}
+	if p.Manifest != nil {
+		found = append(found, defects(p)...)
+	}
+	if p.Mutation != nil {
+		found = append(found, unnoticed(p)...)
+	}
+	return found
+}
+
+func defects(p *runs.Package) []runs.Finding {
+	var found []runs.Finding
+	for _, crash := range p.Manifest.Crashes {
+		if crash.Documented {
+			continue
+		}
+		// A panic that the code raises itself may be its contract, and a huge number may be outside it.
+		confidence, what := 0.5, "panics: "+crash.Message
+		if crash.Kind == runs.CrashHang {
+			what = "was still running after millions of steps"
+		}
+		if crash.Kind != runs.CrashPanic && !crash.Extreme {
+			confidence = 0.8
+		}
+		summary := fmt.Sprintf("%s %s. Found by the shape %s.", crash.Reproducer, what, crash.Shape)
+		found = append(found, finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), summary))
+	}
+	return found
+}
+
+// unnoticed is one finding for all the mutants that every test let through.
+func unnoticed(p *runs.Package) []runs.Finding {
+	count := map[string]int{}
+	var functions []string
+	total := 0
+	for _, mutant := range p.Mutation.Mutants {
+		if mutant.Status == runs.Survived && mutant.BaselineStatus == runs.Survived {
+			if total++; count[mutant.Function] == 0 && mutant.Function != "" {
+				functions = append(functions, mutant.Function)
+			}
+			count[mutant.Function]++
+		}
+	}
+	if total == 0 {
+		return nil
+	}
+	summary := fmt.Sprintf("No test, generated or existing, notices %s. Some may change nothing.", report.Count(total, "edit"))
+	if len(functions) > 0 {
+		slices.SortStableFunc(functions, func(a, b string) int { return count[b] - count[a] })
+		summary += " Look first at " + strings.Join(functions[:min(len(functions), 3)], ", ") + "."
+	}
+	return []runs.Finding{finding(runs.ClassCoverageGap, p.Package, 0.5, toTeam, p.Path(runs.MutationFile), summary)}
+}

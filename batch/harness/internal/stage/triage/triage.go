@@ -1,0 +1,55 @@
+// Package triage is stage 5: a decision on each test, the findings, and the accounting.
+package triage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Below this confidence a person decides.
+const threshold = 0.7
+
+// Run triages every package in scope.
+func Run(env *stage.Env) error {
+	var accountings []*runs.Accounting
+	for _, p := range env.Run.Packages {
+		p.Triage = &runs.Triage{Threshold: threshold, Tests: []runs.TestDecision{}, Findings: findings(p)}
+		if p.FirstParty() {
+			for _, result := range p.Results.Tests {
+				p.Triage.Tests = append(p.Triage.Tests, Decide(result, p.Mutation, env.Run.Record.Args.Keep))
+			}
+			accounting := account(p)
+			accountings = append(accountings, accounting)
+			if err := env.JSON(p.Path(runs.AccountingFile), accounting); err != nil {
+				return err
+			}
+		}
+		if err := env.JSON(p.Path(runs.TriageFile), p.Triage); err != nil {
+			return err
+		}
+	}
+	return env.JSON(runs.AccountingSummaryFile, runs.AccountingSummary{Counts: runs.CountUnits(accountings...)})
+}
+
+// Decide accepts a test only if it passes and has been seen to notice a change.
+func Decide(result runs.TestResult, mutation *runs.Mutation, keep string) runs.TestDecision {
+	decision := func(class string, confidence float64, action string) runs.TestDecision {
+		return runs.TestDecision{Name: result.Name, Verdict: result.Verdict, Class: class, Confidence: confidence, Action: action}
+	}
+	// A kill is new unless the repository's own suite is known to notice the mutant too.
+	killsNew := slices.ContainsFunc(mutation.Mutants, func(m runs.Mutant) bool {
+		return slices.Contains(m.KilledBy, result.Name) && (m.BaselineStatus == "" || m.BaselineStatus == runs.Survived)
+	})
+	switch {
+	case !strings.HasPrefix(result.Verdict, runs.VerdictCandidate):
+		return decision(runs.ClassTestBug, 0.9, runs.ActionDiscard)
+	case len(mutation.PerTest[result.Name].Killed) == 0:
+		return decision(runs.ClassTestBug, 0.7, runs.ActionDiscard+": it killed no mutant")
+	case !killsNew && keep != runs.KeepAll:
+		return decision(runs.ClassRedundant, 0.8, runs.ActionWithhold+": adds nothing to the existing suite")
+	}
+	return decision(runs.ClassBehaviour, 0.9, runs.ActionAccept)
+}

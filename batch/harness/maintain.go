@@ -1,0 +1,85 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/sandbox/backend"
+)
+
+// A Diagnosis is one thing that runs need, and whether this machine has it.
+type Diagnosis struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+// Diagnose tries everything that a run needs, and carries on past a failure.
+func Diagnose(ctx context.Context, config Config) []Diagnosis {
+	var all []Diagnosis
+	note := func(name, detail string, err error) bool {
+		if err != nil {
+			detail = err.Error()
+		}
+		all = append(all, Diagnosis{Name: name, OK: err == nil, Detail: detail})
+		return err == nil
+	}
+	version, err := checkout.GitVersion(ctx)
+	note("git", version, err)
+	for _, a := range adapters {
+		version, err := a.Check(ctx)
+		note(a.Ecosystem(), version, err)
+	}
+	detail, err := tryAdvisories(ctx, config.OSVDatabase)
+	note("advisories", detail, err)
+	if config, err = config.withDefaults(); !note("cache", config.Cache, err) {
+		return all
+	}
+	h := &Harness{config: config}
+	h.signer, err = config.openSigner()
+	signs := note("signing key", config.SigningKey+"; give readers "+config.publicKey(), err)
+	if h.sandbox, err = backend.Open(ctx, config.Sandbox, config.SandboxImage); err != nil {
+		note("sandbox", "", err)
+	} else if note("sandbox", h.sandbox.Identity().Version, nil) && signs {
+		record, err := h.checkSelf(ctx, filepath.Join(config.Cache, "work"))
+		note("self-check", report.Count(len(record.Checks), "register check")+" and the sandbox probe pass", err)
+	}
+	return all
+}
+
+func tryAdvisories(ctx context.Context, dir string) (string, error) {
+	source, err := advisory.Open(dir, databases())
+	if err != nil {
+		return "", err
+	}
+	lookup := source.Lookup(ctx, databases()[0], []runs.Item{{Package: runs.StandardLibrary, Version: "1.22.0"}})
+	if lookup.Status != runs.Pass {
+		return "", fmt.Errorf("a lookup failed: %s", lookup.Error)
+	}
+	return lookup.Source, nil
+}
+
+// UpdateAdvisories downloads the offline databases from a mirror, or from OSV
+// if from is empty. It returns their folder and how many records they hold.
+func UpdateAdvisories(ctx context.Context, config Config, from string) (dir string, records int, err error) {
+	if dir = config.OSVDatabase; dir == "" {
+		if config, err = config.withDefaults(); err != nil {
+			return "", 0, err
+		}
+		dir = filepath.Join(config.Cache, "osv")
+	}
+	for _, ecosystem := range databases() {
+		database, err := advisory.Update(ctx, cmp.Or(from, advisory.PublicDatabases), dir, ecosystem)
+		if err != nil {
+			return "", 0, fmt.Errorf("updating the %s advisories: %w", ecosystem, err)
+		}
+		records += database.Records
+	}
+	return dir, records, nil
+}
