@@ -166,3 +166,16 @@ func fold(title string, blocks ...Block) Block {
 	}
 	return Block{Fold: &Fold{Title: title, Blocks: blocks}}
 }
+
+// Relink replaces the file of every link, in place, by where a reader will find it.
+func (d Document) Relink(address func(file string) string) {
+	for _, section := range d.Sections {
+		for _, l := range linesOf(section.Blocks) {
+			for i := range l {
+				if l[i].File != "" {
+					l[i].File = address(l[i].File)
+				}
+			}
+		}
+	}
+}

@@ -170,6 +170,18 @@ func (s Summary) String() string {
 	return text
 }
 
+// Warnings says, in a line each, what a run could not do.
+func Warnings(run *runs.Run) []string {
+	var warnings []string
+	if run.Lookup != nil && run.Lookup.Status != runs.Pass {
+		warnings = append(warnings, "advisories are unknown: "+run.Lookup.Error)
+	}
+	for _, gap := range gapsOf(run) {
+		warnings = append(warnings, "left out "+gap.Subject+": "+firstLine(gap.Reason))
+	}
+	return warnings
+}
+
 func findingsOf(p *runs.Package, class string) []runs.Finding {
 	if p.Triage == nil {
 		return nil

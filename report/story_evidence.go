@@ -57,8 +57,8 @@ func goalTable(assessment runs.Assessment) Block {
 	return table(rows, "Goal", "Verdict", "Measurement", "From")
 }
 
-// TrustSentence says what a verification found.
-func TrustSentence(v runs.Verification) string {
+// trustSentence says what a verification found.
+func trustSentence(v runs.Verification) string {
 	switch v.Trust {
 	case runs.Broken:
 		return "The evidence is not what was signed."
@@ -79,9 +79,8 @@ func evidenceBlocks(v runs.Verification) []Block {
 			statements = append(statements, row(code(s.Folder), Span{Text: "not verified", Tone: Unknown}, "", ""))
 			continue
 		}
-		matching := count(s.Subjects, func(subject runs.Subject) bool { return subject.Match == runs.Matching })
 		statements = append(statements, row(Span{Text: s.Folder, Code: true, File: path.Join(s.Folder, runs.EnvelopeName)},
-			Span{Text: "valid", Tone: Good}, code(shortKey(s.KeyID)), fmt.Sprintf("%d of %d match", matching, len(s.Subjects))))
+			Span{Text: "valid", Tone: Good}, code(shortKey(s.KeyID)), subjectsMatching(s)))
 	}
 	for _, r := range v.Records {
 		seal := map[runs.Match]Span{
@@ -90,9 +89,34 @@ func evidenceBlocks(v runs.Verification) []Block {
 		records = append(records, row(r.Type, r.State, Span{Text: r.Handle, Code: true, File: r.File}, seal))
 	}
 	return []Block{
-		paragraph(Span{Text: string(v.Trust), Tone: TrustTone(v.Trust)}, " ", TrustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
+		paragraph(Span{Text: string(v.Trust), Tone: TrustTone(v.Trust)}, " ", trustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
 		{List: problems},
 		table(statements, "Statement", "Signature", "Key", "Subjects"),
 		fold(Count(len(records), "UDLM record"), table(records, "Record", "State", "Handle", "Seal")),
 	}
+}
+
+// VerificationLines is a verification for a terminal.
+func VerificationLines(v runs.Verification) []string {
+	var lines []string
+	for _, s := range v.Statements {
+		if s.Valid {
+			lines = append(lines, fmt.Sprintf("%s: signature valid, key %s, %s", s.Folder, shortKey(s.KeyID), subjectsMatching(s)))
+		} else {
+			lines = append(lines, s.Folder+": signature not verified")
+		}
+	}
+	if len(v.Records) > 0 {
+		holding := count(v.Records, func(r runs.SealedRecord) bool { return r.Seal == runs.Matching })
+		lines = append(lines, fmt.Sprintf("%d of %s have a seal that holds", holding, Count(len(v.Records), "UDLM record")))
+	}
+	for _, problem := range v.Problems {
+		lines = append(lines, fmt.Sprintf("%s: %s %s", problem.Match, problem.File, problem.Detail))
+	}
+	return append(lines, fmt.Sprintf("%s: %s", v.Trust, trustSentence(v)))
+}
+
+func subjectsMatching(s runs.SignedStatement) string {
+	matching := count(s.Subjects, func(subject runs.Subject) bool { return subject.Match == runs.Matching })
+	return fmt.Sprintf("%d of %d subjects match", matching, len(s.Subjects))
 }

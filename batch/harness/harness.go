@@ -122,3 +122,6 @@ func Version() string {
 	}
 	return "development"
 }
+
+// CheckPath says why a path is not a git repository, or returns nil.
+func CheckPath(ctx context.Context, path string) error { return checkout.CheckPath(ctx, path) }

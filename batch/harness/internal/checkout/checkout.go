@@ -42,6 +42,16 @@ func Open(ctx context.Context, location, cache string) (*Repository, error) {
 	if IsURL(location) {
 		return openMirror(ctx, location, cache)
 	}
+	return openLocal(ctx, location)
+}
+
+// CheckPath says why a path is not a git repository, or returns nil.
+func CheckPath(ctx context.Context, path string) error {
+	_, err := openLocal(ctx, path)
+	return err
+}
+
+func openLocal(ctx context.Context, location string) (*Repository, error) {
 	dir, err := filepath.EvalSymlinks(location)
 	if err == nil {
 		dir, err = filepath.Abs(dir)

@@ -85,6 +85,9 @@ func (p *project) resolveModule(ctx context.Context, m *module, edges map[string
 		if !dependency.Indirect {
 			direct = append(direct, dependency.Path)
 		}
+		if used.Path == runs.StandardLibrary {
+			continue
+		}
 		if err := p.workshop.Share(used.Path, used.Dir); err != nil {
 			return nil, err
 		}

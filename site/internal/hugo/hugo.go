@@ -1,0 +1,101 @@
+// Package hugo renders pages through embedded Hugo, entirely in memory.
+package hugo
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/gohugoio/hugo/common/loggers"
+	"github.com/gohugoio/hugo/config"
+	"github.com/gohugoio/hugo/config/allconfig"
+	"github.com/gohugoio/hugo/deps"
+	"github.com/gohugoio/hugo/hugofs"
+	"github.com/gohugoio/hugo/hugolib"
+	"github.com/spf13/afero"
+)
+
+const (
+	workDir    = "/site"
+	publishDir = "/public"
+)
+
+// A Page is a layout and its data. The data goes into front matter and never
+// into content, where Hugo would act on shortcodes. Hugo lower-cases its keys.
+type Page struct {
+	URL    string `json:"url"` // its path in the site
+	Title  string `json:"title"`
+	Layout string `json:"layout"`
+	Params any    `json:"params"`
+}
+
+type settings struct {
+	BaseURL            string   `json:"baseURL"`
+	PublishDir         string   `json:"publishDir"`
+	DisableKinds       []string `json:"disableKinds"`
+	DisablePathToLower bool     `json:"disablePathToLower"`
+	NoBuildLock        bool     `json:"noBuildLock"`
+}
+
+// Render builds pages with a theme, and hands each resulting file to write.
+func Render(theme fs.FS, baseURL string, pages []Page, write func(name string, content []byte) error) error {
+	source, output := afero.NewMemMapFs(), afero.NewMemMapFs()
+	err := eachFile(theme, func(name string, content []byte) error {
+		return afero.WriteFile(source, path.Join(workDir, name), content, 0o644)
+	})
+	if err != nil {
+		return err
+	}
+	inputs := map[string]any{"hugo.json": settings{
+		BaseURL: baseURL, PublishDir: publishDir, DisablePathToLower: true, NoBuildLock: true,
+		DisableKinds: strings.Fields("home section taxonomy term rss sitemap robotsTXT 404"),
+	}}
+	for i, page := range pages {
+		inputs[fmt.Sprintf("content/page%d.md", i)] = page
+	}
+	for name, input := range inputs {
+		encoded, err := json.Marshal(input)
+		if err := errors.Join(err, afero.WriteFile(source, path.Join(workDir, name), encoded, 0o644)); err != nil {
+			return err
+		}
+	}
+	if err := build(source, output); err != nil {
+		return fmt.Errorf("rendering pages: %w", err)
+	}
+	return eachFile(afero.NewIOFS(afero.NewBasePathFs(output, publishDir)), write)
+}
+
+func build(source, output afero.Fs) error {
+	flags := config.New()
+	flags.Set("workingDir", workDir)
+	logger := loggers.New(loggers.Options{StdOut: io.Discard, StdErr: io.Discard, StoreErrors: true})
+	// With an empty Environ, Hugo would read the user's HUGO_ variables.
+	configs, err := allconfig.LoadConfig(allconfig.ConfigSourceDescriptor{Fs: source, Flags: flags, Logger: logger, Environ: []string{"FLEETPROOF=1"}})
+	if err != nil {
+		return err
+	}
+	sites, err := hugolib.NewHugoSites(deps.DepsCfg{
+		Configs: configs, Fs: hugofs.NewFromSourceAndDestination(source, output, configs.LoadingInfo.Cfg), StdOut: io.Discard, StdErr: io.Discard,
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(sites.Build(hugolib.BuildCfg{NoBuildLock: true}), sites.Close())
+}
+
+func eachFile(files fs.FS, do func(name string, content []byte) error) error {
+	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(files, name)
+		if err != nil {
+			return err
+		}
+		return do(name, content)
+	})
+}

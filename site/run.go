@@ -1,0 +1,92 @@
+package site
+
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
+	"github.com/fleetproof/fleetproof/site/internal/hugo"
+)
+
+// addRun copies a run's files, and queues its page and a page for each of its Markdown files.
+func (b *builder) addRun(dir string) error {
+	run, err := runs.Load(dir)
+	if err != nil {
+		return err
+	}
+	verification, err := evidence.Verify(run, b.TrustedKeys)
+	if err != nil {
+		return err
+	}
+	within, err := filepath.Rel(b.Runs, dir)
+	if err != nil {
+		return err
+	}
+	home := path.Join("runs", slug(filepath.ToSlash(within)))
+	root := strings.Repeat("../", strings.Count(home, "/")+1)
+	addresses, texts, err := b.copyFiles(run, home)
+	if err != nil {
+		return err
+	}
+	for file, text := range texts {
+		html, err := renderMarkdown(text, func(target string) string { return addresses[path.Join(path.Dir(file), target)] })
+		if err != nil {
+			return err
+		}
+		b.pending = append(b.pending, hugo.Page{URL: "/" + path.Join(home, addresses[file]), Title: path.Base(file), Layout: "text", Params: params{
+			Root: root, Parent: &parent{Title: report.Title(run), Page: "index.html"}, HTML: html, Source: rawAddress(file),
+		}})
+	}
+	story := report.Story(run, verification)
+	story.Relink(func(file string) string { return addresses[file] })
+	page := path.Join(home, "index.html")
+	b.pending = append(b.pending, hugo.Page{URL: "/" + page, Title: story.Title, Layout: "run", Params: params{Root: root, Story: &story}})
+	b.digests = append(b.digests, report.DigestOf(run, verification, page))
+	return nil
+}
+
+// copyFiles returns the address of each file that could be read, from the run's page, and the Markdown files' text.
+func (b *builder) copyFiles(run *runs.Run, home string) (addresses map[string]string, texts map[string][]byte, err error) {
+	folder, err := runs.OpenFolder(run.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer folder.Close()
+	addresses, texts = map[string]string{}, map[string][]byte{}
+	for _, file := range run.Files {
+		content, err := folder.Read(file)
+		if err != nil {
+			continue // the page names it, with no link
+		}
+		if err := b.write(path.Join(home, rawPath(file)), content); err != nil {
+			return nil, nil, err
+		}
+		addresses[file] = rawAddress(file)
+		if path.Ext(file) == ".md" && file != runs.StoryFile {
+			addresses[file], texts[file] = slug(strings.ReplaceAll(file, "/", " "))+".html", content
+		}
+	}
+	return addresses, texts, nil
+}
+
+// rawPath ends in .txt, so that no server or browser takes a run's file for active content.
+func rawPath(file string) string { return path.Join("files", file) + ".txt" }
+
+func rawAddress(file string) string { return (&url.URL{Path: rawPath(file)}).EscapedPath() }
+
+var unsafeInURL = regexp.MustCompile(`[^A-Za-z0-9_/]+`)
+
+// slug makes a path that Hugo and every server leave as it is. Different paths keep different slugs.
+func slug(name string) string {
+	const longest = 160
+	safe := unsafeInURL.ReplaceAllString(name, "-")
+	if safe == name && len(safe) <= longest {
+		return safe
+	}
+	return safe[:min(len(safe), longest)] + "-" + strings.TrimPrefix(runs.Digest([]byte(name)), "sha256:")[:8]
+}

@@ -1,0 +1,112 @@
+// Package site renders run folders as a static site, whose links work from disk and under any path.
+package site
+
+import (
+	"cmp"
+	"context"
+	"crypto"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/site/internal/hugo"
+	"github.com/fleetproof/fleetproof/themes"
+)
+
+// Hugo holds all the pages of a build in memory, so it gets them a few hundred at a time.
+const pagesAtOnce = 300
+
+// Options say what to build and where.
+type Options struct {
+	Runs, Out   string
+	BaseURL     string // optional: it only adds canonical links
+	TrustedKeys []crypto.PublicKey
+}
+
+// ErrNoRuns is matched by the error for a folder of runs that does not exist.
+var ErrNoRuns = errors.New("there is no folder of runs")
+
+// Build writes the site and returns the path of its first page. A damaged run
+// gets a page that says so, and costs no other run its own.
+func Build(ctx context.Context, options Options) (string, error) {
+	dirs, err := runs.Find(options.Runs)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%w at %s; run `fleetproof batch`, or name one with --runs", ErrNoRuns, options.Runs)
+	} else if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(options.Out, 0o755); err != nil {
+		return "", err
+	}
+	out, err := os.OpenRoot(options.Out)
+	if err != nil {
+		return "", err
+	}
+	defer out.Close()
+	b := &builder{Options: options, out: out}
+	for _, dir := range dirs {
+		if err := errors.Join(ctx.Err(), b.addRun(dir)); err != nil {
+			return "", err
+		}
+		if len(b.pending) >= pagesAtOnce {
+			if err := b.render(); err != nil {
+				return "", err
+			}
+		}
+	}
+	// The fleet page goes last, so that it never links to a page that is not there yet.
+	if err := b.render(); err != nil {
+		return "", err
+	}
+	b.pending = []hugo.Page{{URL: "/index.html", Title: "Fleet", Layout: "fleet", Params: params{Fleet: new(report.FleetOf(b.digests, time.Now()))}}}
+	return filepath.Join(options.Out, "index.html"), b.render()
+}
+
+type builder struct {
+	Options
+	out     *os.Root
+	pending []hugo.Page
+	digests []report.Digest
+}
+
+// params is what the theme's layouts see.
+type params struct {
+	Root   string           `json:"root"` // the way up to the top of the site
+	Parent *parent          `json:"parent,omitempty"`
+	Fleet  *report.Fleet    `json:"fleet,omitempty"`
+	Story  *report.Document `json:"story,omitempty"`
+	HTML   string           `json:"html,omitempty"`
+	Source string           `json:"source,omitempty"`
+}
+
+type parent struct {
+	Title string `json:"title"`
+	Page  string `json:"page"`
+}
+
+func (b *builder) render() error {
+	pages := b.pending
+	b.pending = nil
+	if len(pages) == 0 {
+		return nil
+	}
+	return hugo.Render(themes.Default(), cmp.Or(b.BaseURL, "/"), pages, b.write)
+}
+
+// write replaces a file in one step, so that a reader never sees half a page.
+func (b *builder) write(name string, content []byte) error {
+	staged := path.Join(path.Dir(name), ".partial")
+	if err := b.out.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return err
+	}
+	if err := b.out.WriteFile(staged, content, 0o644); err != nil {
+		return err
+	}
+	return b.out.Rename(staged, name)
+}
