@@ -101,7 +101,7 @@ func onlyDocument(content []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return found, nil
 		case err != nil:
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, syntaxError(content, err)
 		case document.Content[0].Tag == "!!null":
 		case found.Line > 0:
 			return nil, fmt.Errorf("line %d: a second YAML document starts here; put everything in one", document.Line)
@@ -109,6 +109,16 @@ func onlyDocument(content []byte) (*yaml.Node, error) {
 			found = document.Content[0]
 		}
 	}
+}
+
+var tabIndent = regexp.MustCompile(`(?m)^ *\t\s*[^\s#]`)
+
+// syntaxError names the commonest cause, for which the parser's words are obscure.
+func syntaxError(content []byte, err error) error {
+	if at := tabIndent.FindIndex(content); at != nil {
+		return fmt.Errorf("line %d: a tab indents it, and YAML allows only spaces", 1+bytes.Count(content[:at[0]], []byte("\n")))
+	}
+	return plain(err)
 }
 
 var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]{0,99}$`)

@@ -43,6 +43,9 @@ func check(node *yaml.Node, t reflect.Type, what string) error {
 		return fmt.Errorf("line %d: %s must be a list, with a dash before each entry", node.Line, what)
 	case t.Kind() == reflect.Slice:
 		for _, item := range node.Content {
+			if item.Tag == "!!null" {
+				return fmt.Errorf("line %d: an entry of %s is empty", item.Line, what)
+			}
 			if err := check(item, t.Elem(), "an entry of "+what); err != nil {
 				return err
 			}

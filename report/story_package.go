@@ -98,8 +98,8 @@ func strengthBlocks(p *runs.Package) []Block {
 	}
 	s := strengthOf(p)
 	text := line(s.sentence(), " ", s.comparison(), " ", coverageDelta(p))
-	if m.TimedOut > 0 {
-		text = append(text, line(" Not counted as killed: ", Count(m.TimedOut, "mutant"), " that timed out.")...)
+	if m.TimedOut+m.BreaksStartup > 0 {
+		text = append(text, line(" Not counted as killed: ", m.TimedOut, " that timed out and ", m.BreaksStartup, " that broke start-up.")...)
 	}
 	if m.Baseline.Reason != "" {
 		text = append(text, line(" About that suite: ", m.Baseline.Reason, ".")...)

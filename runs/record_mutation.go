@@ -25,12 +25,13 @@ type Mutation struct {
 	SetAside int `json:"set_aside"`
 	Invalid  int `json:"invalid"`
 	// Sites counts the mutants that the generated tests execute.
-	Sites    int `json:"sites"`
-	Sampled  int `json:"sampled"`
-	Valid    int `json:"valid"`
-	Killed   int `json:"killed"`
-	Survived int `json:"survived"`
-	TimedOut int `json:"timed_out"`
+	Sites         int `json:"sites"`
+	Sampled       int `json:"sampled"`
+	Valid         int `json:"valid"`
+	Killed        int `json:"killed"`
+	Survived      int `json:"survived"`
+	TimedOut      int `json:"timed_out"`
+	BreaksStartup int `json:"breaks_startup"`
 	// The scores are over the same Valid mutants, and null when unknown.
 	Score         *float64         `json:"score"`
 	BaselineScore *float64         `json:"baseline_score"`

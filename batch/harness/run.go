@@ -121,7 +121,7 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		if err := s.perform(ctx, r.env); err != nil {
 			return err
 		}
-		r.record.Timings = append(r.record.Timings, runs.Timing{Stage: s.name, Started: started, Seconds: stage.Now().Sub(started).Seconds()})
+		r.record.Timings = append(r.record.Timings, runs.Timing{Stage: s.name, Started: started, Seconds: stage.Seconds(stage.Now().Sub(started))})
 		if err := r.checkpoint(); err != nil {
 			return err
 		}

@@ -39,8 +39,8 @@ func (Adapter) Check(ctx context.Context) (string, error) {
 func (Adapter) Register() []adapter.RegisterEntry {
 	return []adapter.RegisterEntry{{
 		ID: "FR-GO-001", Title: "A mutant that does not compile is invalid, and never killed",
-		// Turning * into / divides by a constant zero, and returning zero leaves y unused.
-		Caught: func() bool { return mutate.CountInvalid("package p\nfunc F(x int) int { y := x * 0; return y }") == 2 },
+		// Turning * into / divides by a constant zero.
+		Caught: func() bool { return mutate.CountInvalid("package p\nfunc F(x int) int { return x * 0 }") == 1 },
 	}}
 }
 

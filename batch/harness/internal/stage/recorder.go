@@ -69,14 +69,16 @@ func (r *Recorder) take() *runs.SandboxRecord {
 		},
 	}
 	var limiters []string
+	var total time.Duration
 	for _, result := range results {
-		record.Seconds += result.Duration.Round(time.Millisecond).Seconds()
+		total += result.Duration
 		record.TimedOut = record.TimedOut || result.Exceeded == sandbox.TimeLimit
 		limiters = append(limiters, result.Isolation.LimitedBy)
 		if result.Exceeded != "" && !slices.Contains(record.Exceeded, string(result.Exceeded)) {
 			record.Exceeded = append(record.Exceeded, string(result.Exceeded))
 		}
 	}
+	record.Seconds = Seconds(total)
 	slices.Sort(limiters)
 	record.Isolation.Limits.EnforcedBy = strings.Join(slices.Compact(limiters), ", or ")
 	return record

@@ -31,6 +31,9 @@ type Env struct {
 // Now returns the time as records hold it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
+// Seconds returns a duration as records hold it.
+func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
+
 // EachComponent calls do for each first-party package in scope.
 func (e *Env) EachComponent(ctx context.Context, do func(*runs.Package, adapter.Component) error) error {
 	for _, p := range e.Run.Packages {

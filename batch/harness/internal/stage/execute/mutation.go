@@ -51,7 +51,7 @@ func (e *execution) mutate(ctx context.Context) error {
 		}
 	}
 	tally(m)
-	m.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
+	m.Seconds = stage.Seconds(time.Since(started))
 	if _, err := e.env.WriteSandboxRecord(path.Dir(e.pkg.Path(runs.MutationFile))); err != nil {
 		return err
 	}
@@ -184,6 +184,8 @@ func tally(m *runs.Mutation) {
 			m.Survived++
 		case runs.TimedOut:
 			m.TimedOut++
+		case runs.BreaksStartup:
+			m.BreaksStartup++
 		}
 		for _, test := range mutant.KilledBy {
 			kills := m.PerTest[test]

@@ -17,7 +17,7 @@ const (
 func finding(class, subject string, confidence float64, route, evidence, summary string) runs.Finding {
 	f := runs.Finding{Class: class, Subject: subject, Confidence: confidence, Summary: summary, Routing: route, Evidence: evidence}
 	if confidence < threshold {
-		f.Escalated, f.Routing = true, "a person in "+route+" decides"
+		f.Escalated, f.Routing = true, route+", for a person to decide"
 	}
 	return f
 }
@@ -41,21 +41,38 @@ func findings(p *runs.Package) []runs.Finding {
 	return found
 }
 
+// defects makes one finding of the crashes that say the same thing, as one fault reached from several functions does.
 func defects(p *runs.Package) []runs.Finding {
-	var found []runs.Finding
+	var groups [][]runs.Crash
 	for _, crash := range p.Manifest.Crashes {
-		if crash.Documented {
-			continue
+		i := slices.IndexFunc(groups, func(group []runs.Crash) bool {
+			return crash.Kind != runs.CrashHang && group[0].Message == crash.Message
+		})
+		switch {
+		case crash.Documented:
+		case i < 0:
+			groups = append(groups, []runs.Crash{crash})
+		default:
+			groups[i] = append(groups[i], crash)
 		}
+	}
+	var found []runs.Finding
+	for _, group := range groups {
+		crash := group[0]
 		// A panic that the code raises itself may be its contract, and a huge number may be outside it.
 		confidence, what := 0.5, "panics: "+crash.Message
 		if crash.Kind == runs.CrashHang {
 			what = "was still running after millions of steps"
 		}
-		if crash.Kind != runs.CrashPanic && !crash.Extreme {
+		if slices.ContainsFunc(group, func(c runs.Crash) bool { return c.Kind != runs.CrashPanic && !c.Extreme }) {
 			confidence = 0.8
 		}
 		summary := fmt.Sprintf("%s %s. Found by the shape %s.", crash.Reproducer, what, crash.Shape)
+		for i, other := range group[1:] {
+			if other.Symbol != group[i].Symbol {
+				summary += fmt.Sprintf(" So does %s.", other.Reproducer)
+			}
+		}
 		found = append(found, finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), summary))
 	}
 	return found

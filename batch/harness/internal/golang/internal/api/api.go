@@ -96,7 +96,7 @@ func (f *Function) mapSignature(m *source.Module) runs.Obstacle {
 	for _, input := range f.Inputs {
 		converted := mapper.convert(input.Type())
 		if converted == nil {
-			return unsupported("The generator cannot build a %s.", types.TypeString(input.Type(), (*types.Package).Name))
+			return unsupported("The generator cannot build a value of type %s.", types.TypeString(input.Type(), (*types.Package).Name))
 		}
 		f.Params = append(f.Params, converted)
 	}

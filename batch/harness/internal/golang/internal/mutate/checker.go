@@ -35,7 +35,7 @@ func (c *checker) compiles(function *ast.FuncDecl, e edit) bool {
 	if function == nil || function.Body == nil || e.start < c.offset(function.Body.Lbrace) {
 		return true // never switched on, so never counted as killed
 	}
-	if e.operator != opLogic && c.dropsAnImport(e) {
+	if !e.kept && c.dropsAnImport(e) {
 		return false
 	}
 	return c.checks(function, e)

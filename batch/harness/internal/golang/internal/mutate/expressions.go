@@ -89,9 +89,9 @@ func (f *finder) swapLogic(e *ast.BinaryExpr) edit {
 	left, _ := e.X.(*ast.BinaryExpr)
 	switch between := string(f.file.Content[f.offset(e.OpPos)+2 : f.offset(e.End())]); {
 	case swapped == token.LOR && outer != nil && outer.Op == token.LAND:
-		return f.rewrite(opLogic, e, "("+f.text(e.X)+" ||"+between+")")
+		return f.rearrange(opLogic, e, "("+f.text(e.X)+" ||"+between+")")
 	case swapped == token.LAND && left != nil && left.Op == token.LOR:
-		return f.rewrite(opLogic, e, "("+f.text(e.X)+") &&"+between)
+		return f.rearrange(opLogic, e, "("+f.text(e.X)+") &&"+between)
 	}
 	return f.swap(opLogic, e.OpPos, e.Op, swapped)
 }

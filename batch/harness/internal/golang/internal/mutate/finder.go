@@ -49,6 +49,13 @@ func (f *finder) rewrite(operator string, node ast.Node, text string) edit {
 	return edit{operator: operator, start: f.offset(node.Pos()), end: f.offset(node.End()), text: text}
 }
 
+// rearrange is a rewrite that removes none of node's names.
+func (f *finder) rearrange(operator string, node ast.Node, text string) edit {
+	e := f.rewrite(operator, node, text)
+	e.kept = true
+	return e
+}
+
 // add makes a site around node. If an edit would not compile, the site is counted and not kept.
 func (f *finder) add(node ast.Node, edits ...edit) *site {
 	s := &site{file: f.file, function: f.function(), start: f.offset(node.Pos()), end: f.offset(node.End()), id: *f.nextID, edits: edits}

@@ -20,6 +20,7 @@ type edit struct {
 	operator   string
 	start, end int
 	text       string
+	kept       bool // text still holds every name that it replaces
 }
 
 // A site is a place in a file that gets instrumented. One with no edits only observes.

@@ -79,6 +79,12 @@ func (f *finder) returns(statement *ast.ReturnStmt) {
 			continue
 		}
 		e := f.rewrite(operator, result, zero)
+		if !f.checker.compiles(f.function(), e) {
+			// The result was the last use of a variable or an import, so keep it and throw its value away.
+			returned := f.text(statement)
+			from := f.offset(statement.Pos())
+			e = f.rearrange(operator, statement, fmt.Sprintf("_ = %s; %s%s%s", f.text(result), returned[:e.start-from], zero, returned[e.end-from:]))
+		}
 		s := f.add(statement, e)
 		// A block that ends in a return still ends the function.
 		s.wrap(fmt.Sprintf("{ if %s { %s }; ", on(s.id), f.edited(s, e)), " }")

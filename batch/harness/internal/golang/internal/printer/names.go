@@ -41,7 +41,7 @@ func (t *table) caseName(c search.Case, used map[string]int) string {
 }
 
 // Short and free of what -run would take as a pattern or a level.
-var plainText = regexp.MustCompile(`^[\w,:=@%#-][\w ,.:=@%#-]{0,15}$`)
+var plainText = regexp.MustCompile(`^[\w,.:=@%#-][\w ,.:=@%#-]{0,15}$`)
 
 func describe(c column, v value.Value) string {
 	text := string(v.Text)

@@ -1,0 +1,43 @@
+# One set of build flags everywhere, so that every target shares the build cache.
+export CGO_ENABLED := 0
+
+LINT_VERSION := v2.15.0
+LINT := bin/golangci-lint-$(LINT_VERSION)
+
+# Mints one seed unless one is given, prints it, and passes it to every test process.
+SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
+	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
+
+.PHONY: build demo test test-race lint bench
+
+build:
+	@.ci/ensure git
+	@echo "Building bin/fleetproof. The first build downloads Go modules and takes some minutes."
+	go build -o bin/fleetproof ./cmd/fleetproof
+
+demo: build
+	@.ci/ensure bwrap
+	bin/fleetproof demo
+
+test:
+	@.ci/ensure git bwrap podman runc newuidmap openssl
+	@$(SEEDED) go test -timeout 30m ./...
+
+# The race detector needs cgo, so it also covers a dynamically linked launcher.
+test-race:
+	@.ci/ensure gcc bwrap podman runc newuidmap
+	@$(SEEDED) CGO_ENABLED=1 go test -race ./sandbox/...
+
+lint: $(LINT)
+	$(LINT) run
+	go mod tidy -diff
+
+$(LINT):
+	@echo "Installing golangci-lint $(LINT_VERSION) into bin/"
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv bin/golangci-lint $@
+
+# Runs on real repositories, and checks each run and its patch: make bench REPOS="path..." [OSV_DB=dir]
+bench: build
+	@.ci/ensure bwrap
+	.ci/bench $(REPOS)

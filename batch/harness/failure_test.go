@@ -1,0 +1,113 @@
+package harness_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
+	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
+)
+
+const (
+	goMod    = "-- go.mod --\nmodule example.com/m\n\ngo 1.22\n"
+	function = "-- m.go --\npackage m\n\nfunc Next(n int) int { return n + 1 }\n"
+)
+
+func TestAFailedRunNamesItsCauseAndIsSigned(t *testing.T) {
+	t.Setenv("GOPROXY", "off")
+	h := newHarness(t)
+	for _, c := range []struct {
+		location, cause string
+		looksUp         bool
+	}{
+		{t.TempDir(), "not the top folder of a git repository", false},
+		{gittest.New(t, "-- README --\n"), "no go.mod", false},
+		{gittest.New(t, goMod+"-- m.go --\npackage m\n\nfunc F( {\n"), "m.go:3:9", true},
+		{gittest.New(t, "-- go.mod --\nmodul example.com/m\n"+function), "go.mod:1: unknown directive", false},
+		{gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.99\n"+function), "requires go >= 1.99", false},
+		{gittest.New(t, goMod+"require example.com/gone v1.0.0\n"+function), "example.com/gone", false},
+		{gittest.New(t, goMod+"replace example.com/x => ../../x\n"+function), "outside the repository", false},
+	} {
+		run := runOn(t, h, c.location, seedtest.Seed(t), runs.Args{})
+		verification, err := evidence.Verify(run, nil)
+		must(t, err)
+		if run.Status() != runs.Failed || !strings.Contains(run.Record.Error, c.cause) || strings.Contains(run.Record.Error, os.TempDir()) || verification.Trust != runs.Intact {
+			t.Errorf("%s and %s: %q, want %q", run.Status(), verification.Trust, run.Record.Error, c.cause)
+		}
+		if exposure := report.Summarize(run).Exposure.String(); (exposure != "advisories unknown") != c.looksUp {
+			t.Errorf("after %q the run has %s", c.cause, exposure)
+		}
+	}
+}
+
+func TestCodeThatStopsAtStartUpIsAStatedGap(t *testing.T) {
+	run := runOn(t, newHarness(t), gittest.New(t, goMod+function+"\nfunc init() { panic(\"no database\") }\n"), seedtest.Seed(t), runs.Args{})
+	if run.Status() != runs.Finished {
+		t.Fatalf("the run is %s: %s", run.Status(), run.Record.Error)
+	}
+	if own := run.Packages[0]; !strings.Contains(own.Accounting.Units[0].Evidence, "no database") || own.Attestation.Result == runs.StatementPassed || own.Patch != nil {
+		t.Errorf("%+v, signed as %s", own.Accounting.Units, own.Attestation.Result)
+	}
+}
+
+func TestAWorkspaceWithABuildTag(t *testing.T) {
+	dir := gittest.New(t, `-- go.work --
+go 1.22
+
+use (
+	./a
+	./b
+)
+-- a/go.mod --
+module example.com/a
+
+go 1.22
+-- a/internal/p/p.go --
+//go:build special
+
+package p
+
+import "example.com/b"
+
+func Next() int { return b.Base + 1 }
+-- b/go.mod --
+module example.com/b
+
+go 1.22
+-- b/b.go --
+package b
+
+const Base = 2
+`)
+	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Tags: []string{"special"}, Target: runs.TargetCode})
+	if len(run.Packages) != 2 || !strings.Contains(string(run.Packages[0].Patch), "b/a/internal/p/p_fleetproof_test.go\n@@ -0,0 +1,29 @@\n+//go:build special\n") {
+		t.Errorf("%s %q, warnings %q:\n%s", run.Status(), run.Record.Error, report.Warnings(run), run.Packages[0].Patch)
+	}
+}
+
+func TestACancelledRunIsLeftIncomplete(t *testing.T) {
+	h := newHarness(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	first := runOn(t, h, t.TempDir(), seedtest.Seed(t), runs.Args{}) // only to learn where the store is
+	_, err := h.Run(ctx, harness.Request{Location: gittest.New(t, goMod+function), Seed: seedtest.Seed(t), Progress: func(stage, _ string) {
+		if stage == "generate" {
+			cancel()
+		}
+	}})
+	dirs, findErr := runs.Find(filepath.Join(first.Dir, "../../sample"))
+	must(t, findErr)
+	run, loadErr := runs.Load(dirs[0])
+	must(t, loadErr)
+	if !errors.Is(err, context.Canceled) || run.Status() != runs.Incomplete || run.Packages[0].Facts == nil || !run.Has(runs.StoryFile) {
+		t.Errorf("got %v and a run that is %s with %v", err, run.Status(), run.Files)
+	}
+}

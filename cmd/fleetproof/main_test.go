@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"fleetproof": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			// The demo downloads a module, so the way to the registry must come along.
+			for _, variable := range os.Environ() {
+				name, value, _ := strings.Cut(variable, "=")
+				if upper := strings.ToUpper(name); strings.HasSuffix(upper, "PROXY") || strings.HasPrefix(upper, "SSL_") || name == "GOSUMDB" {
+					env.Setenv(name, value)
+				}
+			}
+			env.Setenv("HOME", env.WorkDir+"/.home")
+			env.Setenv("DOCKER_HOST", "unix://"+env.WorkDir+"/no-engine.sock")
+			// Shared between test runs, since warming it takes half a minute.
+			env.Setenv("FLEETPROOF_CACHE", filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-", os.Getuid())))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE ARG...: run fleetproof and expect that exit code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				code := 0
+				if err := ts.Exec("fleetproof", args[1:]...); err != nil {
+					code = err.(interface{ ExitCode() int }).ExitCode()
+				}
+				if strconv.Itoa(code) != args[0] {
+					ts.Fatalf("exit code %d, want %s", code, args[0])
+				}
+			},
+			// only VARIABLE PATTERN: set the variable to the one path that matches.
+			"only": func(ts *testscript.TestScript, _ bool, args []string) {
+				matches, err := filepath.Glob(ts.MkAbs(args[1]))
+				if err != nil || len(matches) != 1 {
+					ts.Fatalf("%s matches %v", args[1], matches)
+				}
+				ts.Setenv(args[0], matches[0])
+			},
+		},
+	})
+}

@@ -1,0 +1,38 @@
+package report_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+func TestFleetShowsTheLatestRunAndNeverAStaleOrBrokenOneAsGood(t *testing.T) {
+	digest := func(name string, age time.Duration, spoil func(*subject)) report.Digest {
+		s := newSubject()
+		s.Record.Repository = name
+		spoil(s)
+		d := report.DigestOf(s.Run, s.verification, name)
+		d.Started = start.Add(-age)
+		return d
+	}
+	fine := func(*subject) {}
+	fleet := report.FleetOf([]report.Digest{
+		digest("fine", 48*time.Hour, func(s *subject) { s.Record.Error = "an older failure" }),
+		digest("fine", time.Hour, fine),
+		digest("stale", 73*time.Hour, fine),
+		digest("offline", time.Hour, func(s *subject) { s.Lookup.Status = runs.Fail }),
+		digest("tampered", time.Hour, func(s *subject) { s.verification.Trust = runs.Broken }),
+	}, start)
+
+	var got []string
+	for _, r := range fleet.Repositories {
+		got = append(got, r.Name+": "+r.Advisories.Text+", G1 "+r.Goals[0].Text)
+	}
+	want := "tampered: advisories unknown, G1 unknown; stale: advisories unknown, G1 unknown; offline: advisories unknown, G1 met; fine: no open advisories, G1 met"
+	if strings.Join(got, "; ") != want {
+		t.Errorf("fleet = %q\nwant    %q", strings.Join(got, "; "), want)
+	}
+}
