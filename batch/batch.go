@@ -3,6 +3,7 @@ package batch
 
 import (
 	"context"
+	"errors"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/report"
@@ -47,7 +48,9 @@ func Run(ctx context.Context, h *harness.Harness, fleet *Fleet, s seed.Seed, obs
 func RunOne(ctx context.Context, h *harness.Harness, request harness.Request, observer Observer) Outcome {
 	outcome := Outcome{Repository: request.Name, Status: runs.Failed}
 	request.Progress = func(stage, detail string) { observer.Step(request.Name, stage, detail) }
-	if run, err := h.Run(ctx, request); err != nil {
+	if run, err := h.Run(ctx, request); errors.Is(err, context.Canceled) {
+		outcome.Status, outcome.Error = runs.Incomplete, "interrupted"
+	} else if err != nil {
 		outcome.Error = err.Error()
 	} else {
 		outcome.Status, outcome.Folder, outcome.Error = run.Status(), run.Dir, run.Record.Error

@@ -17,7 +17,11 @@ func Story(run *runs.Run, verification runs.Verification) Document {
 	d.add("advisories", "Advisories", advisoryBlocks(run)...)
 	for i, p := range run.Packages {
 		if isTested(run, p) {
-			blocks := append([]Block{paragraph(packageLead(p))}, packageBlocks(run, p)...)
+			lead := packageLead(p)
+			if packet := p.Path(runs.PacketTextFile); run.Has(packet) {
+				lead = line(lead, " This part stands alone as ", link("the review packet", packet), ".")
+			}
+			blocks := append([]Block{paragraph(lead)}, packageBlocks(run, p)...)
 			d.add(fmt.Sprintf("package-%d", i+1), "Tests for "+p.Package, blocks...)
 		}
 	}
@@ -109,7 +113,7 @@ func gainClause(p *runs.Package) string {
 
 func about(run *runs.Run) Block {
 	r := run.Record
-	who := line("fleetproof ", r.HarnessVersion, ", with no person in the loop.")
+	who := line("fleetproof (version ", code(r.HarnessVersion), "), with no person in the loop.")
 	if r.Format != runs.Format {
 		who = line("Another harness, version ", cmp.Or(r.HarnessVersion, "unknown"), ".")
 	}

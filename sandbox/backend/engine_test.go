@@ -21,7 +21,7 @@ func startEngine(t *testing.T) (containers func() string) {
 		}
 		t.Skip("podman is not installed; `make test` installs it")
 	}
-	dir, err := os.MkdirTemp("", "fp") // not t.TempDir: Podman limits the length of these paths
+	dir, err := os.MkdirTemp("", "fp") //nolint:usetesting // Podman limits the length of these paths
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -85,15 +85,15 @@ func (p *project) Component(ctx context.Context, dir string) (adapter.Component,
 }
 
 func (p *project) describe(ctx context.Context, m *module) (adapter.Component, error) {
-	err := m.problem
-	if err == nil {
-		m.source, err = source.Load(ctx, p.workshop, p.repository, m.Module, mutate.Imports)
-		if _, isBuild := errors.AsType[*adapter.BuildError](err); err != nil && !isBuild {
-			return adapter.Component{}, err
-		}
+	if m.problem != nil {
+		return m.unbuilt(m.problem), nil
 	}
-	if err != nil {
-		return adapter.Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: m.Path, Reason: err.Error()}}}}, nil
+	var err error
+	m.source, err = source.Load(ctx, p.workshop, p.repository, m.Module, mutate.Imports)
+	if build, isBuild := errors.AsType[*adapter.BuildError](err); isBuild {
+		return m.unbuilt(build), nil
+	} else if err != nil {
+		return adapter.Component{}, err
 	}
 	described, functions := api.Describe(m.source)
 	described.Excluded = append(described.Excluded, m.excludedFolders()...)
@@ -103,6 +103,10 @@ func (p *project) describe(ctx context.Context, m *module) (adapter.Component, e
 		component.Units = append(component.Units, newUnit(p.workshop, pkg, functions[pkg]))
 	}
 	return component, nil
+}
+
+func (m *module) unbuilt(cause error) adapter.Component {
+	return adapter.Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: m.Path, Reason: cause.Error()}}}}
 }
 
 // excludedFolders names the Go code that the go command passes over in silence.

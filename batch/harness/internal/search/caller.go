@@ -32,6 +32,7 @@ type Job struct {
 	Mode      Mode
 	Cases     [][]value.Value
 	Mutants   []int
+	Duties    [][]int // if set, the only mutants to try for each case, up to the first that survives
 	Seen      []int
 	OtherZone bool // run in a time zone far from UTC
 }

@@ -18,8 +18,12 @@ const readableSize = 1200
 type input struct {
 	args  value.Value
 	shape string
-	size  int // set only for sorting
+	// Set by exploring.
+	size   int
+	killed bool // it was the first to kill some mutant
 }
+
+func bySize(a, b input) int { return cmp.Compare(a.size, b.size) }
 
 // A pick is a case on its way into a test, or a crash on its way into a finding.
 type pick struct {
@@ -83,7 +87,7 @@ func (h *hunt) explore() *request {
 	for i := range inputs {
 		inputs[i].size = inputs[i].args.Size()
 	}
-	slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(a.size, b.size) })
+	slices.SortStableFunc(inputs, bySize)
 	job := Job{Mode: Explore, Cases: casesOf(inputs), Mutants: h.mutantsWhere(false), Seen: slices.Sorted(maps.Keys(h.seen))}
 	return &request{job: job, done: func(reports []Report) {
 		for _, report := range reports {
@@ -104,6 +108,7 @@ func (h *hunt) learn(in input, report Report) {
 	}
 	switch report.Ending {
 	case Returned:
+		in.killed = len(report.Kills) > 0
 		h.corpus = append(h.corpus, in)
 	case Panicked, Faulted, OutOfStep, Overflowed:
 		if !slices.ContainsFunc(h.crashes, func(c *pick) bool { return sameCrash(c.report, report) }) {

@@ -6,15 +6,23 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
-// choose measures every kept input against every killed mutant, and picks the fewest that kill them all.
+// Measuring costs inputs times mutants, so only this many inputs that killed nothing new get a second look.
+const bystanders = 100
+
+// choose measures the kept inputs against every killed mutant, and picks the fewest that kill them all.
 func (h *hunt) choose() *request {
-	job := Job{Mode: Measure, Cases: casesOf(h.corpus), Mutants: h.mutantsWhere(true)}
+	others := slices.DeleteFunc(slices.Clone(h.corpus), func(in input) bool { return in.killed })
+	slices.SortStableFunc(others, bySize)
+	inputs := slices.DeleteFunc(slices.Clone(h.corpus), func(in input) bool { return !in.killed })
+	inputs = append(inputs, others[:min(len(others), bystanders)]...)
+	job := Job{Mode: Measure, Cases: casesOf(inputs), Mutants: h.mutantsWhere(true)}
 	return &request{job: job, done: func(reports []Report) {
 		var candidates []*pick
 		for _, report := range reports {
-			if report.Ending == Returned {
-				candidates = append(candidates, &pick{input: h.corpus[report.Case], report: report})
-			} else if report.Ending == Unstable {
+			switch report.Ending {
+			case Returned:
+				candidates = append(candidates, &pick{input: inputs[report.Case], report: report})
+			case Unstable:
 				h.unstable++
 			}
 		}
@@ -51,20 +59,20 @@ func cover(candidates []*pick) []*pick {
 func (h *hunt) shrink() *request {
 	var inputs []input
 	var owners []*pick
-	var duties []int
+	var duties [][]int
 	for _, p := range slices.Concat(h.picks, h.crashes) {
 		// Each try at an overflow would cost a process.
 		if p.settled || p.report.Ending == Overflowed {
 			continue
 		}
 		p.settled = true
-		duties = append(duties, p.duty...)
 		for _, args := range simplifications(h.source.params, p.args) {
 			inputs, owners = append(inputs, input{args: args, shape: p.shape}), append(owners, p)
+			duties = append(duties, p.duty)
 		}
 	}
-	duties = slices.DeleteFunc(duties, func(id int) bool { return h.fatal[id] })
-	return &request{job: Job{Mode: Measure, Cases: casesOf(inputs), Mutants: duties}, done: func(reports []Report) {
+	job := Job{Mode: Measure, Cases: casesOf(inputs), Mutants: h.mutantsWhere(true), Duties: duties}
+	return &request{job: job, done: func(reports []Report) {
 		for _, report := range reports {
 			p, in := owners[report.Case], inputs[report.Case]
 			if p.isServedBy(report) && value.Simpler(in.args, p.args) < 0 {

@@ -124,6 +124,7 @@ func takeStep(ctx context.Context, caller Caller, hunts []*hunt, step step) erro
 		for _, r := range pending {
 			job := r.job
 			job.Cases = job.Cases[r.finished:]
+			job.Duties = job.Duties[min(r.finished, len(job.Duties)):]
 			jobs = append(jobs, job)
 		}
 		outcomes, err := caller.Call(ctx, jobs)

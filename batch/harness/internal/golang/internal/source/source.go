@@ -178,7 +178,7 @@ func (m *Module) Import(importPath string) (*types.Package, error) {
 		return nil, fmt.Errorf("no export data for %s", importPath)
 	}
 	defer file.Close()
-	reader, err := gcexportdata.NewReader(bufio.NewReader(file))
+	reader, err := gcexportdata.NewReader(bufio.NewReader(file)) //nolint:staticcheck // toolchains before Go 1.28 write archives
 	if err != nil {
 		return nil, err
 	}

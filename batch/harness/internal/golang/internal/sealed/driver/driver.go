@@ -22,6 +22,11 @@ import (
 const (
 	stepLimit        = 100_000
 	patientStepLimit = 50_000_000
+	// Once a job has spent this on mutants that lived, it tries them only on calls that reach something new.
+	// Each call also counts for what it takes to make one.
+	exploreSteps, stepsPerCall = 5_000_000, 100
+	// A mutant that keeps running out of steps costs the most and is never a kill.
+	timeOutsTried = 3
 	// Steps are counted only in the package itself; the clock catches a call that blocks elsewhere.
 	stallLimit        = 3 * time.Second
 	patientStallLimit = 30 * time.Second
@@ -46,12 +51,14 @@ type runner struct {
 	function Function
 	living   map[int]bool
 	seen     map[int]bool
+	timeOuts map[int]int
+	spent    int64
 	progress *os.File
 	calls    atomic.Int64
 }
 
 func run(functions map[string]Function, path string) error {
-	r := &runner{living: map[int]bool{}, seen: map[int]bool{}}
+	r := &runner{living: map[int]bool{}, seen: map[int]bool{}, timeOuts: map[int]int{}}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -130,7 +137,7 @@ func (r *runner) examine(i int) report {
 			result.Features = append(result.Features, feature)
 		}
 	}
-	if original.ending == returned {
+	if original.ending == returned && (r.Mode != explore || r.spent < exploreSteps || len(result.Features) > 0) {
 		result.Kills = r.kills(i, original, executed)
 	}
 	return result
@@ -138,7 +145,7 @@ func (r *runner) examine(i int) report {
 
 func (r *runner) repeats(i int, original outcome) bool {
 	times := 1
-	if r.Mode == measure {
+	if r.Mode == measure && r.Duties == nil {
 		times = 32 // enough to upset the order of a small map outside the package
 	}
 	defer func() { hooks.ReverseMaps = false }()
@@ -152,26 +159,40 @@ func (r *runner) repeats(i int, original outcome) bool {
 }
 
 func (r *runner) kills(i int, original outcome, executed hooks.Call) []int {
+	candidates := r.Mutants
+	if r.Duties != nil {
+		candidates = r.Duties[i]
+	}
 	var killed []int
-	limit := 20*executed.Steps + 1000
-	for _, id := range r.Mutants {
-		if !r.living[id] || executed.Hits[id] == 0 {
-			continue
+	for _, id := range candidates {
+		if r.living[id] && executed.Hits[id] > 0 && r.isKilled(i, id, original, 20*executed.Steps+1000) {
+			killed = append(killed, id)
+			r.living[id] = r.Mode != explore
+		} else if r.Duties != nil {
+			break
 		}
-		mutated, _ := r.try(i, id, limit)
-		if mutated.ending == outOfSteps || reflect.DeepEqual(mutated, original) {
-			continue
-		}
-		// A mutant that damaged the package's variables would falsify every later call.
-		var after outcome
-		hooks.Observe(0, limit, func() { after = call(r.function, r.Cases[i]) })
-		if !reflect.DeepEqual(after, original) {
-			os.Exit(ExitCorrupted)
-		}
-		killed = append(killed, id)
-		r.living[id] = r.Mode != explore
 	}
 	return killed
+}
+
+func (r *runner) isKilled(i, mutant int, original outcome, limit int64) bool {
+	mutated, executed := r.try(i, mutant, limit)
+	r.spent += executed.Steps + stepsPerCall
+	if mutated.ending == outOfSteps {
+		r.timeOuts[mutant]++
+		r.living[mutant] = r.Mode != explore || r.timeOuts[mutant] < timeOutsTried
+		return false
+	}
+	if reflect.DeepEqual(mutated, original) {
+		return false
+	}
+	// A mutant that damaged the package's variables would falsify every later call.
+	var after outcome
+	hooks.Observe(0, limit, func() { after = call(r.function, r.Cases[i]) })
+	if !reflect.DeepEqual(after, original) {
+		os.Exit(ExitCorrupted)
+	}
+	return true
 }
 
 // features are what makes a call worth keeping: each place that it reached with a rough

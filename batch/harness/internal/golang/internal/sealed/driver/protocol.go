@@ -21,6 +21,7 @@ type job struct {
 	Mode    string
 	Cases   [][]wireValue
 	Mutants []int
+	Duties  [][]int
 	Seen    []int
 }
 
