@@ -66,13 +66,13 @@ func parse(content []byte, dir string) (*Fleet, error) {
 	if len(content) > maxFleetBytes {
 		return nil, fmt.Errorf("larger than the limit of %d MiB", maxFleetBytes>>20)
 	}
-	document, err := onlyDocument(content)
-	if err != nil {
-		return nil, err
-	}
 	var fleet Fleet
-	if err := decodeStrictly(document, &fleet); err != nil {
-		return nil, err
+	document, err := onlyDocument(content)
+	if err == nil {
+		err = decodeStrictly(document, &fleet)
+	}
+	if err != nil {
+		return nil, explain(content, err)
 	}
 	if len(fleet.Repositories) == 0 {
 		return nil, errors.New("it lists no repositories")
@@ -101,7 +101,7 @@ func onlyDocument(content []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return found, nil
 		case err != nil:
-			return nil, syntaxError(content, err)
+			return nil, err
 		case document.Content[0].Tag == "!!null":
 		case found.Line > 0:
 			return nil, fmt.Errorf("line %d: a second YAML document starts here; put everything in one", document.Line)
@@ -111,14 +111,24 @@ func onlyDocument(content []byte) (*yaml.Node, error) {
 	}
 }
 
-var tabIndent = regexp.MustCompile(`(?m)^ *\t\s*[^\s#]`)
+// What pasting and editors put into a file, and for which the parser's words are obscure.
+var strayText = []struct {
+	pattern *regexp.Regexp
+	cause   string
+}{
+	{regexp.MustCompile(`(?m)^ *\t\s*[^\s#]`), "a tab indents it, and YAML allows only spaces"},
+	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "it holds a no-break space; type an ordinary one"},
+	{regexp.MustCompile("(?m)^```"), "a Markdown fence was pasted along; remove it"},
+}
 
-// syntaxError names the commonest cause, for which the parser's words are obscure.
-func syntaxError(content []byte, err error) error {
-	if at := tabIndent.FindIndex(content); at != nil {
-		return fmt.Errorf("line %d: a tab indents it, and YAML allows only spaces", 1+bytes.Count(content[:at[0]], []byte("\n")))
+// explain names stray text as the cause of an error, if there is any.
+func explain(content []byte, err error) error {
+	for _, stray := range strayText {
+		if at := stray.pattern.FindIndex(content); at != nil {
+			return fmt.Errorf("line %d: %s", 1+bytes.Count(content[:at[0]], []byte("\n")), stray.cause)
+		}
 	}
-	return plain(err)
+	return errors.New(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")))
 }
 
 var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]{0,99}$`)

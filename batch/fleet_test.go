@@ -44,6 +44,8 @@ func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 		"repositories:\n\t- url: a\n":                     "line 2: a tab indents it",
 		cleanFleet + "sandbox: docker\n":                  `line 6: sandbox cannot be "docker"`,
 		cleanFleet + "---\n" + cleanFleet:                 "line 6: a second YAML document",
+		"repositories:\n  - url:\u00a0a\n":                "line 2: it holds a no-break space",
+		"```yaml\n" + cleanFleet + "```\n":                "line 1: a Markdown fence",
 		"":                                                "no repositories",
 		strings.Repeat("#", maxFleetBytes+1):              "larger than the limit",
 	} {

@@ -16,19 +16,12 @@ func decodeStrictly(node *yaml.Node, target any) error {
 	// Decoding first has the library refuse aliases that loop or explode, before check follows them.
 	var anything any
 	if err := node.Decode(&anything); err != nil {
-		return plain(err)
+		return err
 	}
 	if err := check(node, reflect.TypeOf(target).Elem(), "the file"); err != nil {
 		return err
 	}
-	return plain(node.Decode(target))
-}
-
-func plain(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s", strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:")))
+	return node.Decode(target)
 }
 
 func check(node *yaml.Node, t reflect.Type, what string) error {

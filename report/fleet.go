@@ -94,7 +94,7 @@ func FleetOf(digests []Digest, now time.Time) Fleet {
 func standingOf(d Digest, now time.Time) Standing {
 	s := Standing{
 		Name: d.Repository, Team: d.Team, Offered: d.Summary.Offered, Score: d.Summary.Strength.Score(), Reach: d.Summary.Strength.Reach(),
-		Evidence: Span{Text: string(d.Trust), Tone: TrustTone(d.Trust)}, Advisories: exposureSpan(d.Summary.Exposure),
+		Evidence: Span{Text: string(d.Trust), Tone: trustTone(d.Trust)}, Advisories: exposureSpan(d.Summary.Exposure),
 	}
 	stale := now.Sub(d.Started) > standsFor
 	s.urgency, s.Attention = attention(d, stale)
@@ -107,7 +107,7 @@ func standingOf(d Digest, now time.Time) Standing {
 		if unknown {
 			verdict = "unknown"
 		}
-		s.Goals = append(s.Goals, Span{Text: string(verdict), Tone: VerdictTone(verdict)})
+		s.Goals = append(s.Goals, Span{Text: string(verdict), Tone: verdictTone(verdict)})
 	}
 	return s
 }

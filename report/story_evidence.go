@@ -7,8 +7,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// VerdictTone is how a verdict is drawn.
-func VerdictTone(verdict runs.Verdict) Tone {
+// verdictTone is how a verdict is drawn.
+func verdictTone(verdict runs.Verdict) Tone {
 	switch verdict {
 	case runs.Met:
 		return Good
@@ -20,8 +20,8 @@ func VerdictTone(verdict runs.Verdict) Tone {
 	return Unknown
 }
 
-// TrustTone is how the state of a run's evidence is drawn.
-func TrustTone(trust runs.Trust) Tone {
+// trustTone is how the state of a run's evidence is drawn.
+func trustTone(trust runs.Trust) Tone {
 	switch trust {
 	case runs.Trusted:
 		return Good
@@ -52,7 +52,7 @@ func goalTable(assessment runs.Assessment) Block {
 			}
 			files = append(files, line(link(path.Base(file), file), " ")...)
 		}
-		rows = append(rows, row(goal.ID+" "+goal.Goal, Span{Text: string(goal.Verdict), Tone: VerdictTone(goal.Verdict)}, goal.Measurement, files))
+		rows = append(rows, row(goal.ID+" "+goal.Goal, Span{Text: string(goal.Verdict), Tone: verdictTone(goal.Verdict)}, goal.Measurement, files))
 	}
 	return table(rows, "Goal", "Verdict", "Measurement", "From")
 }
@@ -89,7 +89,7 @@ func evidenceBlocks(v runs.Verification) []Block {
 		records = append(records, row(r.Type, r.State, Span{Text: r.Handle, Code: true, File: r.File}, seal))
 	}
 	return []Block{
-		paragraph(Span{Text: string(v.Trust), Tone: TrustTone(v.Trust)}, " ", trustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
+		paragraph(Span{Text: string(v.Trust), Tone: trustTone(v.Trust)}, " ", trustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
 		{List: problems},
 		table(statements, "Statement", "Signature", "Key", "Subjects"),
 		fold(Count(len(records), "UDLM record"), table(records, "Record", "State", "Handle", "Seal")),

@@ -41,7 +41,6 @@ const (
 const (
 	RunHead     = "new"
 	RunAgain    = "new-rerun"
-	RunBase     = "old"
 	RunBaseline = "baseline" // the repository's own suite
 	RunMerged   = "merged"   // that suite together with the generated tests
 )

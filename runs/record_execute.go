@@ -90,7 +90,6 @@ type TestResult struct {
 	Cases      int      `json:"cases,omitempty"`
 	Versions   Versions `json:"versions"`
 	Verdict    string   `json:"verdict"`
-	Message    string   `json:"message,omitempty"`
 	Advisories []string `json:"advisories,omitempty"` // those that it is evidence for
 }
 

@@ -74,13 +74,7 @@ func (e *execution) runSuites(ctx context.Context) error {
 		label string
 		build func(*testedUnit) (adapter.Suite, error)
 	}{
-		{runs.RunHead, func(u *testedUnit) (adapter.Suite, error) {
-			suite, err := u.Build(ctx, adapter.Selection{Generated: u.files})
-			if err == nil {
-				u.suite = suite
-			}
-			return suite, err
-		}},
+		{runs.RunHead, func(u *testedUnit) (adapter.Suite, error) { return e.buildGenerated(ctx, u) }},
 		{runs.RunAgain, func(u *testedUnit) (adapter.Suite, error) { return u.suite, nil }},
 		{runs.RunBaseline, func(u *testedUnit) (adapter.Suite, error) {
 			suite, err := u.Build(ctx, adapter.Selection{Own: true})
@@ -116,25 +110,50 @@ func (e *execution) runSuites(ctx context.Context) error {
 	return nil
 }
 
-func (e *execution) runUnit(ctx context.Context, label string, u *testedUnit, suite adapter.Suite, buildErr error) error {
-	p := e.passes[label]
-	if buildErr != nil {
-		reason, fatal := stage.Fault(buildErr)
-		p.log, p.incomplete = append(p.log, reason+"\n"...), true
-		subject := "the repository's own tests of " + u.Name()
-		if label != runs.RunBaseline {
-			subject = "the generated tests of " + u.Name()
-			for _, file := range u.files {
-				for _, test := range file.Tests {
-					p.outcomes[test] = runs.DidNotCompile
-				}
+// buildGenerated builds a unit's generated tests. A file that does not compile costs no other file its result.
+func (e *execution) buildGenerated(ctx context.Context, u *testedUnit) (adapter.Suite, error) {
+	suite, err := u.Build(ctx, adapter.Selection{Generated: u.files})
+	if reason, _ := stage.Fault(err); reason != "" && len(u.files) > 1 {
+		var compiling []adapter.File
+		for _, file := range u.files {
+			if _, err := u.Build(ctx, adapter.Selection{Generated: []adapter.File{file}}); err == nil {
+				compiling = append(compiling, file)
+			} else if err := e.noteBuildError(runs.RunHead, file.Path, []adapter.File{file}, err); err != nil {
+				return nil, err
 			}
 		}
-		e.results.Gaps = append(e.results.Gaps, runs.Gap{Subject: subject, Reason: reason})
-		return fatal
+		u.files = compiling
+		suite, err = u.Build(ctx, adapter.Selection{Generated: u.files})
 	}
-	if suite == nil {
-		p.incomplete = true
+	if err == nil {
+		u.suite = suite
+	}
+	return suite, err
+}
+
+// noteBuildError states a gap for tests that did not compile. It returns any other kind of error.
+func (e *execution) noteBuildError(label, subject string, files []adapter.File, err error) error {
+	reason, fatal := stage.Fault(err)
+	p := e.passes[label]
+	p.log = append(p.log, reason+"\n"...)
+	for _, file := range files {
+		for _, test := range file.Tests {
+			p.outcomes[test] = runs.DidNotCompile
+		}
+	}
+	e.results.Gaps = append(e.results.Gaps, runs.Gap{Subject: subject, Reason: reason})
+	return fatal
+}
+
+func (e *execution) runUnit(ctx context.Context, label string, u *testedUnit, suite adapter.Suite, buildErr error) error {
+	p := e.passes[label]
+	p.incomplete = p.incomplete || buildErr != nil || suite == nil
+	switch {
+	case buildErr != nil && label == runs.RunBaseline:
+		return e.noteBuildError(label, "the repository's own tests of "+u.Name(), nil, buildErr)
+	case buildErr != nil:
+		return e.noteBuildError(label, "the generated tests of "+u.Name(), u.files, buildErr)
+	case suite == nil:
 		return nil
 	}
 	run, err := suite.Run(ctx, label == runs.RunAgain)
@@ -159,11 +178,9 @@ func (e *execution) writePass(label string, p *pass) error {
 
 func (e *execution) judge(tests []adapter.Test) {
 	files := map[string]string{}
-	for _, u := range e.units {
-		for _, file := range u.files {
-			for _, test := range file.Tests {
-				files[test] = file.Path
-			}
+	for _, file := range e.pkg.Manifest.Files {
+		for _, test := range file.Tests {
+			files[test] = file.File
 		}
 	}
 	outcome := func(label, test string) runs.Outcome { return cmp.Or(e.passes[label].outcomes[test], runs.NotRun) }

@@ -7,18 +7,17 @@ import (
 )
 
 // ListFields selects the fields of ListedPackage from `go list`.
-const ListFields = "-json=ImportPath,Name,Dir,Export,Standard,DepOnly,Module,GoFiles,TestGoFiles,XTestGoFiles,Deps,ImportMap,Error,DepsErrors"
+const ListFields = "-json=ImportPath,Dir,Export,Standard,DepOnly,Module,GoFiles,Deps,Error,DepsErrors"
 
 // A ListedPackage is an entry of `go list`.
 type ListedPackage struct {
-	ImportPath, Name, Dir, Export      string
-	Standard, DepOnly                  bool
-	Module                             *ListedModule
-	GoFiles, TestGoFiles, XTestGoFiles []string
-	Deps                               []string
-	ImportMap                          map[string]string
-	Error                              *ListError
-	DepsErrors                         []ListError
+	ImportPath, Dir, Export string
+	Standard, DepOnly       bool
+	Module                  *ListedModule
+	GoFiles                 []string
+	Deps                    []string
+	Error                   *ListError
+	DepsErrors              []ListError
 }
 
 // A ListError is why a package does not load or compile.

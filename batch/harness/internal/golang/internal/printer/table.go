@@ -30,7 +30,7 @@ type table struct {
 
 func newTable(im *imports, function api.Function) *table {
 	t := &table{imports: im, function: function}
-	taken := map[string]bool{"name": true}
+	taken := map[string]bool{"name": true, "wantErr": true}
 	results := function.Object.Signature().Results()
 	values := 0
 	for i, asserted := range function.Asserted {
@@ -42,9 +42,13 @@ func newTable(im *imports, function api.Function) *table {
 		result, suffix := results.At(i), ""
 		if values > 1 {
 			suffix = fmt.Sprint(i + 1)
-			if name := []rune(result.Name()); len(name) > 0 && unicode.IsLetter(name[0]) && !strings.EqualFold(result.Name(), "err") {
+			if name := []rune(result.Name()); len(name) > 0 && unicode.IsLetter(name[0]) {
 				suffix = string(unicode.ToUpper(name[0])) + string(name[1:])
 			}
+		}
+		// Results named y and Y would otherwise share a column.
+		for asserted && !api.IsError(result.Type()) && taken["want"+suffix] {
+			suffix += fmt.Sprint(i + 1)
 		}
 		c := column{name: "want" + suffix, typ: result.Type(), got: "got" + suffix}
 		switch {

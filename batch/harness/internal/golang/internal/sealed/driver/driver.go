@@ -165,7 +165,7 @@ func (r *runner) kills(i int, original outcome, executed hooks.Call) []int {
 	}
 	var killed []int
 	for _, id := range candidates {
-		if r.living[id] && executed.Hits[id] > 0 && r.isKilled(i, id, original, 20*executed.Steps+1000) {
+		if r.living[id] && executed.Hits[id] > 0 && r.isKilled(i, id, original, 4*executed.Steps+1000) {
 			killed = append(killed, id)
 			r.living[id] = r.Mode != explore
 		} else if r.Duties != nil {
