@@ -24,6 +24,7 @@ type bench struct {
 	traces   []adapter.Trace // of the tests that pass
 	failing  []string
 	covering map[int][]*adapter.Trace // by switch
+	startUp  time.Duration            // the shortest that any test's process took
 }
 
 // newBench traces the named tests, or all for nil, and shows that the switch works.
@@ -41,6 +42,9 @@ func newBench(ctx context.Context, unit adapter.Unit, selection adapter.Selectio
 	}
 	b := &bench{build: build, covering: map[int][]*adapter.Trace{}}
 	for i, trace := range traces {
+		if i == 0 || trace.Duration < b.startUp {
+			b.startUp = trace.Duration
+		}
 		if trace.Outcome == runs.Fail {
 			b.failing = append(b.failing, trace.Test)
 		}
@@ -121,28 +125,4 @@ func (b *bench) tryEachTest(ctx context.Context, targets []*target) error {
 		}
 	}
 	return err
-}
-
-// trySuite asks only whether the covering tests notice each mutant, and stops at the first that does.
-func (b *bench) trySuite(ctx context.Context, targets []*target) error {
-	var trials []adapter.Trial
-	var owners []*target
-	for _, t := range targets {
-		if covering := b.covering[t.Switch]; len(covering) > 0 {
-			trials, owners = append(trials, trial(t.Switch, covering...)), append(owners, t)
-		}
-	}
-	results, err := b.build.Try(ctx, trials)
-	if err != nil {
-		return err
-	}
-	for _, t := range targets {
-		t.BaselineStatus = runs.Survived
-	}
-	for i, result := range results {
-		if owners[i].BaselineStatus = Status(result); owners[i].BaselineStatus == runs.Killed {
-			owners[i].BaselineKilledBy = result.FailedIn
-		}
-	}
-	return nil
 }

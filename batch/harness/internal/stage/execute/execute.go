@@ -56,8 +56,8 @@ type testedUnit struct {
 	adapter.Unit
 	files []adapter.File
 	suite adapter.Suite // the generated tests alone; nil if they did not compile
-	// ownProblem says why the repository's own tests cannot serve as a baseline.
-	ownProblem string
+	// ownBroken means that the repository's own tests do not compile, and cannot serve as a baseline.
+	ownBroken bool
 }
 
 // A pass is one kind of run, over all units.
@@ -79,12 +79,12 @@ func (e *execution) runSuites(ctx context.Context) error {
 		{runs.RunBaseline, func(u *testedUnit) (adapter.Suite, error) {
 			suite, err := u.Build(ctx, adapter.Selection{Own: true})
 			if reason, _ := stage.Fault(err); reason != "" {
-				u.ownProblem = "in " + u.Name() + " it does not compile"
+				u.ownBroken = true
 			}
 			return suite, err
 		}},
 		{runs.RunMerged, func(u *testedUnit) (adapter.Suite, error) {
-			if u.suite == nil || u.ownProblem != "" {
+			if u.suite == nil || u.ownBroken {
 				return nil, nil
 			}
 			return u.Build(ctx, adapter.Selection{Generated: u.files, Own: true})

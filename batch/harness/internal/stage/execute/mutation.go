@@ -120,47 +120,19 @@ func (e *execution) score(ctx context.Context, u *testedUnit, targets []*target,
 		m.PerTest[trace.Test] = runs.Kills{Killed: []string{}, Unique: []string{}, Exercised: e.behavioursIn(trace)}
 	}
 	e.env.Progress(u.Name() + ", the repository's own tests against them")
-	note, err := e.scoreBaseline(ctx, u, targets, m)
+	notes, err := e.scoreBaseline(ctx, u, targets, m)
 	if reason, fatal := stage.Fault(err); fatal != nil {
 		return fatal
 	} else if reason != "" {
-		note = "in " + u.Name() + " it could not be run against the mutants: " + reason
+		notes = []string{"it could not be run against the mutants: " + reason}
 	}
-	if note != "" {
-		m.Baseline.Reason = strings.TrimPrefix(m.Baseline.Reason+"; "+note, "; ")
+	for _, note := range notes {
+		m.Baseline.Reason = strings.TrimPrefix(m.Baseline.Reason+"; in "+u.Name()+" "+note, "; ")
 	}
 	for _, t := range targets {
 		m.Mutants = append(m.Mutants, t.Mutant.Mutant)
 	}
 	return nil
-}
-
-// scoreBaseline returns a note if the repository's suite was not measured whole.
-func (e *execution) scoreBaseline(ctx context.Context, u *testedUnit, targets []*target, m *runs.Mutation) (string, error) {
-	if u.ownProblem != "" {
-		return u.ownProblem, nil
-	}
-	b, err := newBench(ctx, u, adapter.Selection{Own: true}, nil)
-	if err == nil {
-		err = b.trySuite(ctx, targets)
-	}
-	if err != nil {
-		return "", err
-	}
-	m.Baseline.Status = runs.Ran
-	for _, trace := range b.traces {
-		if slices.ContainsFunc(targets, func(t *target) bool { return t.BaselineKilledBy == trace.Test }) {
-			if m.Baseline.Exercised == nil {
-				m.Baseline.Exercised = map[string][]string{}
-			}
-			m.Baseline.Exercised[trace.Test] = e.behavioursIn(trace)
-		}
-	}
-	if len(b.failing) > 0 {
-		return fmt.Sprintf("in %s it counts without %s that did not pass alone in the sandbox, such as %s",
-			u.Name(), report.Count(len(b.failing), "test"), b.failing[0]), nil
-	}
-	return "", nil
 }
 
 func (e *execution) behavioursIn(trace adapter.Trace) []string {
