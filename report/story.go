@@ -13,7 +13,11 @@ func Story(run *runs.Run, verification runs.Verification) Document {
 	d := Document{Title: Title(run)}
 	d.add("outcome", "Outcome", paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
 	d.add("about", "About this run", about(run))
-	d.add("gaps", "What was left out", gapBlocks(gapsOf(run))...)
+	leftOut := gapBlocks(gapsOf(run))
+	if run.Worklist != nil {
+		leftOut = append(leftOut, exclusions("Entries of the commit that were not read", run.Worklist.Omitted))
+	}
+	d.add("gaps", "What was left out", leftOut...)
 	d.add("advisories", "Advisories", advisoryBlocks(run)...)
 	for i, p := range run.Packages {
 		if isTested(run, p) {

@@ -138,7 +138,16 @@ func accountingBlocks(p *runs.Package) []Block {
 	return []Block{
 		paragraph(link(accountingSentence(runs.CountUnits(p.Accounting)), p.Path(runs.AccountingFile))),
 		fold("Each behaviour", table(rows, "Behaviour", "State", "Reason", "Evidence")),
+		exclusions("Not counted as behaviours", p.Accounting.Excluded),
 	}
+}
+
+func exclusions(title string, excluded []runs.Exclusion) Block {
+	var rows [][]Line
+	for _, exclusion := range excluded {
+		rows = append(rows, row(code(exclusion.Symbol), exclusion.Reason))
+	}
+	return fold(fmt.Sprintf("%s: %d", title, len(rows)), table(rows, "What", "Why"))
 }
 
 func cutList(p *runs.Package) Block {
