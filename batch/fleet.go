@@ -26,6 +26,7 @@ type Fleet struct {
 	Repositories []Repository `yaml:"repositories"`
 	Runs         string       `yaml:"runs,omitempty"`
 	Site         string       `yaml:"site,omitempty"`
+	Theme        string       `yaml:"theme,omitempty"`
 	OSVDatabase  string       `yaml:"osv_db,omitempty"`
 	Sandbox      string       `yaml:"sandbox,omitempty"`
 	SandboxImage string       `yaml:"sandbox_image,omitempty"`
@@ -84,7 +85,9 @@ func parse(content []byte, dir string) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	fleet.Runs, fleet.Site, fleet.OSVDatabase = resolve(dir, fleet.Runs), resolve(dir, fleet.Site), resolve(dir, fleet.OSVDatabase)
+	for _, path := range []*string{&fleet.Runs, &fleet.Site, &fleet.Theme, &fleet.OSVDatabase} {
+		*path = resolve(dir, *path)
+	}
 	for i, key := range fleet.TrustedKeys {
 		fleet.TrustedKeys[i] = resolve(dir, key)
 	}

@@ -2,12 +2,15 @@ package report
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-var audiences = []struct{ id, title string }{
+type audience struct{ id, title string }
+
+var audiences = []audience{
 	{"everyone", "Everyone"},
 	{"reviewer", "The team that owns the repository"},
 	{"security", "Security"},
@@ -33,6 +36,8 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"", runs.SandboxName, "audit", "What the sandbox enforced during this step."},
 	{"generate", "*_test.go", "reviewer", "A generated test file, before triage."},
 	{"execute", runs.ResultsFile.Name, "reviewer", "Each test's outcome in each run, and its verdict."},
+	{"", "summary.json", "machine", "A stage's counts for all packages."},
+	{"attest", "index.json", "machine", "The heads of the UDLM records."},
 	{"execute", "mutation.json", "reviewer", "Each mutant, and the tests that killed it."},
 	{"execute", runs.JUnitName, "machine", "This run's outcomes, in JUnit XML."},
 	{"execute", runs.CoverageName, "machine", "This run's statement coverage, by file."},
@@ -71,14 +76,40 @@ func catalogue(files []string) []runs.CatalogueEntry {
 	return entries
 }
 
+// fullCatalogue adds, to what another harness's index lists, the files that it does not.
+func fullCatalogue(run *runs.Run) []runs.CatalogueEntry {
+	if run.Index == nil {
+		return catalogue(run.Files)
+	}
+	entries := slices.Clone(run.Index.Catalogue)
+	listed := map[string]bool{}
+	for i, entry := range entries {
+		listed[entry.Path] = true
+		if !slices.ContainsFunc(audiences, func(a audience) bool { return a.id == entry.Audience }) {
+			entries[i].Audience = "machine"
+		}
+	}
+	return append(entries, catalogue(slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool { return listed[file] }))...)
+}
+
+func fileCell(run *runs.Run, file string) Line {
+	switch {
+	case run.Has(file):
+		return line(Span{Text: file, Code: true, File: file})
+	case strings.HasSuffix(file, "/") && hasFolder(run, strings.TrimSuffix(file, "/")):
+		return line(code(file))
+	}
+	return line(code(file), " ", Span{Text: "absent", Tone: Unknown})
+}
+
 func catalogueBlocks(run *runs.Run) []Block {
-	entries := catalogue(run.Files)
+	entries := fullCatalogue(run)
 	var blocks []Block
 	for _, audience := range audiences {
 		var rows [][]Line
 		for _, entry := range entries {
 			if entry.Audience == audience.id {
-				rows = append(rows, row(Span{Text: entry.Path, Code: true, File: entry.Path}, entry.Purpose))
+				rows = append(rows, row(fileCell(run, entry.Path), entry.Purpose))
 			}
 		}
 		blocks = append(blocks, fold(audience.title+": "+Count(len(rows), "file"), table(rows, "File", "What it holds")))
@@ -95,7 +126,7 @@ func Index(run *runs.Run) runs.Index {
 		Packages: []runs.IndexPackage{}, Catalogue: catalogue(run.Files),
 	}
 	for _, stage := range stages {
-		index.Stages[stage.folder] = runs.IndexStage{Present: hasStage(run, stage.folder)}
+		index.Stages[stage.folder] = runs.IndexStage{Present: hasFolder(run, stage.folder)}
 	}
 	for _, p := range run.Packages {
 		index.Packages = append(index.Packages,

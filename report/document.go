@@ -149,6 +149,15 @@ func table(rows [][]Line, head ...string) Block {
 	if len(rows) == 0 {
 		return Block{}
 	}
+	// Records differ in what they hold, and a column with nothing in it is only in the way.
+	for i := len(head) - 1; i >= 0; i-- {
+		if !slices.ContainsFunc(rows, func(cells []Line) bool { return len(cells[i]) > 0 }) {
+			head = slices.Delete(slices.Clone(head), i, i+1)
+			for r := range rows {
+				rows[r] = slices.Delete(rows[r], i, i+1)
+			}
+		}
+	}
 	return Block{Table: &Table{Head: head, Rows: rows}}
 }
 

@@ -20,6 +20,7 @@ type Digest struct {
 	Problem                string // why it failed or is damaged
 	Summary                Summary
 	Trust                  runs.Trust
+	Advisories             []string // each as its id and package
 	Verdicts               []runs.Verdict
 }
 
@@ -32,6 +33,11 @@ func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest
 	}
 	if len(run.Damage) > 0 {
 		d.Problem = run.Damage[0].File + ": " + run.Damage[0].Detail
+	}
+	if run.Lookup != nil {
+		for _, advisory := range run.Lookup.Advisories {
+			d.Advisories = append(d.Advisories, advisory.ID+" in "+advisory.Package)
+		}
 	}
 	for _, goal := range Assess(run, verification).Goals {
 		d.Verdicts = append(d.Verdicts, goal.Verdict)

@@ -1,8 +1,6 @@
 package report_test
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,7 +8,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 const (
@@ -151,19 +148,7 @@ func TestAnEmptyRunMeasuresNothing(t *testing.T) {
 }
 
 func TestTheOtherHarnesssSample(t *testing.T) {
-	shared := os.Getenv("FLEETPROOF_SHARED")
-	if shared == "" {
-		t.Skip("FLEETPROOF_SHARED does not name the reference data")
-	}
-	run, err := runs.Load(filepath.Join(shared, "samples", "first-party-rescan"))
-	if err != nil || len(run.Damage) > 0 {
-		t.Fatal(err, run.Damage)
-	}
-	verification, err := evidence.Verify(run, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := subject{Run: run, verification: verification}
+	s := sample(t, "first-party-rescan")
 	for verdict, ids := range map[runs.Verdict]string{
 		runs.Met: "G2 G5 G8 G9", runs.NotMet: "G4 G11", runs.NotApplicable: "G3 G7", runs.NotMeasured: "G1 G6 G10 G12 G13",
 	} {

@@ -9,10 +9,14 @@ import (
 )
 
 // Story tells what a run did and found. It works on a run at any stage.
-func Story(run *runs.Run, verification runs.Verification) Document {
+// previous is the repository's run before it, or nil.
+func Story(run *runs.Run, verification runs.Verification, previous *Digest) Document {
 	d := Document{Title: Title(run)}
 	d.add("outcome", "Outcome", paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
-	d.add("about", "About this run", about(run))
+	if previous != nil {
+		d.add("changes", "Since the run of "+moment(previous.Started), Block{List: changes(*previous, DigestOf(run, verification, ""))})
+	}
+	d.add("about", "About this run", append([]Block{about(run)}, repeatBlocks(run.Record)...)...)
 	leftOut := gapBlocks(gapsOf(run))
 	if run.Worklist != nil {
 		leftOut = append(leftOut, exclusions("Entries of the commit that were not read", run.Worklist.Omitted))
@@ -29,8 +33,8 @@ func Story(run *runs.Run, verification runs.Verification) Document {
 			d.add(fmt.Sprintf("package-%d", i+1), "Tests for "+p.Package, blocks...)
 		}
 	}
-	d.add("stages", "Stage by stage", stageTable(run), paragraph(neverDoes))
-	d.add("goals", "Goals", goalTable(Assess(run, verification)))
+	d.add("stages", "Stage by stage", stageTable(run), paragraph(proposals(run), " ", neverDoes))
+	d.add("goals", "Goals", goalTable(Assess(run, verification), run.Recorded))
 	d.add("evidence", "Evidence", evidenceBlocks(verification)...)
 	d.add("files", "Files, by reader", catalogueBlocks(run)...)
 	return d
@@ -70,6 +74,9 @@ func exposureSentence(run *runs.Run, e Exposure) Line {
 	switch {
 	case !e.Known && run.Lookup != nil && run.Lookup.Error != "":
 		return line("Advisories are unknown, because ", link("the lookup", runs.LookupFile), " failed: ", run.Lookup.Error, ".")
+	case !e.Known && foreignIntake(run).WithAdvisories != nil:
+		intake := foreignIntake(run)
+		return line("By the run's ", link("own index", runs.IndexFile), ", ", *intake.WithAdvisories, " of ", Count(intake.Rows, "package"), " have advisories.")
 	case !e.Known:
 		return line("Advisories are unknown: no lookup is recorded.")
 	case e.Partial && e.Open == 0:
@@ -99,6 +106,8 @@ func nextSteps(run *runs.Run, verification runs.Verification) []Line {
 		}
 		if patch := p.Path(runs.PatchFile); len(p.Accepted()) > 0 && run.Has(patch) {
 			patches = append(patches, line("Review the patch of ", link(Count(len(p.Accepted()), "test"), patch), " for ", code(p.Package), gainClause(p), "."))
+		} else if len(p.Accepted()) > 0 && p.Packet != nil {
+			patches = append(patches, line("Ask for the patch of ", Count(len(p.Accepted()), "accepted test"), " for ", code(p.Package), ": it is absent from this folder."))
 		}
 	}
 	steps = append(append(steps, fixes...), patches...)
@@ -113,41 +122,6 @@ func gainClause(p *runs.Package) string {
 		return fmt.Sprintf(": it catches %s that the existing suite misses", Count(gain, "mutant"))
 	}
 	return ""
-}
-
-func about(run *runs.Run) Block {
-	r := run.Record
-	who := line("fleetproof (version ", code(r.HarnessVersion), "), with no person in the loop.")
-	if r.Format != runs.Format {
-		who = line("Another harness, version ", cmp.Or(r.HarnessVersion, "unknown"), ".")
-	}
-	if r.Team != "" {
-		who = append(who, line(" The repository belongs to ", r.Team, ".")...)
-	}
-	what := line("A ", cmp.Or(r.Mode, "run"), " of ", code(cmp.Or(r.Remote, r.Repository, "an unnamed repository")))
-	if r.Head != "" {
-		what = append(what, line(" at commit ", code(r.Head))...)
-	}
-	when := line("Started at ", moment(r.Started))
-	if !r.Finished.IsZero() {
-		when = append(when, line(" and took ", seconds(r.Finished.Sub(r.Started).Seconds()))...)
-	}
-	rows := [][]Line{
-		row("Who", who),
-		row("What", line(what, ".")),
-		row("Why", "To find the advisories that apply to the repository, and tests that would notice a change in its behaviour."),
-	}
-	for _, p := range run.Packages {
-		if p.Results != nil && p.Results.Target.Class != "" {
-			rows = append(rows, row("Where", line("In a sandbox on ", link(p.Results.Target.Identity, p.Path(runs.ResultsFile)), ".")))
-			break
-		}
-	}
-	rows = append(rows, row("When", line(when, ".")))
-	if r.Seed != "" {
-		rows = append(rows, row("Seed", code(r.Seed)))
-	}
-	return table(rows, "Question", "Answer")
 }
 
 func gapBlocks(gaps []citedGap) []Block {

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -36,11 +38,12 @@ func trustTone(trust runs.Trust) Tone {
 // AssessmentText is assess.md.
 func AssessmentText(run *runs.Run, assessment runs.Assessment) Document {
 	d := Document{Title: Title(run)}
-	d.add("goals", "Goals", goalTable(assessment))
+	d.add("goals", "Goals", goalTable(assessment, nil))
 	return d
 }
 
-func goalTable(assessment runs.Assessment) Block {
+// goalTable shows another harness's recorded verdict beside ours where they differ.
+func goalTable(assessment runs.Assessment, recorded *runs.Assessment) Block {
 	const filesShown = 3
 	var rows [][]Line
 	for _, goal := range assessment.Goals {
@@ -52,7 +55,14 @@ func goalTable(assessment runs.Assessment) Block {
 			}
 			files = append(files, line(link(path.Base(file), file), " ")...)
 		}
-		rows = append(rows, row(goal.ID+" "+goal.Goal, Span{Text: string(goal.Verdict), Tone: verdictTone(goal.Verdict)}, goal.Measurement, files))
+		measurement := line(goal.Measurement)
+		for _, theirs := range cmp.Or(recorded, &runs.Assessment{}).Goals {
+			// Its verdicts can carry a remark, as in "met (development signer)".
+			if theirs.ID == goal.ID && !strings.HasPrefix(string(theirs.Verdict), string(goal.Verdict)) {
+				measurement = line(measurement, " The run itself ", link("recorded", runs.AssessmentFile), " “", theirs.Verdict, "”.")
+			}
+		}
+		rows = append(rows, row(goal.ID+" "+goal.Goal, Span{Text: string(goal.Verdict), Tone: verdictTone(goal.Verdict)}, measurement, files))
 	}
 	return table(rows, "Goal", "Verdict", "Measurement", "From")
 }
@@ -86,14 +96,43 @@ func evidenceBlocks(v runs.Verification) []Block {
 		seal := map[runs.Match]Span{
 			runs.Matching: {Text: "holds", Tone: Good}, runs.Differing: {Text: "broken", Tone: Bad}, runs.Absent: {Text: "none", Tone: Unknown},
 		}[r.Seal]
-		records = append(records, row(r.Type, r.State, Span{Text: r.Handle, Code: true, File: r.File}, seal))
+		records = append(records, row(link(r.Type, r.File), r.State, recordSentence(r), r.At, seal))
 	}
 	return []Block{
 		paragraph(Span{Text: string(v.Trust), Tone: trustTone(v.Trust)}, " ", trustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
 		{List: problems},
 		table(statements, "Statement", "Signature", "Key", "Subjects"),
-		fold(Count(len(records), "UDLM record"), table(records, "Record", "State", "Handle", "Seal")),
+		fold(Count(len(records), "UDLM record"), table(records, "Record", "State", "What it says", "Written", "Seal")),
 	}
+}
+
+// recordSentence says what a UDLM record states. One that lacks a field falls back on its handle.
+func recordSentence(r runs.SealedRecord) Line {
+	complete := true
+	field := func(name string) Span {
+		complete = complete && r.Fields[name] != ""
+		return code(r.Fields[name])
+	}
+	var sentence Line
+	switch r.Type {
+	case "Job":
+		verb := map[string]string{"Requested": " was asked for.", "Realized": " was carried out."}[r.State]
+		sentence = line("A run on ", field("parameters.repository"), " at ", code(ShortCommit(field("parameters.head").Text)), cmp.Or(verb, "."))
+	case "SoftwarePackage":
+		sentence = line("The repository holds or uses ", field("name"), " at ", field("version"), ".")
+	case "Vulnerability":
+		sentence = line("The advisory ", field("id"), " applies to it.")
+	case "TestEvidence":
+		_, test, _ := strings.Cut(field("test_id").Text, "::")
+		test, _, _ = strings.Cut(test, "::")
+		sentence = line(code(test), " in ", field("file_path"), " ", field("result.outcome").Text, ".")
+	case "VexStatement":
+		sentence = line("The draft status for ", code(path.Base(field("vulnerability_ref").Text)), " is ", field("status"), ".")
+	}
+	if !complete || sentence == nil {
+		return line(code(r.Handle))
+	}
+	return sentence
 }
 
 // VerificationLines is a verification for a terminal.

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -13,7 +15,7 @@ const survivorsShown = 25
 // packageLead says what is on offer for a package, and why.
 func packageLead(p *runs.Package) Line {
 	if p.Triage == nil {
-		return line("The run did not get as far as deciding on tests for this package.")
+		return line("The folder holds no decisions on this package's tests.")
 	}
 	accepted, s := len(p.Accepted()), strengthOf(p)
 	generated := link(Count(len(p.Triage.Tests), "generated test"), p.Path(runs.TriageFile))
@@ -44,8 +46,9 @@ func packageBlocks(run *runs.Run, p *runs.Package) []Block {
 	part("Findings", findingTable(run, p))
 	part("Tests", testTable(p))
 	part("Strength", strengthBlocks(p)...)
-	part("Behaviours", accountingBlocks(p)...)
-	part("Cut before execution", cutList(p))
+	part("Behaviours", accountingBlocks(run, p)...)
+	part("Proposed for retirement", retirementBlocks(p)...)
+	part("Cut or discarded before execution", cutList(p))
 	return blocks
 }
 
@@ -54,7 +57,14 @@ func findingTable(run *runs.Run, p *runs.Package) Block {
 		return Block{}
 	}
 	var rows [][]Line
-	for _, f := range p.Triage.Findings {
+	findings := slices.Clone(p.Triage.Findings)
+	// Retirements have a table of their own, so here they are one row.
+	if i := slices.IndexFunc(findings, isRetirement); i >= 0 && p.Relevance != nil && len(p.Relevance.Proposals) > 0 {
+		all := findings[i]
+		all.Summary = fmt.Sprintf("Retirement is proposed for %s, listed below.", Count(count(findings, isRetirement), "test"))
+		findings = append(slices.DeleteFunc(findings, isRetirement), all)
+	}
+	for _, f := range findings {
 		class := Span{Text: f.Class}
 		if run.Has(f.Evidence) {
 			class.File = f.Evidence
@@ -64,15 +74,37 @@ func findingTable(run *runs.Run, p *runs.Package) Block {
 	return table(rows, "Class", "Finding", "Confidence", "Route")
 }
 
+func isRetirement(f runs.Finding) bool {
+	return f.Class == runs.ClassRedundant || f.Class == runs.ClassObsolete
+}
+
+func retirementBlocks(p *runs.Package) []Block {
+	if p.Relevance == nil {
+		return nil
+	}
+	var rows [][]Line
+	for _, proposal := range p.Relevance.Proposals {
+		rows = append(rows, row(code(proposal.Test), proposal.Reason, strings.TrimSpace(strings.TrimPrefix(proposal.Text, proposal.Test))))
+	}
+	examined := p.Relevance.Examined
+	return []Block{
+		paragraph("The run examined ", link(fmt.Sprintf("%d generated and %d existing tests", examined.Generated, examined.Application), p.Path(runs.RelevanceFile)), ", and deleted none."),
+		table(rows, "Test", "Reason", "Evidence"),
+	}
+}
+
 func testTable(p *runs.Package) Block {
 	if p.Triage == nil {
 		return Block{}
 	}
 	var rows [][]Line
 	for _, test := range p.Triage.Tests {
-		cases, killed, gain := "", "", ""
-		if result := p.Result(test.Name); result != nil && result.Cases > 0 {
-			cases = fmt.Sprint(result.Cases)
+		var kind, cases, killed, gain string
+		if result := p.Result(test.Name); result != nil {
+			kind = result.Category
+			if result.Cases > 0 {
+				cases = fmt.Sprint(result.Cases)
+			}
 		}
 		if p.Mutation != nil {
 			if kills, scored := p.Mutation.PerTest[test.Name]; scored {
@@ -82,9 +114,9 @@ func testTable(p *runs.Package) Block {
 				}
 			}
 		}
-		rows = append(rows, row(code(test.Name), cases, killed, gain, test.Verdict, test.Action))
+		rows = append(rows, row(code(test.Name), kind, cases, killed, gain, test.Verdict, test.Action))
 	}
-	return table(rows, "Test", "Cases", "Kills", "New kills", "Verdict", "Decision")
+	return table(rows, "Test", "Kind", "Cases", "Kills", "New kills", "Verdict", "Decision")
 }
 
 func strengthBlocks(p *runs.Package) []Block {
@@ -110,7 +142,10 @@ func strengthBlocks(p *runs.Package) []Block {
 			diffs = append(diffs, fmt.Sprintf("@@ %s:%d %s @@\n%s\n%s", mutant.File, mutant.Line, mutant.Operator, prefixed("-", mutant.Before), prefixed("+", mutant.After)))
 		}
 	}
-	blocks := []Block{paragraph(text, " Every mutant is in ", record, ".")}
+	if m.Valid < m.Sites {
+		text = append(text, line(" They are a sample of the ", Count(m.Sites, "site"), " that the tests execute.")...)
+	}
+	blocks := []Block{paragraph(text, " Every mutant is in ", record, "."), killTable(m)}
 	if len(diffs) > 0 {
 		title := Count(len(diffs), "edit") + " that no test noticed"
 		if len(diffs) > survivorsShown {
@@ -121,9 +156,29 @@ func strengthBlocks(p *runs.Package) []Block {
 	return blocks
 }
 
+func killTable(m *runs.Mutation) Block {
+	var rows [][]Line
+	for _, test := range slices.Sorted(maps.Keys(m.PerTest)) {
+		if kills := m.PerTest[test]; len(kills.Killed) > 0 {
+			rows = append(rows, row(code(test), len(kills.Killed), len(kills.Unique), strings.Join(kills.Killed, " ")))
+		}
+	}
+	return fold("Which test killed which mutant", table(rows, "Test", "Kills", "Only by it", "Mutants"))
+}
+
 func prefixed(mark, lines string) string { return mark + strings.ReplaceAll(lines, "\n", "\n"+mark) }
 
-func accountingBlocks(p *runs.Package) []Block {
+func accountingBlocks(run *runs.Run, p *runs.Package) []Block {
+	if p.Accounting == nil && run.Summary != nil && len(run.Packages) == 1 {
+		counts := run.Summary.Counts
+		var reasons []Line
+		for _, reason := range slices.Sorted(maps.Keys(counts.ByReason)) {
+			reasons = append(reasons, line(strings.ReplaceAll(reason, "-", " "), ": ", counts.ByReason[reason]))
+		}
+		return []Block{
+			paragraph(link(accountingSentence(counts), runs.AccountingSummaryFile), " Not counted: ", counts.Excluded, ". The list of behaviours is absent."), {List: reasons},
+		}
+	}
 	if p.Accounting == nil {
 		return nil
 	}
@@ -156,6 +211,12 @@ func cutList(p *runs.Package) Block {
 		for _, file := range p.Manifest.Files {
 			for _, cut := range file.Cut {
 				items = append(items, line(Span{Text: cut.Test, Code: true, File: p.Path(runs.ManifestFile)}, ": ", cut.Reason, "."))
+			}
+		}
+		for _, discard := range p.Manifest.Discarded {
+			// Discards by behaviour are in the accounting.
+			if discard.Category != "" {
+				items = append(items, line(link("The "+discard.Category+" tests", p.Path(runs.ManifestFile)), ": ", discard.Reason, "."))
 			}
 		}
 		for _, reason := range p.Manifest.Inexact {

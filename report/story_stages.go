@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,20 +11,20 @@ import (
 
 // stages are those that every run goes through, with how to tell what each did.
 var stages = []struct {
-	folder, title string
-	did           func(*runs.Run) Line
+	folder, title, read string
+	did                 func(*runs.Run) Line
 }{
-	{"selfcheck", "Self-verification", didSelfcheck},
-	{"intake", "Intake", didIntake},
-	{"analyze", "Analysis", eachPackage(didAnalyze)},
-	{"generate", "Generation", eachPackage(didGenerate)},
-	{"execute", "Execution", eachPackage(didExecute)},
-	{"triage", "Triage", eachPackage(didTriage)},
-	{"packet", "Packet", eachPackage(didPacket)},
-	{"attest", "Attestation", eachPackage(didAttest)},
+	{"selfcheck", "Self-verification", "The failure register", didSelfcheck},
+	{"intake", "Intake", "The commit and its manifests", didIntake},
+	{"analyze", "Analysis", "The work list and the source", eachPackage(didAnalyze)},
+	{"generate", "Generation", "Each package's facts", eachPackage(didGenerate)},
+	{"execute", "Execution", "The candidate tests", eachPackage(didExecute)},
+	{"triage", "Triage", "The verdicts and crashes", eachPackage(didTriage)},
+	{"packet", "Packet", "The decisions and advisories", eachPackage(didPacket)},
+	{"attest", "Attestation", "The patch and the results", eachPackage(didAttest)},
 }
 
-func hasStage(run *runs.Run, folder string) bool {
+func hasFolder(run *runs.Run, folder string) bool {
 	return slices.ContainsFunc(run.Files, func(file string) bool { return strings.HasPrefix(file, folder+"/") })
 }
 
@@ -36,14 +37,18 @@ func stageTable(run *runs.Run) Block {
 				took = seconds(timing.Seconds)
 			}
 		}
+		ended := ""
+		if run.Index != nil && !run.Index.Stages[stage.folder].Generated.IsZero() {
+			ended = moment(run.Index.Stages[stage.folder].Generated)
+		}
 		if len(did) == 0 && took != "" {
 			did = line("Had nothing to do.")
 		} else if len(did) == 0 {
 			did = line(Span{Text: "no record", Tone: Unknown})
 		}
-		rows = append(rows, row(stage.title, did, took))
+		rows = append(rows, row(stage.title, stage.read, did, took, ended))
 	}
-	return table(rows, "Stage", "What it did", "Took")
+	return table(rows, "Stage", "Read", "Did and wrote", "Took", "Ended, by its index")
 }
 
 func didSelfcheck(run *runs.Run) Line {
@@ -53,10 +58,32 @@ func didSelfcheck(run *runs.Run) Line {
 	}
 	passed := count(check.Checks, func(c runs.Check) bool { return c.Status == runs.Pass })
 	return line("Passed ", link(fmt.Sprintf("%d of %s", passed, Count(len(check.Checks), "register check")), runs.SelfcheckFile),
-		". Sandbox probe: ", check.Sandbox.Status, ".")
+		". Sandbox probe: ", check.Sandbox.Status, ". Model probe: ", check.Model.Status, ".")
+}
+
+// foreignIntake is what another harness's index says of its work list, or nothing.
+func foreignIntake(run *runs.Run) runs.IntakeSummary {
+	return cmp.Or(run.Index, &runs.Index{}).Stages["intake"].Summary
+}
+
+// proposals says whether anything left the run folder.
+func proposals(run *runs.Run) Line {
+	var said Line
+	for _, p := range run.Packages {
+		if p.Proposal != nil {
+			said = line(said, "The proposal for ", code(p.Package), " is recorded as ", link(p.Proposal.Status, p.Path(runs.ProposalFile)), ". ")
+		}
+	}
+	if said == nil {
+		return line("No pull request is recorded.")
+	}
+	return said
 }
 
 func didIntake(run *runs.Run) Line {
+	if intake := foreignIntake(run); run.Worklist == nil && intake.Rows > 0 {
+		return line("Listed ", link(Count(intake.Rows, "package"), runs.IndexFile), ", of which ", intake.Changed, " changed. The work list is absent.")
+	}
 	if run.Worklist == nil {
 		return nil
 	}
@@ -103,6 +130,9 @@ func didExecute(p *runs.Package) Line {
 	}
 	c := p.Results.Counts
 	did := line(link(fmt.Sprintf("%d of %s", c.PassOnNew, Count(c.Total, "test")), p.Path(runs.ResultsFile)), " passed, ", c.Flaky, " flaky")
+	if covered := p.Results.Coverage.Covered; covered > 0 {
+		did = append(did, line(", covering ", Count(covered, "statement"))...)
+	}
 	if m := p.Mutation; m != nil && m.Valid > 0 {
 		did = append(did, line("; ", link(fmt.Sprintf("%d of %s", m.Killed, Count(m.Valid, "mutant")), p.Path(runs.MutationFile)), " killed")...)
 	}

@@ -45,7 +45,8 @@ func (l loader) load() {
 	// Our own index is derived and unsigned, so nothing is taken from it.
 	var index Index
 	if run.Record.Format != Format {
-		index = *cmp.Or(decode[Index](l, IndexFile), &index)
+		run.Index, run.Recorded = decode[Index](l, IndexFile), decode[Assessment](l, AssessmentFile)
+		index = *cmp.Or(run.Index, &index)
 		run.Record.fillFrom(index)
 	}
 	if format := run.Record.Format; format != Format && format != foreignFormat && format != "" {
@@ -61,6 +62,10 @@ func (l loader) load() {
 	}
 	for _, item := range l.itemsInScope(index) {
 		run.Packages = append(run.Packages, l.loadPackage(item))
+	}
+	// A folder with nothing but an attestation still says what it is about.
+	if run.Record.Repository == "" && len(run.Packages) > 0 {
+		run.Record.Repository = run.Packages[0].Package
 	}
 	for _, file := range run.Files {
 		if path.Base(file) == SandboxName {
@@ -117,6 +122,7 @@ func (l loader) loadPackage(item Item) *Package {
 	p.Manifest = decode[Manifest](l, p.Path(ManifestFile))
 	p.Results = decode[Results](l, p.Path(ResultsFile))
 	p.Mutation = decode[Mutation](l, p.Path(MutationFile))
+	p.Relevance = decode[Relevance](l, p.Path(RelevanceFile))
 	p.Triage = decode[Triage](l, p.Path(TriageFile))
 	p.Accounting = decode[Accounting](l, p.Path(AccountingFile))
 	p.Packet = decode[Packet](l, p.Path(PacketFile))

@@ -61,6 +61,7 @@ var (
 	TestsFolder     = PackageFile{"generate", "tests"}
 	ResultsFile     = PackageFile{"execute", "results.json"}
 	MutationFile    = PackageFile{"execute", "mutation/mutation.json"}
+	RelevanceFile   = PackageFile{"execute", "relevance.json"}
 	TriageFile      = PackageFile{"triage", "triage.json"}
 	AccountingFile  = PackageFile{"triage", "accounting.json"}
 	PacketFile      = PackageFile{"packet", "packet.json"}

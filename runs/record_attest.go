@@ -111,7 +111,10 @@ type SealedRecord struct {
 	Type   string `json:"resource_type"`
 	State  string `json:"state"`
 	Handle string `json:"handle"`
-	Seal   Match  `json:"seal"`
+	At     string `json:"at"`
+	// Fields holds its plain values by dotted path, such as result.outcome.
+	Fields map[string]string `json:"fields"`
+	Seal   Match             `json:"seal"`
 }
 
 // A Problem names a file and what is wrong with it.

@@ -101,6 +101,22 @@ type Versions struct {
 	Merged Outcome `json:"merged,omitempty"`
 }
 
+// Relevance is the tests that a run proposes to retire. It deletes none.
+type Relevance struct {
+	Examined struct {
+		Generated   int `json:"generated"`
+		Application int `json:"application"`
+	} `json:"examined"`
+	Proposals []Retirement `json:"proposals"`
+}
+
+// A Retirement is one such proposal.
+type Retirement struct {
+	Test   string `json:"test"`
+	Reason string `json:"reason"`
+	Text   string `json:"text"`
+}
+
 // SandboxRecord is sandbox.json: what was enforced over every sandbox of one step.
 type SandboxRecord struct {
 	Backend     string    `json:"backend"`

@@ -49,7 +49,8 @@ type Cut struct {
 
 // A Discard is a behaviour for which generation kept nothing.
 type Discard struct {
-	Symbol string `json:"symbol,omitempty"`
+	Symbol   string `json:"symbol,omitempty"`
+	Category string `json:"category,omitempty"` // the other harness discards by category
 	Obstacle
 }
 

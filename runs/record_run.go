@@ -82,6 +82,16 @@ type Index struct {
 // IndexStage says whether a stage left records.
 type IndexStage struct {
 	Present bool `json:"present"`
+	// Only the other harness writes the rest.
+	Generated time.Time     `json:"generated,omitzero"`
+	Summary   IntakeSummary `json:"summary,omitzero"`
+}
+
+// IntakeSummary is what the other harness's index says of its work list.
+type IntakeSummary struct {
+	Rows           int  `json:"work_list_rows"`
+	Changed        int  `json:"changed"`
+	WithAdvisories *int `json:"with_advisories_at_head"`
 }
 
 // IndexPackage names a package in scope.

@@ -6,6 +6,7 @@ const (
 	ClassDefect      = "defect"
 	ClassSecurity    = "security"
 	ClassRedundant   = "redundant"
+	ClassObsolete    = "obsolete"
 	ClassCoverageGap = "coverage-gap"
 	ClassPipeline    = "pipeline"
 	ClassBehaviour   = "behavior-change"

@@ -20,6 +20,9 @@ type Run struct {
 	Summary   *AccountingSummary
 	Packages  []*Package
 	Sandboxes map[string]*SandboxRecord // by path
+	// Another harness's own table of contents and verdicts. Ours are derived, and so never read.
+	Index    *Index
+	Recorded *Assessment
 }
 
 // A Package is the records of one package in scope.
@@ -31,6 +34,7 @@ type Package struct {
 	Manifest    *Manifest
 	Results     *Results
 	Mutation    *Mutation
+	Relevance   *Relevance
 	Triage      *Triage
 	Accounting  *Accounting
 	Packet      *Packet

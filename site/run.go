@@ -42,11 +42,23 @@ func (b *builder) addRun(dir string) error {
 			Root: root, Parent: &parent{Title: report.Title(run), Page: "index.html"}, HTML: html, Source: rawAddress(file),
 		}})
 	}
-	story := report.Story(run, verification)
-	story.Relink(func(file string) string { return addresses[file] })
 	page := path.Join(home, "index.html")
+	digest := report.DigestOf(run, verification, page)
+	story := report.Story(run, verification, b.before(digest))
+	story.Relink(func(file string) string { return addresses[file] })
 	b.pending = append(b.pending, hugo.Page{URL: "/" + page, Title: story.Title, Layout: "run", Params: params{Root: root, Story: &story}})
-	b.digests = append(b.digests, report.DigestOf(run, verification, page))
+	b.digests = append(b.digests, digest)
+	return nil
+}
+
+// before returns the repository's previous run. A repository's folders are named by time, so it was the last one added.
+func (b *builder) before(digest report.Digest) *report.Digest {
+	if len(b.digests) == 0 {
+		return nil
+	}
+	if last := b.digests[len(b.digests)-1]; last.Repository == digest.Repository && last.Started.Before(digest.Started) {
+		return &last
+	}
 	return nil
 }
 

@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
 	"time"
 
@@ -26,6 +24,7 @@ const pagesAtOnce = 300
 type Options struct {
 	Runs, Out   string
 	BaseURL     string // optional: it only adds canonical links
+	Theme       string // optional: a folder whose files replace the theme's
 	TrustedKeys []crypto.PublicKey
 }
 
@@ -41,15 +40,16 @@ func Build(ctx context.Context, options Options) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(options.Out, 0o755); err != nil {
-		return "", err
-	}
-	out, err := os.OpenRoot(options.Out)
+	theme, err := themes.WithOverrides(options.Theme)
 	if err != nil {
 		return "", err
 	}
-	defer out.Close()
-	b := &builder{Options: options, out: out}
+	out, err := openOutput(ctx, options.Out)
+	if err != nil {
+		return "", err
+	}
+	defer out.close()
+	b := &builder{Options: options, output: out, theme: theme}
 	for _, dir := range dirs {
 		if err := errors.Join(ctx.Err(), b.addRun(dir)); err != nil {
 			return "", err
@@ -65,12 +65,16 @@ func Build(ctx context.Context, options Options) (string, error) {
 		return "", err
 	}
 	b.pending = []hugo.Page{{URL: "/index.html", Title: "Fleet", Layout: "fleet", Params: params{Fleet: new(report.FleetOf(b.digests, time.Now()))}}}
-	return filepath.Join(options.Out, "index.html"), b.render()
+	if err := b.render(); err != nil {
+		return "", err
+	}
+	return filepath.Join(options.Out, "index.html"), out.finish()
 }
 
 type builder struct {
 	Options
-	out     *os.Root
+	*output
+	theme   fs.FS
 	pending []hugo.Page
 	digests []report.Digest
 }
@@ -96,17 +100,5 @@ func (b *builder) render() error {
 	if len(pages) == 0 {
 		return nil
 	}
-	return hugo.Render(themes.Default(), cmp.Or(b.BaseURL, "/"), pages, b.write)
-}
-
-// write replaces a file in one step, so that a reader never sees half a page.
-func (b *builder) write(name string, content []byte) error {
-	staged := path.Join(path.Dir(name), ".partial")
-	if err := b.out.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
-	}
-	if err := b.out.WriteFile(staged, content, 0o644); err != nil {
-		return err
-	}
-	return b.out.Rename(staged, name)
+	return hugo.Render(b.theme, cmp.Or(b.BaseURL, "/"), pages, b.write)
 }

@@ -29,7 +29,7 @@ func (r *run) reload() (err error) {
 
 func (r *run) tell(verification runs.Verification) error {
 	return errors.Join(
-		r.env.File(runs.StoryFile, report.Story(r.env.Run, verification).Markdown(runs.StoryFile)),
+		r.env.File(runs.StoryFile, report.Story(r.env.Run, verification, nil).Markdown(runs.StoryFile)),
 		r.env.JSON(runs.IndexFile, report.Index(r.env.Run)),
 	)
 }

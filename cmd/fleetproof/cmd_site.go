@@ -20,30 +20,47 @@ func siteCommand() *cli.Command {
 		Name: "site", Usage: "build the site from the run folders", Before: operands,
 		Flags: []cli.Flag{
 			outFlag(), &cli.StringFlag{Name: "base-url", Usage: "the `URL` where the site will be served, for canonical links"},
+			&cli.StringFlag{Name: "theme", Usage: "replace the theme's files by those in `DIR`"},
+			&cli.StringFlag{Name: "serve", Usage: "then preview it at the loopback `ADDR`, such as localhost:8080"},
 			runsFlag(), fleetFlag(), keyFlag(),
 		},
-		Action: func(c *cli.Context) error {
-			fleet, err := optionalFleet(c)
-			if err != nil {
-				return err
-			}
-			options, err := siteOptions(c, fleet)
-			if err != nil {
-				return err
-			}
-			index, err := site.Build(c.Context, options)
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintln(c.App.Writer, "The site is at", index)
-			return err
-		},
+		Action: buildSite,
 	}
+}
+
+func buildSite(c *cli.Context) error {
+	fleet, err := optionalFleet(c)
+	if err != nil {
+		return err
+	}
+	options, err := siteOptions(c, fleet)
+	if err != nil {
+		return err
+	}
+	if !c.IsSet("serve") {
+		index, err := site.Build(c.Context, options)
+		if err == nil {
+			fmt.Fprintln(c.App.Writer, "The site is at", index)
+		}
+		return err
+	}
+	// Listening first reports a bad address before a long build.
+	listener, err := site.Listen(c.Context, c.String("serve"))
+	if err != nil {
+		return usage(err)
+	}
+	defer listener.Close()
+	if _, err := site.Build(c.Context, options); err != nil {
+		return err
+	}
+	fmt.Fprintf(c.App.Writer, "The site is at http://%s/ until you press Ctrl-C\n", listener.Addr())
+	return site.Serve(c.Context, listener, options.Out)
 }
 
 func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	keys, err := evidence.ReadPublicKeys(append(c.StringSlice("key"), fleet.TrustedKeys...))
 	return site.Options{
-		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: c.String("base-url"), TrustedKeys: keys,
+		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: c.String("base-url"),
+		Theme: cmp.Or(c.String("theme"), fleet.Theme), TrustedKeys: keys,
 	}, usage(err)
 }

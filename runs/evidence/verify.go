@@ -103,8 +103,9 @@ func (v *verifier) checkSeals() {
 				v.problem(file, runs.Differing, "holds a record that does not match its seal: "+record.Name())
 			}
 			v.heads[path.Dir(dir)+"/"+recordPrefix+record.Name()] = record.Recomputed
-			v.result.Records = append(v.result.Records,
-				runs.SealedRecord{File: file, Type: record.ResourceType, State: record.State, Handle: record.Handle, Seal: seal})
+			v.result.Records = append(v.result.Records, runs.SealedRecord{
+				File: file, Type: record.ResourceType, State: record.State, Handle: record.Handle, At: record.At, Fields: record.PlainFields(), Seal: seal,
+			})
 		}
 	}
 }

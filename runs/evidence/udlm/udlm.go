@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -49,6 +50,24 @@ type Integrity struct {
 
 // Name identifies the record among a statement's subjects.
 func (r Record) Name() string { return r.Handle + "@" + strings.ToLower(r.State) }
+
+// PlainFields returns the single values among the fields of a record that was read, by dotted path.
+func (r Record) PlainFields() map[string]string {
+	plain := map[string]string{}
+	var collect func(path string, value any)
+	collect = func(path string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, inner := range value {
+				collect(strings.TrimPrefix(path+"."+key, "."), inner)
+			}
+		case string, int, float64, bool:
+			plain[path] = fmt.Sprint(value)
+		}
+	}
+	collect("", r.Fields)
+	return plain
+}
 
 // Seal sets the record's integrity. previous is the entity's prior record, or nil.
 func (r *Record) Seal(previous *Record) error {

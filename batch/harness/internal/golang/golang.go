@@ -86,7 +86,7 @@ func (p *project) Component(ctx context.Context, dir string) (adapter.Component,
 
 func (p *project) describe(ctx context.Context, m *module) (adapter.Component, error) {
 	if m.problem != nil {
-		return m.unbuilt(m.problem), nil
+		return m.unbuilt(m.problem), nil //nolint:nilerr // the repository's fault is a stated gap
 	}
 	var err error
 	m.source, err = source.Load(ctx, p.workshop, p.repository, m.Module, mutate.Imports)

@@ -1,0 +1,73 @@
+package site_test
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/fleetproof/fleetproof/site"
+)
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func TestABuildRemovesOnlyWhatBuildsWrote(t *testing.T) {
+	options := site.Options{Runs: t.TempDir(), Out: t.TempDir()}
+	writeRun(t, options.Runs, "gone")
+	writeRun(t, options.Runs, "kept")
+	// A build that stops halfway, here at a broken layout, has written files that the next must still know as its own.
+	broken := options
+	broken.Theme = t.TempDir()
+	must(t, os.Mkdir(broken.Theme+"/layouts", 0o700), os.WriteFile(broken.Theme+"/layouts/run.html", []byte("{{ nope"), 0o600))
+	if _, err := site.Build(t.Context(), broken); err == nil || !strings.Contains(err.Error(), "run.html") || !exists(options.Out+"/runs/gone") {
+		t.Fatalf("a broken layout gave %v", err)
+	}
+	must(t, os.WriteFile(options.Out+"/runs/notes.txt", nil, 0o600), os.RemoveAll(options.Runs+"/gone"))
+
+	_, err := site.Build(t.Context(), options)
+	must(t, err)
+	for path, want := range map[string]bool{"runs/gone": false, "runs/kept": true, "runs/notes.txt": true, "index.html": true} {
+		if exists(filepath.Join(options.Out, path)) != want {
+			t.Errorf("%s exists: %v", path, !want)
+		}
+	}
+}
+
+func TestAThemeFileCanBeOverriddenAndTheSitePreviewed(t *testing.T) {
+	options := site.Options{Runs: t.TempDir(), Out: t.TempDir(), Theme: t.TempDir()}
+	if _, err := site.Build(t.Context(), options); err == nil || !strings.Contains(err.Error(), "neither a layouts nor an assets") {
+		t.Errorf("an empty theme gave %v", err)
+	}
+	must(t, os.Mkdir(options.Theme+"/assets", 0o700), os.WriteFile(options.Theme+"/assets/site.css", []byte("/* ours */"), 0o600))
+	_, err := site.Build(t.Context(), options)
+	must(t, err)
+
+	if _, err := site.Listen(t.Context(), "0.0.0.0:0"); err == nil || !strings.Contains(err.Error(), "not on loopback") {
+		t.Errorf("listening everywhere gave %v", err)
+	}
+	listener, err := site.Listen(t.Context(), ":0")
+	must(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	served := make(chan error)
+	go func() { served <- site.Serve(ctx, listener, options.Out) }()
+	for _, c := range [][3]string{{"/", "localhost", "no runs yet"}, {"/site.css", "localhost", "/* ours */"}, {"/", "other.example", "only to localhost"}} {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+listener.Addr().String()+c[0], nil)
+		must(t, err)
+		request.Host = c[1]
+		response, err := http.DefaultClient.Do(request)
+		must(t, err)
+		body, err := io.ReadAll(response.Body)
+		must(t, err, response.Body.Close())
+		if !strings.Contains(string(body), c[2]) {
+			t.Errorf("%s as %s gives %.80q, want %q", c[0], c[1], body, c[2])
+		}
+	}
+	stop()
+	must(t, <-served)
+}
