@@ -36,11 +36,12 @@ type Fleet struct {
 
 // A Repository is one entry of a fleet file.
 type Repository struct {
-	URL  string   `yaml:"url"`
-	Name string   `yaml:"name,omitempty"`
-	Team string   `yaml:"team,omitempty"`
-	Ref  string   `yaml:"ref,omitempty"`
-	Tags []string `yaml:"tags,omitempty"`
+	URL     string   `yaml:"url"`
+	Name    string   `yaml:"name,omitempty"`
+	Team    string   `yaml:"team,omitempty"`
+	Ref     string   `yaml:"ref,omitempty"`
+	WriteUp string   `yaml:"write_up,omitempty"`
+	Tags    []string `yaml:"tags,omitempty"`
 }
 
 // Load reads a fleet file. An error names the file, the line and the cause.
@@ -145,6 +146,11 @@ func (f *Fleet) settleRepositories(dir string, list *yaml.Node) error {
 		}
 		if r.URL = strings.TrimSpace(r.URL); r.URL == "" {
 			return fmt.Errorf("line %d: this repository has no url", line)
+		}
+		if r.WriteUp = resolve(dir, r.WriteUp); r.WriteUp != "" {
+			if info, err := os.Stat(r.WriteUp); err != nil || !info.Mode().IsRegular() {
+				return fmt.Errorf("line %d: the write-up %s is not a file", line, r.WriteUp)
+			}
 		}
 		if !harness.IsURL(r.URL) {
 			r.URL = resolve(dir, r.URL)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -43,19 +42,18 @@ func changes(before, after Digest) []Line {
 
 // advisoryChanges never calls an advisory gone because a lookup failed.
 func advisoryChanges(before, after Digest) []Line {
-	whole := func(d Digest) bool { return d.Summary.Exposure.Known && !d.Summary.Exposure.Partial }
-	if !whole(before) || !whole(after) {
+	if !before.lookedUpAll() || !after.lookedUpAll() {
 		return []Line{line("Advisories cannot be compared, since one of the two runs did not look them all up.")}
 	}
 	var said []Line
-	missingFrom := func(these, those []string, label Span) {
-		for _, advisory := range slices.Compact(slices.Sorted(slices.Values(these))) {
-			if !slices.Contains(those, advisory) {
-				said = append(said, line(label, " ", advisory, "."))
+	missingFrom := func(these, those Digest, label Span) {
+		for _, advisory := range these.advisories {
+			if !those.has(advisory.id) {
+				said = append(said, line(label, " ", advisory.id, " in ", advisory.pkg, "."))
 			}
 		}
 	}
-	missingFrom(after.Advisories, before.Advisories, Span{Text: "new", Tone: Bad})
-	missingFrom(before.Advisories, after.Advisories, Span{Text: "gone", Tone: Good})
+	missingFrom(after, before, Span{Text: "new", Tone: Bad})
+	missingFrom(before, after, Span{Text: "gone", Tone: Good})
 	return said
 }

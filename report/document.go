@@ -29,6 +29,7 @@ type Block struct {
 	Table     *Table   `json:"table,omitempty"`
 	Listing   *Listing `json:"listing,omitempty"`
 	Fold      *Fold    `json:"fold,omitempty"`
+	Chart     *Chart   `json:"chart,omitempty"` // only pages draw it
 }
 
 // A Table has one cell in each row for each column of Head.
@@ -119,7 +120,7 @@ func (d *Document) add(id, title string, blocks ...Block) {
 
 func filled(blocks []Block) []Block {
 	return slices.DeleteFunc(blocks, func(b Block) bool {
-		return b.Heading == "" && len(b.Paragraph) == 0 && len(b.List) == 0 && b.Table == nil && b.Listing == nil && b.Fold == nil
+		return b.Heading == "" && len(b.Paragraph) == 0 && len(b.List) == 0 && b.Table == nil && b.Listing == nil && b.Fold == nil && b.Chart == nil
 	})
 }
 

@@ -1,104 +1,61 @@
 package report
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A run stands for its repository this long. After that the repository is unknown.
-const standsFor = 3 * 24 * time.Hour
-
-// A Digest is what the fleet page needs of one run.
-type Digest struct {
-	Page                   string // where the caller shows the run
-	Repository, Team, Head string
-	Started                time.Time
-	Problem                string // why it failed or is damaged
-	Summary                Summary
-	Trust                  runs.Trust
-	Advisories             []string // each as its id and package
-	Verdicts               []runs.Verdict
-}
-
-// DigestOf reduces a run to its digest.
-func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest {
-	r := run.Record
-	d := Digest{
-		Page: page, Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Started: r.Started,
-		Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust,
-	}
-	if len(run.Damage) > 0 {
-		d.Problem = run.Damage[0].File + ": " + run.Damage[0].Detail
-	}
-	if run.Lookup != nil {
-		for _, advisory := range run.Lookup.Advisories {
-			d.Advisories = append(d.Advisories, advisory.ID+" in "+advisory.Package)
-		}
-	}
-	for _, goal := range Assess(run, verification).Goals {
-		d.Verdicts = append(d.Verdicts, goal.Verdict)
-	}
-	return d
-}
-
-// Fleet is every repository, those that most need attention first.
+// Fleet is some repositories, those that most need attention first.
 type Fleet struct {
 	Headline     string     `json:"headline"`
-	Goals        []string   `json:"goals"`
+	Goals        []Span     `json:"goals"`
 	Repositories []Standing `json:"repositories"`
 }
 
 // A Standing is a repository as its latest run shows it.
 type Standing struct {
-	Name       string    `json:"name"`
-	Team       string    `json:"team"`
-	Attention  Line      `json:"attention"`
-	Advisories Span      `json:"advisories"`
-	Score      string    `json:"score"`
-	Reach      string    `json:"reach"`
-	Offered    int       `json:"offered"`
-	Evidence   Span      `json:"evidence"`
-	Goals      []Span    `json:"goals"`
-	Runs       []RunLink `json:"runs"` // the latest first
-	urgency    int
-}
-
-// A RunLink is one run in a repository's history.
-type RunLink struct {
+	Name       string `json:"name"`
+	Team       string `json:"team"`
+	Attention  Line   `json:"attention"`
+	Advisories Span   `json:"advisories"`
+	Exposed    string `json:"exposed"` // how long its oldest open advisory has been known
+	Score      string `json:"score"`
+	Reach      string `json:"reach"`
+	Offered    int    `json:"offered"`
+	Evidence   Span   `json:"evidence"`
+	Goals      []Span `json:"goals"`
+	// Addresses in the site, of the repository and of its latest run.
 	Page    string `json:"page"`
+	RunPage string `json:"runpage"`
 	Started string `json:"started"`
-	Head    string `json:"head"`
-	Summary string `json:"summary"`
+	urgency int
 }
 
-// FleetOf ranks the repositories as of now.
-func FleetOf(digests []Digest, now time.Time) Fleet {
-	digests = slices.Clone(digests)
-	slices.SortFunc(digests, func(a, b Digest) int {
-		return cmp.Or(strings.Compare(a.Repository, b.Repository), b.Started.Compare(a.Started), strings.Compare(a.Page, b.Page))
-	})
+// Fleet ranks the repositories.
+func (e Estate) Fleet() Fleet {
 	var fleet Fleet
-	for _, goal := range goals {
-		fleet.Goals = append(fleet.Goals, goal.title)
+	for i, goal := range goals {
+		fleet.Goals = append(fleet.Goals, link(goal.title, e.address("goals", goalID(i))))
 	}
-	for i, d := range digests {
-		if i == 0 || digests[i-1].Repository != d.Repository {
-			fleet.Repositories = append(fleet.Repositories, standingOf(d, now))
+	total := 0
+	for _, h := range e.histories {
+		standing := standingOf(h.latest(), e.now)
+		standing.Page = e.address("repositories", standing.Name)
+		if exposed := h.daysExposed(e.now); exposed != "" && h.at(e.now) != nil {
+			standing.Exposed = exposed
 		}
-		standing := &fleet.Repositories[len(fleet.Repositories)-1]
-		standing.Runs = append(standing.Runs, RunLink{d.Page, moment(d.Started), d.Head, string(d.Summary.Status) + ": " + d.Summary.String()})
+		fleet.Repositories, total = append(fleet.Repositories, standing), total+len(h)
 	}
 	slices.SortStableFunc(fleet.Repositories, func(a, b Standing) int { return b.urgency - a.urgency })
-	fleet.Headline = Count(len(fleet.Repositories), "repository") + " and " + Count(len(digests), "run") + ", as of " + moment(now) + "."
+	fleet.Headline = Count(len(fleet.Repositories), "repository") + " and " + Count(total, "run") + ", as of " + moment(e.now) + "."
 	return fleet
 }
 
 func standingOf(d Digest, now time.Time) Standing {
 	s := Standing{
+		RunPage: d.Page, Started: moment(d.Started),
 		Name: d.Repository, Team: d.Team, Offered: d.Summary.Offered, Score: d.Summary.Strength.Score(), Reach: d.Summary.Strength.Reach(),
 		Evidence: Span{Text: string(d.Trust), Tone: trustTone(d.Trust)}, Advisories: exposureSpan(d.Summary.Exposure),
 	}

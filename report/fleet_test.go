@@ -19,13 +19,13 @@ func TestFleetShowsTheLatestRunAndNeverAStaleOrBrokenOneAsGood(t *testing.T) {
 		return d
 	}
 	fine := func(*subject) {}
-	fleet := report.FleetOf([]report.Digest{
+	fleet := report.NewEstate([]report.Digest{
 		digest("fine", 48*time.Hour, func(s *subject) { s.Record.Error = "an older failure" }),
 		digest("fine", time.Hour, fine),
 		digest("stale", 73*time.Hour, fine),
 		digest("offline", time.Hour, func(s *subject) { s.Lookup.Status = runs.Fail }),
 		digest("tampered", time.Hour, func(s *subject) { s.verification.Trust = runs.Broken }),
-	}, start)
+	}, start, address).Fleet()
 
 	var got []string
 	for _, r := range fleet.Repositories {

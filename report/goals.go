@@ -34,11 +34,13 @@ func Assess(run *runs.Run, verification runs.Verification) runs.Assessment {
 		j := &judge{run: run, verification: verification, evidence: []string{}}
 		verdict, measurement := j.conclude(goal.judge(j))
 		assessment.Goals = append(assessment.Goals, runs.Goal{
-			ID: fmt.Sprintf("G%d", i+1), Goal: goal.title, Verdict: verdict, Measurement: measurement, Evidence: j.evidence,
+			ID: goalID(i), Goal: goal.title, Verdict: verdict, Measurement: measurement, Evidence: j.evidence,
 		})
 	}
 	return assessment
 }
+
+func goalID(i int) string { return fmt.Sprintf("G%d", i+1) }
 
 // A judge collects what one goal finds.
 type judge struct {

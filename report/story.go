@@ -139,18 +139,26 @@ func advisoryBlocks(run *runs.Run) []Block {
 	var rows [][]Line
 	for _, advisory := range run.Lookup.Advisories {
 		draft := line("none: out of this run's scope")
-		for _, p := range run.Packages {
-			if p.Exposures != nil && p.Package == advisory.Package && p.Version == advisory.Version {
-				for _, exposure := range p.Exposures.Advisories {
-					if exposure.ID == advisory.ID {
-						draft = draftCell(p, exposure)
-					}
-				}
-			}
+		if p, exposure := exposureTo(run, advisory); p != nil {
+			draft = draftCell(p, exposure)
 		}
 		rows = append(rows, advisoryRow(advisory, draft))
 	}
 	return []Block{paragraph("Looked up in ", link(run.Lookup.Source, runs.LookupFile), "."), table(rows, advisoryHead...)}
+}
+
+// exposureTo returns a nil package for an advisory that was out of the run's scope.
+func exposureTo(run *runs.Run, advisory runs.Advisory) (*runs.Package, runs.Exposure) {
+	for _, p := range run.Packages {
+		if p.Exposures != nil && p.Package == advisory.Package && p.Version == advisory.Version {
+			for _, exposure := range p.Exposures.Advisories {
+				if exposure.ID == advisory.ID {
+					return p, exposure
+				}
+			}
+		}
+	}
+	return nil, runs.Exposure{}
 }
 
 var advisoryHead = []string{"Advisory", "Package", "Fixed in", "Draft VEX status"}
@@ -164,7 +172,12 @@ func advisoryRow(a runs.Advisory, draft Line) []Line {
 }
 
 func draftCell(p *runs.Package, exposure runs.Exposure) Line {
-	tone := map[string]Tone{runs.VEXAffected: Bad, runs.VEXNotAffected: Good, runs.VEXFixed: Good}[exposure.Status]
-	status := Span{Text: strings.ReplaceAll(exposure.Status, "_", " "), Tone: cmp.Or(tone, Unknown), File: p.Path(runs.ExposuresFile)}
+	status := draftStatus(exposure.Status)
+	status.File = p.Path(runs.ExposuresFile)
 	return line(status, " ", exposure.Basis)
+}
+
+func draftStatus(status string) Span {
+	tone := map[string]Tone{runs.VEXAffected: Bad, runs.VEXNotAffected: Good, runs.VEXFixed: Good}[status]
+	return Span{Text: strings.ReplaceAll(cmp.Or(status, "no draft"), "_", " "), Tone: cmp.Or(tone, Unknown)}
 }

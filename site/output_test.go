@@ -24,8 +24,8 @@ func TestABuildRemovesOnlyWhatBuildsWrote(t *testing.T) {
 	// A build that stops halfway, here at a broken layout, has written files that the next must still know as its own.
 	broken := options
 	broken.Theme = t.TempDir()
-	must(t, os.Mkdir(broken.Theme+"/layouts", 0o700), os.WriteFile(broken.Theme+"/layouts/run.html", []byte("{{ nope"), 0o600))
-	if _, err := site.Build(t.Context(), broken); err == nil || !strings.Contains(err.Error(), "run.html") || !exists(options.Out+"/runs/gone") {
+	must(t, os.Mkdir(broken.Theme+"/layouts", 0o700), os.WriteFile(broken.Theme+"/layouts/story.html", []byte("{{ nope"), 0o600))
+	if _, err := site.Build(t.Context(), broken); err == nil || !strings.Contains(err.Error(), "story.html") || !exists(options.Out+"/runs/gone") {
 		t.Fatalf("a broken layout gave %v", err)
 	}
 	must(t, os.WriteFile(options.Out+"/runs/notes.txt", nil, 0o600), os.RemoveAll(options.Runs+"/gone"))

@@ -10,7 +10,6 @@ import (
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
-	"github.com/fleetproof/fleetproof/site/internal/hugo"
 )
 
 // addRun copies a run's files, and queues its page and a page for each of its Markdown files.
@@ -28,27 +27,28 @@ func (b *builder) addRun(dir string) error {
 		return err
 	}
 	home := path.Join("runs", slug(filepath.ToSlash(within)))
-	root := strings.Repeat("../", strings.Count(home, "/")+1)
 	addresses, texts, err := b.copyFiles(run, home)
 	if err != nil {
 		return err
 	}
 	for file, text := range texts {
 		html, err := renderMarkdown(text, func(target string) string { return addresses[path.Join(path.Dir(file), target)] })
+		if err == nil {
+			err = b.queue(path.Join(home, addresses[file]), path.Base(file), "text", params{
+				Parent: &parent{Title: report.Title(run), Page: "index.html"}, HTML: html, Source: rawAddress(file),
+			})
+		}
 		if err != nil {
 			return err
 		}
-		b.pending = append(b.pending, hugo.Page{URL: "/" + path.Join(home, addresses[file]), Title: path.Base(file), Layout: "text", Params: params{
-			Root: root, Parent: &parent{Title: report.Title(run), Page: "index.html"}, HTML: html, Source: rawAddress(file),
-		}})
 	}
 	page := path.Join(home, "index.html")
 	digest := report.DigestOf(run, verification, page)
 	story := report.Story(run, verification, b.before(digest))
 	story.Relink(func(file string) string { return addresses[file] })
-	b.pending = append(b.pending, hugo.Page{URL: "/" + page, Title: story.Title, Layout: "run", Params: params{Root: root, Story: &story}})
-	b.digests = append(b.digests, digest)
-	return nil
+	b.digests, b.dirs[page] = append(b.digests, digest), dir
+	repository := &parent{Title: digest.Repository, Page: rootFrom(page) + address("repositories", digest.Repository)}
+	return b.queue(page, story.Title, "story", params{Parent: repository, Story: &story})
 }
 
 // before returns the repository's previous run. A repository's folders are named by time, so it was the last one added.

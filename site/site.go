@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/report"
@@ -23,8 +24,9 @@ const pagesAtOnce = 300
 // Options say what to build and where.
 type Options struct {
 	Runs, Out   string
-	BaseURL     string // optional: it only adds canonical links
-	Theme       string // optional: a folder whose files replace the theme's
+	BaseURL     string            // optional: it only adds canonical links
+	Theme       string            // optional: a folder whose files replace the theme's
+	WriteUps    map[string]string // a Markdown file for each repository that has one, by name
 	TrustedKeys []crypto.PublicKey
 }
 
@@ -49,23 +51,13 @@ func Build(ctx context.Context, options Options) (string, error) {
 		return "", err
 	}
 	defer out.close()
-	b := &builder{Options: options, output: out, theme: theme}
+	b := &builder{Options: options, output: out, theme: theme, dirs: map[string]string{}}
 	for _, dir := range dirs {
 		if err := errors.Join(ctx.Err(), b.addRun(dir)); err != nil {
 			return "", err
 		}
-		if len(b.pending) >= pagesAtOnce {
-			if err := b.render(); err != nil {
-				return "", err
-			}
-		}
 	}
-	// The fleet page goes last, so that it never links to a page that is not there yet.
-	if err := b.render(); err != nil {
-		return "", err
-	}
-	b.pending = []hugo.Page{{URL: "/index.html", Title: "Fleet", Layout: "fleet", Params: params{Fleet: new(report.FleetOf(b.digests, time.Now()))}}}
-	if err := b.render(); err != nil {
+	if err := b.addEstate(time.Now()); err != nil {
 		return "", err
 	}
 	return filepath.Join(options.Out, "index.html"), out.finish()
@@ -77,6 +69,7 @@ type builder struct {
 	theme   fs.FS
 	pending []hugo.Page
 	digests []report.Digest
+	dirs    map[string]string // each run's folder, by its page
 }
 
 // params is what the theme's layouts see.
@@ -87,12 +80,24 @@ type params struct {
 	Story  *report.Document `json:"story,omitempty"`
 	HTML   string           `json:"html,omitempty"`
 	Source string           `json:"source,omitempty"`
+	Badge  string           `json:"badge,omitempty"`
 }
 
 type parent struct {
 	Title string `json:"title"`
 	Page  string `json:"page"`
 }
+
+// queue adds a page, and renders once there are enough.
+func (b *builder) queue(address, title, layout string, data params) error {
+	data.Root = rootFrom(address)
+	if b.pending = append(b.pending, hugo.Page{URL: "/" + address, Title: title, Layout: layout, Params: data}); len(b.pending) < pagesAtOnce {
+		return nil
+	}
+	return b.render()
+}
+
+func rootFrom(address string) string { return strings.Repeat("../", strings.Count(address, "/")) }
 
 func (b *builder) render() error {
 	pages := b.pending

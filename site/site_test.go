@@ -29,12 +29,14 @@ func writeRun(t *testing.T, root, name string) *runs.Writer {
 	t.Helper()
 	signer, err := evidence.OpenSigner(filepath.Join(t.TempDir(), "key"))
 	must(t, err)
-	w, err := runs.Create(root, runs.Record{Format: runs.Format, Repository: name, Team: hostile, RunID: "abc", Status: runs.Finished, Started: time.Now()})
+	w, err := runs.Create(root, runs.Record{Format: runs.Format, Repository: name, Team: hostile, Seed: hostile, Ecosystem: "go", RunID: "abc", Status: runs.Finished, Started: time.Now()})
 	must(t, err)
 	p := runs.Package{Item: runs.Item{Package: hostile, Folder: "example.com/m@v1", Change: runs.ChangeFirstParty}}
 	must(t,
 		w.JSON(runs.WorklistFile, runs.Worklist{Items: []runs.Item{p.Item}}),
 		w.JSON(p.Path(runs.TriageFile), runs.Triage{Findings: []runs.Finding{{Class: "defect", Summary: hostile, Evidence: "intake/page #1?.html"}}}),
+		w.JSON(runs.LookupFile, runs.Lookup{Status: runs.Fail, Advisories: []runs.Advisory{{ID: "../" + hostile, Summary: hostile}}}),
+		w.File(p.Path(runs.PatchFile), []byte("diff --git a/a_test.go b/a_test.go\nnew file mode 100644\n--- /dev/null\n+++ b/a_test.go\n@@ -0,0 +1 @@\n+func "+hostile+"\n")),
 		w.File("intake/page #1?.html", []byte(hostile)),
 		w.File(p.Path(runs.PacketTextFile), []byte("**bold** [list](../../../intake/worklist.json) [out](javascript:alert(1)) ![i](https://example.com/i) <https://example.com>\n\n"+hostile)),
 		signer.SignRun(w))
@@ -45,7 +47,9 @@ func writeRun(t *testing.T, root, name string) *runs.Writer {
 func build(t *testing.T, root string) map[string]string {
 	t.Helper()
 	out := t.TempDir()
-	_, err := site.Build(t.Context(), site.Options{Runs: root, Out: out})
+	writeUp := filepath.Join(t.TempDir(), "notes.md")
+	must(t, os.WriteFile(writeUp, []byte("Our *own* words\n\n"+hostile), 0o600))
+	_, err := site.Build(t.Context(), site.Options{Runs: root, Out: out, WriteUps: map[string]string{"Shop Größe": writeUp}})
 	must(t, err)
 	pages := map[string]string{}
 	must(t, filepath.WalkDir(out, func(file string, _ fs.DirEntry, err error) error {
@@ -89,6 +93,11 @@ func TestPagesLinkUpAndTextStaysText(t *testing.T) {
 	for pattern, wants := range map[string][]string{
 		`^index.html$`:        {"Shop Größe", "advisories unknown", "&lt;script&gt;"},
 		`^runs/.*/index.html`: {`id="goals"`, `id="evidence"`, "G13 Every behaviour", "intact", "{{ .Site }}"},
+		`^repositories/`:      {"<em>own</em>", `<span class="kd">func</span>`, "<rect"},
+		`^teams/`:             {"Shop Größe"},
+		`^advisories/`:        {"Who is exposed"},
+		`^batches/`:           {"1 of 1 run"},
+		`^goals/G13`:          {"Repositories by verdict"},
 		`packet-md`:           {"<strong>bold</strong>", `<a href="files/intake/worklist.json.txt">list</a> out i https://example.com`},
 	} {
 		for _, want := range wants {

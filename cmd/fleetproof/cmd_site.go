@@ -59,8 +59,12 @@ func buildSite(c *cli.Context) error {
 
 func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	keys, err := evidence.ReadPublicKeys(append(c.StringSlice("key"), fleet.TrustedKeys...))
+	writeUps := map[string]string{}
+	for _, r := range fleet.Repositories {
+		writeUps[r.Name] = r.WriteUp
+	}
 	return site.Options{
 		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: c.String("base-url"),
-		Theme: cmp.Or(c.String("theme"), fleet.Theme), TrustedKeys: keys,
+		Theme: cmp.Or(c.String("theme"), fleet.Theme), WriteUps: writeUps, TrustedKeys: keys,
 	}, usage(err)
 }

@@ -1,0 +1,184 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const (
+	day = 24 * time.Hour
+	// A run stands for its repository this long. After that the repository is unknown.
+	standsFor = 3 * day
+)
+
+// A Digest is what pages about many runs need of one.
+type Digest struct {
+	Page                   string // where the caller shows the run
+	Repository, Team, Head string
+	Ecosystem, Seed        string
+	Started                time.Time
+	Problem                string // why it failed or is damaged
+	Summary                Summary
+	Trust                  runs.Trust
+	Verdicts               []runs.Verdict
+	advisories             []openAdvisory
+}
+
+type openAdvisory struct{ id, summary, pkg, version, status string }
+
+// DigestOf reduces a run to its digest.
+func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest {
+	r := run.Record
+	d := Digest{
+		Page: page, Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed,
+		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust,
+	}
+	if len(run.Damage) > 0 {
+		d.Problem = run.Damage[0].File + ": " + run.Damage[0].Detail
+	}
+	if run.Lookup != nil {
+		for _, a := range run.Lookup.Advisories {
+			_, exposure := exposureTo(run, a)
+			d.advisories = append(d.advisories, openAdvisory{a.ID, a.Summary, a.Package, a.Version, exposure.Status})
+		}
+	}
+	for _, goal := range Assess(run, verification).Goals {
+		d.Verdicts = append(d.Verdicts, goal.Verdict)
+	}
+	return d
+}
+
+func (d Digest) has(advisory string) bool {
+	return slices.ContainsFunc(d.advisories, func(a openAdvisory) bool { return a.id == advisory })
+}
+
+// lookedUpAll reports whether an advisory's absence from the run means anything.
+func (d Digest) lookedUpAll() bool {
+	return d.Summary.Exposure.Known && !d.Summary.Exposure.Partial && d.Trust != runs.Broken
+}
+
+// A history is one repository's runs, oldest first.
+type history []Digest
+
+func (h history) latest() Digest { return h[len(h)-1] }
+
+// at returns the run that stands for the repository at a time, or nil if it is unknown then.
+func (h history) at(t time.Time) *Digest {
+	for i := len(h) - 1; i >= 0; i-- {
+		if !h[i].Started.After(t) {
+			if t.Sub(h[i].Started) > standsFor || h[i].Trust == runs.Broken {
+				return nil
+			}
+			return &h[i]
+		}
+	}
+	return nil
+}
+
+// exposedSince returns the first run that found an advisory, since a complete lookup last did not. It is nil if there is none.
+func (h history) exposedSince(advisory string) *Digest {
+	var first *Digest
+	for i := len(h) - 1; i >= 0; i-- {
+		if h[i].has(advisory) {
+			first = &h[i]
+		} else if h[i].lookedUpAll() {
+			break
+		}
+	}
+	return first
+}
+
+func (h history) daysExposed(now time.Time) string {
+	longest := -1
+	for _, advisory := range h.latest().advisories {
+		longest = max(longest, int(now.Sub(h.exposedSince(advisory.id).Started)/day))
+	}
+	switch longest {
+	case -1:
+		return ""
+	case 0:
+		return "for under a day"
+	}
+	return "for " + Count(longest, "day")
+}
+
+// An Estate is many runs, seen at one time.
+type Estate struct {
+	histories []history // by name
+	now       time.Time
+	address   func(kind, name string) string
+}
+
+// NewEstate groups runs by repository. address says where the site has the page of one kind and name.
+func NewEstate(digests []Digest, now time.Time, address func(kind, name string) string) Estate {
+	digests = slices.Clone(digests)
+	slices.SortFunc(digests, func(a, b Digest) int {
+		return cmp.Or(strings.Compare(a.Repository, b.Repository), a.Started.Compare(b.Started), strings.Compare(a.Page, b.Page))
+	})
+	e := Estate{now: now, address: address}
+	for i, d := range digests {
+		if i == 0 || digests[i-1].Repository != d.Repository {
+			e.histories = append(e.histories, nil)
+		}
+		e.histories[len(e.histories)-1] = append(e.histories[len(e.histories)-1], d)
+	}
+	return e
+}
+
+// A Part is the repositories of one team or language.
+type Part struct {
+	Estate
+	Name, Address string
+}
+
+// Parts returns each team's and each language's repositories, going by their latest runs that say.
+func (e Estate) Parts() []Part {
+	var parts []Part
+	for _, h := range e.histories {
+		var language string
+		for _, d := range h {
+			language = cmp.Or(d.Ecosystem, language)
+		}
+		for _, member := range [][3]string{{"teams", "Team ", h.latest().Team}, {"languages", "Language ", language}} {
+			if member[2] == "" {
+				continue
+			}
+			address := e.address(member[0], member[2])
+			i := slices.IndexFunc(parts, func(p Part) bool { return p.Address == address })
+			if i < 0 {
+				i, parts = len(parts), append(parts, Part{Estate{now: e.now, address: e.address}, member[1] + member[2], address})
+			}
+			parts[i].histories = append(parts[i].histories, h)
+		}
+	}
+	slices.SortFunc(parts, func(a, b Part) int { return strings.Compare(a.Name, b.Name) })
+	return parts
+}
+
+// A Regression is a goal that one run met and the repository's next did not.
+type Regression struct {
+	Goal, Title string
+	Verdict     runs.Verdict
+	Run         Digest
+}
+
+// Regressions lists them newest first. A run with broken evidence is passed over: it proves neither side.
+func (e Estate) Regressions() []Regression {
+	var all []Regression
+	for _, h := range e.histories {
+		sound := slices.DeleteFunc(slices.Clone(h), func(d Digest) bool { return d.Trust == runs.Broken })
+		for i := 1; i < len(sound); i++ {
+			for g, goal := range goals {
+				if regressed(sound[i-1].Verdicts[g], sound[i].Verdicts[g]) {
+					all = append(all, Regression{goalID(g), goal.title, sound[i].Verdicts[g], sound[i]})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Regression) int { return b.Run.Started.Compare(a.Run.Started) })
+	return all
+}

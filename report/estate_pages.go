@@ -1,0 +1,221 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// In the documents of an Estate, a link's file is an address from the top of the site.
+
+// Lists of events stop here on pages that stand for many repositories.
+const eventsShown = 20
+
+// Overview is what follows the tables on the page of an estate, or of a part of one.
+func (e Estate) Overview() Document {
+	var d Document
+	d.add("trends", "Trends", e.trendBlocks()...)
+	regressions := e.Regressions()
+	d.add("regressions", "Latest regressions", e.regressionTable(regressions[:min(len(regressions), eventsShown)]))
+	exposures := e.exposures()
+	var advisories [][]Line
+	for _, id := range slices.Sorted(maps.Keys(exposures)) {
+		affected := count(exposures[id], func(x exposed) bool { return x.status == runs.VEXAffected })
+		advisories = append(advisories, row(link(id, e.address("advisories", id)), exposures[id][0].summary, len(exposures[id]), affected))
+	}
+	d.add("advisories", "Open advisories", table(advisories, "Advisory", "Summary", "Exposures", "Affected"))
+	var parts, batches []Line
+	for _, part := range e.Parts() {
+		parts = append(parts, line(link(part.Name, part.Address), ": ", Count(len(part.histories), "repository")))
+	}
+	d.add("parts", "By team and language", Block{List: parts})
+	all := e.batches()
+	for _, batch := range all[:min(len(all), eventsShown)] {
+		batches = append(batches, line(link(moment(batch[0].Started), e.address("batches", batch[0].Seed)), ": ", Count(len(batch), "run")))
+	}
+	d.add("batches", "Latest batches", Block{List: batches})
+	d.add("data", "Data", paragraph("The whole fleet's trends as ", link("CSV", "trends.csv"), " and ", link("JSON", "trends.json"),
+		", and its regressions as ", link("an Atom feed", "regressions.atom"), "."))
+	return d
+}
+
+// Pages returns the page of each goal, advisory and batch, by address.
+func (e Estate) Pages() map[string]Document {
+	pages := map[string]Document{}
+	days, regressions := e.Trend(), e.Regressions()
+	for i, goal := range goals {
+		d := Document{Title: goalID(i) + " " + goal.title}
+		var missing []Line
+		for _, h := range e.histories {
+			if run := h.at(e.now); run != nil && run.Verdicts[i] == runs.NotMet {
+				missing = append(missing, line(link(run.Repository, run.Page+"#goals")))
+			}
+		}
+		d.add("outcome", "Now", paragraph("It is not met in ", len(missing), " of ", Count(len(e.histories), "repository"), "."), Block{List: missing})
+		d.add("trends", "Trend", goalChart("Repositories by verdict, by day", days, i, i)...)
+		d.add("regressions", "Regressions", e.regressionTable(slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool { return r.Goal != goalID(i) })))
+		pages[e.address("goals", goalID(i))] = d
+	}
+	for id, all := range e.exposures() {
+		d := Document{Title: id}
+		var rows [][]Line
+		for _, x := range all {
+			rows = append(rows, row(e.repositoryLink(x.seen), code(x.pkg+" "+x.version), runLink(x.since), runLink(x.seen), draftStatus(x.status)))
+		}
+		d.add("outcome", "Summary", paragraph(cmp.Or(all[0].summary, "The advisory has no summary")))
+		d.add("exposed", "Who is exposed", table(rows, "Repository", "Package", "Since", "Last seen", "Draft VEX status"))
+		pages[e.address("advisories", id)] = d
+	}
+	for _, batch := range e.batches() {
+		d := Document{Title: "Batch of " + moment(batch[0].Started)}
+		finished := count(batch, func(d Digest) bool { return d.Summary.Status == runs.Finished })
+		d.add("outcome", "Outcome", paragraph(finished, " of ", Count(len(batch), "run"), " with the seed ", code(batch[0].Seed), " finished."))
+		d.add("runs", "Runs", e.runTable(batch))
+		pages[e.address("batches", batch[0].Seed)] = d
+	}
+	return pages
+}
+
+// Repositories returns an estate of one for each repository, with its latest run.
+func (e Estate) Repositories(yield func(Estate, Digest) bool) {
+	for _, h := range e.histories {
+		if !yield(Estate{[]history{h}, e.now, e.address}, h.latest()) {
+			return
+		}
+	}
+}
+
+// RepositoryPage is the page of an estate of one. latest is its latest run.
+func (e Estate) RepositoryPage(latest *runs.Run) Document {
+	h := e.histories[0]
+	last := h.latest()
+	d := Document{Title: last.Repository}
+	_, attention := attention(last, e.now.Sub(last.Started) > standsFor)
+	finished := count(h, func(d Digest) bool { return d.Summary.Status == runs.Finished })
+	d.add("outcome", "Where it stands", paragraph(attention),
+		paragraph("The latest run, of ", runLink(last), ", is ", last.Summary.Status, ": ", last.Summary, "."),
+		paragraph(finished, " of its ", Count(len(h), "run"), " finished, with ", Count(len(e.Regressions()), "regression"), " among them.",
+			clause(" It belongs to ", link(last.Team, e.address("teams", last.Team)), ".")))
+	d.add("trends", "Trends", e.trendBlocks()...)
+	d.add("regressions", "Regressions", e.regressionTable(e.Regressions()))
+	newestFirst := slices.Clone(h)
+	slices.Reverse(newestFirst)
+	d.add("history", "History", e.runTable(newestFirst))
+	if last.Trust != runs.Broken {
+		d.add("tests", "Tests on offer", offeredFiles(latest)...)
+	}
+	return d
+}
+
+func offeredFiles(run *runs.Run) []Block {
+	var blocks []Block
+	for _, p := range run.Packages {
+		files, _, _ := gitdiff.Parse(bytes.NewReader(p.Patch)) // G1 reports a patch that does not parse
+		for _, file := range files {
+			var content strings.Builder
+			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
+				blocks = append(blocks, fold(file.NewName, Block{Listing: &Listing{Language: run.Record.Ecosystem, Text: content.String()}}))
+			}
+		}
+	}
+	return blocks
+}
+
+// Badge is the text and tone of the badge of an estate of one.
+func (e Estate) Badge() Span {
+	run := e.histories[0].at(e.now)
+	if run == nil {
+		return Span{Text: "unknown", Tone: Unknown}
+	}
+	with := func(verdict runs.Verdict) int {
+		return count(run.Verdicts, func(v runs.Verdict) bool { return v == verdict })
+	}
+	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals)-with(runs.NotApplicable)), Tone: Good}
+	if with(runs.NotMet) > 0 {
+		badge.Tone = Bad
+	} else if with(runs.NotMeasured) > 0 {
+		badge.Tone = Unknown
+	}
+	return badge
+}
+
+// exposed is one repository's exposure to an advisory.
+type exposed struct {
+	openAdvisory
+	since, seen Digest
+}
+
+// exposures keeps an advisory open until a complete lookup no longer finds it.
+func (e Estate) exposures() map[string][]exposed {
+	all := map[string][]exposed{}
+	for _, h := range e.histories {
+		listed := map[string]bool{}
+		for _, d := range slices.Backward(h) {
+			for _, advisory := range d.advisories {
+				if !listed[advisory.id] {
+					all[advisory.id] = append(all[advisory.id], exposed{advisory, *h.exposedSince(advisory.id), d})
+				}
+			}
+			for _, advisory := range d.advisories {
+				listed[advisory.id] = true
+			}
+			if d.lookedUpAll() {
+				break
+			}
+		}
+	}
+	return all
+}
+
+// batches groups runs by their seed, the newest first.
+func (e Estate) batches() [][]Digest {
+	bySeed := map[string][]Digest{}
+	for _, h := range e.histories {
+		for _, d := range h {
+			if d.Seed != "" {
+				bySeed[d.Seed] = append(bySeed[d.Seed], d)
+			}
+		}
+	}
+	for _, batch := range bySeed {
+		slices.SortStableFunc(batch, func(a, b Digest) int { return a.Started.Compare(b.Started) })
+	}
+	return slices.SortedFunc(maps.Values(bySeed), func(a, b []Digest) int {
+		return cmp.Or(b[0].Started.Compare(a[0].Started), strings.Compare(a[0].Seed, b[0].Seed))
+	})
+}
+
+func runLink(d Digest) Span { return link(moment(d.Started), d.Page) }
+
+func (e Estate) repositoryLink(d Digest) Span {
+	return link(d.Repository, e.address("repositories", d.Repository))
+}
+
+func (e Estate) regressionTable(regressions []Regression) Block {
+	var rows [][]Line
+	for _, r := range regressions {
+		rows = append(rows, row(runLink(r.Run), e.repositoryLink(r.Run), link(r.Goal+" "+r.Title, e.address("goals", r.Goal)),
+			Span{Text: string(r.Verdict), Tone: verdictTone(r.Verdict)}))
+	}
+	return table(rows, "Run", "Repository", "Goal", "Became")
+}
+
+func (e Estate) runTable(digests []Digest) Block {
+	var rows [][]Line
+	for _, d := range digests {
+		var repository Span
+		if len(e.histories) > 1 {
+			repository = e.repositoryLink(d)
+		}
+		rows = append(rows, row(runLink(d), repository, code(d.Head), d.Summary.Status, cmp.Or(d.Problem, d.Summary.String()),
+			Span{Text: string(d.Trust), Tone: trustTone(d.Trust), File: d.Page + "#evidence"}))
+	}
+	return table(rows, "Run", "Repository", "Commit", "Status", "Result", "Evidence")
+}

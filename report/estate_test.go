@@ -1,0 +1,59 @@
+package report_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+func address(kind, name string) string { return kind + "/" + name }
+
+// week is one repository: exposed, then a failed lookup and weak tests, then exposed still, then no run for days.
+func week() report.Estate {
+	exposed := func(s *subject) { s.Lookup.Advisories = []runs.Advisory{{ID: "GO-1", Package: "lib"}} }
+	var digests []report.Digest
+	for i, spoil := range []func(*subject){
+		func(*subject) {},
+		exposed,
+		func(s *subject) { s.Lookup.Status, s.app.Mutation.Valid = runs.Fail, 50 },
+		exposed,
+	} {
+		s := newSubject()
+		spoil(s)
+		d := report.DigestOf(s.Run, s.verification, fmt.Sprint("night", i))
+		d.Started = start.AddDate(0, 0, i)
+		digests = append(digests, d)
+	}
+	return report.NewEstate(digests, start.AddDate(0, 0, 6).Add(time.Hour), address)
+}
+
+func TestTheTrendDrawsUnknownAsUnknown(t *testing.T) {
+	got := ""
+	for _, day := range week().Trend() {
+		strong := day.Goals[10]
+		got += fmt.Sprintf("%s open=%d?%d G11=%d/%d/%d; ", day.Date[8:], day.Open, day.AdvisoriesUnknown, strong.Met, strong.NotMet, strong.Unknown)
+	}
+	const want = "02 open=0?0 G11=1/0/0; 03 open=1?0 G11=1/0/0; 04 open=0?1 G11=0/1/0; 05 open=1?0 G11=1/0/0; " +
+		"06 open=1?0 G11=1/0/0; 07 open=1?0 G11=1/0/0; 08 open=0?1 G11=0/0/1; "
+	if got != want {
+		t.Errorf("trend %s\nwant  %s", got, want)
+	}
+	if badge := week().Badge(); badge.Text != "unknown" {
+		t.Errorf("a stale repository's badge says %q", badge.Text)
+	}
+}
+
+func TestRegressionsAndExposureSinceWhen(t *testing.T) {
+	got := ""
+	for _, r := range week().Regressions() {
+		got += fmt.Sprintf("%s %s %s; ", r.Run.Page, r.Goal, r.Verdict)
+	}
+	if want := "night2 G7 not measured; night2 G10 not met; night2 G11 not met; "; got != want {
+		t.Errorf("regressions %s, want %s", got, want)
+	}
+	// The failed lookup in between does not restart the clock.
+	wantPhrases(t, string(week().Pages()["advisories/GO-1"].Markdown("")), []string{"(<night1>) | [2026-01-05 03:00:00 UTC](<night3>)"}, nil)
+}

@@ -1,0 +1,159 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const trendDays = 90
+
+// A Day is the estate at the end of one day in UTC, or now for today.
+type Day struct {
+	Date         string `json:"date"`
+	Repositories int    `json:"repositories"`
+	// The advisories are those of the repositories that are not unknown.
+	Open              int     `json:"open_advisories"`
+	Affected          int     `json:"affected_advisories"`
+	AdvisoriesUnknown int     `json:"repositories_with_unknown_advisories"`
+	Goals             []Tally `json:"goals"`
+	exposed           int     // repositories with an open advisory
+}
+
+// A Tally counts repositories by their verdict on one goal.
+type Tally struct {
+	ID            string `json:"id"`
+	Met           int    `json:"met"`
+	NotMet        int    `json:"not_met"`
+	NotApplicable int    `json:"not_applicable"`
+	Unknown       int    `json:"unknown"` // not measured, or no run stands for it
+}
+
+// Trend returns each of the last 90 days on which any repository had yet been run.
+func (e Estate) Trend() []Day {
+	days := []Day{}
+	for back := trendDays - 1; back >= 0; back-- {
+		start := e.now.UTC().Truncate(day).AddDate(0, 0, -back)
+		end := start.Add(day - 1)
+		if back == 0 {
+			end = e.now
+		}
+		d := Day{Date: start.Format(time.DateOnly), Goals: make([]Tally, len(goals))}
+		for _, h := range e.histories {
+			if !h[0].Started.After(end) {
+				d.add(h.at(end))
+			}
+		}
+		if d.Repositories > 0 {
+			days = append(days, d)
+		}
+	}
+	return days
+}
+
+func (d *Day) add(run *Digest) {
+	d.Repositories++
+	if run == nil {
+		run = &Digest{Verdicts: make([]runs.Verdict, len(goals))}
+	}
+	d.Open, d.Affected = d.Open+run.Summary.Exposure.Open, d.Affected+run.Summary.Exposure.Affected
+	if !run.lookedUpAll() {
+		d.AdvisoriesUnknown++
+	} else if run.Summary.Exposure.Open > 0 {
+		d.exposed++
+	}
+	for i, verdict := range run.Verdicts {
+		tally := &d.Goals[i]
+		tally.ID = goalID(i)
+		switch verdict {
+		case runs.Met:
+			tally.Met++
+		case runs.NotMet:
+			tally.NotMet++
+		case runs.NotApplicable:
+			tally.NotApplicable++
+		default:
+			tally.Unknown++
+		}
+	}
+}
+
+// A Chart is stacked bars, one stack for each day, placed in percent of the drawing.
+type Chart struct {
+	Title  string `json:"title"`
+	First  string `json:"first"`
+	Last   string `json:"last"`
+	Top    int    `json:"top"`
+	Legend []Span `json:"legend"`
+	Bars   []Bar  `json:"bars"`
+}
+
+// A Bar is one part of a stack.
+type Bar struct {
+	X      float64 `json:"x"`
+	Y      float64 `json:"y"`
+	Width  float64 `json:"width"`
+	Height float64 `json:"height"`
+	Tone   Tone    `json:"tone"`
+	Label  string  `json:"label"`
+}
+
+// chart draws values, which has one count for each entry of the legend, and gives them as a table too.
+func chart(title string, days []Day, legend []Span, values func(Day) []int) []Block {
+	if len(days) == 0 {
+		return nil
+	}
+	c := &Chart{Title: title, First: days[0].Date, Last: days[len(days)-1].Date, Top: 1, Legend: legend}
+	head := []string{"Day"}
+	for _, entry := range legend {
+		head = append(head, entry.Text)
+	}
+	var rows [][]Line
+	for _, d := range days {
+		cells, total := []any{d.Date}, 0
+		for _, n := range values(d) {
+			cells, total = append(cells, n), total+n
+		}
+		rows, c.Top = append(rows, row(cells...)), max(c.Top, total)
+	}
+	round := func(f float64) float64 { return math.Round(f*100) / 100 }
+	slot := 100 / float64(len(days))
+	width := min(slot*0.85, 8)
+	for i, d := range days {
+		y := 100.0
+		for part, n := range values(d) {
+			if height := 100 * float64(n) / float64(c.Top); n > 0 {
+				y -= height
+				c.Bars = append(c.Bars, Bar{
+					X: round(slot*float64(i) + (slot-width)*float64(i)/float64(max(len(days)-1, 1))), Y: round(max(y, 0)), Width: round(width), Height: round(height),
+					Tone: legend[part].Tone, Label: fmt.Sprintf("%s: %d %s", d.Date, n, legend[part].Text),
+				})
+			}
+		}
+	}
+	return []Block{{Chart: c}, fold("These figures as a table", table(rows, head...))}
+}
+
+// goalChart sums the verdicts of the goals from first up to last.
+func goalChart(title string, days []Day, first, last int) []Block {
+	legend := []Span{{Text: "met", Tone: Good}, {Text: "not met", Tone: Bad}, {Text: "unknown", Tone: Unknown}, {Text: "not applicable", Tone: Neutral}}
+	return chart(title, days, legend, func(d Day) []int {
+		sums := make([]int, len(legend))
+		for _, tally := range d.Goals[first : last+1] {
+			for i, n := range []int{tally.Met, tally.NotMet, tally.Unknown, tally.NotApplicable} {
+				sums[i] += n
+			}
+		}
+		return sums
+	})
+}
+
+func (e Estate) trendBlocks() []Block {
+	days := e.Trend()
+	legend := []Span{{Text: "with open advisories", Tone: Bad}, {Text: "unknown", Tone: Unknown}, {Text: "with none", Tone: Good}}
+	return append(goalChart("Verdicts on all goals, by day", days, 0, len(goals)-1), chart("Repositories by exposure, by day", days, legend, func(d Day) []int {
+		return []int{d.exposed, d.AdvisoriesUnknown, d.Repositories - d.exposed - d.AdvisoriesUnknown}
+	})...)
+}

@@ -1,0 +1,75 @@
+package site
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"html"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/tools/blog/atom"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const feedEntries = 100
+
+// writeTrends writes one row for each day and goal. No cell holds a user's text.
+func (b *builder) writeTrends(days []report.Day) error {
+	rows := [][]string{strings.Fields(`date goal met not_met not_applicable unknown
+		repositories open_advisories affected_advisories repositories_with_unknown_advisories`)}
+	for _, day := range days {
+		for _, goal := range day.Goals {
+			row := []string{day.Date, goal.ID}
+			for _, n := range []int{goal.Met, goal.NotMet, goal.NotApplicable, goal.Unknown, day.Repositories, day.Open, day.Affected, day.AdvisoriesUnknown} {
+				row = append(row, strconv.Itoa(n))
+			}
+			rows = append(rows, row)
+		}
+	}
+	var table bytes.Buffer
+	encoded, err := json.Marshal(struct {
+		Days []report.Day `json:"days"`
+	}{days})
+	if err := errors.Join(err, csv.NewWriter(&table).WriteAll(rows)); err != nil {
+		return err
+	}
+	return errors.Join(b.write("trends.csv", table.Bytes()), b.write("trends.json", encoded))
+}
+
+func (b *builder) writeFeed(regressions []report.Regression) error {
+	base := ""
+	if b.BaseURL != "" {
+		base = strings.TrimSuffix(b.BaseURL, "/") + "/"
+	}
+	feed := atom.Feed{Title: "Regressions", ID: "urn:fleetproof:regressions", Updated: atom.Time(time.Unix(0, 0).UTC()), Author: &atom.Person{Name: "fleetproof"}}
+	for i, r := range regressions[:min(len(regressions), feedEntries)] {
+		when := atom.Time(r.Run.Started.UTC())
+		if i == 0 {
+			feed.Updated = when
+		}
+		feed.Entry = append(feed.Entry, &atom.Entry{
+			Title: fmt.Sprintf("%s: %s, %s, is %s", r.Run.Repository, r.Goal, r.Title, r.Verdict), ID: "urn:fleetproof:" + runs.Digest([]byte(r.Run.Page+r.Goal)),
+			Link: []atom.Link{{Rel: "alternate", Href: base + r.Run.Page + "#goals"}}, Published: when, Updated: when,
+		})
+	}
+	encoded, err := xml.MarshalIndent(feed, "", "  ")
+	if err != nil {
+		return err
+	}
+	return b.write("regressions.atom", append([]byte(xml.Header), encoded...))
+}
+
+func badgeSVG(badge report.Span) []byte {
+	colour := map[report.Tone]string{report.Good: "#11632f", report.Bad: "#a31621", report.Unknown: "#714b00"}[badge.Tone]
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="144" height="20" role="img" aria-label="goals: %[1]s">`+
+		`<rect width="48" height="20" fill="#444"/><rect x="48" width="96" height="20" fill="%[2]s"/>`+
+		`<g fill="#fff" font-family="Verdana,sans-serif" font-size="11" text-anchor="middle"><text x="24" y="14">goals</text><text x="96" y="14">%[1]s</text></g></svg>`,
+		html.EscapeString(badge.Text), colour)
+}
