@@ -3,12 +3,13 @@ export CGO_ENABLED := 0
 
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
+AXE := bin/node_modules/axe-core/axe.min.js
 
 # Mints one seed unless one is given, prints it, and passes it to every test process.
 SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
 	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
 
-.PHONY: build demo test test-race lint bench
+.PHONY: build demo test test-race test-browser lint bench
 
 build:
 	@.ci/ensure git
@@ -27,6 +28,15 @@ test:
 test-race:
 	@.ci/ensure gcc bwrap podman runc newuidmap
 	@$(SEEDED) CGO_ENABLED=1 go test -race ./sandbox/...
+
+test-browser: $(AXE)
+	@.ci/ensure chromium
+	FLEETPROOF_AXE=$(CURDIR)/$(AXE) go test -tags browser -run Browser ./site
+
+$(AXE):
+	@.ci/ensure npm
+	@echo "Installing axe-core into bin/"
+	npm install --silent --no-save --prefix bin axe-core@4.10.3
 
 lint: $(LINT)
 	$(LINT) run

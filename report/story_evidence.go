@@ -106,6 +106,21 @@ func evidenceBlocks(v runs.Verification) []Block {
 	}
 }
 
+// Evidence is a run's signatures, with every subject.
+func Evidence(run *runs.Run, v runs.Verification) Document {
+	d := Document{Title: "Evidence of " + Title(run)}
+	d.add("verification", "When the site was built", evidenceBlocks(v)...)
+	for i, statement := range v.Statements {
+		var rows [][]Line
+		for _, subject := range statement.Subjects {
+			tone := map[runs.Match]Tone{runs.Matching: Good, runs.Differing: Bad}[subject.Match]
+			rows = append(rows, row(Span{Text: subject.Name, Code: true, File: subject.Name}, Span{Text: string(subject.Match), Tone: cmp.Or(tone, Unknown)}))
+		}
+		d.add(fmt.Sprint("subjects-", i+1), "Subjects of "+statement.Folder, table(rows, "Subject", "State"))
+	}
+	return d
+}
+
 // recordSentence says what a UDLM record states. One that lacks a field falls back on its handle.
 func recordSentence(r runs.SealedRecord) Line {
 	complete := true

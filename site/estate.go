@@ -21,6 +21,7 @@ func address(kind, name string) string {
 func (b *builder) addEstate(now time.Time) error {
 	estate := report.NewEstate(b.digests, now, address)
 	for page, document := range estate.Pages() {
+		b.index = append(b.index, searchEntry{Title: document.Title, Page: page})
 		if err := b.queueDocument(page, "story", document, params{}); err != nil {
 			return err
 		}
@@ -31,11 +32,12 @@ func (b *builder) addEstate(now time.Time) error {
 		}
 	}
 	for _, part := range estate.Parts() {
+		b.index = append(b.index, searchEntry{Title: part.Name, Page: part.Address})
 		if err := b.addFleet(part.Address, part.Name, part.Estate); err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()), b.render()); err != nil {
+	if err := errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()), b.addSearch(), b.render()); err != nil {
 		return err
 	}
 	return errors.Join(b.addFleet("index.html", "Fleet", estate), b.render())
@@ -59,6 +61,7 @@ func (b *builder) addRepository(repository report.Estate, latest report.Digest) 
 		return err
 	}
 	page := address("repositories", latest.Repository)
+	b.index = append(b.index, searchEntry{Title: latest.Repository, Page: page, Words: "repository " + latest.Team})
 	badge := strings.TrimSuffix(address("badges", latest.Repository), ".html") + ".svg"
 	data := params{Badge: rootFrom(page) + badge}
 	if file := b.WriteUps[latest.Repository]; file != "" {

@@ -46,6 +46,9 @@ func (b *builder) addRun(dir string) error {
 	digest := report.DigestOf(run, verification, page)
 	story := report.Story(run, verification, b.before(digest))
 	story.Relink(func(file string) string { return addresses[file] })
+	if err := b.addEvidence(run, verification, home, addresses); err != nil {
+		return err
+	}
 	b.digests, b.dirs[page] = append(b.digests, digest), dir
 	repository := &parent{Title: digest.Repository, Page: rootFrom(page) + address("repositories", digest.Repository)}
 	return b.queue(page, story.Title, "story", params{Parent: repository, Story: &story})

@@ -69,18 +69,20 @@ type builder struct {
 	theme   fs.FS
 	pending []hugo.Page
 	digests []report.Digest
+	index   []searchEntry
 	dirs    map[string]string // each run's folder, by its page
 }
 
 // params is what the theme's layouts see.
 type params struct {
-	Root   string           `json:"root"` // the way up to the top of the site
-	Parent *parent          `json:"parent,omitempty"`
-	Fleet  *report.Fleet    `json:"fleet,omitempty"`
-	Story  *report.Document `json:"story,omitempty"`
-	HTML   string           `json:"html,omitempty"`
-	Source string           `json:"source,omitempty"`
-	Badge  string           `json:"badge,omitempty"`
+	Root       string           `json:"root"` // the way up to the top of the site
+	Parent     *parent          `json:"parent,omitempty"`
+	Fleet      *report.Fleet    `json:"fleet,omitempty"`
+	Story      *report.Document `json:"story,omitempty"`
+	HTML       string           `json:"html,omitempty"`
+	Source     string           `json:"source,omitempty"`
+	Signatures []signature      `json:"signatures,omitempty"`
+	Badge      string           `json:"badge,omitempty"`
 }
 
 type parent struct {
