@@ -26,6 +26,7 @@ type Fleet struct {
 	Repositories []Repository `yaml:"repositories"`
 	Runs         string       `yaml:"runs,omitempty"`
 	Site         string       `yaml:"site,omitempty"`
+	SiteEvidence string       `yaml:"site_evidence,omitempty"`
 	Theme        string       `yaml:"theme,omitempty"`
 	OSVDatabase  string       `yaml:"osv_db,omitempty"`
 	Sandbox      string       `yaml:"sandbox,omitempty"`
@@ -82,6 +83,7 @@ func parse(content []byte, dir string) (*Fleet, error) {
 	err = errors.Join(
 		checkChoice(document, "sandbox", fleet.Sandbox, backend.Auto, backend.Container, backend.Bubblewrap),
 		checkChoice(document, "keep", fleet.Keep, runs.KeepGain, runs.KeepAll),
+		checkChoice(document, "site_evidence", fleet.SiteEvidence, "safe", "all", "none"),
 	)
 	if err != nil {
 		return nil, err

@@ -47,9 +47,9 @@ func advisoryChanges(before, after Digest) []Line {
 	}
 	var said []Line
 	missingFrom := func(these, those Digest, label Span) {
-		for _, advisory := range these.advisories {
-			if !those.has(advisory.id) {
-				said = append(said, line(label, " ", advisory.id, " in ", advisory.pkg, "."))
+		for _, advisory := range these.Advisories {
+			if !those.has(advisory.ID) {
+				said = append(said, line(label, " ", advisory.ID, " in ", advisory.Package, "."))
 			}
 		}
 	}

@@ -25,10 +25,11 @@ type Digest struct {
 	Summary                Summary
 	Trust                  runs.Trust
 	Verdicts               []runs.Verdict
-	advisories             []openAdvisory
+	Advisories             []OpenAdvisory
 }
 
-type openAdvisory struct{ id, summary, pkg, version, status string }
+// An OpenAdvisory is one that a run found, with its draft VEX status.
+type OpenAdvisory struct{ ID, Summary, Package, Version, Status string }
 
 // DigestOf reduces a run to its digest.
 func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest {
@@ -43,7 +44,7 @@ func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest
 	if run.Lookup != nil {
 		for _, a := range run.Lookup.Advisories {
 			_, exposure := exposureTo(run, a)
-			d.advisories = append(d.advisories, openAdvisory{a.ID, a.Summary, a.Package, a.Version, exposure.Status})
+			d.Advisories = append(d.Advisories, OpenAdvisory{a.ID, a.Summary, a.Package, a.Version, exposure.Status})
 		}
 	}
 	for _, goal := range Assess(run, verification).Goals {
@@ -53,7 +54,7 @@ func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest
 }
 
 func (d Digest) has(advisory string) bool {
-	return slices.ContainsFunc(d.advisories, func(a openAdvisory) bool { return a.id == advisory })
+	return slices.ContainsFunc(d.Advisories, func(a OpenAdvisory) bool { return a.ID == advisory })
 }
 
 // lookedUpAll reports whether an advisory's absence from the run means anything.
@@ -94,8 +95,8 @@ func (h history) exposedSince(advisory string) *Digest {
 
 func (h history) daysExposed(now time.Time) string {
 	longest := -1
-	for _, advisory := range h.latest().advisories {
-		longest = max(longest, int(now.Sub(h.exposedSince(advisory.id).Started)/day))
+	for _, advisory := range h.latest().Advisories {
+		longest = max(longest, int(now.Sub(h.exposedSince(advisory.ID).Started)/day))
 	}
 	switch longest {
 	case -1:

@@ -22,13 +22,12 @@ const eventsShown = 20
 func (e Estate) Overview() Document {
 	var d Document
 	d.add("trends", "Trends", e.trendBlocks()...)
-	regressions := e.Regressions()
-	d.add("regressions", "Latest regressions", e.regressionTable(regressions[:min(len(regressions), eventsShown)]))
+	d.add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))
 	exposures := e.exposures()
 	var advisories [][]Line
 	for _, id := range slices.Sorted(maps.Keys(exposures)) {
-		affected := count(exposures[id], func(x exposed) bool { return x.status == runs.VEXAffected })
-		advisories = append(advisories, row(link(id, e.address("advisories", id)), exposures[id][0].summary, len(exposures[id]), affected))
+		affected := count(exposures[id], func(x exposed) bool { return x.Status == runs.VEXAffected })
+		advisories = append(advisories, row(link(id, e.address("advisories", id)), exposures[id][0].Summary, len(exposures[id]), affected))
 	}
 	d.add("advisories", "Open advisories", table(advisories, "Advisory", "Summary", "Exposures", "Affected"))
 	var parts, batches []Line
@@ -55,21 +54,27 @@ func (e Estate) Pages() map[string]Document {
 		var missing []Line
 		for _, h := range e.histories {
 			if run := h.at(e.now); run != nil && run.Verdicts[i] == runs.NotMet {
-				missing = append(missing, line(link(run.Repository, run.Page+"#goals")))
+				missing = append(missing, line("Not met in ", link(run.Repository, run.Page+"#goals")))
 			}
 		}
-		d.add("outcome", "Now", paragraph("It is not met in ", len(missing), " of ", Count(len(e.histories), "repository"), "."), Block{List: missing})
+		today := Day{Goals: make([]Tally, len(goals))}
+		for _, h := range e.histories {
+			today.add(h.at(e.now))
+		}
+		now := today.Goals[i]
+		d.add("outcome", "Now", paragraph("Of ", Count(today.Repositories, "repository"), ": ", now.Met, " met, ", now.NotMet, " not met, ",
+			now.Unknown, " unknown, ", now.NotApplicable, " not applicable."), Block{List: missing})
 		d.add("trends", "Trend", goalChart("Repositories by verdict, by day", days, i, i)...)
-		d.add("regressions", "Regressions", e.regressionTable(slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool { return r.Goal != goalID(i) })))
+		d.add("regressions", "Regressions", e.regressionTable(slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool { return r.Goal != goalID(i) }), len(regressions)))
 		pages[e.address("goals", goalID(i))] = d
 	}
 	for id, all := range e.exposures() {
 		d := Document{Title: id}
 		var rows [][]Line
 		for _, x := range all {
-			rows = append(rows, row(e.repositoryLink(x.seen), code(x.pkg+" "+x.version), runLink(x.since), runLink(x.seen), draftStatus(x.status)))
+			rows = append(rows, row(e.repositoryLink(x.seen), code(x.Package+" "+x.Version), runLink(x.since), runLink(x.seen), draftStatus(x.Status)))
 		}
-		d.add("outcome", "Summary", paragraph(cmp.Or(all[0].summary, "The advisory has no summary")))
+		d.add("outcome", "Summary", paragraph(cmp.Or(all[0].Summary, "The advisory has no summary")))
 		d.add("exposed", "Who is exposed", table(rows, "Repository", "Package", "Since", "Last seen", "Draft VEX status"))
 		pages[e.address("advisories", id)] = d
 	}
@@ -104,7 +109,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 		paragraph(finished, " of its ", Count(len(h), "run"), " finished, with ", Count(len(e.Regressions()), "regression"), " among them.",
 			clause(" It belongs to ", link(last.Team, e.address("teams", last.Team)), ".")))
 	d.add("trends", "Trends", e.trendBlocks()...)
-	d.add("regressions", "Regressions", e.regressionTable(e.Regressions()))
+	d.add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(h)))
 	newestFirst := slices.Clone(h)
 	slices.Reverse(newestFirst)
 	d.add("history", "History", e.runTable(newestFirst))
@@ -148,7 +153,7 @@ func (e Estate) Badge() Span {
 
 // exposed is one repository's exposure to an advisory.
 type exposed struct {
-	openAdvisory
+	OpenAdvisory
 	since, seen Digest
 }
 
@@ -158,13 +163,13 @@ func (e Estate) exposures() map[string][]exposed {
 	for _, h := range e.histories {
 		listed := map[string]bool{}
 		for _, d := range slices.Backward(h) {
-			for _, advisory := range d.advisories {
-				if !listed[advisory.id] {
-					all[advisory.id] = append(all[advisory.id], exposed{advisory, *h.exposedSince(advisory.id), d})
+			for _, advisory := range d.Advisories {
+				if !listed[advisory.ID] {
+					all[advisory.ID] = append(all[advisory.ID], exposed{advisory, *h.exposedSince(advisory.ID), d})
 				}
 			}
-			for _, advisory := range d.advisories {
-				listed[advisory.id] = true
+			for _, advisory := range d.Advisories {
+				listed[advisory.ID] = true
 			}
 			if d.lookedUpAll() {
 				break
@@ -198,13 +203,20 @@ func (e Estate) repositoryLink(d Digest) Span {
 	return link(d.Repository, e.address("repositories", d.Repository))
 }
 
-func (e Estate) regressionTable(regressions []Regression) Block {
+// regressionTable has one row for each run, since one failure can take many goals with it.
+func (e Estate) regressionTable(regressions []Regression, most int) Block {
 	var rows [][]Line
-	for _, r := range regressions {
-		rows = append(rows, row(runLink(r.Run), e.repositoryLink(r.Run), link(r.Goal+" "+r.Title, e.address("goals", r.Goal)),
-			Span{Text: string(r.Verdict), Tone: verdictTone(r.Verdict)}))
+	for i, r := range regressions {
+		if i == 0 || regressions[i-1].Run.Page != r.Run.Page {
+			if len(rows) == most {
+				break
+			}
+			rows = append(rows, row(runLink(r.Run), e.repositoryLink(r.Run), ""))
+		}
+		cell := &rows[len(rows)-1][2]
+		*cell = line(*cell, Span{Text: fmt.Sprint(r.Goal, " ", r.Verdict), Tone: verdictTone(r.Verdict), File: e.address("goals", r.Goal)}, " ")
 	}
-	return table(rows, "Run", "Repository", "Goal", "Became")
+	return table(rows, "Run", "Repository", "Was met, and became")
 }
 
 func (e Estate) runTable(digests []Digest) Block {

@@ -55,7 +55,7 @@ func (e Estate) Fleet() Fleet {
 
 func standingOf(d Digest, now time.Time) Standing {
 	s := Standing{
-		RunPage: d.Page, Started: moment(d.Started),
+		RunPage: d.Page, Started: d.Started.UTC().Format(time.DateOnly),
 		Name: d.Repository, Team: d.Team, Offered: d.Summary.Offered, Score: d.Summary.Strength.Score(), Reach: d.Summary.Strength.Reach(),
 		Evidence: Span{Text: string(d.Trust), Tone: trustTone(d.Trust)}, Advisories: exposureSpan(d.Summary.Exposure),
 	}

@@ -113,7 +113,7 @@ func testsRanSealed(j *judge) string {
 			j.need(p.Path(head), j.run.Sandboxes[p.Path(head)] != nil)
 		}
 	}
-	return j.either("Nothing was run.", "Each of %s had no network, no secrets and a read-only root, and was disposed of.", Count(starts, "sandbox"))
+	return j.either("Nothing was run.", "The records of %s show no network, no secrets, a read-only root and disposal.", Count(starts, "sandbox"))
 }
 
 func testsAreStrong(j *judge) string {

@@ -69,7 +69,11 @@ func findingTable(run *runs.Run, p *runs.Package) Block {
 		if run.Has(f.Evidence) {
 			class.File = f.Evidence
 		}
-		rows = append(rows, row(class, f.Summary, f.Confidence, f.Routing))
+		summary := line(f.Summary)
+		for _, reproducer := range f.Reproducers {
+			summary = line(summary, " Try ", code(reproducer), ".")
+		}
+		rows = append(rows, row(class, summary, f.Confidence, f.Routing))
 	}
 	return table(rows, "Class", "Finding", "Confidence", "Route")
 }

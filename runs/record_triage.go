@@ -41,9 +41,11 @@ type Finding struct {
 	Subject    string  `json:"subject,omitempty"`
 	Confidence float64 `json:"confidence"`
 	Summary    string  `json:"summary"`
-	Routing    string  `json:"routing"`
-	Escalated  bool    `json:"escalated"`
-	Evidence   string  `json:"evidence_ref"`
+	// Reproducers are apart from Summary, so that a site can leave them out.
+	Reproducers []string `json:"reproducers,omitempty"`
+	Routing     string   `json:"routing"`
+	Escalated   bool     `json:"escalated"`
+	Evidence    string   `json:"evidence_ref"`
 }
 
 // States of a behaviour.

@@ -66,7 +66,7 @@ func (b *browser) text(t *testing.T, script string, before ...chromedp.Action) (
 
 // browserSite returns a site with a good run, and one whose envelope was edited.
 func browserSite(t *testing.T) string {
-	options := site.Options{Runs: t.TempDir(), Out: t.TempDir()}
+	options := site.Options{Runs: t.TempDir(), Out: t.TempDir(), Evidence: site.EvidenceAll}
 	writeRun(t, options.Runs, "good")
 	edited := writeRun(t, options.Runs, "edited")
 	file := runs.AttestFolder + "/" + runs.EnvelopeName

@@ -27,7 +27,7 @@ func (b *builder) addEvidence(run *runs.Run, verification runs.Verification, hom
 		envelope, envelopeErr := folder.Read(path.Join(statement.Folder, runs.EnvelopeName))
 		key, keyErr := folder.Read(path.Join(statement.Folder, runs.PublicKeyName))
 		// The page already names a file that cannot be read.
-		if envelopeErr == nil && keyErr == nil {
+		if envelopeErr == nil && keyErr == nil && b.Evidence != EvidenceNone {
 			data.Signatures = append(data.Signatures, signature{statement.Folder, string(envelope), string(key)})
 		}
 	}

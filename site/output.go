@@ -30,6 +30,7 @@ type output struct {
 	lock    *flock.Flock
 	ledger  *os.File
 	earlier map[string]bool
+	sorted  []string // the keys of earlier
 	written map[string]bool
 }
 
@@ -89,6 +90,24 @@ func (o *output) replace(name string, content []byte) error {
 		return err
 	}
 	return o.root.Rename(stagingName, name)
+}
+
+// keep counts as written what an earlier build wrote under a folder. It is false if the folder's page is gone.
+func (o *output) keep(folder string) bool {
+	if _, err := o.root.Stat(path.Join(folder, "index.html")); err != nil {
+		return false
+	}
+	if o.sorted == nil {
+		o.sorted = slices.Sorted(maps.Keys(o.earlier))
+	}
+	first, _ := slices.BinarySearch(o.sorted, folder+"/")
+	for _, name := range o.sorted[first:] {
+		if !strings.HasPrefix(name, folder+"/") {
+			break
+		}
+		o.written[name] = true
+	}
+	return true
 }
 
 // finish removes what earlier builds wrote and this one did not.

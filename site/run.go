@@ -12,21 +12,42 @@ import (
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
-// addRun copies a run's files, and queues its page and a page for each of its Markdown files.
-func (b *builder) addRun(dir string) error {
-	run, err := runs.Load(dir)
-	if err != nil {
-		return err
-	}
-	verification, err := evidence.Verify(run, b.TrustedKeys)
-	if err != nil {
-		return err
-	}
+// addRunIfChanged keeps the pages of a run whose files and predecessor are as the last build saw them.
+func (b *builder) addRunIfChanged(dir string) error {
 	within, err := filepath.Rel(b.Runs, dir)
 	if err != nil {
 		return err
 	}
 	home := path.Join("runs", slug(filepath.ToSlash(within)))
+	state := fingerprint(dir)
+	known, unchanged := b.memory.earlier[home]
+	if unchanged = unchanged && known.State == state+digestOf(b.before(known.Digest)) && b.keep(home); !unchanged {
+		if known.Digest, err = b.addRun(dir, home); err != nil {
+			return err
+		}
+		known.State = state + digestOf(b.before(known.Digest))
+	}
+	b.memory.Runs[home] = known
+	b.digests, b.dirs[known.Digest.Page] = append(b.digests, known.Digest), dir
+	return nil
+}
+
+func (b *builder) addRun(dir, home string) (report.Digest, error) {
+	run, err := runs.Load(dir)
+	if err != nil {
+		return report.Digest{}, err
+	}
+	verification, err := evidence.Verify(run, b.TrustedKeys)
+	if err != nil {
+		return report.Digest{}, err
+	}
+	digest := report.DigestOf(run, verification, path.Join(home, "index.html"))
+	return digest, b.addRunPages(run, verification, digest)
+}
+
+// addRunPages copies a run's files, and queues its pages.
+func (b *builder) addRunPages(run *runs.Run, verification runs.Verification, digest report.Digest) error {
+	page, home := digest.Page, path.Dir(digest.Page)
 	addresses, texts, err := b.copyFiles(run, home)
 	if err != nil {
 		return err
@@ -42,14 +63,16 @@ func (b *builder) addRun(dir string) error {
 			return err
 		}
 	}
-	page := path.Join(home, "index.html")
-	digest := report.DigestOf(run, verification, page)
+	withheld := b.Evidence != EvidenceAll && withholdReproducers(run)
 	story := report.Story(run, verification, b.before(digest))
+	if withheld {
+		outcome := &story.Sections[0]
+		outcome.Blocks = append(outcome.Blocks, report.Block{Paragraph: report.Line{{Text: "The inputs that reproduce its defects are in the run folder, and not on this site."}}})
+	}
 	story.Relink(func(file string) string { return addresses[file] })
 	if err := b.addEvidence(run, verification, home, addresses); err != nil {
 		return err
 	}
-	b.digests, b.dirs[page] = append(b.digests, digest), dir
 	repository := &parent{Title: digest.Repository, Page: rootFrom(page) + address("repositories", digest.Repository)}
 	return b.queue(page, story.Title, "story", params{Parent: repository, Story: &story})
 }
@@ -73,7 +96,7 @@ func (b *builder) copyFiles(run *runs.Run, home string) (addresses map[string]st
 	}
 	defer folder.Close()
 	addresses, texts = map[string]string{}, map[string][]byte{}
-	for _, file := range run.Files {
+	for _, file := range published(run, b.Evidence) {
 		content, err := folder.Read(file)
 		if err != nil {
 			continue // the page names it, with no link

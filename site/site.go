@@ -27,6 +27,7 @@ type Options struct {
 	BaseURL     string            // optional: it only adds canonical links
 	Theme       string            // optional: a folder whose files replace the theme's
 	WriteUps    map[string]string // a Markdown file for each repository that has one, by name
+	Evidence    string            // which of a run's files to publish; EvidenceSafe by default
 	TrustedKeys []crypto.PublicKey
 }
 
@@ -52,12 +53,18 @@ func Build(ctx context.Context, options Options) (string, error) {
 	}
 	defer out.close()
 	b := &builder{Options: options, output: out, theme: theme, dirs: map[string]string{}}
+	if b.memory, err = recall(out, options, theme); err != nil {
+		return "", err
+	}
 	for _, dir := range dirs {
-		if err := errors.Join(ctx.Err(), b.addRun(dir)); err != nil {
+		if err := errors.Join(ctx.Err(), b.addRunIfChanged(dir)); err != nil {
 			return "", err
 		}
 	}
 	if err := b.addEstate(time.Now()); err != nil {
+		return "", err
+	}
+	if err := b.memory.store(out); err != nil {
 		return "", err
 	}
 	return filepath.Join(options.Out, "index.html"), out.finish()
@@ -66,6 +73,7 @@ func Build(ctx context.Context, options Options) (string, error) {
 type builder struct {
 	Options
 	*output
+	memory  *memory
 	theme   fs.FS
 	pending []hugo.Page
 	digests []report.Digest

@@ -34,7 +34,7 @@ func writeRun(t *testing.T, root, name string) *runs.Writer {
 	p := runs.Package{Item: runs.Item{Package: hostile, Folder: "example.com/m@v1", Change: runs.ChangeFirstParty}}
 	must(t,
 		w.JSON(runs.WorklistFile, runs.Worklist{Items: []runs.Item{p.Item}}),
-		w.JSON(p.Path(runs.TriageFile), runs.Triage{Findings: []runs.Finding{{Class: "defect", Summary: hostile, Evidence: "intake/page #1?.html"}}}),
+		w.JSON(p.Path(runs.TriageFile), runs.Triage{Findings: []runs.Finding{{Class: "defect", Summary: hostile, Reproducers: []string{"Crash(42)"}, Evidence: "intake/page #1?.html"}}}),
 		w.JSON(runs.LookupFile, runs.Lookup{Status: runs.Fail, Advisories: []runs.Advisory{{ID: "../" + hostile, Summary: hostile}}}),
 		w.File(p.Path(runs.PatchFile), []byte("diff --git a/a_test.go b/a_test.go\nnew file mode 100644\n--- /dev/null\n+++ b/a_test.go\n@@ -0,0 +1 @@\n+func "+hostile+"\n")),
 		w.File("intake/page #1?.html", []byte(hostile)),
@@ -49,7 +49,7 @@ func build(t *testing.T, root string) map[string]string {
 	out := t.TempDir()
 	writeUp := filepath.Join(t.TempDir(), "notes.md")
 	must(t, os.WriteFile(writeUp, []byte("Our *own* words\n\n"+hostile), 0o600))
-	_, err := site.Build(t.Context(), site.Options{Runs: root, Out: out, WriteUps: map[string]string{"Shop Größe": writeUp}})
+	_, err := site.Build(t.Context(), site.Options{Runs: root, Out: out, Evidence: site.EvidenceAll, WriteUps: map[string]string{"Shop Größe": writeUp}})
 	must(t, err)
 	pages := map[string]string{}
 	must(t, filepath.WalkDir(out, func(file string, _ fs.DirEntry, err error) error {

@@ -8,5 +8,7 @@ repositories:
     team: logistics
 runs: runs
 site: site
+# The sample's defects are no secret, so its site shows their reproducers.
+site_evidence: all
 # Only a few advisories, so that the demo needs no advisory service.
 osv_db: osv

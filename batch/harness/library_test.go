@@ -98,10 +98,10 @@ func (l libraryRun) checkFindings(t *testing.T) {
 	var defects []string
 	for _, finding := range l.own.Triage.Findings {
 		if finding.Class == runs.ClassDefect {
-			defects = append(defects, strings.Split(finding.Summary, " panics")[0])
+			defects = append(defects, finding.Reproducers...)
 		}
 	}
-	want := []string{"library.Last(nil)", `library.Remember(nil, "")`, "library.Steps(0) was still running after millions of steps. Found by the shape empty-and-nil."}
+	want := []string{"library.Last(nil)", `library.Remember(nil, "")`, "library.Steps(0)"}
 	if !slices.Equal(defects, want) {
 		t.Errorf("defects %q\nwant %q", defects, want)
 	}

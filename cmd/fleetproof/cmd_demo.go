@@ -7,7 +7,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch"
 	"github.com/fleetproof/fleetproof/batch/demo"
-	"github.com/fleetproof/fleetproof/site"
 )
 
 func demoCommand() *cli.Command {
@@ -23,7 +22,11 @@ func demoCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return runBatch(c, fleet, configOf(c, fleet), site.Options{Runs: fleet.Runs, Out: fleet.Site})
+			options, err := siteOptions(c, fleet)
+			if err != nil {
+				return err
+			}
+			return runBatch(c, fleet, configOf(c, fleet), options)
 		},
 	}
 }

@@ -22,6 +22,7 @@ func siteCommand() *cli.Command {
 			outFlag(), &cli.StringFlag{Name: "base-url", Usage: "the `URL` where the site will be served, for canonical links"},
 			&cli.StringFlag{Name: "theme", Usage: "replace the theme's files by those in `DIR`"},
 			&cli.StringFlag{Name: "serve", Usage: "then preview it at the loopback `ADDR`, such as localhost:8080"},
+			choice(&cli.StringFlag{Name: "evidence", Usage: "which of the runs' files to publish"}, site.EvidenceSafe, site.EvidenceAll, site.EvidenceNone),
 			runsFlag(), fleetFlag(), keyFlag(),
 		},
 		Action: buildSite,
@@ -65,6 +66,6 @@ func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	}
 	return site.Options{
 		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: c.String("base-url"),
-		Theme: cmp.Or(c.String("theme"), fleet.Theme), WriteUps: writeUps, TrustedKeys: keys,
+		Theme: cmp.Or(c.String("theme"), fleet.Theme), Evidence: cmp.Or(c.String("evidence"), fleet.SiteEvidence), WriteUps: writeUps, TrustedKeys: keys,
 	}, usage(err)
 }

@@ -60,20 +60,22 @@ func defects(p *runs.Package) []runs.Finding {
 	for _, group := range groups {
 		crash := group[0]
 		// A panic that the code raises itself may be its contract, and a huge number may be outside it.
-		confidence, what := 0.5, "panics: "+crash.Message
-		if crash.Kind == runs.CrashHang {
-			what = "was still running after millions of steps"
-		}
+		confidence := 0.5
 		if slices.ContainsFunc(group, func(c runs.Crash) bool { return c.Kind != runs.CrashPanic && !c.Extreme }) {
 			confidence = 0.8
 		}
-		summary := fmt.Sprintf("%s %s. Found by the shape %s.", crash.Reproducer, what, crash.Shape)
-		for i, other := range group[1:] {
-			if other.Symbol != group[i].Symbol {
-				summary += fmt.Sprintf(" So does %s.", other.Reproducer)
+		// Only the runtime's messages are known not to quote the input.
+		what := map[string]string{
+			runs.CrashFault: "panics: " + crash.Message, runs.CrashPanic: "raises a panic that its comment does not mention",
+			runs.CrashHang: "was still running after millions of steps",
+		}[crash.Kind]
+		f := finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), fmt.Sprintf("%s %s. Found by the shape %s.", crash.Symbol, what, crash.Shape))
+		for i, c := range group {
+			if i == 0 || c.Symbol != group[i-1].Symbol {
+				f.Reproducers = append(f.Reproducers, c.Reproducer)
 			}
 		}
-		found = append(found, finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), summary))
+		found = append(found, f)
 	}
 	return found
 }

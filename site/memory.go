@@ -1,0 +1,101 @@
+package site
+
+import (
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const memoryName = ledgerName + ".runs"
+
+// memory is what a finished build tells the next about each run, by the folder of its pages.
+type memory struct {
+	Settings string
+	Runs     map[string]builtRun
+	earlier  map[string]builtRun
+}
+
+type builtRun struct {
+	State  string // of its files, and of the previous run that its page compares it with
+	Digest report.Digest
+}
+
+// recall reads the last build's memory and removes it, so that a build which is killed is followed by a full one.
+func recall(out *output, options Options, theme fs.FS) (*memory, error) {
+	settings, err := settingsDigest(options, theme)
+	if err != nil {
+		return nil, err
+	}
+	m := &memory{Settings: settings, Runs: map[string]builtRun{}}
+	stored, err := out.root.ReadFile(memoryName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, nil
+	}
+	var last memory
+	if json.Unmarshal(stored, &last) == nil && last.Settings == settings {
+		m.earlier = last.Runs
+	}
+	return m, out.root.Remove(memoryName)
+}
+
+func (m *memory) store(out *output) error {
+	encoded, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return out.replace(memoryName, encoded)
+}
+
+// settingsDigest covers all that a run's pages depend on, apart from runs.
+func settingsDigest(options Options, theme fs.FS) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%s %q %q\n", fingerprint(self), options.BaseURL, options.Evidence)
+	for _, key := range options.TrustedKeys {
+		encoded, err := x509.MarshalPKIXPublicKey(key)
+		if err != nil {
+			return "", err
+		}
+		sum.Write(encoded)
+	}
+	err = fs.WalkDir(theme, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(theme, name)
+		fmt.Fprintln(sum, name, runs.Digest(content))
+		return err
+	})
+	return fmt.Sprintf("%x", sum.Sum(nil)), err
+}
+
+// fingerprint changes with any file under root. It uses the change time, which
+// an editor cannot set back as it can the modification time.
+func fingerprint(root string) string {
+	sum := sha256.New()
+	_ = filepath.WalkDir(root, func(file string, _ fs.DirEntry, err error) error { // errors go into the sum
+		var stat unix.Stat_t
+		err = errors.Join(err, unix.Lstat(file, &stat))
+		fmt.Fprintln(sum, file[len(root):], stat.Ino, stat.Size, stat.Ctim, err != nil)
+		return nil
+	})
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+func digestOf(previous *report.Digest) string {
+	encoded, _ := json.Marshal(previous) // it holds only plain values
+	return runs.Digest(encoded)
+}

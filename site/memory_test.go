@@ -1,0 +1,78 @@
+package site_test
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/site"
+)
+
+// builtFiles builds a site and returns all of its files, less the time of the build.
+func builtFiles(t *testing.T, options site.Options) map[string]string {
+	t.Helper()
+	_, err := site.Build(t.Context(), options)
+	files := map[string]string{}
+	must(t, err, fs.WalkDir(os.DirFS(options.Out), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(options.Out, name))
+		files[name] = regexp.MustCompile(`as of [\d: -]+`).ReplaceAllString(string(content), "")
+		return err
+	}))
+	return files
+}
+
+func TestAnIncrementalBuildEqualsAColdOneAndSeesAnEdit(t *testing.T) {
+	options := site.Options{Runs: t.TempDir(), Out: t.TempDir()}
+	old := writeRun(t, options.Runs, "old")
+	builtFiles(t, options)
+	page := filepath.Join(options.Out, "runs/old", filepath.Base(old.Dir()), "index.html")
+	first, err := os.Stat(page)
+	must(t, err)
+
+	writeRun(t, options.Runs, "new")
+	if !maps.Equal(builtFiles(t, options), builtFiles(t, site.Options{Runs: options.Runs, Out: t.TempDir()})) {
+		t.Error("the incremental site differs from a cold one")
+	}
+	if second, err := os.Stat(page); err != nil || !os.SameFile(first, second) {
+		t.Errorf("the page of an unchanged run was written again (%v)", err)
+	}
+
+	// An edit that keeps the size and the modification time.
+	file := filepath.Join(old.Dir(), runs.LookupFile)
+	content, readErr := os.ReadFile(file)
+	info, statErr := os.Stat(file)
+	must(t, readErr, statErr)
+	must(t, os.WriteFile(file, bytes.Replace(content, []byte("fail"), []byte("pass"), 1), 0o600), os.Chtimes(file, info.ModTime(), info.ModTime()))
+	if !strings.Contains(builtFiles(t, options)["index.html"], "evidence broken") {
+		t.Error("the edit does not show")
+	}
+}
+
+func TestReproducersAndRawEvidenceArePublishedOnlyAsSet(t *testing.T) {
+	options := site.Options{Runs: t.TempDir(), Out: t.TempDir()}
+	must(t, writeRun(t, options.Runs, "shop").File("generate/p/model-calls/1.json", []byte("a transcript")))
+	// Into one folder, so that a stricter setting must also take back what a looser one published.
+	for _, c := range []struct {
+		evidence       string
+		sensitive, raw bool
+	}{{site.EvidenceAll, true, true}, {"", false, true}, {site.EvidenceNone, false, false}} {
+		options.Evidence = c.evidence
+		var reproducer, transcript, raw bool
+		for name, content := range builtFiles(t, options) {
+			reproducer, transcript = reproducer || strings.Contains(content, "Crash(42)"), transcript || content == "a transcript"
+			raw = raw || strings.HasSuffix(name, ".txt")
+		}
+		if reproducer != c.sensitive || transcript != c.sensitive || raw != c.raw {
+			t.Errorf("%q publishes reproducer %v, transcript %v, raw files %v", c.evidence, reproducer, transcript, raw)
+		}
+	}
+}
