@@ -22,16 +22,16 @@ demo: build
 
 test:
 	@.ci/ensure git bwrap podman runc newuidmap openssl
-	@$(SEEDED) go test -timeout 30m ./...
+	@$(SEEDED) go test -count=1 -timeout 30m ./...
 
 # The race detector needs cgo, so it also covers a dynamically linked launcher.
 test-race:
 	@.ci/ensure gcc bwrap podman runc newuidmap
-	@$(SEEDED) CGO_ENABLED=1 go test -race ./sandbox/...
+	@$(SEEDED) CGO_ENABLED=1 go test -count=1 -race ./sandbox/...
 
 test-browser: $(AXE)
 	@.ci/ensure chromium
-	FLEETPROOF_AXE=$(CURDIR)/$(AXE) go test -tags browser -run Browser ./site
+	FLEETPROOF_AXE=$(CURDIR)/$(AXE) go test -count=1 -tags browser -run Browser ./site
 
 $(AXE):
 	@.ci/ensure npm
