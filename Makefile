@@ -3,13 +3,15 @@ export CGO_ENABLED := 0
 
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
+HUGO_VERSION := v0.165.0
+HUGO := bin/hugo-$(HUGO_VERSION)
 AXE := bin/node_modules/axe-core/axe.min.js
 
 # Mints one seed unless one is given, prints it, and passes it to every test process.
 SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
 	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
 
-.PHONY: build demo test test-race test-browser lint bench
+.PHONY: build demo test test-race test-browser lint bench bench-repositories bench-site
 
 build:
 	@.ci/ensure git
@@ -47,7 +49,21 @@ $(LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/golangci-lint $@
 
-# Runs on real repositories, and checks each run and its patch: make bench REPOS="path..." [OSV_DB=dir]
-bench: build
+# make bench REPOS="path..." [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
+bench: bench-repositories bench-site
+
+bench-repositories: build
 	@.ci/ensure bwrap
 	.ci/bench $(REPOS)
+
+RUNS ?= out/bench/runs
+NIGHTS ?= 50
+BENCH = FLEETPROOF_BENCH_BINARY=$(CURDIR)/bin/fleetproof go test -count=1 -v -tags bench -timeout 3h ./cmd/fleetproof
+
+bench-site: build $(HUGO)
+	FLEETPROOF_BENCH_HUGO=$(CURDIR)/$(HUGO) FLEETPROOF_BENCH_RUNS=$(abspath $(RUNS)) FLEETPROOF_BENCH_NIGHTS=$(NIGHTS) $(BENCH) -run BenchSite
+
+$(HUGO):
+	@echo "Installing Hugo $(HUGO_VERSION) into bin/"
+	GOBIN=$(CURDIR)/bin go install github.com/gohugoio/hugo@$(HUGO_VERSION)
+	mv bin/hugo $@

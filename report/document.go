@@ -55,10 +55,17 @@ type Line []Span
 
 // A Span is a piece of text.
 type Span struct {
-	Text string `json:"text"`
-	Code bool   `json:"code,omitempty"`
-	File string `json:"file,omitempty"` // the file of the run folder that it links to
-	Tone Tone   `json:"tone,omitempty"`
+	Text   string  `json:"text"`
+	Code   bool    `json:"code,omitempty"`
+	File   string  `json:"file,omitempty"` // the file of the run folder that it links to
+	Tone   Tone    `json:"tone,omitempty"`
+	Extent *Extent `json:"extent,omitempty"` // only pages draw it
+}
+
+// An Extent is a stretch of a timeline, in percent.
+type Extent struct {
+	From  float64 `json:"from"`
+	Width float64 `json:"width"`
 }
 
 // A Tone marks a span as a status. The text alone must already say the same.
@@ -137,8 +144,19 @@ func line(parts ...any) Line {
 			joined = append(joined, Span{Text: fmt.Sprint(part)})
 		}
 	}
-	return slices.DeleteFunc(joined, func(s Span) bool { return s.Text == "" })
+	// Fewer spans make a page quicker to render.
+	merged := joined[:0]
+	for _, span := range joined {
+		if last := len(merged) - 1; last >= 0 && span.plain() && merged[last].plain() {
+			merged[last].Text += span.Text
+		} else if span.Text != "" {
+			merged = append(merged, span)
+		}
+	}
+	return merged
 }
+
+func (s Span) plain() bool { return s == Span{Text: s.Text} }
 
 func code(text string) Span { return Span{Text: text, Code: true} }
 

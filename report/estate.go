@@ -9,11 +9,16 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-const (
-	day = 24 * time.Hour
-	// A run stands for its repository this long. After that the repository is unknown.
-	standsFor = 3 * day
-)
+const day = 24 * time.Hour
+
+// A View is when and where an estate is shown.
+type View struct {
+	Now time.Time
+	// StandsFor is how long a run stands for its repository, 3 days by default. After that the repository is unknown.
+	StandsFor time.Duration
+	// Address says where the site has the page of one kind and name. The fleet page has neither.
+	Address func(kind, name string) string
+}
 
 // A Digest is what pages about many runs need of one.
 type Digest struct {
@@ -31,11 +36,10 @@ type Digest struct {
 // An OpenAdvisory is one that a run found, with its draft VEX status.
 type OpenAdvisory struct{ ID, Summary, Package, Version, Status string }
 
-// DigestOf reduces a run to its digest.
-func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest {
+func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Assessment) Digest {
 	r := run.Record
 	d := Digest{
-		Page: page, Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed,
+		Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed,
 		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust,
 	}
 	if len(run.Damage) > 0 {
@@ -47,7 +51,7 @@ func DigestOf(run *runs.Run, verification runs.Verification, page string) Digest
 			d.Advisories = append(d.Advisories, OpenAdvisory{a.ID, a.Summary, a.Package, a.Version, exposure.Status})
 		}
 	}
-	for _, goal := range Assess(run, verification).Goals {
+	for _, goal := range assessment.Goals {
 		d.Verdicts = append(d.Verdicts, goal.Verdict)
 	}
 	return d
@@ -68,10 +72,10 @@ type history []Digest
 func (h history) latest() Digest { return h[len(h)-1] }
 
 // at returns the run that stands for the repository at a time, or nil if it is unknown then.
-func (h history) at(t time.Time) *Digest {
+func (v View) at(h history, t time.Time) *Digest {
 	for i := len(h) - 1; i >= 0; i-- {
 		if !h[i].Started.After(t) {
-			if t.Sub(h[i].Started) > standsFor || h[i].Trust == runs.Broken {
+			if t.Sub(h[i].Started) > v.StandsFor || h[i].Trust == runs.Broken {
 				return nil
 			}
 			return &h[i]
@@ -109,18 +113,18 @@ func (h history) daysExposed(now time.Time) string {
 
 // An Estate is many runs, seen at one time.
 type Estate struct {
+	View
 	histories []history // by name
-	now       time.Time
-	address   func(kind, name string) string
 }
 
-// NewEstate groups runs by repository. address says where the site has the page of one kind and name.
-func NewEstate(digests []Digest, now time.Time, address func(kind, name string) string) Estate {
+// NewEstate groups runs by repository.
+func NewEstate(digests []Digest, view View) Estate {
 	digests = slices.Clone(digests)
 	slices.SortFunc(digests, func(a, b Digest) int {
 		return cmp.Or(strings.Compare(a.Repository, b.Repository), a.Started.Compare(b.Started), strings.Compare(a.Page, b.Page))
 	})
-	e := Estate{now: now, address: address}
+	view.StandsFor = cmp.Or(view.StandsFor, 3*day)
+	e := Estate{View: view}
 	for i, d := range digests {
 		if i == 0 || digests[i-1].Repository != d.Repository {
 			e.histories = append(e.histories, nil)
@@ -128,36 +132,6 @@ func NewEstate(digests []Digest, now time.Time, address func(kind, name string) 
 		e.histories[len(e.histories)-1] = append(e.histories[len(e.histories)-1], d)
 	}
 	return e
-}
-
-// A Part is the repositories of one team or language.
-type Part struct {
-	Estate
-	Name, Address string
-}
-
-// Parts returns each team's and each language's repositories, going by their latest runs that say.
-func (e Estate) Parts() []Part {
-	var parts []Part
-	for _, h := range e.histories {
-		var language string
-		for _, d := range h {
-			language = cmp.Or(d.Ecosystem, language)
-		}
-		for _, member := range [][3]string{{"teams", "Team ", h.latest().Team}, {"languages", "Language ", language}} {
-			if member[2] == "" {
-				continue
-			}
-			address := e.address(member[0], member[2])
-			i := slices.IndexFunc(parts, func(p Part) bool { return p.Address == address })
-			if i < 0 {
-				i, parts = len(parts), append(parts, Part{Estate{now: e.now, address: e.address}, member[1] + member[2], address})
-			}
-			parts[i].histories = append(parts[i].histories, h)
-		}
-	}
-	slices.SortFunc(parts, func(a, b Part) int { return strings.Compare(a.Name, b.Name) })
-	return parts
 }
 
 // A Regression is a goal that one run met and the repository's next did not.

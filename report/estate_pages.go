@@ -27,17 +27,13 @@ func (e Estate) Overview() Document {
 	var advisories [][]Line
 	for _, id := range slices.Sorted(maps.Keys(exposures)) {
 		affected := count(exposures[id], func(x exposed) bool { return x.Status == runs.VEXAffected })
-		advisories = append(advisories, row(link(id, e.address("advisories", id)), exposures[id][0].Summary, len(exposures[id]), affected))
+		advisories = append(advisories, row(link(id, e.Address("advisories", id)), exposures[id][0].Summary, len(exposures[id]), affected))
 	}
 	d.add("advisories", "Open advisories", table(advisories, "Advisory", "Summary", "Exposures", "Affected"))
-	var parts, batches []Line
-	for _, part := range e.Parts() {
-		parts = append(parts, line(link(part.Name, part.Address), ": ", Count(len(part.histories), "repository")))
-	}
-	d.add("parts", "By team and language", Block{List: parts})
+	var batches []Line
 	all := e.batches()
 	for _, batch := range all[:min(len(all), eventsShown)] {
-		batches = append(batches, line(link(moment(batch[0].Started), e.address("batches", batch[0].Seed)), ": ", Count(len(batch), "run")))
+		batches = append(batches, line(link(moment(batch[0].Started), e.Address("batches", batch[0].Seed)), ": ", Count(len(batch), "run")))
 	}
 	d.add("batches", "Latest batches", Block{List: batches})
 	d.add("data", "Data", paragraph("The whole fleet's trends as ", link("CSV", "trends.csv"), " and ", link("JSON", "trends.json"),
@@ -53,20 +49,20 @@ func (e Estate) Pages() map[string]Document {
 		d := Document{Title: goalID(i) + " " + goal.title}
 		var missing []Line
 		for _, h := range e.histories {
-			if run := h.at(e.now); run != nil && run.Verdicts[i] == runs.NotMet {
+			if run := e.at(h, e.Now); run != nil && run.Verdicts[i] == runs.NotMet {
 				missing = append(missing, line("Not met in ", link(run.Repository, run.Page+"#goals")))
 			}
 		}
 		today := Day{Goals: make([]Tally, len(goals))}
 		for _, h := range e.histories {
-			today.add(h.at(e.now))
+			today.add(e.at(h, e.Now))
 		}
 		now := today.Goals[i]
 		d.add("outcome", "Now", paragraph("Of ", Count(today.Repositories, "repository"), ": ", now.Met, " met, ", now.NotMet, " not met, ",
 			now.Unknown, " unknown, ", now.NotApplicable, " not applicable."), Block{List: missing})
 		d.add("trends", "Trend", goalChart("Repositories by verdict, by day", days, i, i)...)
 		d.add("regressions", "Regressions", e.regressionTable(slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool { return r.Goal != goalID(i) }), len(regressions)))
-		pages[e.address("goals", goalID(i))] = d
+		pages[e.Address("goals", goalID(i))] = d
 	}
 	for id, all := range e.exposures() {
 		d := Document{Title: id}
@@ -76,14 +72,14 @@ func (e Estate) Pages() map[string]Document {
 		}
 		d.add("outcome", "Summary", paragraph(cmp.Or(all[0].Summary, "The advisory has no summary")))
 		d.add("exposed", "Who is exposed", table(rows, "Repository", "Package", "Since", "Last seen", "Draft VEX status"))
-		pages[e.address("advisories", id)] = d
+		pages[e.Address("advisories", id)] = d
 	}
 	for _, batch := range e.batches() {
 		d := Document{Title: "Batch of " + moment(batch[0].Started)}
 		finished := count(batch, func(d Digest) bool { return d.Summary.Status == runs.Finished })
 		d.add("outcome", "Outcome", paragraph(finished, " of ", Count(len(batch), "run"), " with the seed ", code(batch[0].Seed), " finished."))
 		d.add("runs", "Runs", e.runTable(batch))
-		pages[e.address("batches", batch[0].Seed)] = d
+		pages[e.Address("batches", batch[0].Seed)] = d
 	}
 	return pages
 }
@@ -91,7 +87,7 @@ func (e Estate) Pages() map[string]Document {
 // Repositories returns an estate of one for each repository, with its latest run.
 func (e Estate) Repositories(yield func(Estate, Digest) bool) {
 	for _, h := range e.histories {
-		if !yield(Estate{[]history{h}, e.now, e.address}, h.latest()) {
+		if !yield(Estate{e.View, []history{h}}, h.latest()) {
 			return
 		}
 	}
@@ -102,12 +98,12 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	h := e.histories[0]
 	last := h.latest()
 	d := Document{Title: last.Repository}
-	_, attention := attention(last, e.now.Sub(last.Started) > standsFor)
+	_, attention := e.attention(last)
 	finished := count(h, func(d Digest) bool { return d.Summary.Status == runs.Finished })
 	d.add("outcome", "Where it stands", paragraph(attention),
 		paragraph("The latest run, of ", runLink(last), ", is ", last.Summary.Status, ": ", last.Summary, "."),
 		paragraph(finished, " of its ", Count(len(h), "run"), " finished, with ", Count(len(e.Regressions()), "regression"), " among them.",
-			clause(" It belongs to ", link(last.Team, e.address("teams", last.Team)), ".")))
+			clause(" It belongs to ", link(last.Team, e.Address("teams", last.Team)), ".")))
 	d.add("trends", "Trends", e.trendBlocks()...)
 	d.add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(h)))
 	newestFirst := slices.Clone(h)
@@ -135,7 +131,7 @@ func offeredFiles(run *runs.Run) []Block {
 
 // Badge is the text and tone of the badge of an estate of one.
 func (e Estate) Badge() Span {
-	run := e.histories[0].at(e.now)
+	run := e.at(e.histories[0], e.Now)
 	if run == nil {
 		return Span{Text: "unknown", Tone: Unknown}
 	}
@@ -200,7 +196,7 @@ func (e Estate) batches() [][]Digest {
 func runLink(d Digest) Span { return link(moment(d.Started), d.Page) }
 
 func (e Estate) repositoryLink(d Digest) Span {
-	return link(d.Repository, e.address("repositories", d.Repository))
+	return link(d.Repository, e.Address("repositories", d.Repository))
 }
 
 // regressionTable has one row for each run, since one failure can take many goals with it.
@@ -214,7 +210,7 @@ func (e Estate) regressionTable(regressions []Regression, most int) Block {
 			rows = append(rows, row(runLink(r.Run), e.repositoryLink(r.Run), ""))
 		}
 		cell := &rows[len(rows)-1][2]
-		*cell = line(*cell, Span{Text: fmt.Sprint(r.Goal, " ", r.Verdict), Tone: verdictTone(r.Verdict), File: e.address("goals", r.Goal)}, " ")
+		*cell = line(*cell, Span{Text: fmt.Sprint(r.Goal, " ", r.Verdict), Tone: verdictTone(r.Verdict), File: e.Address("goals", r.Goal)}, " ")
 	}
 	return table(rows, "Run", "Repository", "Was met, and became")
 }

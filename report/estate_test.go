@@ -23,11 +23,11 @@ func week() report.Estate {
 	} {
 		s := newSubject()
 		spoil(s)
-		d := report.DigestOf(s.Run, s.verification, fmt.Sprint("night", i))
+		d := s.digest(fmt.Sprint("night", i))
 		d.Started = start.AddDate(0, 0, i)
 		digests = append(digests, d)
 	}
-	return report.NewEstate(digests, start.AddDate(0, 0, 6).Add(time.Hour), address)
+	return report.NewEstate(digests, report.View{Now: start.AddDate(0, 0, 6).Add(time.Hour), Address: address})
 }
 
 func TestTheTrendDrawsUnknownAsUnknown(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 // Fleet is some repositories, those that most need attention first.
 type Fleet struct {
 	Headline     string     `json:"headline"`
+	Filters      []Filter   `json:"filters"`
 	Goals        []Span     `json:"goals"`
 	Repositories []Standing `json:"repositories"`
 }
@@ -37,32 +38,32 @@ type Standing struct {
 func (e Estate) Fleet() Fleet {
 	var fleet Fleet
 	for i, goal := range goals {
-		fleet.Goals = append(fleet.Goals, link(goal.title, e.address("goals", goalID(i))))
+		fleet.Goals = append(fleet.Goals, link(goal.title, e.Address("goals", goalID(i))))
 	}
 	total := 0
 	for _, h := range e.histories {
-		standing := standingOf(h.latest(), e.now)
-		standing.Page = e.address("repositories", standing.Name)
-		if exposed := h.daysExposed(e.now); exposed != "" && h.at(e.now) != nil {
+		standing := e.standingOf(h.latest())
+		standing.Page = e.Address("repositories", standing.Name)
+		if exposed := h.daysExposed(e.Now); exposed != "" && e.at(h, e.Now) != nil {
 			standing.Exposed = exposed
 		}
 		fleet.Repositories, total = append(fleet.Repositories, standing), total+len(h)
 	}
 	slices.SortStableFunc(fleet.Repositories, func(a, b Standing) int { return b.urgency - a.urgency })
-	fleet.Headline = Count(len(fleet.Repositories), "repository") + " and " + Count(total, "run") + ", as of " + moment(e.now) + "."
+	// The day alone, so that two builds of the same runs give the same bytes.
+	fleet.Headline = Count(len(fleet.Repositories), "repository") + " and " + Count(total, "run") + ", as of " + e.Now.UTC().Format(time.DateOnly) + " in UTC."
 	return fleet
 }
 
-func standingOf(d Digest, now time.Time) Standing {
+func (v View) standingOf(d Digest) Standing {
 	s := Standing{
 		RunPage: d.Page, Started: d.Started.UTC().Format(time.DateOnly),
 		Name: d.Repository, Team: d.Team, Offered: d.Summary.Offered, Score: d.Summary.Strength.Score(), Reach: d.Summary.Strength.Reach(),
 		Evidence: Span{Text: string(d.Trust), Tone: trustTone(d.Trust)}, Advisories: exposureSpan(d.Summary.Exposure),
 	}
-	stale := now.Sub(d.Started) > standsFor
-	s.urgency, s.Attention = attention(d, stale)
+	s.urgency, s.Attention = v.attention(d)
 	// Neither an old run nor altered evidence says how the repository stands today.
-	unknown := stale || d.Trust == runs.Broken
+	unknown := v.stale(d) || d.Trust == runs.Broken
 	if unknown {
 		s.Advisories, s.Score, s.Reach = exposureSpan(Exposure{}), "", ""
 	}
@@ -74,6 +75,8 @@ func standingOf(d Digest, now time.Time) Standing {
 	}
 	return s
 }
+
+func (v View) stale(d Digest) bool { return v.Now.Sub(d.Started) > v.StandsFor }
 
 func exposureSpan(e Exposure) Span {
 	span := Span{Text: e.String(), Tone: Neutral}
@@ -89,13 +92,13 @@ func exposureSpan(e Exposure) Span {
 }
 
 // attention gives the most pressing thing about a repository, and a rank for it.
-func attention(d Digest, stale bool) (int, Line) {
+func (v View) attention(d Digest) (int, Line) {
 	label := func(text string, tone Tone) Span { return Span{Text: text, Tone: tone} }
 	switch s := d.Summary; {
 	case d.Trust == runs.Broken:
 		return 8, line(label("evidence broken", Bad), " The latest run is not what was signed.")
-	case stale:
-		return 4, line(label("unknown", Unknown), " No run in the last 3 days.")
+	case v.stale(d):
+		return 4, line(label("unknown", Unknown), " No run since ", d.Started.UTC().Format(time.DateOnly), ".")
 	case s.Exposure.Affected > 0:
 		return 7, line(label("affected", Bad), " The code uses symbols named in ", Count(s.Exposure.Affected, "advisory"), ".")
 	case d.Problem != "":

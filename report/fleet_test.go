@@ -14,7 +14,7 @@ func TestFleetShowsTheLatestRunAndNeverAStaleOrBrokenOneAsGood(t *testing.T) {
 		s := newSubject()
 		s.Record.Repository = name
 		spoil(s)
-		d := report.DigestOf(s.Run, s.verification, name)
+		d := s.digest(name)
 		d.Started = start.Add(-age)
 		return d
 	}
@@ -24,8 +24,10 @@ func TestFleetShowsTheLatestRunAndNeverAStaleOrBrokenOneAsGood(t *testing.T) {
 		digest("fine", time.Hour, fine),
 		digest("stale", 73*time.Hour, fine),
 		digest("offline", time.Hour, func(s *subject) { s.Lookup.Status = runs.Fail }),
-		digest("tampered", time.Hour, func(s *subject) { s.verification.Trust = runs.Broken }),
-	}, start, address).Fleet()
+		digest("tampered", time.Hour, func(s *subject) {
+			s.verification.Trust, s.verification.Problems = runs.Broken, []runs.Problem{{File: "f"}}
+		}),
+	}, report.View{Now: start, Address: address}).Fleet()
 
 	var got []string
 	for _, r := range fleet.Repositories {

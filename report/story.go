@@ -9,14 +9,18 @@ import (
 )
 
 // Story tells what a run did and found. It works on a run at any stage.
-// previous is the repository's run before it, or nil.
-func Story(run *runs.Run, verification runs.Verification, previous *Digest) Document {
+// previous is the run before it, or nil. The digest has no Page yet.
+func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Document, Digest) {
+	assessment := Assess(run, verification)
+	digest := digestOf(run, verification, assessment)
 	d := Document{Title: Title(run)}
 	d.add("outcome", "Outcome", paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
-	if previous != nil {
-		d.add("changes", "Since the run of "+moment(previous.Started), Block{List: changes(*previous, DigestOf(run, verification, ""))})
+	if previous != nil && previous.Repository == digest.Repository && !previous.Started.After(digest.Started) {
+		d.add("changes", "Since the run of "+moment(previous.Started), Block{List: changes(*previous, digest)})
 	}
 	d.add("about", "About this run", append([]Block{about(run)}, repeatBlocks(run.Record)...)...)
+	d.add("decisions", "Decisions", decisions(run))
+	d.add("actions", "Actions", actions(run)...)
 	leftOut := gapBlocks(gapsOf(run))
 	if run.Worklist != nil {
 		leftOut = append(leftOut, exclusions("Entries of the commit that were not read", run.Worklist.Omitted))
@@ -33,14 +37,12 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) Docu
 			d.add(fmt.Sprintf("package-%d", i+1), "Tests for "+p.Package, blocks...)
 		}
 	}
-	d.add("stages", "Stage by stage", stageTable(run), paragraph(proposals(run), " ", neverDoes))
-	d.add("goals", "Goals", goalTable(Assess(run, verification), run.Recorded))
+	d.add("stages", "Stage by stage", stageTable(run))
+	d.add("goals", "Goals", goalTable(assessment, run.Recorded))
 	d.add("evidence", "Evidence", evidenceBlocks(verification)...)
 	d.add("files", "Files, by reader", catalogueBlocks(run)...)
-	return d
+	return d, digest
 }
-
-const neverDoes = "By design, a run merges nothing, changes no production code, deletes no test and publishes no VEX statement."
 
 // Title names a run.
 func Title(run *runs.Run) string {

@@ -31,24 +31,36 @@ func hasFolder(run *runs.Run, folder string) bool {
 func stageTable(run *runs.Run) Block {
 	var rows [][]Line
 	for _, stage := range stages {
-		did, took := stage.did(run), ""
+		did, took := stage.did(run), Span{}
 		for _, timing := range run.Record.Timings {
 			if timing.Stage == stage.folder {
-				took = seconds(timing.Seconds)
+				took = Span{Text: seconds(timing.Seconds), Extent: extentOf(timing, run.Record.Timings)}
 			}
 		}
 		ended := ""
 		if run.Index != nil && !run.Index.Stages[stage.folder].Generated.IsZero() {
 			ended = moment(run.Index.Stages[stage.folder].Generated)
 		}
-		if len(did) == 0 && took != "" {
+		if len(did) == 0 && took.Text != "" {
 			did = line("Had nothing to do.")
 		} else if len(did) == 0 {
 			did = line(Span{Text: "no record", Tone: Unknown})
 		}
 		rows = append(rows, row(stage.title, stage.read, did, took, ended))
 	}
-	return table(rows, "Stage", "Read", "Did and wrote", "Took", "Ended, by its index")
+	return table(rows, "Stage", "Read", "Did and wrote", "Timeline", "Ended, by its index")
+}
+
+// extentOf places a stage between the start of the first and the end of the last.
+func extentOf(stage runs.Timing, all []runs.Timing) *Extent {
+	start, last := all[0].Started, all[len(all)-1]
+	whole := last.Started.Sub(start).Seconds() + last.Seconds
+	if whole <= 0 {
+		return nil
+	}
+	const narrowest = 1
+	width := max(100*stage.Seconds/whole, narrowest)
+	return &Extent{From: rounded(max(min(100*stage.Started.Sub(start).Seconds()/whole, 100-width), 0)), Width: rounded(width)}
 }
 
 func didSelfcheck(run *runs.Run) Line {
@@ -64,20 +76,6 @@ func didSelfcheck(run *runs.Run) Line {
 // foreignIntake is what another harness's index says of its work list, or nothing.
 func foreignIntake(run *runs.Run) runs.IntakeSummary {
 	return cmp.Or(run.Index, &runs.Index{}).Stages["intake"].Summary
-}
-
-// proposals says whether anything left the run folder.
-func proposals(run *runs.Run) Line {
-	var said Line
-	for _, p := range run.Packages {
-		if p.Proposal != nil {
-			said = line(said, "The proposal for ", code(p.Package), " is recorded as ", link(p.Proposal.Status, p.Path(runs.ProposalFile)), ". ")
-		}
-	}
-	if said == nil {
-		return line("No pull request is recorded.")
-	}
-	return said
 }
 
 func didIntake(run *runs.Run) Line {

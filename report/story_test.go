@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,7 +13,14 @@ import (
 )
 
 func (s *subject) story(previous *report.Digest) string {
-	return string(report.Story(s.Run, s.verification, previous).Markdown(runs.StoryFile))
+	story, _ := report.Story(s.Run, s.verification, previous)
+	return string(story.Markdown(runs.StoryFile))
+}
+
+func (s *subject) digest(page string) report.Digest {
+	_, digest := report.Story(s.Run, s.verification, nil)
+	digest.Page = page
+	return digest
 }
 
 func wantPhrases(t *testing.T, story string, present, absent []string) {
@@ -32,7 +40,7 @@ func wantPhrases(t *testing.T, story string, present, absent []string) {
 func TestWhatChangedSinceThePreviousRun(t *testing.T) {
 	first := newSubject()
 	first.Lookup.Advisories = []runs.Advisory{{ID: "GO-1", Package: "old"}}
-	previous := new(report.DigestOf(first.Run, first.verification, ""))
+	previous := new(first.digest(""))
 	wantPhrases(t, first.story(previous), []string{"No change in the commit"}, nil)
 
 	second := newSubject()
@@ -60,11 +68,7 @@ func sample(t *testing.T, name string) *subject {
 	if err != nil || len(run.Damage) > 0 {
 		t.Fatal(err, run)
 	}
-	verification, err := evidence.Verify(run, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &subject{Run: run, verification: verification}
+	return &subject{Run: run, verification: evidence.Verify(run, nil)}
 }
 
 func TestTheStoryOfAnotherHarnesssRun(t *testing.T) {
@@ -72,7 +76,7 @@ func TestTheStoryOfAnotherHarnesssRun(t *testing.T) {
 	wantPhrases(t, story, []string{
 		"7 of 64 packages", "killed 1 of 25 mutants", "sample of the 211 sites", "qwen38-27b", "podman sandbox", "50ec3b2446fe", "risk 35",
 		"covering 350 statements", "4 generated and 47 existing tests", "0 validated, 0 for your environment, 40 stated gaps", "Not counted: 189",
-		"fails on baseline after repair", "no parseable test file", "/tests.patch` absent", "was carried out", "“see measurement”",
+		"Accepted [4 of 4 tests]", "Left [4 findings]", "fails on baseline after repair (3)", "no parseable test file", "/tests.patch` absent", "was carried out", "“see measurement”",
 	}, []string{"| |\n|---", "map[", "<nil>"})
 	if n := strings.Count(story, "killed none of 25"); n != 4 {
 		t.Errorf("four retirements are told %d times", n)
@@ -81,4 +85,18 @@ func TestTheStoryOfAnotherHarnesssRun(t *testing.T) {
 		t.Errorf("%d recorded verdicts are shown as differing, want those of G1, G3, G4, G6, G9, G10, G12 and G13", n)
 	}
 	wantPhrases(t, sample(t, "signed-evidence").story(nil), []string{"# github.com/getkin/kin-openapi", "tests.patch` is absent"}, []string{"unrecorded time"})
+}
+
+func TestAnOlderAssessmentIsComparedOnTheGoalsThatItHas(t *testing.T) {
+	for _, goals := range []int{10, 11, 13} {
+		s := newSubject()
+		s.Recorded = &runs.Assessment{}
+		for i := range goals {
+			s.Recorded.Goals = append(s.Recorded.Goals, runs.Goal{ID: fmt.Sprint("G", i+1), Verdict: "see measurement"})
+		}
+		story := s.story(nil)
+		if n := strings.Count(story, "The run itself"); n != goals || !strings.Contains(story, "G13 Every behaviour") {
+			t.Errorf("with %d recorded goals, %d are shown beside ours", goals, n)
+		}
+	}
 }

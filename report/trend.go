@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -35,15 +34,15 @@ type Tally struct {
 func (e Estate) Trend() []Day {
 	days := []Day{}
 	for back := trendDays - 1; back >= 0; back-- {
-		start := e.now.UTC().Truncate(day).AddDate(0, 0, -back)
+		start := e.Now.UTC().Truncate(day).AddDate(0, 0, -back)
 		end := start.Add(day - 1)
 		if back == 0 {
-			end = e.now
+			end = e.Now
 		}
 		d := Day{Date: start.Format(time.DateOnly), Goals: make([]Tally, len(goals))}
 		for _, h := range e.histories {
 			if !h[0].Started.After(end) {
-				d.add(h.at(end))
+				d.add(e.at(h, end))
 			}
 		}
 		if d.Repositories > 0 {
@@ -118,7 +117,6 @@ func chart(title string, days []Day, legend []Span, values func(Day) []int) []Bl
 		}
 		rows, c.Top = append(rows, row(cells...)), max(c.Top, total)
 	}
-	round := func(f float64) float64 { return math.Round(f*100) / 100 }
 	slot := 100 / float64(len(days))
 	width := min(slot*0.85, 8)
 	for i, d := range days {
@@ -127,7 +125,7 @@ func chart(title string, days []Day, legend []Span, values func(Day) []int) []Bl
 			if height := 100 * float64(n) / float64(c.Top); n > 0 {
 				y -= height
 				c.Bars = append(c.Bars, Bar{
-					X: round(slot*float64(i) + (slot-width)*float64(i)/float64(max(len(days)-1, 1))), Y: round(max(y, 0)), Width: round(width), Height: round(height),
+					X: rounded(slot*float64(i) + (slot-width)*float64(i)/float64(max(len(days)-1, 1))), Y: rounded(max(y, 0)), Width: rounded(width), Height: rounded(height),
 					Tone: legend[part].Tone, Label: fmt.Sprintf("%s: %d %s", d.Date, n, legend[part].Text),
 				})
 			}

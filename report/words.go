@@ -63,3 +63,5 @@ func firstLine(text string) string {
 	first, _, _ := strings.Cut(text, "\n")
 	return first
 }
+
+func rounded(f float64) float64 { return math.Round(f*100) / 100 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
+	"path"
 )
 
 // Limits on what is read from a run folder, far above what a run writes.
@@ -15,9 +17,12 @@ const (
 )
 
 // A Folder reads a run folder that may be damaged or hostile: no link is
-// followed out of it, and no file is read past a limit.
+// followed out of it, and no file is read past a limit. It is for one goroutine.
 type Folder struct {
 	root *os.Root
+	// The folder of the last file read stays open: a root resolves a path one name at a time.
+	dir     string
+	dirRoot *os.Root
 }
 
 // OpenFolder opens dir for reading. The caller must Close it.
@@ -30,12 +35,37 @@ func OpenFolder(dir string) (*Folder, error) {
 }
 
 // Close releases the folder.
-func (f *Folder) Close() error { return f.root.Close() }
+func (f *Folder) Close() error {
+	if f.dirRoot != nil {
+		f.dirRoot.Close()
+	}
+	return f.root.Close()
+}
+
+func (f *Folder) enter(dir string) error {
+	if dir == f.dir {
+		return nil
+	}
+	// The dot fails on a pipe, where opening would block.
+	root, err := f.root.OpenRoot(dir + "/.")
+	if err != nil {
+		return err
+	}
+	if f.dirRoot != nil {
+		f.dirRoot.Close()
+	}
+	f.dir, f.dirRoot = dir, root
+	return nil
+}
 
 // Read returns a file's bytes. Its errors do not name the folder.
 func (f *Folder) Read(name string) ([]byte, error) {
+	if err := f.enter(path.Dir(name)); err != nil {
+		return nil, cause(err)
+	}
+	name = path.Base(name)
 	// Checked before opening, which would block on a pipe.
-	info, err := f.root.Lstat(name)
+	info, err := f.dirRoot.Lstat(name)
 	if err != nil {
 		return nil, cause(err)
 	}
@@ -45,12 +75,13 @@ func (f *Folder) Read(name string) ([]byte, error) {
 	if info.Size() > maxFileBytes {
 		return nil, fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)
 	}
-	file, err := f.root.Open(name)
+	file, err := f.dirRoot.Open(name)
 	if err != nil {
 		return nil, cause(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
 	return data, cause(err)
 }
 
@@ -78,4 +109,20 @@ func cause(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// Contents yields those of a run's files that can be read.
+func (r *Run) Contents(files []string) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		folder, err := OpenFolder(r.Dir)
+		if err != nil {
+			return
+		}
+		defer folder.Close()
+		for _, file := range files {
+			if content, err := folder.Read(file); err == nil && !yield(file, content) {
+				return
+			}
+		}
+	}
 }

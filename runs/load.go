@@ -4,23 +4,28 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 const foreignFormat = "ai-test-harness/run-index/v1"
+
+var errNotARun = fmt.Errorf("it is not a run folder: it has no %s, %s or %s/", RecordFile, IndexFile, AttestFolder)
 
 // Load reads a run folder. A record that cannot be read goes into Damage, and
 // costs no other record; the error is for a folder that is no run at all.
 func Load(dir string) (*Run, error) {
 	folder, err := OpenFolder(dir)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a run folder: %w", dir, cause(err))
+		return nil, &fs.PathError{Op: "opening the run folder", Path: dir, Err: cause(err)}
 	}
 	defer folder.Close()
 	if !isRun(dir) {
-		return nil, fmt.Errorf("%s is not a run folder: it has no %s, %s or %s/", dir, RecordFile, IndexFile, AttestFolder)
+		return nil, &fs.PathError{Op: "opening the run folder", Path: dir, Err: errNotARun}
 	}
 	run := &Run{Dir: dir, Sandboxes: map[string]*SandboxRecord{}}
 	if run.Files, err = folder.List(); err != nil {
@@ -29,7 +34,26 @@ func Load(dir string) (*Run, error) {
 	slices.Sort(run.Files)
 	l := loader{folder: folder, run: run}
 	l.load()
+	run.nameByFolder()
 	return run, nil
+}
+
+// Examine is Load for a folder that Find returned: one that cannot be opened is a damaged run.
+func Examine(dir string) *Run {
+	run, err := Load(dir)
+	if err != nil {
+		run = &Run{Dir: dir, Damage: []Problem{{File: ".", Detail: "cannot be opened: " + cause(err).Error()}}}
+		run.nameByFolder()
+	}
+	return run
+}
+
+// nameByFolder keeps a run whose run.json is lost in its repository's history, where an older run would otherwise stand for it.
+func (r *Run) nameByFolder() {
+	stamp, _, _ := strings.Cut(filepath.Base(r.Dir), "-")
+	if started, err := time.Parse(folderTime, stamp); err == nil && r.Record.Repository == "" {
+		r.Record.Repository, r.Record.Started = filepath.Base(filepath.Dir(r.Dir)), started
+	}
 }
 
 type loader struct {

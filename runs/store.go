@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,10 +9,16 @@ import (
 )
 
 // Find returns the run folders under root, at any depth, in the order of their paths.
+// A folder that may not be read is among them, since it could be one.
 func Find(root string) ([]string, error) {
 	var dirs []string
 	// The separator makes the walk enter a root that is a link.
-	err := filepath.WalkDir(root+string(filepath.Separator), func(dir string, entry fs.DirEntry, err error) error {
+	root += string(filepath.Separator)
+	err := filepath.WalkDir(root, func(dir string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrPermission) && dir != root {
+			dirs = append(dirs, dir)
+			return fs.SkipDir
+		}
 		if err != nil || !entry.IsDir() {
 			return err
 		}

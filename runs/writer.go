@@ -11,6 +11,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+const folderTime = "20060102T150405Z"
+
 // A Writer adds files to one run folder. Each appears whole or not at all.
 type Writer struct {
 	dir string
@@ -21,7 +23,7 @@ func Create(root string, record Record) (*Writer, error) {
 	if !filepath.IsLocal(record.Repository) {
 		return nil, fmt.Errorf("%q cannot name a folder of runs", record.Repository)
 	}
-	name := record.Started.UTC().Format("20060102T150405Z") + "-" + record.RunID
+	name := record.Started.UTC().Format(folderTime) + "-" + record.RunID
 	w := &Writer{dir: filepath.Join(root, record.Repository, name)}
 	if err := os.MkdirAll(filepath.Dir(w.dir), 0o755); err != nil {
 		return nil, err

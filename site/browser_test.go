@@ -5,6 +5,7 @@ package site_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -67,7 +68,8 @@ func (b *browser) text(t *testing.T, script string, before ...chromedp.Action) (
 // browserSite returns a site with a good run, and one whose envelope was edited.
 func browserSite(t *testing.T) string {
 	options := site.Options{Runs: t.TempDir(), Out: t.TempDir(), Evidence: site.EvidenceAll}
-	writeRun(t, options.Runs, "good")
+	writeRunOf(t, options.Runs, "good", "shop", "go")
+	writeRunOf(t, options.Runs, "snake", "shop", "python")
 	edited := writeRun(t, options.Runs, "edited")
 	file := runs.AttestFolder + "/" + runs.EnvelopeName
 	envelope, err := os.ReadFile(filepath.Join(edited.Dir(), file))
@@ -109,11 +111,24 @@ func TestBrowserFromDiskAndUnderASubPath(t *testing.T) {
 		if found != base+"repositories/good.html" {
 			t.Errorf("search leads to %s", found)
 		}
+		b.checkFilters(t, base)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.errors) > 0 {
 		t.Errorf("the console has errors: %q", b.errors)
+	}
+}
+
+func (b *browser) checkFilters(t *testing.T, base string) {
+	const shown = `[...document.querySelectorAll(".grid tbody th")].map((th) => th.textContent).sort().join(" ")`
+	must(t, chromedp.Run(b.ctx, chromedp.Navigate(base+"index.html")))
+	for _, step := range [][3]string{{"Team", "shop", "good snake"}, {"Language", "go", "good"}, {"Team", "all", "edited good"}} {
+		_, err := chromedp.RunResponse(b.ctx, chromedp.Click(fmt.Sprintf(`//nav[@aria-label=%q]/a[.=%q]`, step[0], step[1])))
+		must(t, err)
+		if got := b.text(t, shown); got != step[2] {
+			t.Errorf("choosing %s %s shows %q, want %q", step[0], step[1], got, step[2])
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ func (b *builder) writeTrends(days []report.Day) error {
 	if err := errors.Join(err, csv.NewWriter(&table).WriteAll(rows)); err != nil {
 		return err
 	}
-	return errors.Join(b.write("trends.csv", table.Bytes()), b.write("trends.json", encoded))
+	return errors.Join(b.top.write("trends.csv", table.Bytes()), b.top.write("trends.json", encoded))
 }
 
 func (b *builder) writeFeed(regressions []report.Regression) error {
@@ -63,7 +63,7 @@ func (b *builder) writeFeed(regressions []report.Regression) error {
 	if err != nil {
 		return err
 	}
-	return b.write("regressions.atom", append([]byte(xml.Header), encoded...))
+	return b.top.write("regressions.atom", append([]byte(xml.Header), encoded...))
 }
 
 func badgeSVG(badge report.Span) []byte {

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,59 +13,65 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
+const fleetPage = "index.html"
+
 // address is where the site has the page of one kind and name.
 func address(kind, name string) string {
+	if kind == "" {
+		return fleetPage
+	}
 	return path.Join(kind, slug(strings.ReplaceAll(name, "/", "\x00"))) + ".html"
 }
 
 // addEstate writes the pages about many runs. The fleet page goes last, so that it never links to a page that is not there yet.
-func (b *builder) addEstate(now time.Time) error {
-	estate := report.NewEstate(b.digests, now, address)
+func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time) error {
+	digests, dirs := make([]report.Digest, len(built)), map[string]string{}
+	for i, run := range built {
+		digests[i], dirs[run.Digest.Page] = run.Digest, run.dir
+	}
+	estate := report.NewEstate(digests, report.View{Now: now, StandsFor: b.StandsFor, Address: address})
+	var index []searchEntry
+	var pages []func(*press) error
+	add := func(entry searchEntry, page func(*press) error) {
+		index, pages = append(index, entry), append(pages, page)
+	}
 	for page, document := range estate.Pages() {
-		b.index = append(b.index, searchEntry{Title: document.Title, Page: page})
-		if err := b.queueDocument(page, "story", document, params{}); err != nil {
-			return err
-		}
+		add(searchEntry{Title: document.Title, Page: page}, func(p *press) error { return p.addDocument(page, "story", document, params{}) })
 	}
 	for repository, latest := range estate.Repositories {
-		if err := b.addRepository(repository, latest); err != nil {
-			return err
-		}
+		add(searchEntry{Title: latest.Repository, Page: address("repositories", latest.Repository), Words: "repository " + latest.Team},
+			func(p *press) error { return p.addRepository(repository, latest, runs.Examine(dirs[latest.Page])) })
 	}
 	for _, part := range estate.Parts() {
-		b.index = append(b.index, searchEntry{Title: part.Name, Page: part.Address})
-		if err := b.addFleet(part.Address, part.Name, part.Estate); err != nil {
-			return err
-		}
+		add(searchEntry{Title: part.Name, Page: part.Address}, func(p *press) error { return p.addFleet(estate, part) })
 	}
-	if err := errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()), b.addSearch(), b.render()); err != nil {
-		return err
-	}
-	return errors.Join(b.addFleet("index.html", "Fleet", estate), b.render())
-}
-
-func (b *builder) addFleet(page, title string, estate report.Estate) error {
-	overview := estate.Overview()
-	overview.Title = title
-	return b.queueDocument(page, "fleet", overview, params{Fleet: new(estate.Fleet())})
-}
-
-func (b *builder) queueDocument(page, layout string, document report.Document, data params) error {
-	document.Relink(func(target string) string { return rootFrom(page) + target })
-	data.Story = &document
-	return b.queue(page, document.Title, layout, data)
-}
-
-func (b *builder) addRepository(repository report.Estate, latest report.Digest) error {
-	run, err := runs.Load(b.dirs[latest.Page])
+	pages = append(pages, func(p *press) error { return p.addSearch(index, digests) })
+	err := errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()),
+		b.inParallel(ctx, len(pages), func(p *press, i int) error { return pages[i](p) }))
 	if err != nil {
 		return err
 	}
+	return b.inParallel(ctx, 1, func(p *press, _ int) error { return p.addFleet(estate, estate.Whole()) })
+}
+
+func (p *press) addFleet(estate report.Estate, part report.Part) error {
+	overview, fleet := part.Overview(), part.Fleet()
+	overview.Title, fleet.Filters = part.Name, estate.Filters(part)
+	return p.addDocument(part.Address, "fleet", overview, params{Fleet: &fleet})
+}
+
+func (p *press) addDocument(page, layout string, document report.Document, data params) error {
+	document.Relink(func(target string) string { return rootFrom(page) + target })
+	data.Story = &document
+	p.queue(page, target{p.top, page}, document.Title, layout, data)
+	return nil
+}
+
+func (p *press) addRepository(repository report.Estate, latest report.Digest, run *runs.Run) error {
 	page := address("repositories", latest.Repository)
-	b.index = append(b.index, searchEntry{Title: latest.Repository, Page: page, Words: "repository " + latest.Team})
 	badge := strings.TrimSuffix(address("badges", latest.Repository), ".html") + ".svg"
 	data := params{Badge: rootFrom(page) + badge}
-	if file := b.WriteUps[latest.Repository]; file != "" {
+	if file := p.WriteUps[latest.Repository]; file != "" {
 		text, err := os.ReadFile(file)
 		if err == nil {
 			data.HTML, err = renderMarkdown(text, func(string) string { return "" })
@@ -73,5 +80,5 @@ func (b *builder) addRepository(repository report.Estate, latest report.Digest) 
 			return fmt.Errorf("the write-up of %s: %w", latest.Repository, err)
 		}
 	}
-	return errors.Join(b.write(badge, badgeSVG(repository.Badge())), b.queueDocument(page, "story", repository.RepositoryPage(run), data))
+	return errors.Join(p.top.write(badge, badgeSVG(repository.Badge())), p.addDocument(page, "story", repository.RepositoryPage(run), data))
 }

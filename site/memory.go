@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -18,42 +19,50 @@ import (
 
 const memoryName = ledgerName + ".runs"
 
-// memory is what a finished build tells the next about each run, by the folder of its pages.
+// memory is what a finished build tells the next.
 type memory struct {
 	Settings string
-	Runs     map[string]builtRun
-	earlier  map[string]builtRun
-}
-
-type builtRun struct {
-	State  string // of its files, and of the previous run that its page compares it with
-	Digest report.Digest
+	Runs     map[string]builtRun // by page
+	Assets   map[string]bool     // what Hugo published beside pages, which kept pages may need
+	mu       sync.Mutex
 }
 
 // recall reads the last build's memory and removes it, so that a build which is killed is followed by a full one.
-func recall(out *output, options Options, theme fs.FS) (*memory, error) {
+func recall(top *folder, options Options, theme fs.FS) (*memory, error) {
 	settings, err := settingsDigest(options, theme)
 	if err != nil {
 		return nil, err
 	}
-	m := &memory{Settings: settings, Runs: map[string]builtRun{}}
-	stored, err := out.root.ReadFile(memoryName)
+	m := &memory{}
+	stored, err := top.root.ReadFile(memoryName)
+	if err != nil || json.Unmarshal(stored, m) != nil || m.Settings != settings || m.Assets == nil {
+		m = &memory{Settings: settings, Assets: map[string]bool{}}
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil
 	}
-	var last memory
-	if json.Unmarshal(stored, &last) == nil && last.Settings == settings {
-		m.earlier = last.Runs
-	}
-	return m, out.root.Remove(memoryName)
+	return m, top.root.Remove(memoryName)
 }
 
-func (m *memory) store(out *output) error {
+func (m *memory) noteAsset(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.Assets[name] = true
+}
+
+func (m *memory) store(top *folder, built []builtRun) error {
+	for name := range m.Assets {
+		top.keep(name)
+	}
+	m.Runs = map[string]builtRun{}
+	for _, run := range built {
+		m.Runs[run.Digest.Page] = run
+	}
 	encoded, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	return out.replace(memoryName, encoded)
+	return top.replace(memoryName, encoded)
 }
 
 // settingsDigest covers all that a run's pages depend on, apart from runs.

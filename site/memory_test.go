@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -14,7 +13,7 @@ import (
 	"github.com/fleetproof/fleetproof/site"
 )
 
-// builtFiles builds a site and returns all of its files, less the time of the build.
+// builtFiles builds a site and returns all of its files.
 func builtFiles(t *testing.T, options site.Options) map[string]string {
 	t.Helper()
 	_, err := site.Build(t.Context(), options)
@@ -24,7 +23,7 @@ func builtFiles(t *testing.T, options site.Options) map[string]string {
 			return err
 		}
 		content, err := os.ReadFile(filepath.Join(options.Out, name))
-		files[name] = regexp.MustCompile(`as of [\d: -]+`).ReplaceAllString(string(content), "")
+		files[name] = string(content)
 		return err
 	}))
 	return files

@@ -3,7 +3,6 @@ package site
 import (
 	"net/url"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -12,104 +11,72 @@ import (
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
-// addRunIfChanged keeps the pages of a run whose files and predecessor are as the last build saw them.
-func (b *builder) addRunIfChanged(dir string) error {
-	within, err := filepath.Rel(b.Runs, dir)
-	if err != nil {
-		return err
-	}
-	home := path.Join("runs", slug(filepath.ToSlash(within)))
-	state := fingerprint(dir)
-	known, unchanged := b.memory.earlier[home]
-	if unchanged = unchanged && known.State == state+digestOf(b.before(known.Digest)) && b.keep(home); !unchanged {
-		if known.Digest, err = b.addRun(dir, home); err != nil {
-			return err
-		}
-		known.State = state + digestOf(b.before(known.Digest))
-	}
-	b.memory.Runs[home] = known
-	b.digests, b.dirs[known.Digest.Page] = append(b.digests, known.Digest), dir
-	return nil
+// runPages writes the part of the site that is one run's.
+type runPages struct {
+	*press
+	run          *runs.Run
+	verification runs.Verification
+	home         string
+	out          *folder
+	addresses    map[string]string // of each published file, from the run's page
 }
 
-func (b *builder) addRun(dir, home string) (report.Digest, error) {
-	run, err := runs.Load(dir)
-	if err != nil {
+// addRun copies a run's files, and queues its pages. last is the run before it in the same folder.
+func (p *press) addRun(dir, home string, last *report.Digest) (report.Digest, error) {
+	r := runPages{press: p, run: runs.Examine(dir), home: home, addresses: map[string]string{}}
+	r.verification = evidence.Verify(r.run, p.TrustedKeys)
+	var err error
+	if r.out, err = p.top.sub(home); err != nil {
 		return report.Digest{}, err
 	}
-	verification, err := evidence.Verify(run, b.TrustedKeys)
-	if err != nil {
+	p.open = append(p.open, r.out)
+	if err := r.addFiles(); err != nil {
 		return report.Digest{}, err
 	}
-	digest := report.DigestOf(run, verification, path.Join(home, "index.html"))
-	return digest, b.addRunPages(run, verification, digest)
-}
-
-// addRunPages copies a run's files, and queues its pages.
-func (b *builder) addRunPages(run *runs.Run, verification runs.Verification, digest report.Digest) error {
-	page, home := digest.Page, path.Dir(digest.Page)
-	addresses, texts, err := b.copyFiles(run, home)
-	if err != nil {
-		return err
-	}
-	for file, text := range texts {
-		html, err := renderMarkdown(text, func(target string) string { return addresses[path.Join(path.Dir(file), target)] })
-		if err == nil {
-			err = b.queue(path.Join(home, addresses[file]), path.Base(file), "text", params{
-				Parent: &parent{Title: report.Title(run), Page: "index.html"}, HTML: html, Source: rawAddress(file),
-			})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	withheld := b.Evidence != EvidenceAll && withholdReproducers(run)
-	story := report.Story(run, verification, b.before(digest))
+	withheld := p.Evidence != EvidenceAll && withholdReproducers(r.run)
+	story, digest := report.Story(r.run, r.verification, last)
+	digest.Page = path.Join(home, "index.html")
 	if withheld {
 		outcome := &story.Sections[0]
 		outcome.Blocks = append(outcome.Blocks, report.Block{Paragraph: report.Line{{Text: "The inputs that reproduce its defects are in the run folder, and not on this site."}}})
 	}
-	story.Relink(func(file string) string { return addresses[file] })
-	if err := b.addEvidence(run, verification, home, addresses); err != nil {
-		return err
-	}
-	repository := &parent{Title: digest.Repository, Page: rootFrom(page) + address("repositories", digest.Repository)}
-	return b.queue(page, story.Title, "story", params{Parent: repository, Story: &story})
+	repository := &parent{Title: digest.Repository, Page: rootFrom(digest.Page) + address("repositories", digest.Repository)}
+	r.queueDocument("index.html", "story", story, params{Parent: repository})
+	return digest, nil
 }
 
-// before returns the repository's previous run. A repository's folders are named by time, so it was the last one added.
-func (b *builder) before(digest report.Digest) *report.Digest {
-	if len(b.digests) == 0 {
-		return nil
-	}
-	if last := b.digests[len(b.digests)-1]; last.Repository == digest.Repository && last.Started.Before(digest.Started) {
-		return &last
-	}
-	return nil
+func (r runPages) queueDocument(name, layout string, document report.Document, data params) {
+	document.Relink(func(file string) string { return r.addresses[file] })
+	data.Story = &document
+	r.queue(path.Join(r.home, name), target{r.out, name}, document.Title, layout, data)
 }
 
-// copyFiles returns the address of each file that could be read, from the run's page, and the Markdown files' text.
-func (b *builder) copyFiles(run *runs.Run, home string) (addresses map[string]string, texts map[string][]byte, err error) {
-	folder, err := runs.OpenFolder(run.Dir)
-	if err != nil {
-		return nil, nil, err
+// addFiles copies the files that may be published, and queues the pages that show them.
+func (r runPages) addFiles() error {
+	texts, signing := map[string][]byte{}, map[string][]byte{}
+	for file, content := range r.run.Contents(published(r.run, r.Evidence)) {
+		if err := r.out.write(rawPath(file), content); err != nil {
+			return err
+		}
+		r.addresses[file] = rawAddress(file)
+		switch name := path.Base(file); {
+		case path.Ext(file) == ".md" && !runs.Derived(file): // the run's page tells what derived files do
+			r.addresses[file], texts[file] = slug(strings.ReplaceAll(file, "/", " "))+".html", content
+		case name == runs.EnvelopeName || name == runs.PublicKeyName:
+			signing[file] = content
+		}
 	}
-	defer folder.Close()
-	addresses, texts = map[string]string{}, map[string][]byte{}
-	for _, file := range published(run, b.Evidence) {
-		content, err := folder.Read(file)
+	toRun := &parent{Title: report.Title(r.run), Page: "index.html"}
+	for file, text := range texts {
+		html, err := renderMarkdown(text, func(target string) string { return r.addresses[path.Join(path.Dir(file), target)] })
 		if err != nil {
-			continue // the page names it, with no link
+			return err
 		}
-		if err := b.write(path.Join(home, rawPath(file)), content); err != nil {
-			return nil, nil, err
-		}
-		addresses[file] = rawAddress(file)
-		if path.Ext(file) == ".md" && file != runs.StoryFile {
-			addresses[file], texts[file] = slug(strings.ReplaceAll(file, "/", " "))+".html", content
-		}
+		name := r.addresses[file]
+		r.queue(path.Join(r.home, name), target{r.out, name}, path.Base(file), "text", params{Parent: toRun, HTML: html, Source: rawAddress(file)})
 	}
-	return addresses, texts, nil
+	r.queueDocument("evidence.html", "evidence", report.Evidence(r.run, r.verification), params{Parent: toRun, Signatures: signatures(r.verification, signing)})
+	return nil
 }
 
 // rawPath ends in .txt, so that no server or browser takes a run's file for active content.

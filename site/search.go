@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fleetproof/fleetproof/report"
 )
 
 type searchEntry struct {
@@ -16,13 +18,14 @@ type searchEntry struct {
 }
 
 // addSearch writes the index as a script, because a page opened from disk cannot fetch JSON.
-func (b *builder) addSearch() error {
-	slices.SortFunc(b.index, func(x, y searchEntry) int { return strings.Compare(x.Page, y.Page) })
-	for _, d := range slices.Backward(b.digests) {
-		b.index = append(b.index, searchEntry{
+func (p *press) addSearch(index []searchEntry, digests []report.Digest) error {
+	slices.SortFunc(index, func(x, y searchEntry) int { return strings.Compare(x.Page, y.Page) })
+	for _, d := range slices.Backward(digests) {
+		index = append(index, searchEntry{
 			Title: d.Repository + ", run of " + d.Started.UTC().Format(time.DateTime), Page: d.Page, Words: fmt.Sprint(d.Head, " ", d.Summary.Status, " ", d.Trust),
 		})
 	}
-	encoded, err := json.Marshal(b.index)
-	return errors.Join(err, b.write("search-index.js", fmt.Appendf(nil, "const searchIndex = %s;\n", encoded)), b.queue("search.html", "Search", "search", params{}))
+	encoded, err := json.Marshal(index)
+	p.queue("search.html", target{p.top, "search.html"}, "Search", "search", params{})
+	return errors.Join(err, p.top.write("search-index.js", fmt.Appendf(nil, "const searchIndex = %s;\n", encoded)))
 }

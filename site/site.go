@@ -2,24 +2,20 @@
 package site
 
 import (
-	"cmp"
 	"context"
 	"crypto"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
-	"github.com/fleetproof/fleetproof/report"
+	"github.com/gofrs/flock"
+
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/site/internal/hugo"
 	"github.com/fleetproof/fleetproof/themes"
 )
-
-// Hugo holds all the pages of a build in memory, so it gets them a few hundred at a time.
-const pagesAtOnce = 300
 
 // Options say what to build and where.
 type Options struct {
@@ -28,6 +24,7 @@ type Options struct {
 	Theme       string            // optional: a folder whose files replace the theme's
 	WriteUps    map[string]string // a Markdown file for each repository that has one, by name
 	Evidence    string            // which of a run's files to publish; EvidenceSafe by default
+	StandsFor   time.Duration     // how long a run stands for its repository; 3 days by default
 	TrustedKeys []crypto.PublicKey
 }
 
@@ -43,77 +40,50 @@ func Build(ctx context.Context, options Options) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	theme, err := themes.WithOverrides(options.Theme)
+	b := &builder{Options: options}
+	if b.theme, err = themes.WithOverrides(options.Theme); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(options.Out, 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(options.Out, ledgerName+".lock"))
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return "", err
+	}
+	root, err := os.OpenRoot(options.Out)
 	if err != nil {
 		return "", err
 	}
-	out, err := openOutput(ctx, options.Out)
-	if err != nil {
+	if b.top, err = openFolder(root); err != nil {
 		return "", err
 	}
-	defer out.close()
-	b := &builder{Options: options, output: out, theme: theme, dirs: map[string]string{}}
-	if b.memory, err = recall(out, options, theme); err != nil {
-		return "", err
-	}
-	for _, dir := range dirs {
-		if err := errors.Join(ctx.Err(), b.addRunIfChanged(dir)); err != nil {
-			return "", err
-		}
-	}
-	if err := b.addEstate(time.Now()); err != nil {
-		return "", err
-	}
-	if err := b.memory.store(out); err != nil {
-		return "", err
-	}
-	return filepath.Join(options.Out, "index.html"), out.finish()
+	defer b.top.close()
+	return filepath.Join(options.Out, "index.html"), b.build(ctx, dirs)
 }
 
+// A builder is what the workers of one build share.
 type builder struct {
 	Options
-	*output
-	memory  *memory
-	theme   fs.FS
-	pending []hugo.Page
-	digests []report.Digest
-	index   []searchEntry
-	dirs    map[string]string // each run's folder, by its page
+	theme  fs.FS
+	top    *folder
+	memory *memory
 }
 
-// params is what the theme's layouts see.
-type params struct {
-	Root       string           `json:"root"` // the way up to the top of the site
-	Parent     *parent          `json:"parent,omitempty"`
-	Fleet      *report.Fleet    `json:"fleet,omitempty"`
-	Story      *report.Document `json:"story,omitempty"`
-	HTML       string           `json:"html,omitempty"`
-	Source     string           `json:"source,omitempty"`
-	Signatures []signature      `json:"signatures,omitempty"`
-	Badge      string           `json:"badge,omitempty"`
-}
-
-type parent struct {
-	Title string `json:"title"`
-	Page  string `json:"page"`
-}
-
-// queue adds a page, and renders once there are enough.
-func (b *builder) queue(address, title, layout string, data params) error {
-	data.Root = rootFrom(address)
-	if b.pending = append(b.pending, hugo.Page{URL: "/" + address, Title: title, Layout: layout, Params: data}); len(b.pending) < pagesAtOnce {
-		return nil
+func (b *builder) build(ctx context.Context, dirs []string) (err error) {
+	if b.memory, err = recall(b.top, b.Options, b.theme); err != nil {
+		return err
 	}
-	return b.render()
-}
-
-func rootFrom(address string) string { return strings.Repeat("../", strings.Count(address, "/")) }
-
-func (b *builder) render() error {
-	pages := b.pending
-	b.pending = nil
-	if len(pages) == 0 {
-		return nil
+	built, err := b.addRuns(ctx, dirs)
+	if err != nil {
+		return err
 	}
-	return hugo.Render(b.theme, cmp.Or(b.BaseURL, "/"), pages, b.write)
+	if err := b.addEstate(ctx, built, time.Now()); err != nil {
+		return err
+	}
+	if err := b.memory.store(b.top, built); err != nil {
+		return err
+	}
+	return b.top.finish()
 }

@@ -27,9 +27,18 @@ func must(t *testing.T, errs ...error) {
 
 func writeRun(t *testing.T, root, name string) *runs.Writer {
 	t.Helper()
+	return writeRunOf(t, root, name, hostile, "go")
+}
+
+func writeRunOf(t *testing.T, root, name, team, language string) *runs.Writer {
+	t.Helper()
 	signer, err := evidence.OpenSigner(filepath.Join(t.TempDir(), "key"))
 	must(t, err)
-	w, err := runs.Create(root, runs.Record{Format: runs.Format, Repository: name, Team: hostile, Seed: hostile, Ecosystem: "go", RunID: "abc", Status: runs.Finished, Started: time.Now()})
+	w, err := runs.Create(root, runs.Record{
+		Format: runs.Format, Repository: name,
+		Team: team, Seed: hostile, Ecosystem: language, RunID: "abc", Status: runs.Finished, Started: time.Now(),
+		Timings: []runs.Timing{{Stage: "intake", Seconds: 1}, {Stage: "analyze", Started: time.Time{}.Add(time.Second), Seconds: 3}},
+	})
 	must(t, err)
 	p := runs.Package{Item: runs.Item{Package: hostile, Folder: "example.com/m@v1", Change: runs.ChangeFirstParty}}
 	must(t,
@@ -92,7 +101,7 @@ func TestPagesLinkUpAndTextStaysText(t *testing.T) {
 	}
 	for pattern, wants := range map[string][]string{
 		`^index.html$`:        {"Shop Größe", "advisories unknown", "&lt;script&gt;"},
-		`^runs/.*/index.html`: {`id="goals"`, `id="evidence"`, "G13 Every behaviour", "intact", "{{ .Site }}"},
+		`^runs/.*/index.html`: {`id="goals"`, `id="evidence"`, "G13 Every behaviour", "intact", "{{ .Site }}", `x="25%" width="75%"`},
 		`^repositories/`:      {"<em>own</em>", `<span class="kd">func</span>`, "<rect"},
 		`^teams/`:             {"Shop Größe"},
 		`^advisories/`:        {"Who is exposed"},
@@ -115,8 +124,20 @@ func TestABadRunIsShownAsSuchAndTheRestBuilds(t *testing.T) {
 	must(t, os.Symlink(filepath.Join(root, "good"), filepath.Join(writeRun(t, root, "linked").Dir(), "link")))
 	_, err := runs.Create(root, runs.Record{Format: runs.Format, Repository: "killed", RunID: "abc", Status: runs.Running, Started: time.Now()})
 	must(t, err)
+	must(t, writeRun(t, root, "nameless").File(runs.RecordFile, []byte(`{"format": "fleetp`)))
+	must(t, writeRun(t, root, "newer").File(runs.RecordFile, []byte(`{"format": "fleetproof/run/v9"}`)))
+	must(t, os.Truncate(filepath.Join(writeRun(t, root, "huge").Dir(), runs.LookupFile), 65<<20))
+	wants := map[string]string{
+		"good": "Every signature verifies", "edited": "Damaged.", "linked": "Do not rely on this run.", "killed": "Incomplete.",
+		"nameless": "repositories/nameless.html", "newer": "unknown to this version", "huge": "larger than the limit",
+	}
+	if closed := writeRun(t, root, "closed").Dir(); os.Geteuid() != 0 { // root reads anything
+		must(t, os.Chmod(closed, 0))
+		t.Cleanup(func() { must(t, os.Chmod(closed, 0o700)) })
+		wants["closed"] = "cannot be opened: permission denied"
+	}
 	pages := build(t, root)
-	for name, want := range map[string]string{"good": "Every signature verifies", "edited": "Damaged.", "linked": "Do not rely on this run.", "killed": "Incomplete."} {
+	for name, want := range wants {
 		if !strings.Contains(pageOf(t, pages, "^runs/"+name+"/.*/index.html"), want) {
 			t.Errorf("the page of %s lacks %q", name, want)
 		}

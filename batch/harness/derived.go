@@ -28,8 +28,9 @@ func (r *run) reload() (err error) {
 }
 
 func (r *run) tell(verification runs.Verification) error {
+	story, _ := report.Story(r.env.Run, verification, nil)
 	return errors.Join(
-		r.env.File(runs.StoryFile, report.Story(r.env.Run, verification, nil).Markdown(runs.StoryFile)),
+		r.env.File(runs.StoryFile, story.Markdown(runs.StoryFile)),
 		r.env.JSON(runs.IndexFile, report.Index(r.env.Run)),
 	)
 }
@@ -45,12 +46,9 @@ func (r *run) conclude() (*runs.Run, error) {
 	if err := r.reload(); err != nil {
 		return nil, err
 	}
-	verification, err := evidence.Verify(r.env.Run, nil)
-	if err != nil {
-		return nil, err
-	}
+	verification := evidence.Verify(r.env.Run, nil)
 	assessment := report.Assess(r.env.Run, verification)
-	err = errors.Join(
+	err := errors.Join(
 		r.env.JSON(runs.AssessmentFile, assessment),
 		r.env.File(runs.AssessmentTextFile, report.AssessmentText(r.env.Run, assessment).Markdown(runs.AssessmentTextFile)),
 	)

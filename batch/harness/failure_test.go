@@ -37,8 +37,7 @@ func TestAFailedRunNamesItsCauseAndIsSigned(t *testing.T) {
 		{gittest.New(t, goMod+"replace example.com/x => ../../x\n"+function), "outside the repository", false},
 	} {
 		run := runOn(t, h, c.location, seedtest.Seed(t), runs.Args{})
-		verification, err := evidence.Verify(run, nil)
-		must(t, err)
+		verification := evidence.Verify(run, nil)
 		if run.Status() != runs.Failed || !strings.Contains(run.Record.Error, c.cause) || strings.Contains(run.Record.Error, os.TempDir()) || verification.Trust != runs.Intact {
 			t.Errorf("%s and %s: %q, want %q", run.Status(), verification.Trust, run.Record.Error, c.cause)
 		}

@@ -29,8 +29,7 @@ func openRun(c *cli.Context) (*runs.Run, runs.Verification, error) {
 	if err != nil {
 		return nil, runs.Verification{}, usage(err)
 	}
-	verification, err := evidence.Verify(run, keys)
-	return run, verification, err
+	return run, evidence.Verify(run, keys), nil
 }
 
 func verify(c *cli.Context) error {

@@ -57,9 +57,7 @@ func verify(t fataler, dir string, trusted ...crypto.PublicKey) runs.Verificatio
 	t.Helper()
 	run, err := runs.Load(dir)
 	must(t, err)
-	verification, err := evidence.Verify(run, trusted)
-	must(t, err)
-	return verification
+	return evidence.Verify(run, trusted)
 }
 
 func evidenceFiles(t *testing.T, dir string) []string {

@@ -14,10 +14,10 @@ import (
 
 // Verify checks every signature, subject and seal of a run as it is now. It
 // needs no network. Only a key among trusted makes the result Trusted.
-func Verify(run *runs.Run, trusted []crypto.PublicKey) (runs.Verification, error) {
+func Verify(run *runs.Run, trusted []crypto.PublicKey) runs.Verification {
 	folder, err := runs.OpenFolder(run.Dir)
 	if err != nil {
-		return runs.Verification{}, err
+		return runs.Verification{Trust: runs.EvidenceMissing, Problems: []runs.Problem{{File: ".", Match: runs.Absent, Detail: "cannot be opened"}}}
 	}
 	defer folder.Close()
 	v := &verifier{run: run, folder: folder, trusted: trusted, heads: map[string]string{}, ours: run.Record.Format == runs.Format}
@@ -34,7 +34,7 @@ func Verify(run *runs.Run, trusted []crypto.PublicKey) (runs.Verification, error
 		}
 	}
 	v.result.Trust = v.trust()
-	return v.result, nil
+	return v.result
 }
 
 type verifier struct {

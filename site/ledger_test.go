@@ -2,12 +2,16 @@ package site_test
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fleetproof/fleetproof/site"
 )
@@ -70,4 +74,38 @@ func TestAThemeFileCanBeOverriddenAndTheSitePreviewed(t *testing.T) {
 	}
 	stop()
 	must(t, <-served)
+}
+
+func TestAKilledBuildLeavesAUsableSiteAndTheNextRepairsIt(t *testing.T) {
+	const variable = "FLEETPROOF_TEST_BUILD_IN"
+	if dir := os.Getenv(variable); dir != "" {
+		builtFiles(t, site.Options{Runs: dir + "/runs", Out: dir + "/site"})
+		return
+	}
+	dir := t.TempDir()
+	options := site.Options{Runs: dir + "/runs", Out: dir + "/site"}
+	writeRun(t, options.Runs, "first")
+	before := builtFiles(t, options)
+	for i := range 40 {
+		writeRun(t, options.Runs, fmt.Sprint("later", i))
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run", "^"+t.Name()+"$")
+	child.Env = append(os.Environ(), variable+"="+dir)
+	must(t, child.Start())
+	for deadline := time.Now().Add(time.Minute); !exists(options.Out+"/runs/later0") && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	must(t, child.Process.Kill())
+	if err := child.Wait(); err == nil {
+		t.Fatal("the build ended before it was killed")
+	}
+	for name, content := range before {
+		if now, err := os.ReadFile(filepath.Join(options.Out, name)); !strings.Contains(name, ".fleetproof-site") && string(now) != content {
+			t.Errorf("the killed build spoiled %s (%v)", name, err)
+		}
+	}
+	must(t, os.RemoveAll(options.Runs+"/later0"))
+	if !maps.Equal(builtFiles(t, options), builtFiles(t, site.Options{Runs: options.Runs, Out: t.TempDir()})) {
+		t.Error("the repaired site differs from a cold one")
+	}
 }

@@ -1,0 +1,114 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/site/internal/hugo"
+)
+
+// Hugo holds all the pages of a build in memory, so these two bound ours.
+const (
+	pagesAtOnce = 64
+	mostPresses = 4
+)
+
+// A press collects pages and has Hugo render them. It is for one goroutine.
+type press struct {
+	*builder
+	pending []hugo.Page
+	targets map[string]target // by address
+	open    []*folder         // of the runs whose pages are pending
+}
+
+// A target is where a page goes.
+type target struct {
+	folder *folder
+	name   string
+}
+
+// params is what the theme's layouts see.
+type params struct {
+	Root       string           `json:"root"` // the way up to the top of the site
+	Parent     *parent          `json:"parent,omitempty"`
+	Fleet      *report.Fleet    `json:"fleet,omitempty"`
+	Story      *report.Document `json:"story,omitempty"`
+	HTML       string           `json:"html,omitempty"`
+	Source     string           `json:"source,omitempty"`
+	Signatures []signature      `json:"signatures,omitempty"`
+	Badge      string           `json:"badge,omitempty"`
+}
+
+type parent struct {
+	Title string `json:"title"`
+	Page  string `json:"page"`
+}
+
+// inParallel calls do for each number below n, and renders all that it queued.
+func (b *builder) inParallel(ctx context.Context, n int, do func(p *press, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), mostPresses) {
+		group.Go(func() error {
+			p := &press{builder: b, targets: map[string]target{}}
+			defer p.closeRuns()
+			for i := int(taken.Add(1)) - 1; i < n; i = int(taken.Add(1)) - 1 {
+				if err := errors.Join(ctx.Err(), do(p, i), p.renderIfFull()); err != nil {
+					return err
+				}
+			}
+			return p.render()
+		})
+	}
+	return group.Wait()
+}
+
+func (p *press) queue(address string, to target, title, layout string, data params) {
+	data.Root = rootFrom(address)
+	p.pending = append(p.pending, hugo.Page{URL: "/" + address, Title: title, Layout: layout, Params: data})
+	p.targets[address] = to
+}
+
+func rootFrom(address string) string { return strings.Repeat("../", strings.Count(address, "/")) }
+
+func (p *press) renderIfFull() error {
+	if len(p.pending) < pagesAtOnce {
+		return nil
+	}
+	return p.render()
+}
+
+func (p *press) render() error {
+	if len(p.pending) == 0 {
+		return nil
+	}
+	defer p.closeRuns()
+	err := hugo.Render(p.theme, cmp.Or(p.BaseURL, "/"), p.pending, func(name string, content []byte) error {
+		if to, isPage := p.targets[name]; isPage {
+			return to.folder.write(to.name, content)
+		}
+		p.memory.noteAsset(name)
+		return p.top.write(name, content)
+	})
+	p.pending, p.targets = nil, map[string]target{}
+	for _, run := range p.open {
+		if err == nil {
+			err = run.finish()
+		}
+	}
+	return err
+}
+
+func (p *press) closeRuns() {
+	for _, run := range p.open {
+		run.close()
+	}
+	p.open = nil
+}
