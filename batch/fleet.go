@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -23,16 +24,17 @@ const maxFleetBytes = 8 << 20
 
 // A Fleet is fleet.yaml, with its paths resolved against the file's folder.
 type Fleet struct {
-	Repositories []Repository `yaml:"repositories"`
-	Runs         string       `yaml:"runs,omitempty"`
-	Site         string       `yaml:"site,omitempty"`
-	SiteEvidence string       `yaml:"site_evidence,omitempty"`
-	Theme        string       `yaml:"theme,omitempty"`
-	OSVDatabase  string       `yaml:"osv_db,omitempty"`
-	Sandbox      string       `yaml:"sandbox,omitempty"`
-	SandboxImage string       `yaml:"sandbox_image,omitempty"`
-	Keep         string       `yaml:"keep,omitempty"`
-	TrustedKeys  []string     `yaml:"trusted_keys,omitempty"`
+	Repositories []Repository  `yaml:"repositories"`
+	Runs         string        `yaml:"runs,omitempty"`
+	Site         string        `yaml:"site,omitempty"`
+	SiteEvidence string        `yaml:"site_evidence,omitempty"`
+	Theme        string        `yaml:"theme,omitempty"`
+	StandsFor    time.Duration `yaml:"stands_for,omitempty"`
+	OSVDatabase  string        `yaml:"osv_db,omitempty"`
+	Sandbox      string        `yaml:"sandbox,omitempty"`
+	SandboxImage string        `yaml:"sandbox_image,omitempty"`
+	Keep         string        `yaml:"keep,omitempty"`
+	TrustedKeys  []string      `yaml:"trusted_keys,omitempty"`
 }
 
 // A Repository is one entry of a fleet file.

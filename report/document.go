@@ -40,8 +40,9 @@ type Table struct {
 
 // A Listing is preformatted text.
 type Listing struct {
-	Language string `json:"language"`
-	Text     string `json:"text"`
+	Language string  `json:"language"`
+	Text     string  `json:"text"`
+	Tokens   []Token `json:"tokens,omitempty"` // instead of Text; only pages draw them
 }
 
 // A Fold is detail that a page shows on request.

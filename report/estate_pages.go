@@ -122,7 +122,7 @@ func offeredFiles(run *runs.Run) []Block {
 		for _, file := range files {
 			var content strings.Builder
 			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
-				blocks = append(blocks, fold(file.NewName, Block{Listing: &Listing{Language: run.Record.Ecosystem, Text: content.String()}}))
+				blocks = append(blocks, fold(file.NewName, Block{Listing: sourceListing(run.Record.Ecosystem, content.String())}))
 			}
 		}
 	}

@@ -29,6 +29,9 @@ func decisions(run *runs.Run) Block {
 		}
 		var actions []string
 		for _, test := range p.Triage.Tests {
+			if strings.HasPrefix(test.Action, runs.ActionAccept) {
+				test.Action = test.Verdict
+			}
 			actions = append(actions, test.Action)
 		}
 		if len(actions) > 0 {

@@ -102,7 +102,7 @@ func TestPagesLinkUpAndTextStaysText(t *testing.T) {
 	for pattern, wants := range map[string][]string{
 		`^index.html$`:        {"Shop Größe", "advisories unknown", "&lt;script&gt;"},
 		`^runs/.*/index.html`: {`id="goals"`, `id="evidence"`, "G13 Every behaviour", "intact", "{{ .Site }}", `x="25%" width="75%"`},
-		`^repositories/`:      {"<em>own</em>", `<span class="kd">func</span>`, "<rect"},
+		`^repositories/`:      {"<em>own</em>", `<span class="keyword">func</span>`, "<rect"},
 		`^teams/`:             {"Shop Größe"},
 		`^advisories/`:        {"Who is exposed"},
 		`^batches/`:           {"1 of 1 run"},

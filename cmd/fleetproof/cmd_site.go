@@ -66,6 +66,7 @@ func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	}
 	return site.Options{
 		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: c.String("base-url"),
-		Theme: cmp.Or(c.String("theme"), fleet.Theme), Evidence: cmp.Or(c.String("evidence"), fleet.SiteEvidence), WriteUps: writeUps, TrustedKeys: keys,
+		Theme: cmp.Or(c.String("theme"), fleet.Theme), Evidence: cmp.Or(c.String("evidence"), fleet.SiteEvidence),
+		WriteUps: writeUps, StandsFor: fleet.StandsFor, TrustedKeys: keys,
 	}, usage(err)
 }
