@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, bench]
+  build-tags: [browser, bench, cluster]
 
 linters:
   default: standard
@@ -78,6 +78,10 @@ linters:
           files: [$all, "!**/sandbox/internal/container/**"]
           deny:
             - { pkg: github.com/docker/docker, desc: only sandbox/internal/container imports Docker }
+        temporal-has-one-importer:
+          files: [$all, "!**/batch/temporal/*.go"]
+          deny:
+            - { pkg: go.temporal.io, desc: only batch/temporal imports Temporal }
         one-seed:
           files: [$all, "!**/runs/seed/*.go", "!**/evidence/internal/sigstore/**"]
           deny:

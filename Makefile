@@ -5,13 +5,14 @@ LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 HUGO_VERSION := v0.165.0
 HUGO := bin/hugo-$(HUGO_VERSION)
+TOOLS := bin/tools
 AXE := bin/node_modules/axe-core/axe.min.js
 
 # Mints one seed unless one is given, prints it, and passes it to every test process.
 SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
 	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
 
-.PHONY: build demo test test-race test-browser lint bench bench-repositories bench-site
+.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
@@ -40,6 +41,24 @@ $(AXE):
 	@echo "Installing axe-core into bin/"
 	npm install --silent --no-save --prefix bin axe-core@4.10.3
 
+# The tests start a Temporal server and an S3 server of their own, on loopback.
+test-cluster: $(TOOLS)
+	@.ci/ensure git bwrap
+	@$(SEEDED) PATH=$$PATH:$(CURDIR)/$(TOOLS)/bin go test -count=1 -tags cluster -run Cluster ./cmd/fleetproof
+
+$(TOOLS):
+	@command -v micromamba >/dev/null || { echo "Install micromamba and try again: it brings the servers and linters that Debian lacks." >&2; exit 1; }
+	@echo "Installing Temporal, SeaweedFS, actionlint and check-jsonschema into $@"
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge temporalio-cli seaweedfs actionlint check-jsonschema
+
+lint-examples: build $(TOOLS)
+	@.ci/ensure systemd-analyze
+	$(TOOLS)/bin/actionlint docs/examples/github-actions.yml
+	$(TOOLS)/bin/check-jsonschema --builtin-schema vendor.gitlab-ci docs/examples/gitlab-ci.yml
+	@mkdir -p out/units && cp docs/examples/fleetproof.timer out/units/
+	sed 's|/usr/local/bin|$(CURDIR)/bin|' docs/examples/fleetproof.service > out/units/fleetproof.service
+	systemd-analyze verify --recursive-errors=no out/units/fleetproof.service out/units/fleetproof.timer
+
 lint: $(LINT)
 	$(LINT) run
 	go mod tidy -diff
@@ -50,7 +69,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-site
+bench: bench-repositories bench-site bench-batch bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -62,6 +81,13 @@ BENCH = FLEETPROOF_BENCH_BINARY=$(CURDIR)/bin/fleetproof go test -count=1 -v -ta
 
 bench-site: build $(HUGO)
 	FLEETPROOF_BENCH_HUGO=$(CURDIR)/$(HUGO) FLEETPROOF_BENCH_RUNS=$(abspath $(RUNS)) FLEETPROOF_BENCH_NIGHTS=$(NIGHTS) $(BENCH) -run BenchSite
+
+ESTATE ?= 200
+bench-batch: build
+	FLEETPROOF_BENCH_ESTATE=$(ESTATE) FLEETPROOF_BENCH_OSV_DB=$(abspath $(OSV_DB)) $(BENCH) -run BenchBatch
+
+bench-faults: build
+	@$(SEEDED) $(BENCH) -run BenchKills
 
 $(HUGO):
 	@echo "Installing Hugo $(HUGO_VERSION) into bin/"

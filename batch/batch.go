@@ -2,60 +2,201 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
 
-	"github.com/fleetproof/fleetproof/batch/harness"
-	"github.com/fleetproof/fleetproof/report"
+	"github.com/google/renameio/v2"
+
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
-// An Outcome is how one repository's run ended.
-type Outcome struct {
-	Repository string      `json:"repository"`
-	Status     runs.Status `json:"status"`
-	Folder     string      `json:"folder,omitempty"` // empty if not even a record could be written
-	Summary    string      `json:"summary,omitempty"`
-	Error      string      `json:"error,omitempty"`
-	// Warnings are what a finished run could not do.
-	Warnings []string `json:"warnings,omitempty"`
+// Resuming an older batch would cost the repositories that it had finished tonight's run.
+const resumeWithin = 20 * time.Hour
+
+// ErrBusy is matched by the error for a folder of runs that another process is working on.
+var ErrBusy = errors.New("another batch or pruning is at work")
+
+// Options say which batch to begin.
+type Options struct {
+	Fleet    *Fleet
+	Runs     string
+	Seed     string // by default a new one. Giving one implies Fresh.
+	Fresh    bool   // carry nothing forward
+	Observer Observer
 }
 
-// An Observer follows a batch as it goes.
+// An Observer follows a batch as it goes. It is called from many goroutines.
 type Observer interface {
+	Begin(record runs.Batch, pending int)
 	Step(repository, stage, detail string)
-	Done(Outcome)
+	// Done is also told of an attempt that will be repeated, with the status Running.
+	Done(runs.Entry)
 }
 
-// Run runs every repository once, with one seed. A repository that fails costs
-// no other its run. The error is only that of a cancelled context.
-func Run(ctx context.Context, h *harness.Harness, fleet *Fleet, s seed.Seed, observer Observer) ([]Outcome, error) {
-	var outcomes []Outcome
-	for _, r := range fleet.Repositories {
-		outcome := RunOne(ctx, h, harness.Request{
-			Location: r.URL, Name: r.Name, Team: r.Team, Seed: s, Args: runs.Args{Head: r.Ref, Keep: fleet.Keep, Tags: r.Tags},
-		}, observer)
-		if err := ctx.Err(); err != nil {
-			return outcomes, err
+// A Batch is one pass over a fleet. It holds the lock on the folder of runs, and a runner works it off.
+type Batch struct {
+	Options
+	members  map[string]Repository
+	starting map[string][]runs.FailingCase
+	seed     seed.Seed
+	release  func()
+	mu       sync.Mutex
+	record   runs.Batch
+}
+
+// Lock keeps batches and prunings from working on one folder of runs at the same time.
+func Lock(root string) (release func(), err error) {
+	if release, err = lock.Try(filepath.Join(root, runs.BatchesFolder, ".lock")); errors.Is(err, lock.ErrHeld) {
+		return nil, fmt.Errorf("%w in %s, so this one has changed nothing", ErrBusy, root)
+	}
+	return release, err
+}
+
+// The marker names the batch from its beginning until its site is built.
+func marker(root string) string { return filepath.Join(root, runs.BatchesFolder, ".open") }
+
+// Interrupted returns the batch that the next Begin would resume, or nil.
+func Interrupted(root string) *runs.Batch {
+	id, _ := os.ReadFile(marker(root)) // without it there is none
+	if record, err := runs.LoadBatch(root, filepath.Base(string(id))); err == nil && time.Since(record.Started) < resumeWithin {
+		return record
+	}
+	return nil
+}
+
+// LastActive returns when the latest batch ended, or began if it never did. It is zero if there has been none.
+func LastActive(root string) time.Time {
+	ids, _ := runs.BatchIDs(root) // a batch will report what is wrong with the folder
+	for _, id := range slices.Backward(ids) {
+		if record, err := runs.LoadBatch(root, id); err == nil {
+			return cmp.Or(record.Finished, record.Started)
 		}
-		outcomes = append(outcomes, outcome)
 	}
-	return outcomes, nil
+	return time.Time{}
 }
 
-// RunOne performs one run and tells the observer of it.
-func RunOne(ctx context.Context, h *harness.Harness, request harness.Request, observer Observer) Outcome {
-	outcome := Outcome{Repository: request.Name, Status: runs.Failed}
-	request.Progress = func(stage, detail string) { observer.Step(request.Name, stage, detail) }
-	if run, err := h.Run(ctx, request); errors.Is(err, context.Canceled) {
-		outcome.Status, outcome.Error = runs.Incomplete, "interrupted"
-	} else if err != nil {
-		outcome.Error = err.Error()
-	} else {
-		outcome.Status, outcome.Folder, outcome.Error = run.Status(), run.Dir, run.Record.Error
-		outcome.Summary, outcome.Warnings = report.Summarize(run).String(), report.Warnings(run)
+// Begin resumes an interrupted batch, or starts one. The caller must Close it.
+func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
+	b := &Batch{Options: options, members: map[string]Repository{}}
+	if b.release, err = Lock(options.Runs); err != nil {
+		return nil, err
 	}
-	observer.Done(outcome)
-	return outcome
+	defer func() {
+		if err != nil {
+			b.Close()
+		}
+	}()
+	if err := b.resumeOrStart(); err != nil {
+		return nil, err
+	}
+	members, undiscovered := options.Fleet.Members(ctx)
+	var unread []string
+	b.starting, unread = startingCases(b.Runs, b.record.Seed)
+	b.record.Problems = slices.Concat(undiscovered, unread)
+	b.plan(members)
+	if err := errors.Join(ctx.Err(), renameio.WriteFile(marker(b.Runs), []byte(b.record.ID), 0o644), b.record.Save(b.Runs)); err != nil {
+		return nil, err
+	}
+	if err := b.adoptRuns(ctx); err != nil {
+		return nil, err
+	}
+	b.Observer.Begin(b.record, len(b.Pending()))
+	return b, nil
 }
+
+func (b *Batch) resumeOrStart() (err error) {
+	if b.Seed == "" {
+		b.seed, err = seed.New()
+	} else {
+		b.seed, err = seed.Parse(b.Seed)
+	}
+	if err != nil {
+		return err
+	}
+	if earlier := Interrupted(b.Runs); earlier != nil && (b.Seed == "" || earlier.Seed == b.seed.String()) {
+		b.record = *earlier
+		b.record.Status, b.record.Finished = runs.Running, time.Time{}
+		b.record.Resumed++
+	} else {
+		now := time.Now().UTC().Truncate(time.Millisecond)
+		b.record = runs.Batch{Format: runs.BatchFormat, ID: runs.BatchID(now), Seed: b.seed.String(), Status: runs.Running, Started: now}
+	}
+	b.record.Fresh, b.record.Runner = b.record.Fresh || b.Fresh || b.Seed != "", "local"
+	if b.Fleet.Temporal.Address != "" {
+		b.record.Runner = "Temporal"
+	}
+	b.seed, err = seed.Parse(b.record.Seed)
+	return err
+}
+
+// plan lists the repositories that have waited longest first, so that a deadline never cuts the same ones.
+func (b *Batch) plan(members []Repository) {
+	settled := slices.DeleteFunc(b.record.Runs, func(e runs.Entry) bool { return e.Status == runs.NotStarted })
+	var pending []runs.Entry
+	lastRun := map[string]time.Time{}
+	for _, member := range members {
+		b.members[member.Name] = member
+		if slices.ContainsFunc(settled, func(e runs.Entry) bool { return e.Repository == member.Name }) {
+			continue
+		}
+		pending = append(pending, runs.Entry{Repository: member.Name, Status: runs.NotStarted})
+		for stub := range runs.History(b.Runs, member.Name) {
+			if stub.Signed {
+				lastRun[member.Name] = stub.Started
+				break
+			}
+		}
+	}
+	slices.SortStableFunc(pending, func(x, y runs.Entry) int { return lastRun[x.Repository].Compare(lastRun[y.Repository]) })
+	b.record.Runs = append(append([]runs.Entry{}, settled...), pending...)
+}
+
+// ID names the batch.
+func (b *Batch) ID() string { return b.record.ID }
+
+// Pending lists the repositories that have yet to be run, in order.
+func (b *Batch) Pending() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var names []string
+	for _, entry := range b.record.Runs {
+		if entry.Status == runs.NotStarted {
+			names = append(names, entry.Repository)
+		}
+	}
+	return names
+}
+
+// Finish completes the record, and has publish show it. Until publish returns, a kill leaves the batch to be resumed.
+func (b *Batch) Finish(ctx context.Context, publish func(runs.Batch) error) error {
+	left := b.Pending()
+	for _, name := range left {
+		b.discardIncomplete(name)
+		b.update(runs.Entry{Repository: name, Status: runs.NotStarted, Error: "the batch ended first"})
+	}
+	if deadline := time.Duration(b.Fleet.Deadline); len(left) > 0 && deadline > 0 {
+		b.record.Problems = append(b.record.Problems, fmt.Sprintf("the batch reached its deadline of %s; the repositories that it left will go first next time", deadline))
+	}
+	b.record.Status, b.record.Finished = runs.Finished, time.Now().UTC().Truncate(time.Millisecond)
+	if err := b.record.Save(b.Runs); err != nil {
+		return err
+	}
+	// A site that fails to build must not keep every later batch resuming this one.
+	err := publish(b.record)
+	if ctx.Err() != nil {
+		return err
+	}
+	return errors.Join(err, os.Remove(marker(b.Runs)))
+}
+
+// Close frees the folder of runs.
+func (b *Batch) Close() { b.release() }

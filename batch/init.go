@@ -17,14 +17,14 @@ import (
 )
 
 const fleetHeader = `# The repositories that fleetproof runs on. Paths are relative to this file.
-# A repository can also have a name, team, ref and build tags.
+# A repository can also have a name, team, ref, dir, build tags, budget and deadline.
 `
 
 // Init writes a fleet file for the given paths and URLs, and returns how many it
 // lists. With none, it takes the repository in the working folder, or those directly below it.
 func Init(ctx context.Context, file string, locations []string) (int, error) {
 	if len(locations) == 0 {
-		if locations = discover(); len(locations) == 0 {
+		if locations = nearby(); len(locations) == 0 {
 			return 0, errors.New("found no git repository here or one folder down; name their paths or URLs")
 		}
 	}
@@ -49,7 +49,7 @@ func Init(ctx context.Context, file string, locations []string) (int, error) {
 	return len(fleet.Repositories), create(file, fleet)
 }
 
-func discover() []string {
+func nearby() []string {
 	if _, err := os.Stat(".git"); err == nil {
 		return []string{"."}
 	}

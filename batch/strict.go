@@ -45,16 +45,28 @@ func check(node *yaml.Node, t reflect.Type, what string) error {
 		}
 	case node.Kind != yaml.ScalarNode:
 		return fmt.Errorf("line %d: %s must be a single value", node.Line, what)
+	case t.Kind() == reflect.Pointer:
+		return check(node, t.Elem(), what)
+	case t.Kind() == reflect.Int && node.Tag != "!!int":
+		return fmt.Errorf("line %d: %s must be a whole number", node.Line, what)
+	case t.Kind() == reflect.Bool && node.Decode(new(bool)) != nil:
+		return fmt.Errorf("line %d: %s must be true or false", node.Line, what)
 	}
 	return nil
 }
 
-func checkKeys(node *yaml.Node, t reflect.Type, what string) error {
-	var keys []string
-	for field := range t.Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-		keys = append(keys, key)
+// keysOf lists a struct's keys, with those of the structs that it embeds.
+func keysOf(t reflect.Type) (keys []string, types []reflect.Type) {
+	for _, field := range reflect.VisibleFields(t) {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" {
+			keys, types = append(keys, key), append(types, field.Type)
+		}
 	}
+	return keys, types
+}
+
+func checkKeys(node *yaml.Node, t reflect.Type, what string) error {
+	keys, types := keysOf(t)
 	if node.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: %s must have keys, starting with \"%s: \"", node.Line, what, keys[0])
 	}
@@ -69,7 +81,7 @@ func checkKeys(node *yaml.Node, t reflect.Type, what string) error {
 		case i < 0:
 			err = fmt.Errorf("line %d: unknown key %q; did you mean %q? The keys here are %s", key.Line, key.Value, nearest(key.Value, keys), strings.Join(keys, ", "))
 		default:
-			err = check(value, t.Field(i).Type, key.Value)
+			err = check(value, types[i], key.Value)
 		}
 		if err != nil {
 			return err

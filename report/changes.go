@@ -6,8 +6,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// regressed reports whether a goal went from met to a verdict that no longer shows it.
-func regressed(before, after runs.Verdict) bool {
+// Regressed reports whether a goal went from met to a verdict that no longer shows it.
+func Regressed(before, after runs.Verdict) bool {
 	return before == runs.Met && (after == runs.NotMet || after == runs.NotMeasured)
 }
 
@@ -28,7 +28,7 @@ func changes(before, after Digest) []Line {
 	for i, goal := range goals {
 		name := fmt.Sprintf(" G%d, %s, ", i+1, goal.title)
 		switch was, is := before.Verdicts[i], after.Verdicts[i]; {
-		case regressed(was, is):
+		case Regressed(was, is):
 			said = append(said, line(Span{Text: "regression", Tone: Bad}, name, "was met and is ", is, "."))
 		case was == runs.NotMet && is == runs.Met:
 			said = append(said, line(Span{Text: "recovered", Tone: Good}, name, "is met."))

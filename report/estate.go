@@ -24,7 +24,8 @@ type View struct {
 type Digest struct {
 	Page                   string // where the caller shows the run
 	Repository, Team, Head string
-	Ecosystem, Seed        string
+	Ecosystem, Seed, Batch string
+	Source                 string // the folder of the run that it carries
 	Started                time.Time
 	Problem                string // why it failed or is damaged
 	Summary                Summary
@@ -39,8 +40,11 @@ type OpenAdvisory struct{ ID, Summary, Package, Version, Status string }
 func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Assessment) Digest {
 	r := run.Record
 	d := Digest{
-		Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed,
+		Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed, Batch: r.Batch,
 		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust,
+	}
+	if run.Carried != nil {
+		d.Source = run.Carried.Folder
 	}
 	if len(run.Damage) > 0 {
 		d.Problem = run.Damage[0].File + ": " + run.Damage[0].Detail
@@ -114,6 +118,7 @@ func (h history) daysExposed(now time.Time) string {
 // An Estate is many runs, seen at one time.
 type Estate struct {
 	View
+	Batches   []BatchDigest
 	histories []history // by name
 }
 
@@ -148,7 +153,7 @@ func (e Estate) Regressions() []Regression {
 		sound := slices.DeleteFunc(slices.Clone(h), func(d Digest) bool { return d.Trust == runs.Broken })
 		for i := 1; i < len(sound); i++ {
 			for g, goal := range goals {
-				if regressed(sound[i-1].Verdicts[g], sound[i].Verdicts[g]) {
+				if Regressed(sound[i-1].Verdicts[g], sound[i].Verdicts[g]) {
 					all = append(all, Regression{goalID(g), goal.title, sound[i].Verdicts[g], sound[i]})
 				}
 			}

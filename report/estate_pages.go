@@ -30,12 +30,9 @@ func (e Estate) Overview() Document {
 		advisories = append(advisories, row(link(id, e.Address("advisories", id)), exposures[id][0].Summary, len(exposures[id]), affected))
 	}
 	d.add("advisories", "Open advisories", table(advisories, "Advisory", "Summary", "Exposures", "Affected"))
-	var batches []Line
-	all := e.batches()
-	for _, batch := range all[:min(len(all), eventsShown)] {
-		batches = append(batches, line(link(moment(batch[0].Started), e.Address("batches", batch[0].Seed)), ": ", Count(len(batch), "run")))
+	if len(e.Batches) > 0 {
+		d.add("batches", "Latest batches", e.batchList())
 	}
-	d.add("batches", "Latest batches", Block{List: batches})
 	d.add("data", "Data", paragraph("The whole fleet's trends as ", link("CSV", "trends.csv"), " and ", link("JSON", "trends.json"),
 		", and its regressions as ", link("an Atom feed", "regressions.atom"), "."))
 	return d
@@ -74,12 +71,8 @@ func (e Estate) Pages() map[string]Document {
 		d.add("exposed", "Who is exposed", table(rows, "Repository", "Package", "Since", "Last seen", "Draft VEX status"))
 		pages[e.Address("advisories", id)] = d
 	}
-	for _, batch := range e.batches() {
-		d := Document{Title: "Batch of " + moment(batch[0].Started)}
-		finished := count(batch, func(d Digest) bool { return d.Summary.Status == runs.Finished })
-		d.add("outcome", "Outcome", paragraph(finished, " of ", Count(len(batch), "run"), " with the seed ", code(batch[0].Seed), " finished."))
-		d.add("runs", "Runs", e.runTable(batch))
-		pages[e.Address("batches", batch[0].Seed)] = d
+	for _, b := range e.batches() {
+		pages[e.Address("batches", b.record.ID)] = e.batchPage(b)
 	}
 	return pages
 }
@@ -87,7 +80,7 @@ func (e Estate) Pages() map[string]Document {
 // Repositories returns an estate of one for each repository, with its latest run.
 func (e Estate) Repositories(yield func(Estate, Digest) bool) {
 	for _, h := range e.histories {
-		if !yield(Estate{e.View, []history{h}}, h.latest()) {
+		if !yield(Estate{View: e.View, histories: []history{h}}, h.latest()) {
 			return
 		}
 	}
@@ -110,7 +103,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	slices.Reverse(newestFirst)
 	d.add("history", "History", e.runTable(newestFirst))
 	if last.Trust != runs.Broken {
-		d.add("tests", "Tests on offer", offeredFiles(latest)...)
+		d.add("tests", "Tests on offer", offeredFiles(latest.Tested())...)
 	}
 	return d
 }
@@ -173,24 +166,6 @@ func (e Estate) exposures() map[string][]exposed {
 		}
 	}
 	return all
-}
-
-// batches groups runs by their seed, the newest first.
-func (e Estate) batches() [][]Digest {
-	bySeed := map[string][]Digest{}
-	for _, h := range e.histories {
-		for _, d := range h {
-			if d.Seed != "" {
-				bySeed[d.Seed] = append(bySeed[d.Seed], d)
-			}
-		}
-	}
-	for _, batch := range bySeed {
-		slices.SortStableFunc(batch, func(a, b Digest) int { return a.Started.Compare(b.Started) })
-	}
-	return slices.SortedFunc(maps.Values(bySeed), func(a, b []Digest) int {
-		return cmp.Or(b[0].Started.Compare(a[0].Started), strings.Compare(a[0].Seed, b[0].Seed))
-	})
 }
 
 func runLink(d Digest) Span { return link(moment(d.Started), d.Page) }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -110,11 +111,12 @@ type Exposure struct {
 }
 
 func exposureOf(run *runs.Run) Exposure {
-	if run.Lookup == nil || run.Lookup.Status != runs.Pass || run.Worklist == nil {
+	tested := run.Tested()
+	if run.Lookup == nil || run.Lookup.Status != runs.Pass || tested.Worklist == nil {
 		return Exposure{}
 	}
-	e := Exposure{Known: true, Partial: len(run.Worklist.Gaps) > 0, Open: len(run.Lookup.Advisories)}
-	for _, p := range run.Packages {
+	e := Exposure{Known: true, Partial: len(tested.Worklist.Gaps)+len(run.Lookup.Gaps) > 0, Open: len(run.Lookup.Advisories)}
+	for _, p := range tested.Packages {
 		if p.Exposures != nil {
 			e.Affected += count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected })
 		}
@@ -142,13 +144,22 @@ type Summary struct {
 	Strength Strength
 	Offered  int // tests in the patches
 	Defects  int
-	Gaps     int // parts that did not resolve or build
+	Gaps     int  // parts that did not resolve or build
+	Carried  bool // all but Exposure is from an earlier run
 }
 
 // Summarize computes a run's headline figures.
 func Summarize(run *runs.Run) Summary {
-	s := Summary{Status: run.Status(), Exposure: exposureOf(run), Strength: strengthOf(run.Packages...), Gaps: len(gapsOf(run))}
-	for _, p := range run.Packages {
+	s := Summary{Status: run.Status(), Exposure: exposureOf(run), Carried: run.Carried != nil}
+	tested := run.Tested()
+	if pruned := cmp.Or(run.Pruned, tested.Pruned); pruned != nil {
+		f := pruned.Figures
+		s.Strength = Strength{Killed: f.Killed, Valid: f.Valid, Sites: f.Sites, SitesTotal: f.SitesTotal}
+		s.Offered, s.Defects, s.Gaps = f.Offered, f.Defects, f.Gaps
+		return s
+	}
+	s.Strength, s.Gaps = strengthOf(tested.Packages...), len(gapsOf(tested))
+	for _, p := range tested.Packages {
 		s.Offered += len(p.Accepted())
 		s.Defects += len(findingsOf(p, runs.ClassDefect))
 	}
@@ -157,7 +168,11 @@ func Summarize(run *runs.Run) Summary {
 
 // String is the summary in one line, for a log.
 func (s Summary) String() string {
-	text := fmt.Sprintf("%s, %s offered", s.Exposure, Count(s.Offered, "test"))
+	text := s.Exposure.String() + ", "
+	if s.Carried {
+		text = s.Exposure.String() + "; carried forward: "
+	}
+	text += Count(s.Offered, "test") + " offered"
 	if s.Strength.Score() != "" {
 		text += fmt.Sprintf(", score %s on %s of sites", s.Strength.Score(), s.Strength.Reach())
 	}
@@ -176,7 +191,7 @@ func Warnings(run *runs.Run) []string {
 	if run.Lookup != nil && run.Lookup.Status != runs.Pass {
 		warnings = append(warnings, "advisories are unknown: "+run.Lookup.Error)
 	}
-	for _, gap := range gapsOf(run) {
+	for _, gap := range gapsOf(run.Tested()) {
 		warnings = append(warnings, "left out "+gap.Subject+": "+firstLine(gap.Reason))
 	}
 	return warnings
@@ -187,49 +202,6 @@ func findingsOf(p *runs.Package, class string) []runs.Finding {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(p.Triage.Findings), func(f runs.Finding) bool { return f.Class != class })
-}
-
-// A citedGap is a gap and the record that states it.
-type citedGap struct {
-	runs.Gap
-	file string
-}
-
-func gapsOf(run *runs.Run) []citedGap {
-	var gaps []citedGap
-	if run.Worklist != nil {
-		gaps = citeGaps(run.Worklist.Gaps, runs.WorklistFile)
-	}
-	for _, p := range run.Packages {
-		for _, gap := range packageGaps(p) {
-			if !slices.ContainsFunc(gaps, func(earlier citedGap) bool { return earlier.Gap == gap.Gap }) {
-				gaps = append(gaps, gap)
-			}
-		}
-	}
-	return gaps
-}
-
-func packageGaps(p *runs.Package) []citedGap {
-	var gaps []citedGap
-	if p.API != nil {
-		gaps = append(gaps, citeGaps(p.API.Gaps, p.Path(runs.APIFile))...)
-	}
-	if p.Results != nil {
-		gaps = append(gaps, citeGaps(p.Results.Gaps, p.Path(runs.ResultsFile))...)
-	}
-	if p.Mutation != nil {
-		gaps = append(gaps, citeGaps(p.Mutation.Gaps, p.Path(runs.MutationFile))...)
-	}
-	return gaps
-}
-
-func citeGaps(gaps []runs.Gap, file string) []citedGap {
-	var cited []citedGap
-	for _, gap := range gaps {
-		cited = append(cited, citedGap{gap, file})
-	}
-	return cited
 }
 
 func count[T any](items []T, counts func(T) bool) int {

@@ -29,6 +29,12 @@ var goals = []struct {
 
 // Assess judges a run against the thirteen goals. docs/goals.md has the rules.
 func Assess(run *runs.Run, verification runs.Verification) runs.Assessment {
+	switch {
+	case verification.Pruned && len(run.Pruned.Goals) == len(goals):
+		return assessPruned(run, verification)
+	case run.Carried != nil:
+		return assessCarried(run, verification)
+	}
 	var assessment runs.Assessment
 	for i, goal := range goals {
 		j := &judge{run: run, verification: verification, evidence: []string{}}
@@ -38,6 +44,15 @@ func Assess(run *runs.Run, verification runs.Verification) runs.Assessment {
 		})
 	}
 	return assessment
+}
+
+// GoalIDs lists G1 to G13.
+func GoalIDs() []string {
+	ids := make([]string, len(goals))
+	for i := range ids {
+		ids[i] = goalID(i)
+	}
+	return ids
 }
 
 func goalID(i int) string { return fmt.Sprintf("G%d", i+1) }

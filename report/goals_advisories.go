@@ -59,7 +59,7 @@ func advisoriesAttempted(j *judge) string {
 		if j.run.Lookup.Status != runs.Pass {
 			j.unknown("The advisory lookup failed: %s", j.run.Lookup.Error)
 		} else if exposureOf(j.run).Partial {
-			j.unknown("Part of the dependency graph did not resolve, so its advisories are unknown.")
+			j.unknown("Part of the dependency graph was not looked up, so its advisories are unknown.")
 		}
 	}
 	var unattempted, undrafted []string

@@ -79,6 +79,16 @@ func acceptedAreAttested(j *judge) string {
 	if j.judged == 0 {
 		return "No test was accepted."
 	}
+	j.noteProblems()
+	if len(j.verification.Statements) == 0 {
+		j.unknown("No signature was verified.")
+		return ""
+	}
+	return fmt.Sprintf("Each of %s has a provenance record, the signatures verify and every subject matches. %s",
+		Count(j.judged, "accepted test"), whoseKey(j.verification))
+}
+
+func (j *judge) noteProblems() {
 	for _, problem := range j.verification.Problems {
 		if problem.Match == runs.Absent {
 			j.unknown("%s %s.", problem.File, problem.Detail)
@@ -86,12 +96,6 @@ func acceptedAreAttested(j *judge) string {
 			j.fail("%s %s.", problem.File, problem.Detail)
 		}
 	}
-	if len(j.verification.Statements) == 0 {
-		j.unknown("No signature was verified.")
-		return ""
-	}
-	return fmt.Sprintf("Each of %s has a provenance record, the signatures verify and every subject matches. %s",
-		Count(j.judged, "accepted test"), whoseKey(j.verification))
 }
 
 func whoseKey(v runs.Verification) string {

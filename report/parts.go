@@ -44,7 +44,7 @@ func (e Estate) part(s selection) Part {
 // Whole returns the part that has every repository.
 func (e Estate) Whole() Part {
 	whole := e.part(selection{})
-	whole.histories = e.histories
+	whole.Estate = e
 	return whole
 }
 

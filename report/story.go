@@ -14,11 +14,24 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 	assessment := Assess(run, verification)
 	digest := digestOf(run, verification, assessment)
 	d := Document{Title: Title(run)}
-	d.add("outcome", "Outcome", paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
+	d.add("outcome", "Outcome", paragraph(provenance(run)), paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
 	if previous != nil && previous.Repository == digest.Repository && !previous.Started.After(digest.Started) {
 		d.add("changes", "Since the run of "+moment(previous.Started), Block{List: changes(*previous, digest)})
 	}
-	d.add("about", "About this run", append([]Block{about(run)}, repeatBlocks(run.Record)...)...)
+	d.add("about", "About this run", append([]Block{about(run)}, replayBlocks(run)...)...)
+	if run.Carried == nil && run.Pruned == nil {
+		addWork(&d, run)
+	} else {
+		d.add("advisories", "Advisories", advisoryBlocks(run)...)
+	}
+	d.add("goals", "Goals", goalTable(assessment, run.Recorded))
+	d.add("evidence", "Evidence", evidenceBlocks(verification)...)
+	d.add("files", "Files, by reader", append(catalogueBlocks(run), prunedFiles(run))...)
+	return d, digest
+}
+
+// addWork adds the sections about what the stages did.
+func addWork(d *Document, run *runs.Run) {
 	d.add("decisions", "Decisions", decisions(run))
 	d.add("actions", "Actions", actions(run)...)
 	leftOut := gapBlocks(gapsOf(run))
@@ -38,10 +51,6 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 		}
 	}
 	d.add("stages", "Stage by stage", stageTable(run))
-	d.add("goals", "Goals", goalTable(assessment, run.Recorded))
-	d.add("evidence", "Evidence", evidenceBlocks(verification)...)
-	d.add("files", "Files, by reader", catalogueBlocks(run)...)
-	return d, digest
 }
 
 // Title names a run.
@@ -66,7 +75,9 @@ func Outcome(run *runs.Run) Line {
 		outcome = line(Span{Text: "Incomplete.", Tone: Unknown}, " The run was stopped, or is still going. ")
 	}
 	outcome = append(outcome, exposureSentence(run, s.Exposure)...)
-	if s.Strength.Valid > 0 {
+	if s.Strength.Valid > 0 && s.Carried {
+		outcome = line(outcome, " In that run, ", strings.Replace(s.Strength.sentence(), "The", "the", 1))
+	} else if s.Strength.Valid > 0 {
 		outcome = append(outcome, line(" ", s.Strength.sentence())...)
 	}
 	return outcome
@@ -82,7 +93,7 @@ func exposureSentence(run *runs.Run, e Exposure) Line {
 	case !e.Known:
 		return line("Advisories are unknown: no lookup is recorded.")
 	case e.Partial && e.Open == 0:
-		return line("Advisories are unknown, because part of ", link("the dependency graph", runs.WorklistFile), " did not resolve.")
+		return line("Advisories are unknown, because part of ", link("the dependency graph", run.Cite(runs.WorklistFile)), " could not be looked up.")
 	case e.Affected > 0:
 		return line("The repository has ", link(e.String(), runs.LookupFile), ", and its code uses symbols named in ", e.Affected, ".")
 	}
@@ -95,7 +106,14 @@ func nextSteps(run *runs.Run, verification runs.Verification) []Line {
 		problem := verification.Problems[0]
 		steps = append(steps, line(Span{Text: "Do not rely on this run.", Tone: Bad}, " ", code(problem.File), " ", problem.Detail, "."))
 	}
-	var fixes, patches []Line
+	if run.Pruned != nil {
+		return steps
+	}
+	return append(steps, fromSource(run, Block{List: workForTheTeam(run.Tested())})[0].List...)
+}
+
+func workForTheTeam(run *runs.Run) []Line {
+	var steps, fixes, patches []Line
 	for _, p := range run.Packages {
 		if !p.FirstParty() && p.Exposures != nil {
 			if affected := count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected }); affected > 0 {
@@ -132,54 +150,4 @@ func gapBlocks(gaps []citedGap) []Block {
 		blocks = append(blocks, paragraph(Span{Text: gap.Subject, Code: true, File: gap.file}), Block{Listing: &Listing{Text: gap.Reason}})
 	}
 	return blocks
-}
-
-func advisoryBlocks(run *runs.Run) []Block {
-	if run.Lookup == nil || len(run.Lookup.Advisories) == 0 {
-		return nil
-	}
-	var rows [][]Line
-	for _, advisory := range run.Lookup.Advisories {
-		draft := line("none: out of this run's scope")
-		if p, exposure := exposureTo(run, advisory); p != nil {
-			draft = draftCell(p, exposure)
-		}
-		rows = append(rows, advisoryRow(advisory, draft))
-	}
-	return []Block{paragraph("Looked up in ", link(run.Lookup.Source, runs.LookupFile), "."), table(rows, advisoryHead...)}
-}
-
-// exposureTo returns a nil package for an advisory that was out of the run's scope.
-func exposureTo(run *runs.Run, advisory runs.Advisory) (*runs.Package, runs.Exposure) {
-	for _, p := range run.Packages {
-		if p.Exposures != nil && p.Package == advisory.Package && p.Version == advisory.Version {
-			for _, exposure := range p.Exposures.Advisories {
-				if exposure.ID == advisory.ID {
-					return p, exposure
-				}
-			}
-		}
-	}
-	return nil, runs.Exposure{}
-}
-
-var advisoryHead = []string{"Advisory", "Package", "Fixed in", "Draft VEX status"}
-
-func advisoryRow(a runs.Advisory, draft Line) []Line {
-	name := line(code(a.ID), " ", a.Summary)
-	if len(a.Aliases) > 0 {
-		name = append(name, line(" (", strings.Join(a.Aliases, ", "), ")")...)
-	}
-	return row(name, code(a.Package+" "+a.Version), cmp.Or(strings.Join(a.Fixed, ", "), "no fix is named"), draft)
-}
-
-func draftCell(p *runs.Package, exposure runs.Exposure) Line {
-	status := draftStatus(exposure.Status)
-	status.File = p.Path(runs.ExposuresFile)
-	return line(status, " ", exposure.Basis)
-}
-
-func draftStatus(status string) Span {
-	tone := map[string]Tone{runs.VEXAffected: Bad, runs.VEXNotAffected: Good, runs.VEXFixed: Good}[status]
-	return Span{Text: strings.ReplaceAll(cmp.Or(status, "no draft"), "_", " "), Tone: cmp.Or(tone, Unknown)}
 }

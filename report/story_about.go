@@ -2,8 +2,9 @@ package report
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
+	"path"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -23,7 +24,7 @@ func about(run *runs.Run) Block {
 	}
 	answer("Who", harness, clause(" (version ", code(r.HarnessVersion), ")"), ", with no person in the loop.",
 		clause(" The repository belongs to ", Span{Text: r.Team}, "."), models(run))
-	answer("What", "A ", cmp.Or(r.Mode, "run"), clause(" of ", code(cmp.Or(r.Remote, r.Repository)), ""), clause(" at commit ", code(r.Head), ""), ".",
+	answer("What", "A ", cmp.Or(r.Mode, "run"), clause(" of ", code(cmp.Or(r.Remote, r.Repository)), ""), clause(", folder ", code(r.Args.Dir), ","), clause(" at commit ", code(r.Head), ""), ".",
 		clause(" Ecosystem: ", Span{Text: r.Ecosystem}, "."))
 	answer("Why", "To find the advisories that apply to the repository, and tests that would notice a change in its behaviour.")
 	answer("Where", where(run))
@@ -33,7 +34,9 @@ func about(run *runs.Run) Block {
 		answer("When", "Started at ", moment(r.Started), ".")
 	}
 	answer("Run", code(r.RunID))
-	answer("Seed", code(r.Seed))
+	if run.Carried == nil { // a quiet night draws nothing from its seed
+		answer("Seed", code(r.Seed))
+	}
 	return table(rows, "Question", "Answer")
 }
 
@@ -65,28 +68,11 @@ func where(run *runs.Run) Line {
 	return nil
 }
 
-// repeatBlocks gives the command that repeats a run of ours.
-func repeatBlocks(r runs.Record) []Block {
-	if r.Format != runs.Format || r.Head == "" {
+// replayBlocks gives the command that replays a run of ours.
+func replayBlocks(run *runs.Run) []Block {
+	if r := run.Record; r.Format != runs.Format || r.Status != runs.Finished || run.Pruned != nil {
 		return nil
 	}
-	words := []string{"fleetproof", "run", "--head", r.Head, "--seed", r.Seed, "--target", r.Args.Target, "--keep", r.Args.Keep}
-	for _, tag := range r.Args.Tags {
-		words = append(words, "--tag", tag)
-	}
-	for i, word := range words {
-		words[i] = shellWord(word)
-	}
-	return []Block{fold("Repeat this run",
-		paragraph("With the same versions of fleetproof and Go, in a clone of the repository:"),
-		Block{Listing: &Listing{Language: "sh", Text: strings.Join(words, " ") + " ."}})}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:@=-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	command := "fleetproof replay " + shellescape.Quote(path.Join("out/runs", run.Record.Repository, runs.FolderName(run.Record)))
+	return []Block{paragraph("To repeat it and see what differs, with its folder at hand:"), {Listing: &Listing{Language: "sh", Text: command}}}
 }

@@ -73,7 +73,14 @@ func trustSentence(v runs.Verification) string {
 	case runs.Broken:
 		return "The evidence is not what was signed."
 	case runs.Trusted, runs.Intact:
-		return "Every signature verifies, and every signed file matches. " + whoseKey(v)
+		text := "Every signature verifies, and every signed file matches"
+		if v.Pruned {
+			text += " or was pruned under a signed record"
+		}
+		if v.Source != nil {
+			text += ", in the carried run too"
+		}
+		return text + ". " + whoseKey(v)
 	}
 	return "A signature or a signed file is absent."
 }
@@ -113,7 +120,7 @@ func Evidence(run *runs.Run, v runs.Verification) Document {
 	for i, statement := range v.Statements {
 		var rows [][]Line
 		for _, subject := range statement.Subjects {
-			tone := map[runs.Match]Tone{runs.Matching: Good, runs.Differing: Bad}[subject.Match]
+			tone := map[runs.Match]Tone{runs.Matching: Good, runs.Differing: Bad, runs.Removed: Neutral}[subject.Match]
 			rows = append(rows, row(Span{Text: subject.Name, Code: true, File: subject.Name}, Span{Text: string(subject.Match), Tone: cmp.Or(tone, Unknown)}))
 		}
 		d.add(fmt.Sprint("subjects-", i+1), "Subjects of "+statement.Folder, table(rows, "Subject", "State"))
@@ -172,5 +179,9 @@ func VerificationLines(v runs.Verification) []string {
 
 func subjectsMatching(s runs.SignedStatement) string {
 	matching := count(s.Subjects, func(subject runs.Subject) bool { return subject.Match == runs.Matching })
-	return fmt.Sprintf("%d of %d subjects match", matching, len(s.Subjects))
+	text := fmt.Sprintf("%d of %d subjects match", matching, len(s.Subjects))
+	if pruned := count(s.Subjects, func(subject runs.Subject) bool { return subject.Match == runs.Removed }); pruned > 0 {
+		text += fmt.Sprintf(", %d pruned", pruned)
+	}
+	return text
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -54,8 +55,8 @@ func TestWhatChangedSinceThePreviousRun(t *testing.T) {
 
 func TestTheCommandThatRepeatsARunKeepsTextAsText(t *testing.T) {
 	s := newSubject()
-	s.Record.Head, s.Record.Seed, s.Record.Args = "abc", "s", runs.Args{Target: "all", Keep: "gain", Tags: []string{"a'; rm x"}}
-	wantPhrases(t, s.story(nil), []string{`fleetproof run --head abc --seed s --target all --keep gain --tag 'a'\''; rm x' .`}, nil)
+	s.Record.Repository, s.Record.RunID, s.Record.Status, s.Record.Started = "shop", "a'; rm x", runs.Finished, time.Time{}
+	wantPhrases(t, s.story(nil), []string{`fleetproof replay 'out/runs/shop/00010101T000000Z-a'"'"'; rm x'`}, nil)
 }
 
 func sample(t *testing.T, name string) *subject {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,23 @@ var errNotARun = fmt.Errorf("it is not a run folder: it has no %s, %s or %s/", R
 // Load reads a run folder. A record that cannot be read goes into Damage, and
 // costs no other record; the error is for a folder that is no run at all.
 func Load(dir string) (*Run, error) {
+	run, err := loadAlone(dir)
+	if err != nil || run.Carried == nil {
+		return run, err
+	}
+	// Only a plain name leads to a sibling, and a quiet night is never itself carried.
+	if name := run.Carried.Folder; filepath.IsLocal(name) && filepath.Base(name) == name && !hidden(name) {
+		sibling := filepath.Join(dir, "..", name)
+		if info, err := os.Lstat(sibling); err == nil && info.IsDir() {
+			if source := examine(sibling, loadAlone); source.Carried == nil {
+				run.Source = source
+			}
+		}
+	}
+	return run, nil
+}
+
+func loadAlone(dir string) (*Run, error) {
 	folder, err := OpenFolder(dir)
 	if err != nil {
 		return nil, &fs.PathError{Op: "opening the run folder", Path: dir, Err: cause(err)}
@@ -39,8 +57,10 @@ func Load(dir string) (*Run, error) {
 }
 
 // Examine is Load for a folder that Find returned: one that cannot be opened is a damaged run.
-func Examine(dir string) *Run {
-	run, err := Load(dir)
+func Examine(dir string) *Run { return examine(dir, Load) }
+
+func examine(dir string, load func(string) (*Run, error)) *Run {
+	run, err := load(dir)
 	if err != nil {
 		run = &Run{Dir: dir, Damage: []Problem{{File: ".", Detail: "cannot be opened: " + cause(err).Error()}}}
 		run.nameByFolder()
@@ -83,6 +103,7 @@ func (l loader) load() {
 	run.Summary = decode[AccountingSummary](l, AccountingSummaryFile)
 	if run.Record.Format == Format {
 		run.Lookup = decode[Lookup](l, LookupFile)
+		run.Carried, run.Pruned = decode[Carried](l, CarriedFile), decode[Pruned](l, PrunedFile)
 	}
 	for _, item := range l.itemsInScope(index) {
 		run.Packages = append(run.Packages, l.loadPackage(item))

@@ -10,6 +10,9 @@ const (
 	StoryFile             = "README.md"
 	RecordFile            = "run.json"
 	IndexFile             = "run-index.json"
+	CarriedFile           = "carried.json"
+	PruneFolder           = "pruned"
+	PrunedFile            = PruneFolder + "/pruned.json"
 	SelfcheckFile         = "selfcheck/selfcheck.json"
 	WorklistFile          = "intake/worklist.json"
 	LookupFile            = "intake/vulns.json"
@@ -80,3 +83,5 @@ var (
 func Derived(file string) bool {
 	return file == StoryFile || file == IndexFile || file == AssessmentFile || file == AssessmentTextFile
 }
+
+const runEnvelope = AttestFolder + "/" + EnvelopeName

@@ -78,6 +78,7 @@ const (
 	Matching  Match = "matching"
 	Differing Match = "differing"
 	Absent    Match = "absent"
+	Removed   Match = "pruned" // absent, under a signed record
 	Added     Match = "added"
 )
 
@@ -87,6 +88,8 @@ type Verification struct {
 	Statements []SignedStatement `json:"statements"`
 	Records    []SealedRecord    `json:"records"`
 	Problems   []Problem         `json:"problems"`
+	Pruned     bool              `json:"pruned,omitempty"`  // under a record whose signature holds
+	Source     *Verification     `json:"carried,omitempty"` // of the run that a quiet night carries
 }
 
 // A SignedStatement is one envelope and its subjects.

@@ -1,17 +1,22 @@
 package runs
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Manifest is what generation produced for one package, and what it left out.
 type Manifest struct {
-	Package   string     `json:"package"`
-	Model     *Model     `json:"model"`
-	Generator Generator  `json:"generator,omitzero"`
-	Files     []TestFile `json:"files"`
-	Discarded []Discard  `json:"discarded"`
-	Crashes   []Crash    `json:"crashes,omitempty"`
-	Attempts  []Attempt  `json:"attempts,omitempty"`
-	Tried     int        `json:"cases_tried"`
+	Package   string        `json:"package"`
+	Model     *Model        `json:"model"`
+	Generator Generator     `json:"generator,omitzero"`
+	Files     []TestFile    `json:"files"`
+	Discarded []Discard     `json:"discarded"`
+	Crashes   []Crash       `json:"crashes,omitempty"`
+	Starting  []FailingCase `json:"starting_cases,omitempty"` // from the seed store, tried first
+	TakenFrom string        `json:"taken_from_run,omitempty"` // in a replay that executes stored tests
+	Attempts  []Attempt     `json:"attempts,omitempty"`
+	Tried     int           `json:"cases_tried"`
 	// Inexact lists why the same seed might not give the same tests.
 	Inexact   []string  `json:"inexact,omitempty"`
 	Generated time.Time `json:"generated"`
@@ -63,13 +68,14 @@ const (
 
 // A Crash is a call that did not return. It is never an expected value.
 type Crash struct {
-	Symbol     string `json:"symbol"`
-	Kind       string `json:"kind"`
-	Message    string `json:"message"`
-	Reproducer string `json:"reproducer"`
-	Shape      string `json:"shape"`
-	Documented bool   `json:"documented,omitempty"` // the function's name or comment says that it panics
-	Extreme    bool   `json:"extreme,omitempty"`    // even shrunk, the input holds a huge number
+	Symbol     string          `json:"symbol"`
+	Kind       string          `json:"kind"`
+	Message    string          `json:"message"`
+	Reproducer string          `json:"reproducer"`
+	Args       json.RawMessage `json:"args,omitempty"` // as in cases.json
+	Shape      string          `json:"shape"`
+	Documented bool            `json:"documented,omitempty"` // the function's name or comment says that it panics
+	Extreme    bool            `json:"extreme,omitempty"`    // even shrunk, the input holds a huge number
 }
 
 // An Attempt is one try at proving an advisory with a test.

@@ -1,6 +1,9 @@
 package runs
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Gap is something that a stage could not do, and why.
 type Gap struct {
@@ -21,6 +24,9 @@ const (
 	ReachUnknown = "unknown"
 )
 
+// DepthUnknown is the depth of a package from a list that does not tell direct dependencies from others.
+const DepthUnknown = -1
+
 // StandardLibrary is the name under which a toolchain's own packages are looked up.
 const StandardLibrary = "stdlib"
 
@@ -29,8 +35,14 @@ type Worklist struct {
 	Created  time.Time   `json:"created"`
 	Resolver string      `json:"resolver,omitempty"`
 	Items    []Item      `json:"items"`
-	Gaps     []Gap       `json:"gaps,omitempty"`    // parts of the graph that did not resolve
-	Omitted  []Exclusion `json:"omitted,omitempty"` // entries of the commit that the run did not see
+	Gaps     []Gap       `json:"gaps,omitempty"`     // parts of the graph that did not resolve
+	Untested []Gap       `json:"untested,omitempty"` // parts that were resolved, and that no adapter can test
+	Omitted  []Exclusion `json:"omitted,omitempty"`  // entries of the commit that the run did not see
+}
+
+// Dependencies returns the items that are not the repository's own code.
+func (w *Worklist) Dependencies() []Item {
+	return slices.DeleteFunc(slices.Clone(w.Items), func(item Item) bool { return item.Change == ChangeFirstParty })
 }
 
 // An Item is one package at one version.
@@ -38,6 +50,7 @@ type Item struct {
 	Package   string `json:"package"`
 	Version   string `json:"new_version"`
 	PURL      string `json:"purl,omitempty"`
+	Ecosystem string `json:"ecosystem,omitempty"` // as OSV names it
 	Change    string `json:"change"`
 	Depth     int    `json:"depth"`
 	Reachable string `json:"reachable"`
@@ -56,6 +69,7 @@ type Lookup struct {
 	Source     string     `json:"source"`
 	Digest     string     `json:"database_digest,omitempty"`
 	Advisories []Advisory `json:"advisories"`
+	Gaps       []Gap      `json:"gaps,omitempty"` // ecosystems whose lookup failed, while another's did not
 }
 
 // An Advisory is one issue in one version of a package, with its aliases merged.

@@ -39,6 +39,7 @@ type Record struct {
 	Mode           string            `json:"mode"`
 	Head           string            `json:"head,omitempty"`
 	Seed           string            `json:"seed"`
+	Batch          string            `json:"batch,omitempty"`
 	Args           Args              `json:"args"`
 	Status         Status            `json:"status"`
 	Error          string            `json:"error,omitempty"`
@@ -55,6 +56,8 @@ type Args struct {
 	Target string   `json:"target,omitempty"`
 	Keep   string   `json:"keep,omitempty"`
 	Tags   []string `json:"tags,omitempty"`
+	Dir    string   `json:"dir,omitempty"`    // only what lies in this folder of the repository
+	Budget string   `json:"budget,omitempty"` // the highest level that a package may get
 }
 
 // A Timing is one finished stage.

@@ -20,6 +20,10 @@ type Run struct {
 	Summary   *AccountingSummary
 	Packages  []*Package
 	Sandboxes map[string]*SandboxRecord // by path
+	Pruned    *Pruned
+	// A quiet night has Carried, and Source if that run lies beside it.
+	Carried *Carried
+	Source  *Run
 	// Another harness's own table of contents and verdicts. Ours are derived, and so never read.
 	Index    *Index
 	Recorded *Assessment
@@ -51,12 +55,12 @@ func (r *Run) Has(file string) bool {
 	return found
 }
 
-// Status says how the run ended. One that claims to be finished and is not
+// Status says how the run ended. One that claims to have ended and is not
 // signed was stopped just before its last step.
 func (r *Run) Status() Status {
-	signed := r.Has(AttestFolder + "/" + EnvelopeName)
+	signed := r.Has(runEnvelope)
 	switch {
-	case r.Record.Status == Failed:
+	case r.Record.Status == Failed && signed:
 		return Failed
 	case r.Record.Status == Finished && signed:
 		return Finished

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,30 +24,55 @@ func Create(root string, record Record) (*Writer, error) {
 	if !filepath.IsLocal(record.Repository) {
 		return nil, fmt.Errorf("%q cannot name a folder of runs", record.Repository)
 	}
-	name := record.Started.UTC().Format(folderTime) + "-" + record.RunID
-	w := &Writer{dir: filepath.Join(root, record.Repository, name)}
+	w := &Writer{dir: filepath.Join(root, record.Repository, FolderName(record))}
 	if err := os.MkdirAll(filepath.Dir(w.dir), 0o755); err != nil {
 		return nil, err
 	}
 	if err := os.Mkdir(w.dir, 0o755); err != nil {
 		return nil, err
 	}
-	return w, w.JSON(RecordFile, record)
+	if err := w.JSON(RecordFile, record); err != nil {
+		return nil, errors.Join(err, os.Remove(w.dir))
+	}
+	return w, nil
+}
+
+// FolderName is the name of a run's folder, within its repository's.
+func FolderName(record Record) string {
+	return record.Started.UTC().Format(folderTime) + "-" + record.RunID
 }
 
 // Dir returns the run folder's path.
 func (w *Writer) Dir() string { return w.dir }
 
+// Reopen returns a writer for a folder that may exist already.
+func Reopen(dir string) *Writer { return &Writer{dir: dir} }
+
 // JSON writes a record.
 func (w *Writer) JSON(name string, record any) error {
+	data, err := encode(record)
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", name, err)
+	}
+	return w.File(name, data)
+}
+
+func encode(record any) ([]byte, error) {
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(record); err != nil {
-		return fmt.Errorf("encoding %s: %w", name, err)
+	err := encoder.Encode(record)
+	return data.Bytes(), err
+}
+
+// writeJSON writes a file of the store that belongs to no run.
+func writeJSON(file string, record any) error {
+	data, err := encode(record)
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755)); err != nil {
+		return err
 	}
-	return w.File(name, data.Bytes())
+	return renameio.WriteFile(file, data, 0o644, renameio.WithTempDir(filepath.Dir(file)))
 }
 
 // File writes a file, given by its path inside the run folder.

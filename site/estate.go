@@ -30,6 +30,17 @@ func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time
 		digests[i], dirs[run.Digest.Page] = run.Digest, run.dir
 	}
 	estate := report.NewEstate(digests, report.View{Now: now, StandsFor: b.StandsFor, Address: address})
+	ids, err := runs.BatchIDs(b.Runs)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		record, err := runs.LoadBatch(b.Runs, id)
+		if err != nil {
+			record = &runs.Batch{ID: id, Problems: []string{"Its record is damaged: " + err.Error()}}
+		}
+		estate.Batches = append(estate.Batches, report.DigestOfBatch(record))
+	}
 	var index []searchEntry
 	var pages []func(*press) error
 	add := func(entry searchEntry, page func(*press) error) {
@@ -46,7 +57,7 @@ func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time
 		add(searchEntry{Title: part.Name, Page: part.Address}, func(p *press) error { return p.addFleet(estate, part) })
 	}
 	pages = append(pages, func(p *press) error { return p.addSearch(index, digests) })
-	err := errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()),
+	err = errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()),
 		b.inParallel(ctx, len(pages), func(p *press, i int) error { return pages[i](p) }))
 	if err != nil {
 		return err

@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -89,19 +86,6 @@ func settingsDigest(options Options, theme fs.FS) (string, error) {
 		return err
 	})
 	return fmt.Sprintf("%x", sum.Sum(nil)), err
-}
-
-// fingerprint changes with any file under root. It uses the change time, which
-// an editor cannot set back as it can the modification time.
-func fingerprint(root string) string {
-	sum := sha256.New()
-	_ = filepath.WalkDir(root, func(file string, _ fs.DirEntry, err error) error { // errors go into the sum
-		var stat unix.Stat_t
-		err = errors.Join(err, unix.Lstat(file, &stat))
-		fmt.Fprintln(sum, file[len(root):], stat.Ino, stat.Size, stat.Ctim, err != nil)
-		return nil
-	})
-	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 func digestOf(previous *report.Digest) string {

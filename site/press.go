@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"runtime"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 // Hugo holds all the pages of a build in memory, so these two bound ours.
 const (
-	pagesAtOnce = 64
+	bytesAtOnce = 1500 << 10 // of pages' data
 	mostPresses = 4
 )
 
@@ -24,6 +25,7 @@ const (
 type press struct {
 	*builder
 	pending []hugo.Page
+	size    int               // of their data
 	targets map[string]target // by address
 	open    []*folder         // of the runs whose pages are pending
 }
@@ -72,14 +74,15 @@ func (b *builder) inParallel(ctx context.Context, n int, do func(p *press, i int
 
 func (p *press) queue(address string, to target, title, layout string, data params) {
 	data.Root = rootFrom(address)
-	p.pending = append(p.pending, hugo.Page{URL: "/" + address, Title: title, Layout: layout, Params: data})
+	encoded, _ := json.Marshal(data) // it holds only text and finite numbers
+	p.pending, p.size = append(p.pending, hugo.Page{URL: "/" + address, Title: title, Layout: layout, Params: encoded}), p.size+len(encoded)
 	p.targets[address] = to
 }
 
 func rootFrom(address string) string { return strings.Repeat("../", strings.Count(address, "/")) }
 
 func (p *press) renderIfFull() error {
-	if len(p.pending) < pagesAtOnce {
+	if p.size < bytesAtOnce {
 		return nil
 	}
 	return p.render()
@@ -97,7 +100,7 @@ func (p *press) render() error {
 		p.memory.noteAsset(name)
 		return p.top.write(name, content)
 	})
-	p.pending, p.targets = nil, map[string]target{}
+	p.pending, p.size, p.targets = nil, 0, map[string]target{}
 	for _, run := range p.open {
 		if err == nil {
 			err = run.finish()

@@ -46,7 +46,13 @@ func (p *press) addRun(dir, home string, last *report.Digest) (report.Digest, er
 }
 
 func (r runPages) queueDocument(name, layout string, document report.Document, data params) {
-	document.Relink(func(file string) string { return r.addresses[file] })
+	document.Relink(func(file string) string {
+		// A file of the carried run is on that run's page.
+		if r.run.Source != nil && strings.HasPrefix(file, r.run.Cite("")) {
+			return rootFrom(path.Join(r.home, name)) + path.Join(r.homeOf(r.run.Source.Dir), "index.html")
+		}
+		return r.addresses[file]
+	})
 	data.Story = &document
 	r.queue(path.Join(r.home, name), target{r.out, name}, document.Title, layout, data)
 }

@@ -11,9 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/themes"
 )
 
@@ -44,14 +43,11 @@ func Build(ctx context.Context, options Options) (string, error) {
 	if b.theme, err = themes.WithOverrides(options.Theme); err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(options.Out, 0o755); err != nil {
+	release, err := lock.Wait(ctx, filepath.Join(options.Out, ledgerName+".lock"))
+	if err != nil {
 		return "", err
 	}
-	lock := flock.New(filepath.Join(options.Out, ledgerName+".lock"))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return "", err
-	}
+	defer release()
 	root, err := os.OpenRoot(options.Out)
 	if err != nil {
 		return "", err

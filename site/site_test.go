@@ -36,7 +36,7 @@ func writeRunOf(t *testing.T, root, name, team, language string) *runs.Writer {
 	must(t, err)
 	w, err := runs.Create(root, runs.Record{
 		Format: runs.Format, Repository: name,
-		Team: team, Seed: hostile, Ecosystem: language, RunID: "abc", Status: runs.Finished, Started: time.Now(),
+		Team: team, Seed: hostile, Batch: hostile, Ecosystem: language, RunID: "abc", Status: runs.Finished, Started: time.Now(),
 		Timings: []runs.Timing{{Stage: "intake", Seconds: 1}, {Stage: "analyze", Started: time.Time{}.Add(time.Second), Seconds: 3}},
 	})
 	must(t, err)
@@ -105,7 +105,7 @@ func TestPagesLinkUpAndTextStaysText(t *testing.T) {
 		`^repositories/`:      {"<em>own</em>", `<span class="keyword">func</span>`, "<rect"},
 		`^teams/`:             {"Shop Größe"},
 		`^advisories/`:        {"Who is exposed"},
-		`^batches/`:           {"1 of 1 run"},
+		`^batches/`:           {"no record of its own"},
 		`^goals/G13`:          {"Repositories by verdict"},
 		`packet-md`:           {"<strong>bold</strong>", `<a href="files/intake/worklist.json.txt">list</a> out i https://example.com`},
 	} {

@@ -22,20 +22,25 @@ func must(t *testing.T, errs ...error) {
 	}
 }
 
-// newHarness has an advisory for every version of the standard library's net package, and one for example.com/staging.
+// newHarness has an advisory for every version of the standard library's net package, and of a few others.
 func newHarness(t *testing.T) *harness.Harness {
 	t.Helper()
-	var zipped bytes.Buffer
-	archive := zip.NewWriter(&zipped)
-	for id, module := range map[string]string{"GO-STD": "stdlib", "GO-STAGING": "example.com/staging"} {
-		w, err := archive.Create(id + ".json")
-		must(t, err)
-		fmt.Fprintf(w, `{"id": %q, "affected": [{"package": {"name": %q, "ecosystem": "Go"}, "ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}]}],
-			"ecosystem_specific": {"imports": [{"path": "net", "symbols": ["Dial"]}]}}]}`, id, module)
-	}
 	dir := t.TempDir()
-	must(t, archive.Close(), os.MkdirAll(dir+"/osv/osv-scalibr/Go", 0o700))
-	must(t, os.WriteFile(dir+"/osv/osv-scalibr/Go/all.zip", zipped.Bytes(), 0o600))
+	for ecosystem, advisories := range map[string]map[string]string{
+		"Go":  {"GO-STD": "stdlib", "GO-STAGING": "example.com/staging"},
+		"npm": {"GHSA-1": "left-pad"}, "crates.io": {"RUSTSEC-1": "time"}, "Maven": {"GHSA-2": "org.example:log"},
+	} {
+		var zipped bytes.Buffer
+		archive := zip.NewWriter(&zipped)
+		for id, name := range advisories {
+			w, err := archive.Create(id + ".json")
+			must(t, err)
+			fmt.Fprintf(w, `{"id": %q, "affected": [{"package": {"name": %q, "ecosystem": %q}, "ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}]}],
+				"ecosystem_specific": {"imports": [{"path": "net", "symbols": ["Dial"]}]}}]}`, id, name, ecosystem)
+		}
+		folder := dir + "/osv/osv-scalibr/" + ecosystem
+		must(t, archive.Close(), os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/all.zip", zipped.Bytes(), 0o600))
+	}
 	h, err := harness.Open(t.Context(), harness.Config{
 		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Sandbox: "bwrap", SigningKey: dir + "/signing.key",
 		// Shared between test runs, since warming it takes half a minute.

@@ -4,6 +4,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"crypto"
 	"errors"
 	"fmt"
 	"os"
@@ -31,12 +32,13 @@ var ErrBadSource = checkout.ErrBadSource
 
 // Config is what all runs on a machine share. Every field has a default.
 type Config struct {
-	Runs         string // out/runs
-	OSVDatabase  string // OSV's service
-	Sandbox      string // auto
-	SandboxImage string // an empty image
-	Cache        string // fleetproof in the user's cache folder
-	SigningKey   string // fleetproof/signing.key in the user's configuration folder
+	Runs         string   // out/runs
+	OSVDatabase  string   // OSV's service
+	Sandbox      string   // auto
+	SandboxImage string   // an empty image
+	Cache        string   // fleetproof in the user's cache folder
+	SigningKey   string   // fleetproof/signing.key in the user's configuration folder
+	TrustedKeys  []string // files; runs that they signed are trusted like our own
 }
 
 // A Harness performs runs.
@@ -45,6 +47,7 @@ type Harness struct {
 	sandbox    sandbox.Sandbox
 	advisories *advisory.Source
 	signer     *evidence.Signer
+	trusted    []crypto.PublicKey
 }
 
 // Open checks everything that every run needs, so that a mistake in it is reported once and at once.
@@ -60,7 +63,8 @@ func Open(ctx context.Context, config Config) (*Harness, error) {
 	if h.sandbox, err = backend.Open(ctx, config.Sandbox, config.SandboxImage); err != nil {
 		return nil, err
 	}
-	h.signer, err = config.openSigner()
+	config.sweepScratch()
+	h.signer, h.trusted, err = config.openKeys()
 	return h, err
 }
 
@@ -83,7 +87,7 @@ func (c Config) withDefaults() (Config, error) {
 	if os.Geteuid() == 0 {
 		syscall.Umask(0o022)
 	}
-	return c, os.MkdirAll(filepath.Join(c.Cache, "work"), 0o700)
+	return c, os.MkdirAll(c.workFolder(), 0o700)
 }
 
 func defaultPath(path *string, base func() (string, error), within ...string) (err error) {
@@ -109,11 +113,26 @@ func (c Config) openSigner() (*evidence.Signer, error) {
 	return signer, err
 }
 
+func (c Config) openKeys() (*evidence.Signer, []crypto.PublicKey, error) {
+	trusted, err := evidence.ReadPublicKeys(c.TrustedKeys)
+	if err != nil {
+		return nil, nil, err
+	}
+	signer, err := c.openSigner()
+	if err != nil {
+		return nil, nil, err
+	}
+	return signer, append(trusted, signer.Public()), nil
+}
+
 // RepositoryName returns the name that a path or URL gives its runs.
 func RepositoryName(location string) string { return checkout.Name(location) }
 
 // IsURL reports whether git takes location for a URL and not a path.
 func IsURL(location string) bool { return checkout.IsURL(location) }
+
+// Publishable returns a location without what only this machine or its user may know. A path gives nothing.
+func Publishable(location string) string { return checkout.Publishable(location) }
 
 // Version returns the version that records name.
 func Version() string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
@@ -47,7 +48,7 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 	if h.sandbox, err = backend.Open(ctx, config.Sandbox, config.SandboxImage); err != nil {
 		note("sandbox", "", err)
 	} else if note("sandbox", h.sandbox.Identity().Version, nil) && signs {
-		record, err := h.checkSelf(ctx, filepath.Join(config.Cache, "work"))
+		record, err := h.checkSelf(ctx, config.workFolder())
 		note("self-check", report.Count(len(record.Checks), "register check")+" and the sandbox probe pass", err)
 	}
 	return all
@@ -58,7 +59,11 @@ func tryAdvisories(ctx context.Context, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	lookup := source.Lookup(ctx, databases()[0], []runs.Item{{Package: runs.StandardLibrary, Version: "1.22.0"}})
+	ecosystem := databases()[0]
+	if present := advisory.Present(dir); dir != "" && !slices.Contains(present, ecosystem) {
+		ecosystem = present[0]
+	}
+	lookup := source.Lookup(ctx, []runs.Item{{Package: runs.StandardLibrary, Version: "1.22.0", Ecosystem: ecosystem}})
 	if lookup.Status != runs.Pass {
 		return "", fmt.Errorf("a lookup failed: %s", lookup.Error)
 	}
@@ -66,20 +71,27 @@ func tryAdvisories(ctx context.Context, dir string) (string, error) {
 }
 
 // UpdateAdvisories downloads the offline databases from a mirror, or from OSV
-// if from is empty. It returns their folder and how many records they hold.
-func UpdateAdvisories(ctx context.Context, config Config, from string) (dir string, records int, err error) {
+// if from is empty: those named, or else the adapters' and any that are there.
+// It returns their folder and how many records they hold.
+func UpdateAdvisories(ctx context.Context, config Config, from string, ecosystems []string) (dir string, records int, err error) {
 	if dir = config.OSVDatabase; dir == "" {
 		if config, err = config.withDefaults(); err != nil {
 			return "", 0, err
 		}
 		dir = filepath.Join(config.Cache, "osv")
 	}
-	for _, ecosystem := range databases() {
-		database, err := advisory.Update(ctx, cmp.Or(from, advisory.PublicDatabases), dir, ecosystem)
+	if len(ecosystems) == 0 {
+		ecosystems = slices.Concat(databases(), advisory.Present(dir))
+	}
+	for _, ecosystem := range slices.Compact(slices.Sorted(slices.Values(ecosystems))) {
+		if filepath.Base(ecosystem) != ecosystem || !filepath.IsLocal(ecosystem) {
+			return "", 0, fmt.Errorf("%q is not the name of an ecosystem, such as npm or crates.io", ecosystem)
+		}
+		n, err := advisory.Update(ctx, cmp.Or(from, advisory.PublicDatabases), dir, ecosystem)
 		if err != nil {
 			return "", 0, fmt.Errorf("updating the %s advisories: %w", ecosystem, err)
 		}
-		records += database.Records
+		records += n
 	}
 	return dir, records, nil
 }

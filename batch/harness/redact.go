@@ -13,8 +13,11 @@ import (
 func (h *Harness) redactor(request Request, work string) func(string) string {
 	home, _ := os.UserHomeDir() // without one there is nothing to hide
 	places := [][2]string{
-		{filepath.Join(work, "source"), "."}, {work, "<work>"}, {h.config.Cache, "<cache>"}, {h.config.SigningKey, "<signing key>"},
-		{h.config.Runs, "<runs>"}, {h.config.OSVDatabase, "<advisory database>"}, {home, "~"}, {os.TempDir(), "<temp>"},
+		{work, "<work>"}, {h.config.Cache, "<cache>"}, {h.config.SigningKey, "<signing key>"},
+		{request.Runs, "<runs>"}, {h.config.OSVDatabase, "<advisory database>"}, {home, "~"}, {os.TempDir(), "<temp>"},
+	}
+	if work != "" {
+		places = append(places, [2]string{filepath.Join(work, "source"), "."})
 	}
 	if path, isFile := strings.CutPrefix(request.Location, "file://"); isFile || !IsURL(request.Location) {
 		places = append(places, [2]string{path, filepath.Base(path)})

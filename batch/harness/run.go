@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +17,6 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/attest"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/generate"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/intake"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/packet"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/selfcheck"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
@@ -28,41 +25,69 @@ import (
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
-// A Request is one repository to run on.
+// A Request is one repository to run on. It holds no secret, unless Location does.
 type Request struct {
 	Location   string // a path or a git URL
 	Name, Team string // Name defaults to RepositoryName(Location)
 	Seed       seed.Seed
 	Args       runs.Args
+	Batch      string
+	Deadline   time.Duration // none if zero
+	Starting   []runs.FailingCase
+	// Carry names the folder of an earlier run, whose evidence is carried forward if nothing has changed.
+	Carry string
+	// MayRetry makes a passing fault an error, where it would otherwise be part of the run's record.
+	MayRetry bool
+	// Runs, if set, replaces Config.Runs.
+	Runs string `json:"-"`
 	// Progress, if set, is told each stage as it starts, and each step within it.
-	Progress func(stage, detail string)
+	Progress func(stage, detail string) `json:"-"`
+	replayed *runs.Run
 }
 
-// CheckSource returns the error that would fail a run at its start, without leaving a run folder.
-func (h *Harness) CheckSource(ctx context.Context, request Request) error {
-	repository, err := checkout.Open(ctx, request.Location, h.config.Cache)
-	if err == nil {
-		_, err = repository.Resolve(ctx, request.Args.Head)
-	}
-	return err
-}
-
-// Run performs a run and returns its records. A run that fails is recorded and
-// signed like any other; the error is for one that could not be recorded, or was cancelled.
+// Run performs a run and returns its records. A run that fails is recorded and signed like any other.
+// The error is for one that could not be recorded, or was cancelled; see also ErrPassing and ErrDiskFull.
 func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
+	request.Runs = cmp.Or(request.Runs, h.config.Runs)
 	r := &run{Harness: h, request: request, record: newRecord(request)}
-	var err error
-	if r.work, err = os.MkdirTemp(filepath.Join(h.config.Cache, "work"), r.record.RunID+"-"); err != nil {
+	r.env = &stage.Env{
+		Seed: request.Seed, Starting: request.Starting, Replayed: request.replayed,
+		Sandbox: &stage.Recorder{Sandbox: h.sandbox}, Redact: h.redactor(request, ""),
+	}
+	finished, err := r.perform(ctx)
+	switch {
+	case err == nil || ctx.Err() != nil || errors.Is(err, ErrPassing) || errors.Is(err, ErrDiskFull):
+		return finished, err
+	case errors.Is(r.hostFault(err), ErrDiskFull):
+		return nil, r.hostFault(err)
+	}
+	return nil, errors.New(r.env.Redact(err.Error()))
+}
+
+func (r *run) perform(ctx context.Context) (*runs.Run, error) {
+	work, remove, err := r.Scratch()
+	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(r.work)
-	r.env = &stage.Env{Seed: request.Seed, Sandbox: &stage.Recorder{Sandbox: h.sandbox}, Redact: h.redactor(request, r.work)}
-	if r.env.Writer, err = runs.Create(h.config.Runs, r.record); err != nil {
+	defer remove()
+	r.work, r.env.Redact = work, r.redactor(r.request, work)
+	if r.env.Writer, err = runs.Create(r.request.Runs, r.record); err != nil {
 		return nil, fmt.Errorf("creating the run folder: %w", err)
 	}
-	failure := r.performStages(ctx)
+	limited := ctx
+	if r.request.Deadline > 0 {
+		var cancel func()
+		limited, cancel = context.WithTimeout(ctx, r.request.Deadline)
+		defer cancel()
+	}
+	failure := r.performStages(limited)
 	if err := ctx.Err(); err != nil {
 		return nil, err // the folder stays incomplete
+	}
+	if limited.Err() != nil && failure != nil {
+		failure = fmt.Errorf("the run was stopped at its deadline of %s, in the stage %s, so it cannot be replayed exactly", r.request.Deadline, r.stage)
+	} else if fault := r.hostFault(failure); fault != nil {
+		return nil, errors.Join(fault, os.RemoveAll(r.env.Dir())) // it says nothing about the repository
 	}
 	r.record.Status, r.record.Finished = runs.Finished, stage.Now()
 	if failure != nil {
@@ -73,7 +98,7 @@ func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 
 func newRecord(request Request) runs.Record {
 	record := runs.Record{
-		Format: runs.Format, Repository: cmp.Or(request.Name, RepositoryName(request.Location)), Team: request.Team, Mode: runs.ModeRescan,
+		Format: runs.Format, Repository: cmp.Or(request.Name, RepositoryName(request.Location)), Team: request.Team, Mode: runs.ModeRescan, Batch: request.Batch,
 		Seed: request.Seed.String(), Args: request.Args, Status: runs.Running, Started: stage.Now(), HarnessVersion: Version(), Tools: map[string]string{},
 	}
 	record.Args.Target, record.Args.Keep = cmp.Or(record.Args.Target, runs.TargetAll), cmp.Or(record.Args.Keep, runs.KeepGain)
@@ -84,10 +109,18 @@ func newRecord(request Request) runs.Record {
 
 type run struct {
 	*Harness
-	request Request
-	record  runs.Record
-	work    string
-	env     *stage.Env
+	request    Request
+	record     runs.Record
+	work       string
+	env        *stage.Env
+	stage      string
+	repository *checkout.Repository
+}
+
+func (r *run) step(stage, detail string) {
+	if r.request.Progress != nil {
+		r.request.Progress(stage, detail)
+	}
 }
 
 func (r *run) performStages(ctx context.Context) (failure error) {
@@ -97,6 +130,12 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 			failure = fmt.Errorf("fleetproof has a bug, please report it: %v", raised)
 		}
 	}()
+	if r.request.Carry != "" {
+		r.stage = "carry"
+		if carried, err := r.carry(ctx); carried || err != nil {
+			return err
+		}
+	}
 	stages := []struct {
 		name    string
 		perform func(context.Context, *stage.Env) error
@@ -111,18 +150,14 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		{"attest", func(_ context.Context, env *stage.Env) error { return attest.Run(env, r.signer) }},
 	}
 	for _, s := range stages {
-		r.env.Progress = func(detail string) {
-			if r.request.Progress != nil {
-				r.request.Progress(s.name, detail)
-			}
-		}
+		r.stage, r.env.Progress = s.name, func(detail string) { r.step(s.name, detail) }
 		r.env.Progress("")
 		started := stage.Now()
 		if err := s.perform(ctx, r.env); err != nil {
 			return err
 		}
 		r.record.Timings = append(r.record.Timings, runs.Timing{Stage: s.name, Started: started, Seconds: stage.Seconds(stage.Now().Sub(started))})
-		if err := r.checkpoint(); err != nil {
+		if err := errors.Join(r.checkpoint(), ctx.Err()); err != nil || r.hostFault(nil) != nil {
 			return err
 		}
 	}
@@ -142,51 +177,6 @@ func (h *Harness) checkSelf(ctx context.Context, work string) (runs.Selfcheck, e
 	return selfcheck.Check(ctx, entries, func(ctx context.Context) ([]sandbox.ProbeResult, error) {
 		return sandbox.Probe(ctx, h.sandbox, work, h.config.SigningKey)
 	})
-}
-
-// intake first gets the commit and finds its ecosystem, which the stage itself then works on.
-func (r *run) intake(ctx context.Context, env *stage.Env) error {
-	workspace := adapter.Workspace{
-		Source: filepath.Join(r.work, "source"), Scratch: r.work, Cache: r.config.Cache, CacheKey: checkout.Key(r.request.Location),
-		Tags: r.record.Args.Tags, Sandbox: env.Sandbox, Progress: func(detail string) { env.Progress(detail) },
-	}
-	omitted, err := r.export(ctx, workspace.Source)
-	if err != nil {
-		return err
-	}
-	for _, a := range adapters {
-		if env.Project, err = a.Open(ctx, workspace); err != nil {
-			return err
-		} else if env.Project == nil {
-			continue
-		}
-		r.record.Ecosystem = a.Ecosystem()
-		maps.Copy(r.record.Tools, env.Project.Tools())
-		env.Run.Record = r.record
-		return intake.Run(ctx, env, func(ctx context.Context, items []runs.Item) runs.Lookup {
-			return r.advisories.Lookup(ctx, a.Database(), items)
-		}, omitted)
-	}
-	return errors.New("the commit has no go.mod, and Go is the only ecosystem that fleetproof can test")
-}
-
-func (r *run) export(ctx context.Context, dir string) ([]runs.Exclusion, error) {
-	var err error
-	if r.record.Tools["git"], err = checkout.GitVersion(ctx); err != nil {
-		return nil, err
-	}
-	repository, err := checkout.Open(ctx, r.request.Location, r.config.Cache)
-	if err != nil {
-		return nil, err
-	}
-	r.record.Remote = repository.Remote
-	if r.record.Head, err = repository.Resolve(ctx, r.record.Args.Head); err != nil {
-		return nil, err
-	}
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return nil, err
-	}
-	return repository.Export(ctx, r.record.Head, dir)
 }
 
 // nothingBuilds fails a run that has its advisories but could test nothing. Any one part that builds is enough.

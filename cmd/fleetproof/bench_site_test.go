@@ -99,7 +99,7 @@ func (s store) addNight(t *testing.T, back int) {
 			sample := s.samples[i%len(s.samples)]
 			record := sample.Record
 			record.Repository, record.Team = fmt.Sprintf("repository%03d", i), fmt.Sprint("team", i%12)
-			record.Started, record.Seed = s.tonight.AddDate(0, 0, -back), fmt.Sprint("night", back)
+			record.Started, record.Batch = s.tonight.AddDate(0, 0, -back), fmt.Sprint("night", back)
 			w, err := runs.Create(s.root, record)
 			if err != nil {
 				return err

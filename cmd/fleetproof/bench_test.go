@@ -3,20 +3,15 @@
 package main
 
 import (
-	"errors"
+	"bytes"
 	"os"
 	"os/exec"
 	"syscall"
 	"testing"
 	"time"
-)
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/prometheus/procfs"
+)
 
 // given returns a value that `make bench` passes on.
 func given(t *testing.T, name string) string {
@@ -31,20 +26,38 @@ func given(t *testing.T, name string) string {
 // A cost is what one command took, with its children.
 type cost struct {
 	wall, cpu time.Duration
-	peakMB    int64 // of the largest process
+	peakMB    uint64 // of the command's own process
 }
 
 func measure(t *testing.T, program string, args ...string) cost {
 	t.Helper()
+	return measureCommand(t, exec.CommandContext(t.Context(), program, args...))
+}
+
+func measureCommand(t *testing.T, cmd *exec.Cmd) cost {
+	t.Helper()
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
 	// What earlier steps wrote should not be flushed on this one's time.
 	syscall.Sync()
-	cmd := exec.CommandContext(t.Context(), program, args...)
 	started := time.Now()
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s %v: %v\n%s", program, args, err, output[max(len(output)-2000, 0):])
+	must(t, cmd.Start())
+	// The kernel's own figure would be that of the largest child, a compiler.
+	peak := make(chan uint64)
+	go func() {
+		var highest uint64
+		for process, err := procfs.NewProc(cmd.Process.Pid); err == nil; time.Sleep(50 * time.Millisecond) {
+			var status procfs.ProcStatus
+			status, err = process.NewStatus()
+			highest = max(highest, status.VmHWM)
+		}
+		peak <- highest
+	}()
+	if err := cmd.Wait(); err != nil {
+		t.Fatalf("%v: %v\n%s", cmd.Args, err, output.Bytes()[max(output.Len()-2000, 0):])
 	}
 	state := cmd.ProcessState
-	return cost{time.Since(started).Round(10 * time.Millisecond), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
+	return cost{time.Since(started).Round(10 * time.Millisecond), state.UserTime() + state.SystemTime(), <-peak >> 20}
 }
 
 func (c cost) over(other cost) float64 { return c.wall.Seconds() / other.wall.Seconds() }

@@ -1,31 +1,33 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
 	"github.com/fleetproof/fleetproof/report"
 )
 
 func assessCommand() *cli.Command {
 	return &cli.Command{
 		Name: "assess", Usage: "judge a run against the thirteen goals, from its records; writes nothing", ArgsUsage: "RUN",
-		Flags: []cli.Flag{keyFlag(), jsonFlag()}, Before: operands,
+		Flags: gateFlags(keyFlag(), jsonFlag()), Before: operands,
 		Action: func(c *cli.Context) error {
 			run, verification, err := openRun(c)
 			if err != nil {
 				return err
 			}
+			gate, err := gateOf(c)
+			if err != nil {
+				return err
+			}
 			assessment := report.Assess(run, verification)
-			if c.Bool("json") {
-				return printJSON(c, assessment)
-			}
+			var lines []string
 			for _, goal := range assessment.Goals {
-				fmt.Fprintf(c.App.Writer, "%-4s %-15s %s\n%21s%s\n", goal.ID, goal.Verdict, goal.Goal, "", progress.Plain(goal.Measurement))
+				lines = append(lines, fmt.Sprintf("%-4s %-15s %s", goal.ID, goal.Verdict, goal.Goal), fmt.Sprintf("%21s%s", "", goal.Measurement))
 			}
-			return nil
+			return errors.Join(printResult(c, assessment, lines), gateError(gate.Misses(run.Dir)))
 		},
 	}
 }

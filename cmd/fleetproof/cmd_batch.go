@@ -2,72 +2,131 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/fleetproof/fleetproof/batch"
 	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/batch/temporal"
 	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/site"
 )
 
+func batchFlags(others ...cli.Flag) []cli.Flag {
+	return machineFlags(gateFlags(append(others, fleetFlag(), outFlag(), keepFlag(), parallelFlag(), runsFlag(), databaseFlag(), jsonFlag())...)...)
+}
+
 func batchCommand() *cli.Command {
 	return &cli.Command{
-		Name: "batch", Usage: "run on every repository of the fleet file, then build the site", Before: operands,
-		Flags: machineFlags(fleetFlag(), outFlag(), keepFlag(), seedFlag(), runsFlag(), databaseFlag(), jsonFlag()),
+		Name: "batch", Usage: "run on every repository of the fleet file, then build the site; resumes an interrupted batch", Before: operands,
+		Flags: batchFlags(seedFlag(), &cli.BoolFlag{Name: "fresh", Usage: "do real work on unchanged repositories too"}),
 		Action: func(c *cli.Context) error {
-			fleet, err := batch.Load(c.String("file"))
-			if err != nil {
-				return usage(err)
-			}
-			fleet.Keep = cmp.Or(c.String("keep"), fleet.Keep)
-			options, err := siteOptions(c, fleet)
+			fleet, err := loadFleet(c)
 			if err != nil {
 				return err
 			}
-			return runBatch(c, fleet, configOf(c, fleet), options)
+			return runBatch(c, fleet)
 		},
 	}
 }
 
-func runBatch(c *cli.Context, fleet *batch.Fleet, config harness.Config, options site.Options) error {
-	s, err := seedOf(c)
+// loadFleet reads the fleet file, and lets flags override it.
+func loadFleet(c *cli.Context) (*batch.Fleet, error) {
+	fleet, err := batch.Load(c.String("file"))
 	if err != nil {
-		return err
+		return nil, usage(err)
 	}
-	h, err := harness.Open(c.Context, config)
+	fleet.Keep, fleet.Parallel = cmp.Or(c.String("keep"), fleet.Keep), cmp.Or(c.Int("parallel"), fleet.Parallel)
+	if c.IsSet("require") || c.IsSet("no-regression") {
+		fleet.Gate, err = gateOf(c)
+	}
+	return fleet, err
+}
+
+func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, view *progress.View) (*batch.Batch, error) {
+	// Mistakes in these would otherwise show only at the end of the night.
+	_, seedErr := seedOf(c)
+	if _, err := siteOptions(c, fleet); err != nil || seedErr != nil {
+		return nil, cmp.Or(err, seedErr)
+	}
+	return batch.Begin(ctx, batch.Options{Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: c.String("seed"), Fresh: c.Bool("fresh"), Observer: view})
+}
+
+func runBatch(c *cli.Context, fleet *batch.Fleet) error {
+	var h *harness.Harness
+	var cluster *temporal.Cluster
+	var err error
+	if fleet.Temporal.Address == "" {
+		h, err = harness.Open(c.Context, configOf(c, fleet))
+	} else if cluster, err = temporal.Connect(c.Context, fleet.Temporal, c.App.ErrWriter); err == nil {
+		defer cluster.Close()
+	}
 	if err != nil {
 		return usage(err)
 	}
-	fmt.Fprintln(c.App.ErrWriter, "seed", s)
-	outcomes, err := batch.Run(c.Context, h, fleet, s, progress.New(c.App.ErrWriter, len(fleet.Repositories)))
+	view := progress.New(c.App.ErrWriter)
+	defer view.Close()
+	b, err := beginBatch(c.Context, c, fleet, view)
 	if err != nil {
 		return err
 	}
-	index, err := site.Build(c.Context, options)
+	defer b.Close()
+	show := func(record runs.Batch) error {
+		view.Close()
+		return publish(c.Context, c, b, record)
+	}
+	if cluster != nil {
+		return cluster.Run(c.Context, b, show)
+	}
+	if err := b.RunLocally(c.Context, h); err != nil {
+		return err
+	}
+	return b.Finish(c.Context, show)
+}
+
+// publish builds the site and prints the closing summary. Its error is all that should fail the night.
+func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Batch) error {
+	summary := struct {
+		runs.Batch
+		Missed []string `json:"gate_missed"`
+		Site   string   `json:"site,omitempty"`
+	}{Batch: record, Missed: []string{}}
+	options, err := siteOptions(c, b.Fleet)
+	if err == nil {
+		summary.Site, err = site.Build(ctx, options)
+	}
+	var failures []error
 	if err != nil {
-		return fmt.Errorf("building the site: %w", err)
+		summary.Site, failures = "", append(failures, fmt.Errorf("building the site: %w", err))
 	}
-	if c.Bool("json") {
-		err = printJSON(c, struct {
-			Seed string          `json:"seed"`
-			Runs []batch.Outcome `json:"runs"`
-			Site string          `json:"site"`
-		}{s.String(), outcomes, index})
-	} else {
-		_, err = fmt.Fprintln(c.App.Writer, "The site is at", index)
-	}
+	lines := []string{report.BatchSentence(&record)}
 	var failed []string
-	for _, outcome := range outcomes {
-		if outcome.Status != runs.Finished {
-			failed = append(failed, outcome.Repository)
+	for _, entry := range record.Runs {
+		if entry.Status != runs.Finished {
+			failed = append(failed, entry.Repository)
+		}
+		if entry.Status == runs.Failed {
+			lines = append(lines, "  "+entry.Repository+": "+entry.Error)
+		}
+		if entry.Run != "" {
+			summary.Missed = append(summary.Missed, b.Fleet.Gate.Misses(filepath.Join(b.Runs, entry.Repository, entry.Run))...)
 		}
 	}
 	if len(failed) > 0 {
-		return fmt.Errorf("%d of %d runs failed: %s", len(failed), len(outcomes), strings.Join(failed, ", "))
+		failures = append(failures, fmt.Errorf("%d of %d runs did not finish: %s", len(failed), len(record.Runs), strings.Join(failed, ", ")))
 	}
-	return err
+	for _, problem := range record.Problems {
+		failures = append(failures, errors.New(progress.Plain(problem)))
+	}
+	if summary.Site != "" {
+		lines = append(lines, "The site is at "+summary.Site)
+	}
+	return errors.Join(append(failures, gateError(summary.Missed), printResult(c, summary, lines))...)
 }

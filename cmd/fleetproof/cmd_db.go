@@ -17,6 +17,7 @@ func databaseCommand() *cli.Command {
 			Flags: []cli.Flag{
 				setting("osv-db", "download into `DIR`", "the fleet file's, or one in the cache"),
 				&cli.StringFlag{Name: "from", Usage: "download from the mirror at `URL`", DefaultText: "OSV's own"},
+				&cli.StringSliceFlag{Name: "ecosystem", Usage: "download the one for `NAME`, such as npm; can be repeated", DefaultText: "Go, and those already there"},
 				fleetFlag(), cacheFlag(),
 			},
 		}},
@@ -28,7 +29,7 @@ func updateDatabase(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	dir, records, err := harness.UpdateAdvisories(c.Context, configOf(c, fleet), c.String("from"))
+	dir, records, err := harness.UpdateAdvisories(c.Context, configOf(c, fleet), c.String("from"), c.StringSlice("ecosystem"))
 	if err != nil {
 		return err
 	}

@@ -22,11 +22,7 @@ func demoCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			options, err := siteOptions(c, fleet)
-			if err != nil {
-				return err
-			}
-			return runBatch(c, fleet, configOf(c, fleet), options)
+			return runBatch(c, fleet)
 		},
 	}
 }

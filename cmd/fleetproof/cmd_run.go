@@ -1,9 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
+	"path"
+	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
@@ -16,12 +16,14 @@ import (
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run on one repository, and print the run folder's path", ArgsUsage: "REPO", Before: operands, Action: runOne,
-		Flags: machineFlags(
+		Flags: machineFlags(gateFlags(
 			&cli.StringFlag{Name: "head", Usage: "the `REF` to run on", DefaultText: "HEAD"},
 			choice(&cli.StringFlag{Name: "target", Usage: "what is in scope"}, runs.TargetAll, runs.TargetCode, runs.TargetDependencies),
 			&cli.StringSliceFlag{Name: "tag", Usage: "build with `TAG`; can be repeated"},
+			&cli.StringFlag{Name: "dir", Usage: "run only on the repository's `FOLDER`"},
+			choice(&cli.StringFlag{Name: "budget", Usage: "how much work a package gets at most"}, runs.BudgetFull, runs.BudgetReduced),
 			keepFlag(), seedFlag(), runsFlag(), databaseFlag(), jsonFlag(),
-		),
+		)...),
 	}
 }
 
@@ -30,26 +32,45 @@ func runOne(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	h, err := harness.Open(c.Context, configOf(c, &batch.Fleet{}))
+	gate, err := gateOf(c)
+	if err != nil {
+		return err
+	}
+	dir := path.Clean(c.String("dir"))
+	if !filepath.IsLocal(dir) {
+		return usagef("--dir must be a folder within the repository")
+	} else if dir == "." {
+		dir = ""
+	}
+	config := configOf(c, &batch.Fleet{})
+	h, err := harness.Open(c.Context, config)
 	if err != nil {
 		return usage(err)
 	}
 	request := harness.Request{
 		Location: c.Args().First(), Name: harness.RepositoryName(c.Args().First()), Seed: s,
-		Args: runs.Args{Head: c.String("head"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag")},
+		Args: runs.Args{Head: c.String("head"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget")},
 	}
 	// A typing mistake should not leave a failed run on the fleet page.
 	if err := h.CheckSource(c.Context, request); err != nil {
 		return err
 	}
-	outcome := batch.RunOne(c.Context, h, request, progress.New(c.App.ErrWriter, 1))
-	if c.Bool("json") {
-		err = printJSON(c, outcome)
-	} else if outcome.Folder != "" {
-		_, err = fmt.Fprintln(c.App.Writer, outcome.Folder)
+	view := progress.New(c.App.ErrWriter)
+	defer view.Close()
+	request.Progress = func(stage, detail string) { view.Step(request.Name, stage, detail) }
+	run, err := h.Run(c.Context, request)
+	if err != nil {
+		return err
 	}
-	if outcome.Status != runs.Finished {
-		return errors.New("the run failed: " + progress.Plain(cmp.Or(outcome.Error, string(outcome.Status))))
+	entry := batch.EntryOf(run)
+	view.Done(entry)
+	_, err = runs.AddSeedRecord(c.Context, config.Runs, runs.SeedRecordOf(run))
+	err = errors.Join(err, printResult(c, struct {
+		runs.Entry
+		Folder string `json:"folder"`
+	}{entry, run.Dir}, []string{run.Dir}))
+	if entry.Status != runs.Finished {
+		return errors.Join(err, errors.New("the run failed: "+progress.Plain(entry.Error)))
 	}
-	return err
+	return errors.Join(err, gateError(gate.Misses(run.Dir)))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -59,14 +60,14 @@ func buildSite(c *cli.Context) error {
 }
 
 func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
-	keys, err := evidence.ReadPublicKeys(append(c.StringSlice("key"), fleet.TrustedKeys...))
+	keys, err := evidence.ReadPublicKeys(configOf(c, fleet).TrustedKeys)
 	writeUps := map[string]string{}
 	for _, r := range fleet.Repositories {
 		writeUps[r.Name] = r.WriteUp
 	}
 	return site.Options{
-		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: c.String("base-url"),
+		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: cmp.Or(c.String("base-url"), fleet.BaseURL),
 		Theme: cmp.Or(c.String("theme"), fleet.Theme), Evidence: cmp.Or(c.String("evidence"), fleet.SiteEvidence),
-		WriteUps: writeUps, StandsFor: fleet.StandsFor, TrustedKeys: keys,
+		WriteUps: writeUps, StandsFor: time.Duration(fleet.StandsFor), TrustedKeys: keys,
 	}, usage(err)
 }

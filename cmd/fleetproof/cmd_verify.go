@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/urfave/cli/v2"
 
@@ -37,13 +36,7 @@ func verify(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Bool("json") {
-		err = printJSON(c, verification)
-	} else {
-		for _, line := range report.VerificationLines(verification) {
-			fmt.Fprintln(c.App.Writer, progress.Plain(line))
-		}
-	}
+	err = printResult(c, verification, report.VerificationLines(verification))
 	switch {
 	case len(verification.Problems) > 0:
 		problem := verification.Problems[0]

@@ -76,13 +76,25 @@ func keepFlag() cli.Flag {
 	return choice(&cli.StringFlag{Name: "keep", Usage: "offer the tests that add to the existing suite, or all"}, runs.KeepGain, runs.KeepAll)
 }
 
+func signingKeyFlag() cli.Flag {
+	return setting("signing-key", "sign with the P-256 key in `FILE`, made on first use", "in the user's configuration folder")
+}
+
+func parallelFlag() cli.Flag {
+	return &cli.IntFlag{Name: "parallel", Usage: "perform `N` runs at a time", DefaultText: "2", EnvVars: variable("parallel"), Action: func(_ *cli.Context, n int) error {
+		if n < 1 {
+			return usagef("--parallel must be at least 1")
+		}
+		return nil
+	}}
+}
+
 // machineFlags are those of every command that opens a sandbox.
 func machineFlags(others ...cli.Flag) []cli.Flag {
 	return append(others,
 		choice(setting("sandbox", "the sandbox", ""), backend.Auto, backend.Container, backend.Bubblewrap),
 		setting("sandbox-image", "run containers on `IMAGE`", "an empty one"),
-		setting("signing-key", "sign with the P-256 key in `FILE`, made on first use", "in the user's configuration folder"),
-		cacheFlag(),
+		signingKeyFlag(), cacheFlag(),
 	)
 }
 
@@ -91,7 +103,8 @@ func configOf(c *cli.Context, fleet *batch.Fleet) harness.Config {
 	return harness.Config{
 		Runs: cmp.Or(c.String("runs"), fleet.Runs, defaultRuns), OSVDatabase: cmp.Or(c.String("osv-db"), fleet.OSVDatabase),
 		Sandbox: cmp.Or(c.String("sandbox"), fleet.Sandbox), SandboxImage: cmp.Or(c.String("sandbox-image"), fleet.SandboxImage),
-		Cache: c.String("cache"), SigningKey: c.String("signing-key"),
+		Cache: c.String("cache"), SigningKey: cmp.Or(c.String("signing-key"), fleet.SigningKey),
+		TrustedKeys: append(c.StringSlice("key"), fleet.TrustedKeys...),
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
 	"github.com/fleetproof/fleetproof/site"
 )
 
@@ -33,8 +34,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Name: "fleetproof", Version: harness.Version(), Writer: stdout, ErrWriter: stderr,
 		Usage: "test every repository of an estate, sign the evidence, and publish it as a static site",
 		Commands: []*cli.Command{
-			demoCommand(), initCommand(), batchCommand(), runCommand(), siteCommand(),
-			assessCommand(), verifyCommand(), databaseCommand(), doctorCommand(),
+			demoCommand(), initCommand(), batchCommand(), scheduleCommand(), workerCommand(), runCommand(), siteCommand(),
+			assessCommand(), verifyCommand(), replayCommand(), seedsCommand(), pruneCommand(), databaseCommand(), doctorCommand(),
 		},
 		Action: noSuchCommand, OnUsageError: onUsageError, ExitErrHandler: func(*cli.Context, error) {},
 		DisableSliceFlagSeparator: true, // a key's path can hold a comma
@@ -85,6 +86,19 @@ func eachCommand(commands []*cli.Command, do func(*cli.Command)) {
 		do(command)
 		eachCommand(command.Subcommands, do)
 	}
+}
+
+// printResult prints the result with --json, and otherwise the lines.
+func printResult(c *cli.Context, result any, lines []string) error {
+	if c.Bool("json") {
+		return printJSON(c, result)
+	}
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(c.App.Writer, progress.Plain(line)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func printJSON(c *cli.Context, result any) error {

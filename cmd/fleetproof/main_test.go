@@ -11,6 +11,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
+// Shared between test runs, since warming it takes half a minute.
+var sharedCache = filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-", os.Getuid()))
+
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"fleetproof": main}) }
 
 func TestScripts(t *testing.T) {
@@ -26,8 +29,7 @@ func TestScripts(t *testing.T) {
 			}
 			env.Setenv("HOME", env.WorkDir+"/.home")
 			env.Setenv("DOCKER_HOST", "unix://"+env.WorkDir+"/no-engine.sock")
-			// Shared between test runs, since warming it takes half a minute.
-			env.Setenv("FLEETPROOF_CACHE", filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-", os.Getuid())))
+			env.Setenv("FLEETPROOF_CACHE", sharedCache)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

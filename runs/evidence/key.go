@@ -69,6 +69,9 @@ func createKey(file string) error {
 // PublicPEM returns the key that verifies this signer's statements.
 func (s *Signer) PublicPEM() []byte { return s.publicPEM }
 
+// Public returns that key parsed.
+func (s *Signer) Public() crypto.PublicKey { return s.key.Public() }
+
 // KeyID is the digest of PublicPEM.
 func (s *Signer) KeyID() string { return runs.Digest(s.publicPEM) }
 

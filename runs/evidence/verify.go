@@ -21,13 +21,17 @@ func Verify(run *runs.Run, trusted []crypto.PublicKey) runs.Verification {
 	}
 	defer folder.Close()
 	v := &verifier{run: run, folder: folder, trusted: trusted, heads: map[string]string{}, ours: run.Record.Format == runs.Format}
-	v.checkSeals()
-	for _, dir := range packageStatementFolders(run.Files) {
+	v.checkPruning()
+	// A pruning that was killed has left some of its files. They are checked as subjects, and no further.
+	kept := slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool { return v.prunedDigest(file) != "" })
+	v.checkSeals(kept)
+	for _, dir := range packageStatementFolders(kept) {
 		v.checkStatement(dir)
 	}
 	if v.ours || run.Has(path.Join(runs.AttestFolder, runs.EnvelopeName)) || len(v.result.Statements) == 0 {
 		v.checkCompleteness(v.checkStatement(runs.AttestFolder))
 	}
+	v.checkSource()
 	for _, damage := range run.Damage {
 		if damage.File == "." { // the listing was cut short, so an added file could hide
 			v.problem(damage.File, runs.Differing, damage.Detail)
@@ -79,8 +83,8 @@ func packageStatementFolders(files []string) []string {
 	return slices.Compact(folders)
 }
 
-func (v *verifier) checkSeals() {
-	for _, file := range v.run.Files {
+func (v *verifier) checkSeals(files []string) {
+	for _, file := range files {
 		dir := path.Dir(file)
 		if !strings.HasPrefix(file, runs.AttestFolder+"/") || path.Base(dir) != runs.UDLMFolder.Name || path.Ext(file) != ".yaml" {
 			continue
@@ -116,6 +120,9 @@ func (v *verifier) checkCompleteness(statement runs.SignedStatement) {
 		return
 	}
 	listed := map[string]bool{}
+	for _, name := range []string{path.Base(runs.PrunedFile), runs.PublicKeyName, runs.StatementName, runs.EnvelopeName, runs.BundleName} {
+		listed[path.Join(runs.PruneFolder, name)] = v.result.Pruned
+	}
 	for _, subject := range statement.Subjects {
 		listed[subject.Name] = true
 	}
@@ -133,7 +140,8 @@ func (v *verifier) trust() runs.Trust {
 		return runs.Broken
 	case len(problems) > 0:
 		return runs.EvidenceMissing
-	case slices.ContainsFunc(v.result.Statements, func(s runs.SignedStatement) bool { return !s.TrustedKey }):
+	case slices.ContainsFunc(v.result.Statements, func(s runs.SignedStatement) bool { return !s.TrustedKey }),
+		v.result.Source != nil && v.result.Source.Trust != runs.Trusted:
 		return runs.Intact
 	}
 	return runs.Trusted

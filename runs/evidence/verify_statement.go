@@ -30,8 +30,8 @@ func (v *verifier) checkStatement(dir string) runs.SignedStatement {
 		result.Result = statement.GetPredicate().GetFields()["result"].GetStringValue()
 		ours := signedAsOurs(&statement)
 		v.ours = v.ours || ours
-		if dir == runs.AttestFolder && statement.GetPredicateType() != runType {
-			v.problem(path.Join(dir, runs.EnvelopeName), runs.Differing, "is not a statement about a whole run")
+		if want := map[string]string{runs.AttestFolder: runType, runs.PruneFolder: pruneType}[dir]; want != "" && statement.GetPredicateType() != want {
+			v.problem(path.Join(dir, runs.EnvelopeName), runs.Differing, "is not the kind of statement that belongs there")
 		}
 		v.checkCarriers(dir, signed, result.KeyID, ours)
 		for _, subject := range statement.GetSubject() {
@@ -87,7 +87,7 @@ func signedAsOurs(statement *intoto.Statement) bool {
 			return true
 		}
 	}
-	return statement.GetPredicateType() == runType
+	return statement.GetPredicateType() == runType || statement.GetPredicateType() == pruneType
 }
 
 // checkCarriers compares the files that no statement can list, since they hold the signature.
@@ -124,6 +124,8 @@ func (v *verifier) checkSubject(dir string, subject *intoto.ResourceDescriptor) 
 			v.problem(name, runs.Absent, "is absent")
 			return runs.Absent
 		}
+	} else if !v.run.Has(name) && v.prunedDigest(name) == "sha256:"+subject.GetDigest()["sha256"] {
+		return runs.Removed
 	} else {
 		data, match := v.read(name)
 		if match != runs.Matching {

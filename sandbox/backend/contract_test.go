@@ -38,6 +38,7 @@ func TestContract(t *testing.T) {
 	}
 
 	t.Run("bwrap", func(t *testing.T) { open(t, backend.Bubblewrap).keepsContract(t) })
+	t.Run("bwrap after a kill", func(t *testing.T) { open(t, backend.Bubblewrap).isSweptAfterAKill(t, backend.Bubblewrap) })
 	t.Run("bwrap without a cgroup", func(t *testing.T) {
 		s := open(t, backend.Bubblewrap)
 		s.box.(*bubblewrap.Sandbox).WithoutCgroup = true
@@ -48,6 +49,7 @@ func TestContract(t *testing.T) {
 		s := open(t, backend.Container)
 		s.containers = containers
 		s.keepsContract(t)
+		t.Run("after a kill", func(t *testing.T) { s.isSweptAfterAKill(t, backend.Container) })
 	})
 }
 
@@ -58,9 +60,13 @@ type subject struct {
 }
 
 func (s subject) spec(t *testing.T, args ...string) sandbox.Spec {
+	return s.specIn(t.TempDir(), args...)
+}
+
+func (s subject) specIn(scratch string, args ...string) sandbox.Spec {
 	return sandbox.Spec{
 		Command: append([]string{"/programs/bin/" + s.name}, args...),
-		Scratch: t.TempDir(),
+		Scratch: scratch,
 		Mounts:  []sandbox.Mount{{Host: s.programs, Inside: "/programs/bin"}},
 		Limits:  sandbox.Limits{Time: 30 * time.Second, MemoryBytes: 256 << 20, Processes: 64, OutputBytes: 1 << 16, FileBytes: 1 << 20},
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
 	"pgregory.net/rapid"
 
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -70,7 +71,5 @@ func replayCommand(s seed.Seed, dir, test string) string {
 		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
 	}
 	return fmt.Sprintf("%s=%s CGO_ENABLED=0 go test -C %s -count=1 -run %s .",
-		variable, s, shellQuote(dir), shellQuote(strings.Join(levels, "/")))
+		variable, s, shellescape.Quote(dir), shellescape.Quote(strings.Join(levels, "/")))
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

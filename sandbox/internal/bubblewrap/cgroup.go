@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -20,29 +21,53 @@ type cgroup struct {
 	memory, pids string
 }
 
-func newCgroup(limits sandbox.Limits) (*cgroup, error) {
+const cgroupPrefix = "fleetproof-"
+
+// cgroupParents returns the folders that this process's sandboxes get their groups in. They are the same under v2.
+func cgroupParents() (cgroup, error) {
 	membership, err := os.ReadFile("/proc/self/cgroup")
-	if err != nil {
-		return nil, err
-	}
 	own := map[string]string{}
 	for line := range strings.Lines(string(membership)) {
 		if fields := strings.SplitN(strings.TrimSpace(line), ":", 3); len(fields) == 3 {
 			own[fields[1]] = fields[2]
 		}
 	}
-	pattern := fmt.Sprintf("fleetproof-%d-", os.Getpid())
+	if _, v1 := own["memory"]; v1 {
+		return cgroup{filepath.Join(cgroupRoot, "memory", own["memory"]), filepath.Join(cgroupRoot, "pids", own["pids"])}, err
+	}
+	// A v2 group that holds processes cannot limit children, so they are its siblings.
+	parent := filepath.Join(cgroupRoot, filepath.Dir(own[""]))
+	return cgroup{parent, parent}, err
+}
+
+// sweepCgroups removes the groups of processes that have died. The kernel refuses to remove one that is in use.
+func sweepCgroups() {
+	parents, _ := cgroupParents() // then there are no groups either
+	for _, parent := range []string{parents.memory, parents.pids} {
+		entries, _ := os.ReadDir(parent)
+		for _, entry := range entries {
+			var pid int
+			if _, err := fmt.Sscanf(entry.Name(), cgroupPrefix+"%d-", &pid); err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+				os.Remove(filepath.Join(parent, entry.Name()))
+			}
+		}
+	}
+}
+
+func newCgroup(limits sandbox.Limits) (*cgroup, error) {
+	parents, err := cgroupParents()
+	if err != nil {
+		return nil, err
+	}
+	pattern := fmt.Sprintf("%s%d-", cgroupPrefix, os.Getpid())
 	group := new(cgroup)
 	memoryFile, swapFile, swap := "memory.limit_in_bytes", "memory.memsw.limit_in_bytes", limits.MemoryBytes
-	if _, v1 := own["memory"]; v1 {
-		if group.memory, err = os.MkdirTemp(filepath.Join(cgroupRoot, "memory", own["memory"]), pattern); err == nil {
-			group.pids, err = os.MkdirTemp(filepath.Join(cgroupRoot, "pids", own["pids"]), pattern)
-		}
-	} else {
-		// A v2 group that holds processes cannot limit children, so make a sibling.
-		group.memory, err = os.MkdirTemp(filepath.Join(cgroupRoot, filepath.Dir(own[""])), pattern)
+	group.memory, err = os.MkdirTemp(parents.memory, pattern)
+	if parents.memory == parents.pids {
 		group.pids = group.memory
 		memoryFile, swapFile, swap = "memory.max", "memory.swap.max", 0
+	} else if err == nil {
+		group.pids, err = os.MkdirTemp(parents.pids, pattern)
 	}
 	if err == nil {
 		err = errors.Join(set(group.memory, memoryFile, limits.MemoryBytes), set(group.pids, "pids.max", int64(limits.Processes)))

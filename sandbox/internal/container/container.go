@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	label        = "dev.fleetproof.sandbox"
 	disposalTime = time.Minute
 	// An engine's default ulimits can exceed the hard limits that it runs under.
 	ulimit = 4096
@@ -40,7 +39,7 @@ func (e *Engine) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, er
 	defer cancel()
 	created, err := e.client.ContainerCreate(calls, &container.Config{
 		Image: e.identity.ImageDigest, Entrypoint: command[:1], Cmd: command[1:], User: e.user, Hostname: "sandbox",
-		WorkingDir: "/", Labels: map[string]string{label: "true"}, AttachStdout: true, AttachStderr: true,
+		WorkingDir: "/", Labels: labels(spec.Limits.Time + disposalTime), AttachStdout: true, AttachStderr: true,
 	}, e.hostConfig(s.Mounts, spec.Limits), nil, nil, "")
 	if err != nil {
 		return sandbox.Result{}, fmt.Errorf("creating a container: %w", err)

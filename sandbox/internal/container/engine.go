@@ -35,7 +35,7 @@ func Open(ctx context.Context, image string) (*Engine, error) {
 	}
 	engine := &Engine{client: api, identity: sandbox.Identity{Backend: "container"}}
 	if err = engine.identify(ctx); err == nil {
-		err = engine.useImage(ctx, image)
+		err = errors.Join(engine.sweep(ctx), engine.useImage(ctx, image))
 	}
 	if err != nil {
 		return nil, errors.Join(err, api.Close())

@@ -27,10 +27,10 @@ const (
 // A Page is a layout and its data. The data goes into front matter and never
 // into content, where Hugo would act on shortcodes. Hugo lower-cases its keys.
 type Page struct {
-	URL    string `json:"url"` // its path in the site
-	Title  string `json:"title"`
-	Layout string `json:"layout"`
-	Params any    `json:"params"`
+	URL    string          `json:"url"` // its path in the site
+	Title  string          `json:"title"`
+	Layout string          `json:"layout"`
+	Params json.RawMessage `json:"params"`
 }
 
 type settings struct {

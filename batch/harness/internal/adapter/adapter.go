@@ -16,7 +16,7 @@ type Adapter interface {
 	// Ecosystem is the name in records; Database is the name that OSV uses.
 	Ecosystem() string
 	Database() string
-	// Check describes the tools that the adapter needs, or says what to install.
+	// Check gives the version of the toolchain, as Project.Tools does under the ecosystem's name, or says what to install.
 	Check(ctx context.Context) (string, error)
 	// Register returns the ecosystem's own entries of the failure register.
 	Register() []RegisterEntry
@@ -34,6 +34,7 @@ type RegisterEntry struct {
 // A Workspace is where an adapter works on one commit.
 type Workspace struct {
 	Source   string // a private copy of the commit
+	Dir      string // the folder of Source that the run is about; "." for all
 	Scratch  string // removed when the run ends
 	Cache    string // shared by all runs
 	CacheKey string // names the part of Cache that only this repository may write
@@ -59,11 +60,14 @@ type Inventory struct {
 	Items    []runs.Item
 	Edges    map[string][]string // from a package URL to those that it requires
 	Gaps     []runs.Gap
+	Untested []runs.Gap
+	Omitted  []runs.Exclusion
 }
 
 // Usage is what production code takes from a dependency.
 type Usage struct {
 	Imported map[string]bool // directly or through other packages
+	Unread   bool            // no adapter reads this language
 	Complete bool            // false if Imported may be missing some
 	Scope    string          // the builds that Imported describes
 	// CallSites are direct uses, by import path.

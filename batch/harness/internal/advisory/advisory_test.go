@@ -30,7 +30,7 @@ var records = map[string]string{
 }
 
 var (
-	items = []runs.Item{{Package: "example.com/lib", Version: "v1.1.0"}, {Package: "example.com/lib", Version: "v1.2.0"}, {Package: "stdlib", Version: "1.26.2"}}
+	items = []runs.Item{goItem("example.com/lib", "v1.1.0"), goItem("example.com/lib", "v1.2.0"), goItem("stdlib", "1.26.2")}
 	found = []runs.Advisory{
 		{
 			ID: "GO-1", Aliases: []string{"CVE-1", "GHSA-1"}, Summary: "A flaw", Package: "example.com/lib", Version: "v1.1.0", Fixed: []string{"1.2.0"},
@@ -39,6 +39,10 @@ var (
 		{ID: "GO-2", Aliases: []string{"CVE-2"}, Summary: "A flaw", Package: "stdlib", Version: "1.26.2", Fixed: []string{"1.26.3"}},
 	}
 )
+
+func goItem(name, version string) runs.Item {
+	return runs.Item{Package: name, Version: version, Ecosystem: "Go"}
+}
 
 func zipOf(t *testing.T, files map[string]string) []byte {
 	var zipped bytes.Buffer
@@ -80,14 +84,21 @@ func TestOfflineLookup(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := source.Lookup(t.Context(), "Go", items); got.Status != runs.Pass || !reflect.DeepEqual(got.Advisories, found) {
+	if got := source.Lookup(t.Context(), items); got.Status != runs.Pass || !reflect.DeepEqual(got.Advisories, found) {
 		t.Errorf("lookup = %+v\nwant %+v", got, found)
 	}
-	wantFailure(t, source.Lookup(t.Context(), "Go", []runs.Item{{Package: "example.com/future", Version: "v0.1.0"}}), "GO-3.json")
+	wantFailure(t, source.Lookup(t.Context(), []runs.Item{goItem("example.com/future", "v0.1.0")}), "GO-3.json")
+	if got := source.Lookup(t.Context(), []runs.Item{goItem("example.com/safe", "v1.0.0")}); got.Status != runs.Pass || len(got.Advisories) != 0 {
+		t.Errorf("a package with no record gives %+v", got)
+	}
+	mixed := source.Lookup(t.Context(), append([]runs.Item{{Package: "left-pad", Version: "1.0.0", Ecosystem: "npm"}}, items...))
+	if !reflect.DeepEqual(mixed.Advisories, found) || len(mixed.Gaps) != 1 || !strings.Contains(mixed.Gaps[0].Reason, "--ecosystem npm") {
+		t.Errorf("with one ecosystem's database missing: %+v", mixed)
+	}
 	if err := os.Truncate(DatabaseFile(dir, "Go"), 10); err != nil {
 		t.Fatal(err)
 	}
-	wantFailure(t, source.Lookup(t.Context(), "Go", items), "zip")
+	wantFailure(t, source.Lookup(t.Context(), items), "zip")
 }
 
 func TestABadDatabaseIsRefused(t *testing.T) {
@@ -131,11 +142,11 @@ func TestTheService(t *testing.T) {
 	api.HandleFunc("GET /v1/vulns/{id}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, records[r.PathValue("id")]) })
 	server := httptest.NewServer(api)
 	source := &Source{transport: toServer{server}}
-	if got := source.Lookup(t.Context(), "Go", items); got.Status != runs.Pass || !reflect.DeepEqual(got.Advisories, found) {
+	if got := source.Lookup(t.Context(), items); got.Status != runs.Pass || !reflect.DeepEqual(got.Advisories, found) {
 		t.Errorf("lookup = %+v\nwant %+v", got, found)
 	}
 	server.Close()
-	wantFailure(t, source.Lookup(t.Context(), "Go", items), "did not answer")
+	wantFailure(t, source.Lookup(t.Context(), items), "did not answer")
 }
 
 func TestUpdateNeverReplacesAGoodDatabaseWithABadOne(t *testing.T) {
@@ -148,8 +159,8 @@ func TestUpdateNeverReplacesAGoodDatabaseWithABadOne(t *testing.T) {
 	}))
 	defer server.Close()
 	dir := t.TempDir()
-	if database, err := Update(t.Context(), server.URL, dir, "Go"); err != nil || database.Records != len(records) {
-		t.Fatalf("%+v, %v", database, err)
+	if n, err := Update(t.Context(), server.URL, dir, "Go"); err != nil || n != len(records) {
+		t.Fatalf("%d, %v", n, err)
 	}
 	served = served[:50]
 	for from, want := range map[string]string{server.URL: "not an advisory database", server.URL + "/wrong": "404"} {

@@ -7,129 +7,171 @@ package advisory
 import (
 	"archive/zip"
 	"bytes"
-	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/ossf/osv-schema/bindings/go/osvschema"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// PublicDatabases is where OSV publishes a zip for each ecosystem.
-const PublicDatabases = "https://osv-vulnerabilities.storage.googleapis.com"
-
 // DatabaseFile returns where osv-scanner expects an ecosystem's zip under dir.
 func DatabaseFile(dir, ecosystem string) string {
 	return filepath.Join(dir, "osv-scalibr", ecosystem, "all.zip")
 }
 
-// A Database is what is known of one ecosystem's zip after reading all of it.
-type Database struct {
-	Digest  string
-	Records int
-	// unreadable names, by package, a record that osv-scanner would pass over in silence.
-	unreadable map[string]string
+// A database is one ecosystem's zip, indexed by package. osv-scanner reads all of a
+// database on every call, so each lookup hands it only the records about its packages.
+type database struct {
+	file    *os.File
+	info    fs.FileInfo
+	digest  string
+	records int
+	about   map[string][]*zip.File
 }
 
-// Inspect reads every record of a database.
-func Inspect(zipped []byte) (Database, error) {
-	archive, err := zip.NewReader(bytes.NewReader(zipped), int64(len(zipped)))
+var separators = regexp.MustCompile(`[-_.]+`)
+
+// indexKey is the same for all spellings that any ecosystem takes for one name.
+func indexKey(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+
+// Count reads every record of a database, and says how many there are.
+func Count(zipped *io.SectionReader) (int, error) {
+	d, err := index(zipped)
 	if err != nil {
-		return Database{}, err
+		return 0, err
 	}
-	database := Database{Digest: runs.Digest(zipped), unreadable: map[string]string{}}
-	for _, file := range archive.File {
-		if strings.HasSuffix(file.Name, ".json") {
-			if err := database.add(file); err != nil {
-				return Database{}, fmt.Errorf("%s: %w", file.Name, err)
+	return d.records, nil
+}
+
+func index(zipped *io.SectionReader) (*database, error) {
+	archive, err := zip.NewReader(zipped, zipped.Size())
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.New()
+	if _, err := io.Copy(sum, zipped); err != nil {
+		return nil, err
+	}
+	d := &database{digest: fmt.Sprintf("sha256:%x", sum.Sum(nil)), about: map[string][]*zip.File{}}
+	for _, entry := range archive.File {
+		if strings.HasSuffix(entry.Name, ".json") {
+			if err := d.add(entry); err != nil {
+				return nil, fmt.Errorf("%s: %w", entry.Name, err)
 			}
 		}
 	}
-	if database.Records == 0 {
-		return Database{}, errors.New("it holds no advisories")
+	if d.records == 0 {
+		return nil, errors.New("it holds no advisories")
 	}
-	return database, nil
+	return d, nil
 }
 
-func (d *Database) add(file *zip.File) error {
-	reader, err := file.Open()
+func (d *database) add(entry *zip.File) error {
+	content, err := read(entry)
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
-	content, err := io.ReadAll(reader)
-	if err != nil {
-		return err
-	}
-	d.Records++
-	schemaErr := protojson.Unmarshal(content, &osvschema.Vulnerability{})
-	if schemaErr == nil {
-		return nil
-	}
-	// A record in a newer schema spoils only the lookups that it is about.
 	var record struct {
 		Affected []struct{ Package struct{ Name string } }
 	}
-	if json.Unmarshal(content, &record) != nil || len(record.Affected) == 0 {
-		return schemaErr
+	if err := json.Unmarshal(content, &record); err != nil {
+		return err
 	}
+	d.records++
 	for _, affected := range record.Affected {
-		d.unreadable[affected.Package.Name] = file.Name
+		key := indexKey(affected.Package.Name)
+		d.about[key] = append(d.about[key], entry)
 	}
 	return nil
 }
 
-func openDatabase(dir, ecosystem string) (Database, error) {
-	file := DatabaseFile(dir, ecosystem)
-	remedy := fmt.Sprintf("run `fleetproof db update --osv-db %s`", dir)
-	zipped, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Database{}, fmt.Errorf("the advisory database %s is missing; %s", file, remedy)
-	} else if err != nil {
-		return Database{}, fmt.Errorf("reading the advisory database: %w", err)
-	}
-	database, err := Inspect(zipped)
+func read(entry *zip.File) ([]byte, error) {
+	reader, err := entry.Open()
 	if err != nil {
-		return Database{}, fmt.Errorf("the advisory database %s is corrupt (%w); %s", file, err, remedy)
+		return nil, err
 	}
-	return database, nil
+	defer reader.Close()
+	return io.ReadAll(reader)
 }
 
-// Update downloads an ecosystem's database into dir. A bad download never replaces a good one.
-func Update(ctx context.Context, from, dir, ecosystem string) (Database, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(from, "/")+"/"+ecosystem+"/all.zip", nil)
+// excerpt returns a database of the records about some packages.
+func (d *database) excerpt(items []runs.Item) ([]byte, error) {
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	taken := map[*zip.File]bool{}
+	for _, item := range items {
+		for _, entry := range d.about[indexKey(item.Package)] {
+			if taken[entry] {
+				continue
+			}
+			taken[entry] = true
+			content, err := read(entry)
+			if err != nil {
+				return nil, fmt.Errorf("the advisory database changed after it was checked: %w", err)
+			}
+			// osv-scanner would pass over such a record in silence. It spoils only the lookups that it is about.
+			if protojson.Unmarshal(content, &osvschema.Vulnerability{}) != nil {
+				return nil, fmt.Errorf("the record %s is about %s, and is in a form that this version cannot read", entry.Name, item.Package)
+			}
+			w, err := archive.CreateHeader(&zip.FileHeader{Name: entry.Name, Method: zip.Store})
+			if err != nil {
+				return nil, err
+			}
+			if _, err := w.Write(content); err != nil {
+				return nil, err
+			}
+		}
+	}
+	err := archive.Close()
+	return zipped.Bytes(), err
+}
+
+// current reports whether the file at path is still the one that was indexed.
+func (d *database) current(path string) bool {
+	now, err := os.Stat(path)
+	return err == nil && os.SameFile(now, d.info) && now.Size() == d.info.Size() && now.ModTime().Equal(d.info.ModTime())
+}
+
+func openDatabase(dir, ecosystem string) (*database, error) {
+	path := DatabaseFile(dir, ecosystem)
+	remedy := fmt.Sprintf("run `fleetproof db update --osv-db %s --ecosystem %s`", dir, ecosystem)
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the advisory database %s is missing; %s", path, remedy)
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the advisory database: %w", err)
+	}
+	info, err := file.Stat()
+	var d *database
+	if err == nil {
+		d, err = index(io.NewSectionReader(file, 0, info.Size()))
+	}
 	if err != nil {
-		return Database{}, err
+		file.Close()
+		return nil, fmt.Errorf("the advisory database %s is corrupt (%w); %s", path, err, remedy)
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return Database{}, err
+	d.file, d.info = file, info
+	return d, nil
+}
+
+// Present lists the ecosystems that have a database under dir.
+func Present(dir string) []string {
+	entries, _ := os.ReadDir(filepath.Dir(filepath.Dir(DatabaseFile(dir, "any")))) // there may be none
+	var ecosystems []string
+	for _, entry := range entries {
+		if _, err := os.Stat(DatabaseFile(dir, entry.Name())); err == nil {
+			ecosystems = append(ecosystems, entry.Name())
+		}
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return Database{}, fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
-	}
-	zipped, err := io.ReadAll(response.Body)
-	if err != nil {
-		return Database{}, err
-	}
-	database, err := Inspect(zipped)
-	if err != nil {
-		return Database{}, fmt.Errorf("%s is not an advisory database: %w", request.URL.Redacted(), err)
-	}
-	file := DatabaseFile(dir, ecosystem)
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return Database{}, err
-	}
-	return database, renameio.WriteFile(file, zipped, 0o644)
+	return ecosystems
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/fleetproof/fleetproof/runs/lock"
 )
 
 // ErrBadSource marks a location or ref that names nothing, as opposed to one that could not be reached.
@@ -70,30 +71,42 @@ func openLocal(ctx context.Context, location string) (*Repository, error) {
 	}
 	r := &Repository{gitDir: gitDir, head: "HEAD"}
 	origin, _ := r.git(ctx, "config", "--get", "remote.origin.url") // it may have none
-	r.Remote = publishable(origin)
+	r.Remote = Publishable(origin)
 	return r, nil
 }
 
 func openMirror(ctx context.Context, url, cache string) (*Repository, error) {
-	r := &Repository{gitDir: filepath.Join(cache, "git", Key(url)), head: mirroredHead, Remote: publishable(url)}
+	r := &Repository{gitDir: filepath.Join(cache, "git", Key(url)), head: mirroredHead, Remote: Publishable(url)}
 	if err := os.MkdirAll(r.gitDir, 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(r.gitDir + ".lock")
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	release, err := lock.Wait(ctx, r.gitDir+".lock")
+	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
+	defer release()
+	removeStaleLocks(r.gitDir)
 	if _, err := r.git(ctx, "init", "--bare", "--quiet"); err != nil {
 		return nil, err
 	}
 	// The URL is never stored, since it may hold a token.
-	_, err := r.git(ctx, "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url,
+	// A clean-up that git detached would still be at work when the next fetch removes its locks.
+	_, err = r.git(ctx, "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false", "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url,
 		"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD*:"+mirroredHead+"*")
 	if err != nil {
 		return nil, fmt.Errorf("cannot fetch %s: %w", WithoutCredentials(url), err)
 	}
 	return r, nil
+}
+
+// removeStaleLocks clears what a killed git left in a mirror, which would fail every later fetch.
+func removeStaleLocks(gitDir string) {
+	_ = filepath.WalkDir(gitDir, func(file string, entry fs.DirEntry, err error) error { // git reports what stays in its way
+		if err == nil && !entry.IsDir() && strings.HasSuffix(file, ".lock") {
+			os.Remove(file)
+		}
+		return nil
+	})
 }
 
 // Resolve returns the commit that ref names. An empty ref means the default branch.
@@ -136,6 +149,7 @@ func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {
 
 func command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.WaitDelay = time.Second // its transport outlives a killed git, and holds the pipes
 	// A git hook that starts fleetproof would otherwise point every command at its own repository.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "GIT_DIR=") || strings.HasPrefix(variable, "GIT_WORK_TREE=")

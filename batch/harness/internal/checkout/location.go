@@ -25,8 +25,8 @@ func WithoutCredentials(text string) string {
 	return query.ReplaceAllString(credentials.ReplaceAllString(text, "$1"), "$1")
 }
 
-// publishable returns a URL as records may hold it, and nothing for a place on this machine.
-func publishable(location string) string {
+// Publishable returns a URL as records may hold it, and nothing for a place on this machine.
+func Publishable(location string) string {
 	if !IsURL(location) || strings.HasPrefix(location, "file:") {
 		return ""
 	}

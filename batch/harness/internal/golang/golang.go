@@ -32,7 +32,7 @@ func (Adapter) Database() string { return "Go" }
 // Check implements adapter.Adapter.
 func (Adapter) Check(ctx context.Context) (string, error) {
 	toolchain, err := gotool.Find(ctx)
-	return toolchain.Version, err
+	return toolchain.String(), err
 }
 
 // Register implements adapter.Adapter.
@@ -48,6 +48,7 @@ func (Adapter) Register() []adapter.RegisterEntry {
 func (Adapter) Open(ctx context.Context, workspace adapter.Workspace) (adapter.Project, error) {
 	repository := os.DirFS(workspace.Source)
 	modules, err := findModules(repository)
+	modules = slices.DeleteFunc(modules, func(m *module) bool { return workspace.Dir != "." && !strings.HasPrefix(m.Dir+"/", workspace.Dir+"/") })
 	if err != nil || len(modules) == 0 {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ type project struct {
 }
 
 func (p *project) Tools() map[string]string {
-	return map[string]string{"go": p.workshop.Toolchain.Version + " linux/" + p.workshop.Toolchain.Arch}
+	return map[string]string{"go": p.workshop.Toolchain.String()}
 }
 
 func (p *project) Component(ctx context.Context, dir string) (adapter.Component, error) {

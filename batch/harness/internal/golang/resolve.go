@@ -114,7 +114,7 @@ func (m *module) items(selected []gotool.ListedModule, urls map[string]string, d
 			continue
 		}
 		item := runs.Item{
-			Package: used.Path, Version: used.Version, PURL: url, Change: runs.ChangeNone,
+			Package: used.Path, Version: used.Version, PURL: url, Ecosystem: Adapter{}.Database(), Change: runs.ChangeNone,
 			Depth: cmp.Or(depth[dependency.Path], 2), Reachable: runs.ReachUnknown,
 		}
 		if len(m.provided[url]) > 0 {

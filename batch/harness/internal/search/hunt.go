@@ -88,6 +88,11 @@ func (h *hunt) explore() *request {
 		inputs[i].size = inputs[i].args.Size()
 	}
 	slices.SortStableFunc(inputs, bySize)
+	// Ahead of all others, since a function is given up after a few lost processes.
+	for _, args := range slices.Backward(h.Starting) {
+		inputs, h.tried[args.Key()] = slices.Insert(inputs, 0, input{args: args, shape: fromStore, size: args.Size()}), true
+	}
+	h.Starting = nil
 	job := Job{Mode: Explore, Cases: casesOf(inputs), Mutants: h.mutantsWhere(false), Seen: slices.Sorted(maps.Keys(h.seen))}
 	return &request{job: job, done: func(reports []Report) {
 		for _, report := range reports {

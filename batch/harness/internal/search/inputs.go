@@ -11,6 +11,7 @@ import (
 // Where an input came from, when not from a shape.
 const (
 	fromConstants = "source-constants"
+	fromStore     = "stored-failing-case"
 	fromExamples  = "repository-examples"
 )
 

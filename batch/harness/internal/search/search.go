@@ -32,6 +32,8 @@ type Function struct {
 	// Numbers and Texts are constants of its source; Examples come from the repository's tests.
 	Numbers, Texts []value.Value
 	Examples       Examples
+	// Starting are arguments, each set as a record, that crashed it in earlier runs.
+	Starting []value.Value
 }
 
 // Examples are literals that the repository's own tests use near a function.

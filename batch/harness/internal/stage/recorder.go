@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,18 +22,24 @@ type Recorder struct {
 	widest  sandbox.Limits
 }
 
+// A SandboxError is a failure of the sandbox itself, and not of what ran in it.
+type SandboxError struct{ error }
+
+func (e SandboxError) Unwrap() error { return e.error }
+
 // Run implements sandbox.Sandbox.
 func (r *Recorder) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	result, err := r.Sandbox.Run(ctx, spec)
-	if err == nil {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.results = append(r.results, sandbox.Result{Exceeded: result.Exceeded, Duration: result.Duration, Isolation: result.Isolation})
-		r.widest.Time = max(r.widest.Time, spec.Limits.Time)
-		r.widest.MemoryBytes = max(r.widest.MemoryBytes, spec.Limits.MemoryBytes)
-		r.widest.Processes = max(r.widest.Processes, spec.Limits.Processes)
+	if err := errors.Join(err, checkRoom(spec, result)); err != nil {
+		return result, SandboxError{err}
 	}
-	return result, err
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.results = append(r.results, sandbox.Result{Exceeded: result.Exceeded, Duration: result.Duration, Isolation: result.Isolation})
+	r.widest.Time = max(r.widest.Time, spec.Limits.Time)
+	r.widest.MemoryBytes = max(r.widest.MemoryBytes, spec.Limits.MemoryBytes)
+	r.widest.Processes = max(r.widest.Processes, spec.Limits.Processes)
+	return result, nil
 }
 
 // take sums up the sandboxes since the last call. A property is claimed only if all of them had it.

@@ -21,6 +21,8 @@ type Env struct {
 	*runs.Writer
 	Run      *runs.Run // the records so far
 	Seed     seed.Seed
+	Starting []runs.FailingCase
+	Replayed *runs.Run // nil unless this is a replay
 	Project  adapter.Project
 	Sandbox  *Recorder
 	Progress func(detail string)
@@ -71,8 +73,11 @@ func (e *Env) RedactGaps(gaps []runs.Gap) []runs.Gap {
 }
 
 // Tests reads back the cases that generation kept for a package.
-func (e *Env) Tests(p *runs.Package) ([]adapter.Test, error) {
-	folder, err := runs.OpenFolder(e.Dir())
+func (e *Env) Tests(p *runs.Package) ([]adapter.Test, error) { return TestsIn(e.Dir(), p) }
+
+// TestsIn is Tests for any run's folder.
+func TestsIn(dir string, p *runs.Package) ([]adapter.Test, error) {
+	folder, err := runs.OpenFolder(dir)
 	if err != nil {
 		return nil, err
 	}

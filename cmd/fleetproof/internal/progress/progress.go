@@ -1,4 +1,4 @@
-// Package progress shows a batch as it goes: one changing line on a terminal, and plain lines in a log.
+// Package progress shows a batch as it goes: a changing line for each run on a terminal, and plain lines in a log.
 package progress
 
 import (
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,92 +14,140 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/fleetproof/fleetproof/batch"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-const clearLine = "\r\x1b[K"
-
 // A View implements batch.Observer.
 type View struct {
-	out   io.Writer
-	width func() int // nil in a log
-	total int
+	out  io.Writer
+	size func() (columns, rows int) // nil in a log
 
-	mu      sync.Mutex
-	done    int
-	started time.Time
-	step    string
-	redraw  *time.Timer
+	mu          sync.Mutex
+	done, total int
+	active      []*activity
+	drawn       int // how many changing lines are on the terminal
+	redraw      *time.Timer
 }
 
-// New returns a view of total runs.
-func New(out io.Writer, total int) *View {
-	v := &View{out: out, total: total}
+type activity struct {
+	repository, step string
+	started          time.Time
+}
+
+// New returns a view. The caller must Close it before writing to the terminal.
+func New(out io.Writer) *View {
+	v := &View{out: out}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		v.width = func() int {
-			columns, _, _ := term.GetSize(int(file.Fd())) // zero if unknown
-			return cmp.Or(columns, 80)
+		v.size = func() (int, int) {
+			columns, rows, _ := term.GetSize(int(file.Fd())) // zero if unknown
+			return cmp.Or(columns, 80), cmp.Or(rows, 24)
 		}
 	}
 	return v
+}
+
+// Begin implements batch.Observer.
+func (v *View) Begin(record runs.Batch, pending int) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.total, v.done = len(record.Runs), len(record.Runs)-pending
+	verb := "starting"
+	if record.Resumed > 0 {
+		verb = "resuming"
+	}
+	v.print(fmt.Sprintf("%s batch %s with seed %s: %d to run, runner %s", verb, record.ID, record.Seed, pending, record.Runner))
+	for _, problem := range record.Problems {
+		v.print("warning: " + problem)
+	}
 }
 
 // Step implements batch.Observer.
 func (v *View) Step(repository, stage, detail string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	first := v.step == ""
+	i := slices.IndexFunc(v.active, func(a *activity) bool { return a.repository == repository })
+	first := i < 0
 	if first {
-		v.started = time.Now()
+		i, v.active = len(v.active), append(v.active, &activity{repository: repository, started: time.Now()})
 	}
-	v.step = fmt.Sprintf("[%d/%d] %s: %s", v.done+1, v.total, repository, strings.TrimSuffix(stage+": "+detail, ": "))
-	if v.width != nil {
-		v.draw()
+	v.active[i].step = repository + ": " + strings.TrimSuffix(stage+": "+detail, ": ")
+	if v.size != nil {
+		v.print()
 	} else if first || detail != "" {
-		v.line(v.step)
+		v.print(v.active[i].step)
 	}
-}
-
-// draw repeats every second, so that a long step is seen to be alive.
-func (v *View) draw() {
-	if v.redraw != nil {
-		v.redraw.Stop()
-	}
-	if v.step == "" {
-		return
-	}
-	text := []rune(Plain(fmt.Sprintf("%4.0fs %s", time.Since(v.started).Seconds(), v.step)))
-	fmt.Fprint(v.out, clearLine, string(text[:min(len(text), v.width()-1)]))
-	v.redraw = time.AfterFunc(time.Second, func() {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.draw()
-	})
 }
 
 // Done implements batch.Observer.
-func (v *View) Done(outcome batch.Outcome) {
+func (v *View) Done(entry runs.Entry) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.done++
-	v.step = ""
-	result := outcome.Summary
-	if outcome.Status != runs.Finished {
-		result = outcome.Error
+	v.active = slices.DeleteFunc(v.active, func(a *activity) bool { return a.repository == entry.Repository })
+	if entry.Status == runs.Running {
+		v.print(entry.Repository + ": to be tried again, after " + entry.Error)
+		return
 	}
-	v.line(fmt.Sprintf("[%d/%d] %s: %s in %s: %s", v.done, v.total, outcome.Repository, outcome.Status, time.Since(v.started).Round(time.Second), result))
-	for _, warning := range outcome.Warnings {
-		v.line("  warning: " + warning)
+	lines := []string{fmt.Sprintf("%s: %s in %.0f s: %s", entry.Repository, entry.Status, entry.Seconds, cmp.Or(entry.Error, entry.Summary))}
+	if v.done++; v.total > 0 {
+		lines[0] = fmt.Sprintf("[%d/%d] %s", v.done, v.total, lines[0])
 	}
+	for _, warning := range entry.Warnings {
+		lines = append(lines, "  warning: "+warning)
+	}
+	v.print(lines...)
 }
 
-func (v *View) line(text string) {
-	prefix := clearLine
-	if v.width == nil {
-		prefix = time.Now().UTC().Format(time.RFC3339) + " "
+// Say adds a line.
+func (v *View) Say(text string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.print(text)
+}
+
+// Close takes the changing lines away.
+func (v *View) Close() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.active = nil
+	v.print()
+}
+
+// print adds lines that stay, above those that change.
+func (v *View) print(lines ...string) {
+	var text strings.Builder
+	if v.drawn > 0 {
+		fmt.Fprintf(&text, "\r\x1b[%dA\x1b[J", v.drawn)
 	}
-	fmt.Fprintln(v.out, prefix+Plain(text))
+	for _, line := range lines {
+		if v.size == nil {
+			text.WriteString(time.Now().UTC().Format(time.RFC3339) + " ")
+		}
+		text.WriteString(Plain(line) + "\n")
+	}
+	if v.size != nil {
+		v.drawActive(&text)
+	}
+	fmt.Fprint(v.out, text.String())
+}
+
+// drawActive repeats every second, so that a long step is seen to be alive.
+func (v *View) drawActive(text *strings.Builder) {
+	columns, rows := v.size()
+	v.drawn = min(len(v.active), rows-1)
+	for _, a := range v.active[:v.drawn] {
+		line := []rune(Plain(fmt.Sprintf("%5.0fs %s", time.Since(a.started).Seconds(), a.step)))
+		text.WriteString(string(line[:min(len(line), columns-1)]) + "\n")
+	}
+	if v.redraw != nil {
+		v.redraw.Stop()
+	}
+	if v.drawn > 0 {
+		v.redraw = time.AfterFunc(time.Second, func() {
+			v.mu.Lock()
+			defer v.mu.Unlock()
+			v.print()
+		})
+	}
 }
 
 // Plain keeps text from a repository or a run folder from acting on the terminal.

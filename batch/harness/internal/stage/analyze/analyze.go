@@ -26,7 +26,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 		}
 		err := env.JSON(p.Path(runs.FactsFile), runs.Facts{
 			Package: p.Package, PURL: p.PURL, Version: p.Version, FirstParty: p.FirstParty(), Depth: p.Depth,
-			Risk: riskOf(p.Item), Vulns: runs.VulnsSummary{IDs: append([]string{}, p.Advisories...)}, Generated: stage.Now(),
+			Risk: riskOf(p.Item, env.Run.Record.Args.Budget), Vulns: runs.VulnsSummary{IDs: append([]string{}, p.Advisories...)}, Generated: stage.Now(),
 		})
 		if err != nil {
 			return err
@@ -66,7 +66,7 @@ var budgets = map[string]runs.Budget{
 }
 
 // riskOf weighs reachability most, then advisories.
-func riskOf(item runs.Item) runs.Risk {
+func riskOf(item runs.Item, highest string) runs.Risk {
 	risk := runs.Risk{Reasons: []string{}}
 	add := func(points int, reason string) {
 		if points > 0 {
@@ -87,6 +87,8 @@ func riskOf(item runs.Item) runs.Risk {
 		add(10, "a direct dependency")
 	}
 	switch {
+	case risk.Score >= 60 && highest == runs.BudgetReduced:
+		risk.Budget, risk.Reasons = budgets[highest], append(risk.Reasons, "the settings limit the budget")
 	case risk.Score >= 60:
 		risk.Budget = budgets[runs.BudgetFull]
 	case risk.Score >= 30:

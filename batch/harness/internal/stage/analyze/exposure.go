@@ -23,6 +23,8 @@ func Judge(advisory runs.Advisory, usage adapter.Usage) runs.Exposure {
 		}
 	}
 	switch {
+	case usage.Unread:
+		exposure.Basis = "The version is in a lock file; whether the code uses it was not examined."
 	case len(exposure.CallSites) > 0:
 		site := exposure.CallSites[0]
 		exposure.Status = runs.VEXAffected

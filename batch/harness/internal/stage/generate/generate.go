@@ -3,6 +3,7 @@ package generate
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"path"
 	"slices"
@@ -23,13 +24,15 @@ func Run(ctx context.Context, env *stage.Env) error {
 			Package: p.Package, Files: []runs.TestFile{}, Discarded: []runs.Discard{},
 			Generator: runs.Generator{Version: search.Version, Derivation: seed.Derivation, Shapes: shape.Versions()},
 		}}
-		for _, unit := range component.Units {
-			if err := g.generate(ctx, unit); err != nil {
-				return err
-			}
+		taken, err := g.takeOver(component)
+		for i := 0; i < len(component.Units) && !taken && err == nil; i++ {
+			err = g.generate(ctx, component.Units[i])
+		}
+		if err != nil {
+			return err
 		}
 		g.manifest.Generated = stage.Now()
-		_, err := env.WriteSandboxRecord(path.Dir(p.Path(runs.ManifestFile)))
+		_, err = env.WriteSandboxRecord(path.Dir(p.Path(runs.ManifestFile)))
 		return errors.Join(err, env.JSON(p.Path(runs.CasesFile), g.tests), env.JSON(p.Path(runs.ManifestFile), g.manifest))
 	})
 }
@@ -86,6 +89,7 @@ func (g *generation) search(ctx context.Context, unit adapter.Unit) ([]search.Re
 	}
 	var functions []search.Function
 	for _, target := range unit.Targets() {
+		target.Starting = g.startingCases(target)
 		functions = append(functions, target.Function)
 	}
 	return search.Run(ctx, caller, functions, options)
@@ -102,9 +106,10 @@ func (g *generation) note(unit adapter.Unit, target adapter.Target, result searc
 		g.manifest.Inexact = append(g.manifest.Inexact, "a call of "+target.Symbol+" was stopped by the clock")
 	}
 	for _, crash := range result.Crashes {
+		args, _ := json.Marshal(crash.Args) // values are plain
 		g.manifest.Crashes = append(g.manifest.Crashes, runs.Crash{
 			Symbol: target.Symbol, Kind: crash.Kind, Message: crash.Message, Reproducer: unit.Call(target.Symbol, crash.Args),
-			Shape: crash.Shape, Extreme: crash.Extreme, Documented: target.PanicsByDoc && crash.Kind != runs.CrashHang,
+			Args: args, Shape: crash.Shape, Extreme: crash.Extreme, Documented: target.PanicsByDoc && crash.Kind != runs.CrashHang,
 		})
 	}
 }

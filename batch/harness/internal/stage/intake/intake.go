@@ -26,12 +26,14 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		return err
 	}
 	items := inventory.Items
+	worklist := runs.Worklist{
+		Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Untested: inventory.Untested, Omitted: append(omitted, inventory.Omitted...),
+	}
 	env.Progress("looking up advisories")
-	lookup := lookUp(ctx, slices.DeleteFunc(slices.Clone(items), func(item runs.Item) bool { return item.Change == runs.ChangeFirstParty }))
+	lookup := lookUp(ctx, worklist.Dependencies())
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	lookup.Error = env.Redact(lookup.Error)
 
 	record := env.Run.Record
 	folders := map[string]bool{}
@@ -48,7 +50,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 			item.Folder = freeFolder(*item, folders)
 		}
 	}
-	worklist := runs.Worklist{Created: stage.Now(), Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Omitted: omitted}
+	worklist.Created = stage.Now()
 	sbom, err := billOfMaterials(record, worklist, inventory.Edges)
 	if err != nil {
 		return err
@@ -58,7 +60,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 
 // advisoryIDs is nil, and not empty, after a failed lookup.
 func advisoryIDs(lookup runs.Lookup, item runs.Item) []string {
-	if lookup.Status != runs.Pass {
+	if lookup.Status != runs.Pass || slices.ContainsFunc(lookup.Gaps, func(gap runs.Gap) bool { return strings.HasSuffix(gap.Subject, " "+item.Ecosystem) }) {
 		return nil
 	}
 	ids := []string{}

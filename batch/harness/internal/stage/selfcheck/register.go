@@ -2,6 +2,8 @@ package selfcheck
 
 import (
 	"bytes"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -42,7 +44,8 @@ var register = []adapter.RegisterEntry{
 		return !report.Summarize(&runs.Run{Worklist: &runs.Worklist{}, Lookup: &runs.Lookup{Status: runs.Fail}}).Exposure.Known
 	}},
 	{ID: "FR-010", Title: "An empty advisory database is an error", Caught: func() bool {
-		_, err := advisory.Inspect(append([]byte("PK\x05\x06"), make([]byte, 18)...))
+		empty := append([]byte("PK\x05\x06"), make([]byte, 18)...)
+		_, err := advisory.Count(io.NewSectionReader(bytes.NewReader(empty), 0, int64(len(empty))))
 		return err != nil
 	}},
 	{ID: "FR-011", Title: "Imports that did not resolve never yield not_affected", Caught: func() bool {
@@ -61,6 +64,10 @@ var register = []adapter.RegisterEntry{
 		runs.SandboxName: {Isolation: runs.Isolation{Network: "host", Secrets: "none", Root: "read-only", Disposable: true}},
 	}})},
 	{ID: "FR-015", Title: "An edited record does not match its seal", Caught: editBreaksSeal},
+	{ID: "FR-016", Title: "A quiet night without the run that it carries meets no goal", Caught: meetsNone(&runs.Run{Carried: &runs.Carried{}, Worklist: &runs.Worklist{}})},
+	{ID: "FR-017", Title: "A record of pruning that is not signed gives no verdict", Caught: meetsNone(&runs.Run{
+		Pruned: &runs.Pruned{Goals: slices.Repeat([]runs.Goal{{Verdict: runs.Met}}, len(report.GoalIDs()))},
+	})},
 }
 
 func judges(versions runs.Versions, verdict string) func() bool {
@@ -75,6 +82,12 @@ func misses(id string, run *runs.Run) func() bool {
 			}
 		}
 		return false
+	}
+}
+
+func meetsNone(run *runs.Run) func() bool {
+	return func() bool {
+		return !slices.ContainsFunc(report.Assess(run, runs.Verification{}).Goals, func(goal runs.Goal) bool { return goal.Verdict == runs.Met })
 	}
 }
 

@@ -11,13 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/mod/module"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -124,14 +123,11 @@ func (w *Workshop) buildOwn(ctx context.Context, cache string, mounts []sandbox.
 
 // once makes dir with fill unless it exists. It appears whole or not at all, and other processes wait for it.
 func once(ctx context.Context, dir string, fill func(staged string) error) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+	release, err := lock.Wait(ctx, dir+".lock")
+	if err != nil {
 		return err
 	}
-	lock := flock.New(dir + ".lock")
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer release()
 	if _, err := os.Stat(dir); err == nil {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/fleetproof/fleetproof/sandbox"
 )
@@ -29,6 +30,8 @@ type Toolchain struct {
 	Version string `json:"GOVERSION"`
 	Arch    string `json:"GOHOSTARCH"`
 }
+
+func (t Toolchain) String() string { return t.Version + " linux/" + t.Arch }
 
 // Find returns the toolchain of the go command on the PATH.
 func Find(ctx context.Context) (Toolchain, error) {
@@ -74,7 +77,7 @@ func (w *Workshop) Host(ctx context.Context, m Module, env []string, args ...str
 		"GOROOT="+w.Toolchain.Root, "GOMODCACHE="+w.moduleCache(), "GOOS=linux", "GOARCH="+w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0")
 	cmd.Env = append(cmd.Env, env...)
 	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second // a git that it started can outlive it
 	out, err := cmd.Output()
 	if err != nil && ctx.Err() == nil && stderr.Len() > 0 {
 		err = errors.New(Diagnostics(stderr.Bytes()))

@@ -1,0 +1,116 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Request returns what to run for a repository. It is false for one that has left the fleet, or needs no run any more.
+func (b *Batch) Request(name string) (harness.Request, bool) {
+	r, isMember := b.members[name]
+	request := harness.Request{
+		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.starting[name],
+		Args:     runs.Args{Head: r.Ref, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget},
+		Deadline: time.Duration(*cmp.Or(r.Deadline, new(defaultDeadline))),
+	}
+	if !b.record.Fresh {
+		request.Carry = harness.Carriable(b.Runs, name, time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter))))
+	}
+	return request, isMember && slices.Contains(b.Pending(), name)
+}
+
+// EntryOf sums up a signed run.
+func EntryOf(run *runs.Run) runs.Entry {
+	r := run.Record
+	return runs.Entry{
+		Repository: r.Repository, Status: run.Status(), Run: filepath.Base(run.Dir), Carried: run.Carried != nil, Error: r.Error,
+		Seconds: r.Finished.Sub(r.Started).Seconds(), Summary: report.Summarize(run).String(), Warnings: report.Warnings(run),
+	}
+}
+
+// Complete notes a signed run, which lies in the folder of runs.
+func (b *Batch) Complete(ctx context.Context, run *runs.Run, attempts int) error {
+	if run.Carried == nil { // a quiet night draws nothing from its seed
+		if _, err := runs.AddSeedRecord(ctx, b.Runs, runs.SeedRecordOf(run)); err != nil {
+			return err
+		}
+	}
+	entry := EntryOf(run)
+	entry.Attempts = attempts
+	return b.settle(entry)
+}
+
+// Fail notes a repository for which not even a failed run could be recorded.
+func (b *Batch) Fail(name, cause string, attempts int) error {
+	return b.settle(runs.Entry{Repository: name, Status: runs.Failed, Error: cause, Attempts: attempts})
+}
+
+func (b *Batch) settle(entry runs.Entry) error {
+	b.discardIncomplete(entry.Repository)
+	b.update(entry)
+	b.Observer.Done(entry)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.record.Save(b.Runs)
+}
+
+func (b *Batch) update(entry runs.Entry) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if i := slices.IndexFunc(b.record.Runs, func(e runs.Entry) bool { return e.Repository == entry.Repository }); i >= 0 {
+		b.record.Runs[i] = entry
+	}
+}
+
+// ownRuns returns the folders that this batch has made for a repository.
+func (b *Batch) ownRuns(name string) []runs.Stub {
+	var own []runs.Stub
+	for stub := range runs.History(b.Runs, name) {
+		if stub.Batch == b.ID() {
+			own = append(own, stub)
+		} else if stub.Started.Before(b.record.Started) {
+			break
+		}
+	}
+	return own
+}
+
+// adoptRuns finds the runs that were signed just before a kill, and so are not yet in the record.
+func (b *Batch) adoptRuns(ctx context.Context) error {
+	for _, name := range b.Pending() {
+		for _, stub := range b.ownRuns(name) {
+			if !stub.Signed {
+				continue
+			}
+			if err := harness.Rederive(stub.Dir); err != nil {
+				return err
+			}
+			if err := b.Complete(ctx, runs.Examine(stub.Dir), 1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// discardIncomplete removes what killed attempts left. They are started over and not continued,
+// because a signature should vouch only for what the signing process saw.
+func (b *Batch) discardIncomplete(name string) {
+	for _, stub := range b.ownRuns(name) {
+		// Hidden first, so that a kill cannot leave half a folder to be taken for a run.
+		if hidden := filepath.Join(filepath.Dir(stub.Dir), ".discarded"); !stub.Signed {
+			os.RemoveAll(hidden)
+			if os.Rename(stub.Dir, hidden) == nil {
+				os.RemoveAll(hidden)
+			}
+		}
+	}
+}

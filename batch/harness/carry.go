@@ -1,0 +1,81 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
+)
+
+// Carriable returns the folder name of a repository's latest run whose evidence is its own and is younger than age.
+func Carriable(root, repository string, age time.Duration) string {
+	for stub := range runs.History(root, repository) {
+		if time.Since(stub.Started) >= age {
+			break
+		}
+		if stub.Signed && stub.Status == runs.Finished && !stub.Carries {
+			return filepath.Base(stub.Dir)
+		}
+	}
+	return ""
+}
+
+// carry makes this a quiet night, if real work would have nothing new to go on.
+func (r *run) carry(ctx context.Context) (carried bool, err error) {
+	r.step("carry", "")
+	source := runs.Examine(filepath.Join(filepath.Dir(r.env.Dir()), r.request.Carry))
+	if err := r.resolve(ctx); err != nil {
+		return false, err
+	}
+	if !r.asBefore(ctx, source) {
+		return false, nil
+	}
+	lookup := r.lookUp(ctx, source.Worklist.Dependencies())
+	// After a failed lookup real work would know no more, and the night shows its advisories as unknown.
+	if lookup.Status == runs.Pass && (source.Lookup.Status != runs.Pass || !sameRecord(lookup.Advisories, source.Lookup.Advisories)) {
+		return false, nil
+	}
+	r.record.Ecosystem, r.record.Tools = source.Record.Ecosystem, source.Record.Tools
+	r.record.Timings = []runs.Timing{{Stage: "carry", Started: r.record.Started, Seconds: stage.Seconds(stage.Now().Sub(r.record.Started))}}
+	r.env.Run = &runs.Run{Lookup: &lookup}
+	return true, errors.Join(r.env.JSON(runs.LookupFile, lookup), r.env.JSON(runs.CarriedFile, runs.Carried{
+		RunID: source.Record.RunID, Folder: r.request.Carry, Started: source.Record.Started, Statement: evidence.StatementDigest(source),
+	}))
+}
+
+func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
+	was, is := source.Record, r.record
+	if was.Head != is.Head || was.Remote != is.Remote || was.HarnessVersion != is.HarnessVersion || !sameRecord(was.Args, is.Args) {
+		return false
+	}
+	if source.Worklist == nil || source.Lookup == nil || source.Pruned != nil || source.Carried != nil || len(source.Damage) > 0 {
+		return false
+	}
+	// What did not resolve for a passing reason may do so now.
+	if slices.ContainsFunc(source.Worklist.Gaps, func(gap runs.Gap) bool { return passingWords.MatchString(gap.Reason) }) {
+		return false
+	}
+	for _, a := range adapters {
+		if used := was.Tools[a.Ecosystem()]; used != "" {
+			if version, err := a.Check(ctx); err != nil || version != used {
+				return false
+			}
+		}
+	}
+	// Our signature must not come to vouch for a folder that anyone could have put there.
+	return evidence.Verify(source, r.trusted).Trust == runs.Trusted
+}
+
+// sameRecord compares values as records hold them, where an empty list and an absent one are alike.
+func sameRecord(a, b any) bool {
+	x, errX := json.Marshal(a)
+	y, errY := json.Marshal(b)
+	return errX == nil && errY == nil && bytes.Equal(x, y)
+}

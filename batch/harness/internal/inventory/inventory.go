@@ -1,0 +1,144 @@
+// Package inventory lists the dependencies of the ecosystems that have no adapter, from their lock files.
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// manifests name dependencies without fixing their versions. Each has its language.
+var manifests = map[string]string{
+	"package.json": "javascript", "Cargo.toml": "rust", "build.gradle": "java", "build.gradle.kts": "java", "Gemfile": "ruby", "composer.json": "php",
+	"pyproject.toml": "python", "requirements.txt": "python", "setup.py": "python", "Pipfile": "python",
+}
+
+// Project adds lock files to what an adapter sees of a commit.
+type Project struct {
+	adapter.Project // nil if no adapter knows the commit
+	source          string
+	locks, unlocked []string
+	listed          map[string]bool // the ecosystems of the locks
+}
+
+// Around returns nil if neither an adapter nor a lock file or manifest is there.
+func Around(tested adapter.Project, workspace adapter.Workspace) (*Project, error) {
+	p := &Project{Project: tested, source: workspace.Source, listed: map[string]bool{}}
+	err := fs.WalkDir(os.DirFS(p.source), workspace.Dir, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		name := entry.Name()
+		if entry.IsDir() && file != workspace.Dir && (name[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "testdata"}, name)) {
+			return fs.SkipDir
+		}
+		if format, isLock := advisory.LockFormats[name]; isLock && !entry.IsDir() {
+			p.locks, p.listed[format.Ecosystem] = append(p.locks, file), true
+		} else if manifests[name] != "" {
+			p.unlocked = append(p.unlocked, file)
+		}
+		return nil
+	})
+	p.unlocked = slices.DeleteFunc(p.unlocked, p.isLocked)
+	if err != nil || tested == nil && len(p.locks)+len(p.unlocked) == 0 {
+		return nil, err
+	}
+	return p, nil
+}
+
+// isLocked also accepts a lock file higher up, as workspaces have.
+func (p *Project) isLocked(manifest string) bool {
+	return slices.ContainsFunc(p.locks, func(lock string) bool {
+		dir, name := path.Split(lock)
+		return language(name) == language(manifest) && strings.HasPrefix(manifest, dir)
+	})
+}
+
+func language(file string) string {
+	return cmp.Or(advisory.LockFormats[path.Base(file)].Language, manifests[path.Base(file)])
+}
+
+// Language is that of the outermost file, for a commit that no adapter knows.
+func (p *Project) Language() string {
+	return language(slices.MinFunc(slices.Concat(p.locks, p.unlocked), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))
+}
+
+// Tools implements adapter.Project.
+func (p *Project) Tools() map[string]string {
+	if p.Project == nil {
+		return nil
+	}
+	return p.Project.Tools()
+}
+
+// Resolve implements adapter.Project.
+func (p *Project) Resolve(ctx context.Context) (inventory adapter.Inventory, err error) {
+	inventory.Resolver = "osv-scanner's readers of lock files"
+	if p.Project != nil {
+		if inventory, err = p.Project.Resolve(ctx); err != nil {
+			return inventory, err
+		}
+	}
+	var items []runs.Item
+	for _, file := range p.locks {
+		listed, err := advisory.ReadLockFile(ctx, p.source, file)
+		exact := slices.DeleteFunc(slices.Clone(listed), func(item runs.Item) bool { return item.Version == "" || item.PURL == "" })
+		switch {
+		case err != nil:
+		case path.Base(file) == "pom.xml":
+			err = errors.New("a POM lists only direct dependencies, so the others are unknown")
+		case len(exact) < len(listed):
+			err = errors.New("some of its packages have no version to look up")
+		}
+		if err != nil {
+			inventory.Gaps = append(inventory.Gaps, runs.Gap{Subject: file, Reason: err.Error()})
+		}
+		items = append(items, exact...)
+	}
+	slices.SortStableFunc(items, func(a, b runs.Item) int { return strings.Compare(a.PURL, b.PURL) })
+	for _, item := range slices.CompactFunc(items, func(a, b runs.Item) bool { return a.PURL == b.PURL }) {
+		item.Change, item.Reachable, item.Depth = runs.ChangeNone, runs.ReachUnknown, runs.DepthUnknown
+		inventory.Items = append(inventory.Items, item)
+	}
+	p.stateGaps(&inventory)
+	return inventory, ctx.Err()
+}
+
+func (p *Project) stateGaps(inventory *adapter.Inventory) {
+	const noLock = "it has no lock file, so the versions of its dependencies are unknown"
+	for _, file := range p.unlocked {
+		// Beside tested code, such a file is mostly for its tooling, and should not make all advisories unknown.
+		if p.Project != nil {
+			inventory.Omitted = append(inventory.Omitted, runs.Exclusion{Symbol: file, Reason: noLock})
+		} else {
+			inventory.Gaps = append(inventory.Gaps, runs.Gap{Subject: file, Reason: noLock})
+		}
+	}
+	files := p.locks
+	if p.Project == nil {
+		files = slices.Concat(files, p.unlocked)
+	}
+	for _, file := range files {
+		gap := runs.Gap{Subject: "tests for " + language(file), Reason: "fleetproof has no adapter for this language, so it only lists dependencies and advisories"}
+		if !slices.Contains(inventory.Untested, gap) {
+			inventory.Untested = append(inventory.Untested, gap)
+		}
+	}
+}
+
+// Usage implements adapter.Project.
+func (p *Project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
+	if p.listed[dependency.Ecosystem] {
+		return adapter.Usage{Unread: true}, nil
+	}
+	return p.Project.Usage(ctx, dependency)
+}

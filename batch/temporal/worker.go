@@ -1,0 +1,66 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/fleetproof/fleetproof/batch"
+	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Work performs runs, some at a time, until ctx ends. A run that is under way then goes to another worker.
+func (c *Cluster) Work(ctx context.Context, h *harness.Harness, parallel int, observer batch.Observer) error {
+	fatal := make(chan error, 1)
+	w := worker.New(c.client, c.queue, worker.Options{
+		MaxConcurrentActivityExecutionSize: parallel, DisableWorkflowWorker: true, OnFatalError: func(err error) { fatal <- err },
+	})
+	w.RegisterActivityWithOptions(func(ctx context.Context, j job) (result, error) {
+		defer beat(ctx)()
+		r := result{Attempts: int(activity.GetInfo(ctx).Attempt)}
+		j.Request.MayRetry = r.Attempts <= j.Retries
+		j.Request.Progress = func(stage, detail string) { observer.Step(j.Request.Name, stage, detail) }
+		entry, err := c.perform(ctx, h, j.Request)
+		if err != nil {
+			entry = runs.Entry{Repository: j.Request.Name, Status: runs.Running, Error: err.Error()}
+		}
+		observer.Done(entry)
+		r.Folder = entry.Run
+		return r, err
+	}, activity.RegisterOptions{Name: runActivity})
+	if err := w.Start(); err != nil {
+		return err
+	}
+	defer w.Stop()
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-fatal:
+		return err
+	}
+}
+
+// perform works in a folder of its own, so a worker keeps nothing but its caches.
+func (c *Cluster) perform(ctx context.Context, h *harness.Harness, request harness.Request) (runs.Entry, error) {
+	root, remove, err := h.Scratch()
+	if err != nil {
+		return runs.Entry{}, err
+	}
+	defer remove()
+	if !filepath.IsLocal(filepath.Join(request.Name, request.Carry)) {
+		return runs.Entry{}, errors.New("the request names a folder outside the store")
+	}
+	// If the earlier run cannot be had, the night is one of real work.
+	if request.Runs = root; request.Carry != "" && c.depot.Get(ctx, filepath.Join(root, request.Name, request.Carry), func(string) error { return nil }) != nil {
+		request.Carry = ""
+	}
+	run, err := h.Run(ctx, request)
+	if err != nil {
+		return runs.Entry{}, err
+	}
+	return batch.EntryOf(run), c.depot.Put(ctx, run.Dir)
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// The goals that a later night or a pruning can still affect.
+const (
+	attestedGoal = 5
+	advisoryGoal = 6
+)
+
+// assessCarried judges a quiet night on the run that it carries, and says so in every measurement.
+func assessCarried(run *runs.Run, verification runs.Verification) runs.Assessment {
+	if verification.Source == nil {
+		var assessment runs.Assessment
+		for i, goal := range goals {
+			assessment.Goals = append(assessment.Goals, runs.Goal{
+				ID: goalID(i), Goal: goal.title, Verdict: runs.NotMeasured, Evidence: []string{runs.CarriedFile},
+				Measurement: "The run that this one carries is absent, or is not the one that it names.",
+			})
+		}
+		return assessment
+	}
+	assessment := Assess(run.Source, *verification.Source)
+	for i := range assessment.Goals {
+		goal := &assessment.Goals[i]
+		goal.Measurement = "Carried from " + run.Carried.Started.UTC().Format(time.DateOnly) + ". " + goal.Measurement
+		evidence := []string{runs.CarriedFile}
+		for _, file := range goal.Evidence {
+			evidence = append(evidence, run.Cite(file))
+		}
+		goal.Evidence = evidence
+	}
+	if goal := &assessment.Goals[advisoryGoal]; !exposureOf(run).Known && goal.Verdict != runs.NotMet && run.Record.Args.Target != runs.TargetCode {
+		goal.Verdict, goal.Measurement, goal.Evidence = runs.NotMeasured, "This night's advisory lookup failed.", []string{runs.LookupFile}
+	}
+	return withSignaturesAsOfNow(assessment, verification)
+}
+
+// assessPruned gives the verdicts that were signed before the records were removed.
+func assessPruned(run *runs.Run, verification runs.Verification) runs.Assessment {
+	assessment := runs.Assessment{Goals: slices.Clone(run.Pruned.Goals)}
+	for i := range assessment.Goals {
+		goal := &assessment.Goals[i]
+		goal.Measurement, goal.Evidence = "Judged before pruning. "+goal.Measurement, []string{runs.PrunedFile}
+	}
+	return withSignaturesAsOfNow(assessment, verification)
+}
+
+// G6 asks that signatures verify now, so it is never simply taken over.
+func withSignaturesAsOfNow(assessment runs.Assessment, verification runs.Verification) runs.Assessment {
+	if goal := &assessment.Goals[attestedGoal]; goal.Verdict == runs.Met && len(verification.Problems) > 0 {
+		j := &judge{verification: verification}
+		j.noteProblems()
+		goal.Verdict, goal.Measurement = j.conclude("")
+	}
+	return assessment
+}
+
+// PruningRecord is what must outlive a run's bulky files. The caller adds those files.
+func PruningRecord(run *runs.Run, verification runs.Verification) runs.Pruned {
+	s := Summarize(run)
+	return runs.Pruned{Goals: Assess(run, verification).Goals, Figures: runs.Figures{
+		Killed: s.Strength.Killed, Valid: s.Strength.Valid, Sites: s.Strength.Sites, SitesTotal: s.Strength.SitesTotal,
+		Offered: s.Offered, Defects: s.Defects, Gaps: s.Gaps,
+	}}
+}
+
+// provenance says why a run's folder holds no test evidence, or nothing if it does.
+func provenance(run *runs.Run) Line {
+	var said Line
+	if c := run.Carried; c != nil {
+		source := Span{Text: "the run of " + moment(c.Started)}
+		if run.Source != nil {
+			source.File = run.Cite(runs.StoryFile)
+		}
+		said = line(Span{Text: "carried", Tone: Neutral}, " The commit, settings and tools had not changed, so no test was generated or run. ",
+			"The advisories were looked up again; all else is from ", source, ". ")
+	}
+	if p := run.Pruned; p != nil {
+		said = line(said, Span{Text: "pruned", Tone: Neutral}, " On ", p.At.UTC().Format(time.DateOnly), ", ", link(Count(len(p.Files), "file"), runs.PrunedFile),
+			fmt.Sprintf(" of %d KB went from this folder. Its figures and verdicts are those signed then.", p.Bytes>>10))
+	}
+	return said
+}
+
+func prunedFiles(run *runs.Run) Block {
+	if run.Pruned == nil {
+		return Block{}
+	}
+	var files []Line
+	for _, file := range slices.Sorted(maps.Keys(run.Pruned.Files)) {
+		files = append(files, line(code(file)))
+	}
+	return fold("Pruned: "+Count(len(files), "file"), Block{List: files})
+}
+
+// fromSource points the links of blocks about the tested run at that run.
+func fromSource(run *runs.Run, blocks ...Block) []Block {
+	Document{Sections: []Section{{Blocks: blocks}}}.Relink(run.Cite)
+	return blocks
+}

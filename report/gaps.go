@@ -1,0 +1,53 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A citedGap is a gap and the record that states it.
+type citedGap struct {
+	runs.Gap
+	file string
+}
+
+func gapsOf(run *runs.Run) []citedGap {
+	var gaps []citedGap
+	if run.Worklist != nil {
+		gaps = citeGaps(slices.Concat(run.Worklist.Untested, run.Worklist.Gaps), runs.WorklistFile)
+	}
+	if run.Lookup != nil {
+		gaps = append(gaps, citeGaps(run.Lookup.Gaps, runs.LookupFile)...)
+	}
+	for _, p := range run.Packages {
+		for _, gap := range packageGaps(p) {
+			if !slices.ContainsFunc(gaps, func(earlier citedGap) bool { return earlier.Gap == gap.Gap }) {
+				gaps = append(gaps, gap)
+			}
+		}
+	}
+	return gaps
+}
+
+func packageGaps(p *runs.Package) []citedGap {
+	var gaps []citedGap
+	if p.API != nil {
+		gaps = append(gaps, citeGaps(p.API.Gaps, p.Path(runs.APIFile))...)
+	}
+	if p.Results != nil {
+		gaps = append(gaps, citeGaps(p.Results.Gaps, p.Path(runs.ResultsFile))...)
+	}
+	if p.Mutation != nil {
+		gaps = append(gaps, citeGaps(p.Mutation.Gaps, p.Path(runs.MutationFile))...)
+	}
+	return gaps
+}
+
+func citeGaps(gaps []runs.Gap, file string) []citedGap {
+	var cited []citedGap
+	for _, gap := range gaps {
+		cited = append(cited, citedGap{gap, file})
+	}
+	return cited
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A Comparison is a run beside its replay.
+type Comparison struct {
+	Tests       int      `json:"tests"`
+	Mutants     int      `json:"mutants"`
+	Differences []string `json:"differences"`
+	// Notes say what was not as in the first run, and so could explain a difference.
+	Notes []string `json:"notes"`
+}
+
+// Compare says how a replay's dependencies, tests, verdicts and mutant outcomes differ from the original's.
+func Compare(original, replay *runs.Run) Comparison {
+	c := Comparison{Differences: []string{}, Notes: []string{}}
+	was, is := replayFacts(original), replayFacts(replay)
+	all := maps.Clone(was)
+	maps.Copy(all, is)
+	for _, subject := range slices.Sorted(maps.Keys(all)) {
+		if was[subject] != is[subject] {
+			c.Differences = append(c.Differences, fmt.Sprintf("%s: was %s, and is %s", subject, cmp.Or(was[subject], "absent"), cmp.Or(is[subject], "absent")))
+		}
+	}
+	version := func(tool, was, is string) {
+		if was != is {
+			c.Notes = append(c.Notes, fmt.Sprintf("The run used %s %s, and the replay %s.", tool, was, cmp.Or(is, "none")))
+		}
+	}
+	version("fleetproof", original.Record.HarnessVersion, replay.Record.HarnessVersion)
+	version("the toolchain", original.Record.Tools[original.Record.Ecosystem], replay.Record.Tools[original.Record.Ecosystem])
+	for _, p := range slices.Concat(original.Packages, replay.Packages) {
+		if p.Manifest == nil {
+			continue
+		}
+		if p.Manifest.TakenFrom != "" {
+			c.Notes = append(c.Notes, fmt.Sprintf("Another generator, %s, made the tests of %s. They were executed as stored, and not generated again.", p.Manifest.Generator.Version, p.Package))
+		}
+		for _, reason := range p.Manifest.Inexact {
+			c.Notes = append(c.Notes, "A seed may not repeat here: "+reason+".")
+		}
+	}
+	counts := strengthOf(original.Packages...)
+	c.Mutants = counts.Valid
+	for _, p := range original.Packages {
+		c.Tests += PacketCounts(p).Tests
+	}
+	return c
+}
+
+// replayFacts is all that a seed should decide.
+func replayFacts(run *runs.Run) map[string]string {
+	facts := map[string]string{"the run": strings.TrimSuffix(string(run.Status())+": "+run.Record.Error, ": ")}
+	if run.Worklist != nil {
+		for _, item := range run.Worklist.Dependencies() {
+			// The toolchain has a note of its own.
+			if item.Package != runs.StandardLibrary {
+				facts["the dependency "+item.PURL] = "resolved"
+			}
+		}
+	}
+	for _, p := range run.Packages {
+		if p.Manifest == nil || p.Triage == nil || p.Mutation == nil {
+			continue
+		}
+		for _, file := range p.Manifest.Files {
+			facts["the file "+file.File] = shortKey(file.Digest)
+		}
+		for _, crash := range p.Manifest.Crashes {
+			facts["the call "+crash.Reproducer] = "a " + crash.Kind
+		}
+		for _, test := range p.Triage.Tests {
+			facts[fmt.Sprintf("the test %s of %s", test.Name, p.Package)] = fmt.Sprintf("%q (%s)", test.Verdict, test.Action)
+		}
+		for _, m := range p.Mutation.Mutants {
+			outcome := m.Status
+			if len(m.KilledBy) > 0 {
+				outcome += " by " + strings.Join(m.KilledBy, " ")
+			}
+			facts[fmt.Sprintf("the %s mutant at %s:%d:%d, %q", m.Operator, m.File, m.Line, m.Column, strings.TrimSpace(m.After))] += outcome
+		}
+		if p.Patch != nil {
+			facts["the patch of "+p.Package] = shortKey(runs.Digest(p.Patch))
+		}
+	}
+	return facts
+}
