@@ -31,22 +31,33 @@ func TestBenchSite(t *testing.T) {
 	nights, err := strconv.Atoi(given(t, "NIGHTS"))
 	must(t, err)
 	store := newStore(t, given(t, "RUNS"), work)
-	build := func(out string) cost {
-		return measure(t, fleetproof, "site", "--runs", store.root, "--out", filepath.Join(work, out))
-	}
-	for night := nights - 1; night > 0; night-- {
+	out := filepath.Join(work, "site")
+	build := func() cost { return measure(t, fleetproof, "site", "--runs", store.root, "--out", out) }
+	for night := range nights {
 		store.addNight(t, night)
 	}
-	build("incremental")
-	store.addNight(t, 0)
-	added, cold := build("incremental"), build("cold")
-	if differences, err := exec.CommandContext(t.Context(), "diff", "-rq", work+"/incremental", work+"/cold").CombinedOutput(); err != nil {
-		t.Errorf("the incremental site differs from the cold one: %.2000s", differences)
+	cold := build()
+	want := digestOfSite(t, out)
+	// The last night is hidden from one build, which takes far less time than a second cold one.
+	tonight, err := filepath.Glob(store.root + "/*/" + store.tonight.UTC().Format("20060102T*"))
+	must(t, err)
+	hidden := func(dir string) string { return filepath.Join(filepath.Dir(dir), ".hidden") }
+	for _, dir := range tonight {
+		must(t, os.Rename(dir, hidden(dir)))
 	}
-	pages, pageBytes := sizeOf(t, work+"/cold", ".html")
+	build()
+	before, _ := sizeOf(t, out+"/runs/repository000", "index.html")
+	for _, dir := range tonight {
+		must(t, os.Rename(hidden(dir), dir))
+	}
+	added := build()
+	if before != nights-1 || digestOfSite(t, out) != want {
+		t.Errorf("the site of %d nights and one more differs from the cold one", before)
+	}
+	pages, pageBytes := sizeOf(t, out, ".html")
 	_, runBytes := sizeOf(t, store.root, "")
 	bare, bareBytes := bareHugo(t, work+"/hugo", store.samples[0], pages, pageBytes/pages)
-	fleetPage, err := os.Stat(work + "/cold/index.html")
+	fleetPage, err := os.Stat(out + "/index.html")
 	must(t, err)
 	t.Logf("%d runs of %d KB give %d pages of %d KB", nights*benchRepositories, runBytes/nights/benchRepositories>>10, pages, pageBytes/pages>>10)
 	t.Logf("bare Hugo: %s for as many pages of %d KB", bare.wall, bareBytes>>10)
@@ -56,13 +67,23 @@ func TestBenchSite(t *testing.T) {
 
 	oldest, err := filepath.Glob(store.root + "/repository000/*")
 	must(t, err, os.WriteFile(filepath.Join(oldest[0], runs.SBOMFile), []byte("{}"), 0o600))
-	edited := build("incremental")
-	page, err := os.ReadFile(work + "/incremental/repositories/repository000.html")
+	edited := build()
+	page, err := os.ReadFile(out + "/repositories/repository000.html")
 	must(t, err)
 	if broken := bytes.Count(page, []byte(">broken<")); broken != 1 {
 		t.Errorf("after one edit, the repository's page shows %d broken runs", broken)
 	}
 	t.Logf("after editing an old run: %s", edited.wall)
+}
+
+// digestOfSite leaves out only a build's memory of its inputs' inodes.
+func digestOfSite(t *testing.T, out string) string {
+	const script = `find . -type f ! -name .fleetproof-site.runs -print0 | xargs -0 -P 8 -n 2000 stdbuf -oL sha256sum | sort | sha256sum`
+	cmd := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", script)
+	cmd.Dir = out
+	digest, err := cmd.Output()
+	must(t, err)
+	return string(digest)
 }
 
 type store struct {

@@ -73,7 +73,7 @@ func TestClusterGivesTheLocalPatchesThoughProcessesAreKilled(t *testing.T) {
 	for _, name := range names {
 		e.addGo(name)
 	}
-	e.batch(0, "--seed", seed, "--runs", "local", "--out", "local-site")
+	e.batch("--seed", seed, "--runs", "local", "--out", "local-site")
 	e.fleet(fmt.Sprintf("trusted_keys: [signing.pub]\ntemporal: {address: %q, store: %q, heartbeat_timeout: 5s}", startTemporal(t), startS3(e)))
 	e.says(2, "signs with the fleet's key", "worker", "--signing-key", "none.key")
 
@@ -86,7 +86,7 @@ func TestClusterGivesTheLocalPatchesThoughProcessesAreKilled(t *testing.T) {
 	must(t, coordinator.Process.Kill())
 	_ = coordinator.Wait()
 	attempts := 0
-	for _, entry := range e.batch(0) {
+	for _, entry := range e.batch() {
 		attempts += entry.Attempts
 	}
 	if counts := e.verified("out/runs"); attempts < 4 || !maps.Equal(counts, e.verified("local")) {

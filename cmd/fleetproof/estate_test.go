@@ -153,10 +153,10 @@ func (e estate) matches(text, pattern string) {
 	}
 }
 
-// batch returns its entries by repository.
-func (e estate) batch(code int, args ...string) map[string]runs.Entry {
+// batch runs one that succeeds, and returns its entries by repository.
+func (e estate) batch(args ...string) map[string]runs.Entry {
 	e.Helper()
-	stdout, _ := e.exits(code, append([]string{"batch", "--json"}, args...)...)
+	stdout, _ := e.exits(0, append([]string{"batch", "--json"}, args...)...)
 	var record runs.Batch
 	must(e.T, json.Unmarshal([]byte(stdout), &record))
 	entries := map[string]runs.Entry{}

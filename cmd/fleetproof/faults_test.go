@@ -95,7 +95,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 		}
 		t.Cleanup(func() { must(t, syscall.Unmount(dir, 0)) })
 	}
-	earlier := folderOf(e.batch(0)["shop"])
+	earlier := folderOf(e.batch()["shop"])
 	before := e.contents(earlier)
 	// With no room for a batch's record, for a run's records, and for a build.
 	for _, c := range []struct {

@@ -31,9 +31,9 @@ func (e estate) pageOf(entry runs.Entry) string {
 func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
 	e := newEstate(t, "")
 	e.addGo("shop")
-	first := e.batch(0)["shop"]
+	first := e.batch()["shop"]
 	want := e.verdicts(first)
-	quiet := e.batch(0, "--no-regression", "all", "--require", "G1,G11")["shop"]
+	quiet := e.batch("--no-regression", "all", "--require", "G1,G11")["shop"]
 	if first.Carried || !quiet.Carried || !slices.Equal(e.verdicts(quiet), want) {
 		t.Fatalf("the second night is %+v with %v, want it carried with %v", quiet, e.verdicts(quiet), want)
 	}
@@ -46,7 +46,7 @@ func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
 	content := e.read(patch)
 	e.write(patch, content+"\n")
 	e.says(1, "tests.patch differs", "verify", folderOf(quiet))
-	if e.batch(0)["shop"].Carried {
+	if e.batch()["shop"].Carried {
 		t.Error("broken evidence was carried")
 	}
 	e.matches(e.pageOf(quiet), "Do not rely on this run")
@@ -86,7 +86,7 @@ func TestWhatEndsAQuietSpell(t *testing.T) {
 	e := newEstate(t, "")
 	e.addNPM("app")
 	e.advise("npm", "GHSA-0", "other")
-	e.batch(0)
+	e.batch()
 	for _, night := range []struct {
 		name    string
 		change  func()
@@ -102,7 +102,7 @@ func TestWhatEndsAQuietSpell(t *testing.T) {
 		{"age", func() { e.fleet("keep: all\ndefaults: {rerun_after: 1ms}") }, false},
 	} {
 		night.change()
-		if entry := e.batch(0)["app"]; entry.Carried != night.carried {
+		if entry := e.batch()["app"]; entry.Carried != night.carried {
 			t.Errorf("after %s: %+v", night.name, entry)
 		} else if night.name == "a new advisory" {
 			e.matches(e.pageOf(entry), `(?s)new</span> GHSA-3 in left-pad.*no adapter for this language`)
@@ -117,10 +117,10 @@ func TestWhatEndsAQuietSpell(t *testing.T) {
 func TestARegressionFailsTheGate(t *testing.T) {
 	e := newEstate(t, "gate: {no_regression: [G11]}")
 	e.addGo("shop")
-	e.batch(0)
+	e.batch()
 	e.commit("shop", "m.go", "package m\n\nfunc init() { panic(1) }\n\nfunc F(n int) int { return n + 1 }\n", "broken/b.go", "package b\n\nfunc (\n")
 	e.says(1, "(?s)1 of 1 run finished.*gate was missed:\n  shop: G11 was met, and is not measured", "batch")
-	latest := e.batch(0)["shop"]
+	latest := e.batch()["shop"]
 	e.says(1, "shop: G11 is not measured", "assess", folderOf(latest), "--require", "g4, g11")
 	e.exits(0, "assess", folderOf(latest), "--require", "G4")
 }
@@ -128,7 +128,7 @@ func TestARegressionFailsTheGate(t *testing.T) {
 func TestSeedsAreKeptCollectedRetriedAndReplayed(t *testing.T) {
 	e := newEstate(t, "")
 	e.addGo("shop")
-	e.batch(0, "--runs", "artifacts/job/runs")
+	e.batch("--runs", "artifacts/job/runs")
 	e.says(0, "Read 1 seed file, and added 1 run", "seeds", "collect", "artifacts")
 	once := e.contents("out/runs")
 	if e.says(0, "added 0 runs", "seeds", "collect", "artifacts", "out"); !maps.Equal(once, e.contents("out/runs")) {
@@ -145,7 +145,7 @@ func TestSeedsAreKeptCollectedRetriedAndReplayed(t *testing.T) {
 	record.Uses[0].Failing = []runs.FailingCase{outdated, rare}
 	must(t, runs.Reopen(e.path("out/runs/seeds")).JSON(record.Seed+".json", record))
 	e.commit("shop", "m.go", "package m\n\nfunc Share(total, people int) int { return people / (total*total - 843225302529) }\n")
-	run := folderOf(e.batch(0)["shop"])
+	run := folderOf(e.batch()["shop"])
 	e.matches(e.read(run+"/generate/example.com/shop/manifest.json"), `(?s)Share\(918273, .*stored-failing-case`)
 
 	moved := e.path("elsewhere/run")

@@ -37,8 +37,8 @@ func abandoned(labels map[string]string) bool {
 		return true
 	}
 	pid, err := strconv.Atoi(labels[processLabel])
-	comparable := err == nil && ownNamespace() != "" && labels[namespaceLabel] == ownNamespace()
-	return comparable && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+	seenFromHere := err == nil && ownNamespace() != "" && labels[namespaceLabel] == ownNamespace()
+	return seenFromHere && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
 // sweep removes the containers of processes that have died.
