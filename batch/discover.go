@@ -17,7 +17,13 @@ import (
 
 // Members returns the listed repositories and the discovered ones. A source that fails is a problem, and costs no other its repositories.
 func (f *Fleet) Members(ctx context.Context) (members []Repository, problems []string) {
-	members = slices.Clone(f.Repositories)
+	places, names := map[string]bool{}, map[string]bool{}
+	add := func(r Repository) {
+		members, places[placeOf(r.URL)], names[strings.ToLower(r.Name)] = append(members, r), true, true
+	}
+	for _, r := range f.Repositories {
+		add(r)
+	}
 	for _, source := range f.Discover {
 		place := cmp.Or(source.Folders, source.GitHub, source.GitLab)
 		if source.Folders != "" {
@@ -36,19 +42,17 @@ func (f *Fleet) Members(ctx context.Context) (members []Repository, problems []s
 				r.URL = cmp.Or(one.SSHURL, r.URL)
 			}
 			// An entry of its own overrides what discovery gives a repository.
-			if slices.ContainsFunc(members, func(m Repository) bool {
-				return m.sameAs(Repository{URL: one.URL, Settings: m.Settings}) || m.sameAs(Repository{URL: one.SSHURL, Settings: m.Settings})
-			}) {
+			if places[placeOf(one.URL)] || places[placeOf(one.SSHURL)] {
 				continue
 			}
 			err := checkName(r.Name)
-			if slices.ContainsFunc(members, func(m Repository) bool { return strings.EqualFold(m.Name, r.Name) }) {
+			if names[strings.ToLower(r.Name)] {
 				err = fmt.Errorf("another repository is also named %q", r.Name)
 			}
 			if err != nil {
 				problems = append(problems, fmt.Sprintf("%s in %s is left out: %v; list it under repositories, with a name", one.Path, place, err))
 			} else {
-				members = append(members, r)
+				add(r)
 			}
 		}
 	}

@@ -56,7 +56,7 @@ func (b *Batch) Fail(name, cause string, attempts int) error {
 func (b *Batch) settle(entry runs.Entry) error {
 	b.discardIncomplete(entry.Repository)
 	b.update(entry)
-	b.Observer.Done(entry)
+	defer b.Observer.Done(entry)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.record.Save(b.Runs)

@@ -139,9 +139,10 @@ func (f *Fleet) settleRepositories(list *yaml.Node) error {
 		// Case is ignored, since the site may be served from a file system that ignores it.
 		earlier, isTaken := taken[strings.ToLower(r.Name)]
 		line := item(list, earlier).Line
+		twice := isTaken && placeOf(r.URL) == placeOf(f.Repositories[earlier].URL) && r.Dir == f.Repositories[earlier].Dir
 		err := cmp.Or(
 			atLine(node, checkName(r.Name)),
-			failIf(isTaken && r.sameAs(f.Repositories[earlier]), node, "this repository is listed twice, first on line %d; remove one, or give one a name of its own", line),
+			failIf(twice, node, "this repository is listed twice, first on line %d; remove one, or give one a name of its own", line),
 			failIf(isTaken, node, "the repository on line %d is also named %q; give one of them a name of its own", line, r.Name),
 			failIf(f.Temporal.Address != "" && holdsCredentials(r.URL), node, "Temporal would store the credentials in this url; leave them to git's credential helper"),
 		)
@@ -165,11 +166,9 @@ func (f *Fleet) complete(r *Repository) {
 	}
 }
 
-func (r Repository) sameAs(other Repository) bool {
-	place := func(location string) string {
-		return strings.TrimSuffix(strings.TrimRight(cmp.Or(harness.Publishable(location), location), "/"), ".git")
-	}
-	return place(r.URL) == place(other.URL) && r.Dir == other.Dir
+// placeOf is the same for all spellings of one location.
+func placeOf(location string) string {
+	return strings.TrimSuffix(strings.TrimRight(cmp.Or(harness.Publishable(location), location), "/"), ".git")
 }
 
 func holdsCredentials(location string) bool {

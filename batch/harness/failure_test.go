@@ -110,3 +110,10 @@ func TestACancelledRunIsLeftIncomplete(t *testing.T) {
 		t.Errorf("got %v and a run that is %s with %v", err, run.Status(), run.Files)
 	}
 }
+
+func TestATagCannotCarryAFlag(t *testing.T) {
+	run := runOn(t, newHarness(t), gittest.New(t, goMod+function), seedtest.Seed(t), runs.Args{Tags: []string{"a -mod=mod"}})
+	if !strings.Contains(run.Record.Error, "is not a build tag") {
+		t.Errorf("the run is %s: %s", run.Status(), run.Record.Error)
+	}
+}

@@ -43,6 +43,9 @@ func complaints(run *runs.Run) []string {
 
 // hostFault returns an error that matches ErrDiskFull or ErrPassing if the machine or its network is to blame, and otherwise nil.
 func (r *run) hostFault(failure error) error {
+	if errors.Is(failure, ErrDiskFull) || errors.Is(failure, ErrPassing) {
+		return failure
+	}
 	said := complaints(r.env.Run)
 	if failure != nil {
 		said = append(said, failure.Error())

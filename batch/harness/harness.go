@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -133,14 +132,6 @@ func IsURL(location string) bool { return checkout.IsURL(location) }
 
 // Publishable returns a location without what only this machine or its user may know. A path gives nothing.
 func Publishable(location string) string { return checkout.Publishable(location) }
-
-// Version returns the version that records name.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version
-	}
-	return "development"
-}
 
 // CheckPath says why a path is not a git repository, or returns nil.
 func CheckPath(ctx context.Context, path string) error { return checkout.CheckPath(ctx, path) }

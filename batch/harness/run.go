@@ -55,13 +55,10 @@ func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 		Sandbox: &stage.Recorder{Sandbox: h.sandbox}, Redact: h.redactor(request, ""),
 	}
 	finished, err := r.perform(ctx)
-	switch {
-	case err == nil || ctx.Err() != nil || errors.Is(err, ErrPassing) || errors.Is(err, ErrDiskFull):
+	if err == nil || ctx.Err() != nil {
 		return finished, err
-	case errors.Is(r.hostFault(err), ErrDiskFull):
-		return nil, r.hostFault(err)
 	}
-	return nil, errors.New(r.env.Redact(err.Error()))
+	return nil, cmp.Or(r.hostFault(err), errors.New(r.env.Redact(err.Error())))
 }
 
 func (r *run) perform(ctx context.Context) (*runs.Run, error) {
@@ -87,7 +84,8 @@ func (r *run) perform(ctx context.Context) (*runs.Run, error) {
 	if limited.Err() != nil && failure != nil {
 		failure = fmt.Errorf("the run was stopped at its deadline of %s, in the stage %s, so it cannot be replayed exactly", r.request.Deadline, r.stage)
 	} else if fault := r.hostFault(failure); fault != nil {
-		return nil, errors.Join(fault, os.RemoveAll(r.env.Dir())) // it says nothing about the repository
+		os.RemoveAll(r.env.Dir()) // it says nothing about the repository
+		return nil, fault
 	}
 	r.record.Status, r.record.Finished = runs.Finished, stage.Now()
 	if failure != nil {
@@ -157,7 +155,7 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 			return err
 		}
 		r.record.Timings = append(r.record.Timings, runs.Timing{Stage: s.name, Started: started, Seconds: stage.Seconds(stage.Now().Sub(started))})
-		if err := errors.Join(r.checkpoint(), ctx.Err()); err != nil || r.hostFault(nil) != nil {
+		if err := errors.Join(r.checkpoint(), ctx.Err(), r.hostFault(nil)); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,9 @@ func TestContract(t *testing.T) {
 	// The name is this process's own, so that leftovers can be told from another test run's.
 	name := fmt.Sprintf("misbehave-%d", os.Getpid())
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", filepath.Join(programs, name), "./testdata/misbehave")
+	if built := os.Getenv("FLEETPROOF_TEST_MISBEHAVE"); built != "" { // for a user with no toolchain
+		build = exec.CommandContext(t.Context(), "cp", built, filepath.Join(programs, name))
+	}
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

@@ -11,9 +11,7 @@ import (
 	"time"
 )
 
-// startEngine starts a Podman of the test's own, points DOCKER_HOST at it, and
-// returns a function that lists its containers.
-func startEngine(t *testing.T) (containers func() string) {
+func requirePodman(t *testing.T) {
 	t.Helper()
 	if _, err := exec.LookPath("podman"); err != nil {
 		if os.Getenv("CI") != "" {
@@ -21,6 +19,13 @@ func startEngine(t *testing.T) (containers func() string) {
 		}
 		t.Skip("podman is not installed; `make test` installs it")
 	}
+}
+
+// startEngine starts a Podman of the test's own, points DOCKER_HOST at it, and
+// returns a function that lists its containers.
+func startEngine(t *testing.T) (containers func() string) {
+	t.Helper()
+	requirePodman(t)
 	dir, err := os.MkdirTemp("", "fp") //nolint:usetesting // Podman limits the length of these paths
 	if err != nil {
 		t.Fatal(err)

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"go/types"
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,6 +46,8 @@ func (Adapter) Register() []adapter.RegisterEntry {
 	}}
 }
 
+var notATag = regexp.MustCompile(`[^\pL\pN_.,]`)
+
 // Open implements adapter.Adapter.
 func (Adapter) Open(ctx context.Context, workspace adapter.Workspace) (adapter.Project, error) {
 	repository := os.DirFS(workspace.Source)
@@ -51,6 +55,10 @@ func (Adapter) Open(ctx context.Context, workspace adapter.Workspace) (adapter.P
 	modules = slices.DeleteFunc(modules, func(m *module) bool { return workspace.Dir != "." && !strings.HasPrefix(m.Dir+"/", workspace.Dir+"/") })
 	if err != nil || len(modules) == 0 {
 		return nil, err
+	}
+	// Tags go into GOFLAGS, where a space would start another flag.
+	if i := slices.IndexFunc(workspace.Tags, notATag.MatchString); i >= 0 {
+		return nil, fmt.Errorf("%q is not a build tag; list each by itself", workspace.Tags[i])
 	}
 	toolchain, err := gotool.Find(ctx)
 	if err != nil {
