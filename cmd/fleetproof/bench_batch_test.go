@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"strconv"
 	"testing"
 )
@@ -30,14 +29,13 @@ func TestBenchBatch(t *testing.T) {
 		}
 		return e
 	}
-	busy := func(c cost) float64 { return 100 * c.cpu.Seconds() / c.wall.Seconds() / float64(runtime.NumCPU()) }
 	night(estateOf(1), 1) // compiles the standard library, if no test has
 	one, two := night(estateOf(size/10), 1), night(estateOf(size/10), 2)
-	t.Logf("%d repositories, one worker: %s, cores %.0f%% busy", size/10, one.wall, busy(one))
-	t.Logf("%d repositories, two workers: %s, %.2f times as fast, cores %.0f%% busy, %d MB", size/10, two.wall, one.over(two), busy(two), two.peakMB)
+	t.Logf("%d repositories, one worker: %s, cores %.0f%% busy", size/10, one.wall, one.busy)
+	t.Logf("%d repositories, two workers: %s, %.2f times as fast, cores %.0f%% busy, %d MB", size/10, two.wall, one.over(two), two.busy, two.peakMB)
 	e := estateOf(size)
 	first, quiet := night(e, 2), night(e, 2)
-	t.Logf("%d repositories, first night: %s, cores %.0f%% busy, %d MB", size, first.wall, busy(first), first.peakMB)
+	t.Logf("%d repositories, first night: %s, cores %.0f%% busy, %d MB", size, first.wall, first.busy, first.peakMB)
 	t.Logf("%d repositories, unchanged night: %s, %.1f%% of the first, %d MB", size, quiet.wall, 100*quiet.over(first), quiet.peakMB)
 	if counts := e.verified("out/runs"); len(counts) != size {
 		t.Errorf("%d of %d repositories have runs", len(counts), size)

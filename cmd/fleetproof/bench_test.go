@@ -23,10 +23,11 @@ func given(t *testing.T, name string) string {
 	return value
 }
 
-// A cost is what one command took, with its children.
+// A cost is what one command took.
 type cost struct {
-	wall, cpu time.Duration
-	peakMB    uint64 // of the command's own process
+	wall   time.Duration
+	busy   float64 // the percentage of all the machine's cores; a sandbox's time is not counted as its parent's
+	peakMB uint64  // of the command's own process
 }
 
 func measure(t *testing.T, program string, args ...string) cost {
@@ -40,7 +41,7 @@ func measureCommand(t *testing.T, cmd *exec.Cmd) cost {
 	cmd.Stdout, cmd.Stderr = &output, &output
 	// What earlier steps wrote should not be flushed on this one's time.
 	syscall.Sync()
-	started := time.Now()
+	started, idle := time.Now(), idleSeconds(t)
 	must(t, cmd.Start())
 	// The kernel's own figure would be that of the largest child, a compiler.
 	peak := make(chan uint64)
@@ -56,8 +57,17 @@ func measureCommand(t *testing.T, cmd *exec.Cmd) cost {
 	if err := cmd.Wait(); err != nil {
 		t.Fatalf("%v: %v\n%s", cmd.Args, err, output.Bytes()[max(output.Len()-2000, 0):])
 	}
-	state := cmd.ProcessState
-	return cost{time.Since(started).Round(10 * time.Millisecond), state.UserTime() + state.SystemTime(), <-peak >> 20}
+	wall := time.Since(started)
+	return cost{wall.Round(10 * time.Millisecond), 100 - 100*(idleSeconds(t)-idle)/wall.Seconds(), <-peak >> 20}
+}
+
+// idleSeconds is the mean over the cores, since the machine started.
+func idleSeconds(t *testing.T) float64 {
+	system, err := procfs.NewDefaultFS()
+	must(t, err)
+	stat, err := system.Stat()
+	must(t, err)
+	return (stat.CPUTotal.Idle + stat.CPUTotal.Iowait) / float64(len(stat.CPU))
 }
 
 func (c cost) over(other cost) float64 { return c.wall.Seconds() / other.wall.Seconds() }
