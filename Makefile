@@ -3,6 +3,8 @@ export CGO_ENABLED := 0
 
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
+GREMLINS_VERSION := v0.6.0
+GREMLINS := bin/gremlins-$(GREMLINS_VERSION)
 HUGO_VERSION := v0.165.0
 HUGO := bin/hugo-$(HUGO_VERSION)
 TOOLS := bin/tools
@@ -12,7 +14,7 @@ AXE := bin/node_modules/axe-core/axe.min.js
 SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
 	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
 
-.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-site bench-batch bench-faults
+.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
@@ -69,11 +71,20 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-site bench-batch bench-faults
+bench: bench-repositories bench-mutation bench-site bench-batch bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
 	.ci/bench $(REPOS)
+
+bench-mutation: build $(GREMLINS)
+	@.ci/ensure bwrap jq
+	GREMLINS=$(CURDIR)/$(GREMLINS) .ci/bench-mutation $(firstword $(REPOS))
+
+$(GREMLINS):
+	@echo "Installing gremlins $(GREMLINS_VERSION) into bin/"
+	GOBIN=$(CURDIR)/bin go install github.com/go-gremlins/gremlins/cmd/gremlins@$(GREMLINS_VERSION)
+	mv bin/gremlins $@
 
 RUNS ?= out/bench/runs
 NIGHTS ?= 50

@@ -88,7 +88,7 @@ func (l libraryRun) checkAccounting(t *testing.T) {
 	if reason := l.own.Mutation.Baseline.Reason; !strings.Contains(reason, "TestNeedsAWritableCheckout") {
 		t.Errorf("the baseline does not say which test it lacks: %q", reason)
 	}
-	if nested := l.Packages[1]; nested.Package != "example.com/staging" || !slices.Equal(nested.Accepted(), []string{"TestPeak"}) {
+	if nested := l.Packages[1]; nested.Package != "example.com/staging" || !slices.Equal(nested.Accepted(), []string{"TestLargest", "TestPeak"}) {
 		t.Errorf("the nested module %s got %v", nested.Package, nested.Accepted())
 	}
 }

@@ -106,7 +106,7 @@ func (e *BuildError) Error() string { return e.Output }
 type Target struct {
 	search.Function
 	Test        string // the name for its test, unique in the component
-	PanicsByDoc bool
+	PanicsByDoc bool   // or its inputs lack something that callers may be bound to give
 }
 
 // A Test is the cases of one behaviour.

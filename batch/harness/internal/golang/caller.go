@@ -5,19 +5,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"go/types"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/driver"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -29,24 +28,36 @@ const jobTime = 3 * time.Minute
 type caller struct {
 	workshop *gotool.Workshop
 	binary   gotool.Binary
+	unbuilt  map[string]string // the compiler's words, by symbol
 }
 
+var drivenFile = regexp.MustCompile(`(?m)zz_fleetproof_(\d+)_test\.go:\d+:\d+: (.*)`)
+
+// Caller gives each function a file of its own, so that one whose call does not compile costs no other its tests.
 func (u *unit) Caller(ctx context.Context) (search.Caller, error) {
-	var table strings.Builder
-	for _, function := range u.functions {
-		expression := "target." + source.Name(function.Object)
-		if receiver := function.Object.Signature().Recv(); receiver != nil {
-			if _, isPointer := types.Unalias(receiver.Type()).(*types.Pointer); isPointer {
-				expression = fmt.Sprintf("(*target.%s).%s", source.Receiver(function.Object).Obj().Name(), function.Object.Name())
+	c := caller{workshop: u.workshop, unbuilt: map[string]string{}}
+	driverPath := sealed.ImportPath(u.pkg.Module.Path, sealed.Driver)
+	for {
+		overlay := u.overlay(adapter.Selection{})
+		u.addTestFile(overlay, fmt.Sprintf("import (\n\t\"testing\"\n\n\t%q\n)\n\nfunc TestMain(*testing.M) { driver.Main() }\n", driverPath))
+		for i, function := range u.functions {
+			if c.unbuilt[function.Symbol] == "" {
+				overlay[path.Join(u.pkg.Dir, fmt.Sprintf("zz_fleetproof_%d_test.go", i))] = fmt.Appendf(nil, "package %s_test\n\n%s",
+					u.pkg.Types.Name(), printer.Driven(function, u.pkg.Module.Path, driverPath))
 			}
 		}
-		fmt.Fprintf(&table, "\t\t%q: {Value: %s, Asserted: %#v},\n", function.Symbol, expression, function.Asserted)
+		var err error
+		c.binary, err = u.buildInstrumented(ctx, overlay, sealed.Hooks, sealed.Driver)
+		known := len(c.unbuilt)
+		for _, match := range drivenFile.FindAllStringSubmatch(fmt.Sprint(err), -1) {
+			if i, _ := strconv.Atoi(match[1]); i < len(u.functions) {
+				c.unbuilt[u.functions[i].Symbol] = match[0]
+			}
+		}
+		if len(c.unbuilt) == known {
+			return c, err
+		}
 	}
-	overlay := u.overlay(adapter.Selection{})
-	u.addTestFile(overlay, fmt.Sprintf("import (\n\t\"testing\"\n\n\ttarget %q\n\t%q\n)\n\nfunc TestMain(*testing.M) {\n\tdriver.Main(map[string]driver.Function{\n%s\t})\n}\n",
-		u.pkg.ImportPath, sealed.ImportPath(u.pkg.Module.Path, sealed.Driver), &table))
-	binary, err := u.buildInstrumented(ctx, overlay, sealed.Hooks, sealed.Driver)
-	return caller{u.workshop, binary}, err
 }
 
 func (c caller) Call(ctx context.Context, jobs []search.Job) ([]search.Outcome, error) {
@@ -76,6 +87,10 @@ func (c caller) Call(ctx context.Context, jobs []search.Job) ([]search.Outcome, 
 	defer results.Close()
 	outcomes := make([]search.Outcome, len(jobs))
 	for i, exit := range exits {
+		if words := c.unbuilt[jobs[i].Symbol]; words != "" {
+			outcomes[i].Death = &search.Death{Ending: search.Unbuilt, Message: words}
+			continue
+		}
 		progress, _ := results.Read(name(i) + driver.ProgressSuffix)
 		death := search.Death{Ending: ending(exit), Message: "stack overflow"}
 		if _, err := fmt.Sscan(string(progress), &death.Case, &death.Mutant); err != nil {

@@ -55,6 +55,7 @@ const (
 	Stalled      Ending = "stalled"
 	Overflowed   Ending = "overflowed" // the stack
 	Died         Ending = "died"
+	Unbuilt      Ending = "unbuilt" // the adapter's code for the call does not compile
 	NeedsNetwork Ending = "needs-network"
 	HasEffects   Ending = "has-effects" // it opened a file or started a process
 )

@@ -138,6 +138,8 @@ func sameCrash(a, b Report) bool {
 func (h *hunt) noteDeath(death Death) {
 	h.deaths++
 	switch death.Ending {
+	case Unbuilt:
+		h.obstacle = runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: "The generated call does not compile: " + death.Message}
 	case NeedsNetwork:
 		h.obstacle = runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: "It tried to use the network, which the sandbox refuses."}
 	case HasEffects:

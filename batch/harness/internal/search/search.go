@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/1"
+const Version = "builtin/2"
 
 const (
 	exploreRounds = 8

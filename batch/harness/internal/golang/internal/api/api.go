@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -18,10 +17,9 @@ import (
 // A Function is a target with what it takes to call and print it.
 type Function struct {
 	adapter.Target
-	Object   *types.Func
-	File     *source.File
-	Inputs   []*types.Var // the receiver, if any, and then the parameters
-	Asserted []bool       // for each result
+	Object *types.Func
+	File   *source.File
+	Plan
 }
 
 // Describe lists a module's behaviours, and for each package the functions that can be generated for.
@@ -49,17 +47,22 @@ func Describe(m *source.Module) (runs.API, map[*source.Package][]Function) {
 					Signature: types.TypeString(object.Type(), (*types.Package).Name), Helpers: graph.helpers(object),
 					Obstacle: graph.obstacle(object),
 				}
+				planner := &planner{typeMapper: &typeMapper{module: m.Path, sizes: m.Sizes}, graph: graph, function: object}
 				if behaviour.Obstacle.Reason == "" {
-					behaviour.Obstacle = function.mapSignature(m)
+					behaviour.Obstacle = planner.plan()
 				}
 				described.Behaviours = append(described.Behaviours, behaviour)
 				if behaviour.Obstacle.Reason != "" {
 					continue
 				}
-				function.Numbers, function.Texts = graph.constants(object)
+				function.Plan = planner.Plan
+				for _, column := range function.Columns {
+					function.Params = append(function.Params, column.Search)
+				}
+				function.Numbers, function.Texts = graph.constants(append([]*types.Func{object}, planner.helpers...))
 				function.Examples = examples(p, object.Name())
 				function.Test = p.Qualify(freeName(taken, "Test"+strings.ReplaceAll(source.Name(object), ".", "_")))
-				function.PanicsByDoc = strings.HasPrefix(object.Name(), "Must") || strings.Contains(strings.ToLower(declaration.Doc.Text()), "panic")
+				function.PanicsByDoc = planner.partial || strings.HasPrefix(object.Name(), "Must") || strings.Contains(strings.ToLower(declaration.Doc.Text()), "panic")
 				functions[p] = append(functions[p], function)
 			}
 		}
@@ -78,41 +81,6 @@ func whyExcluded(p *source.Package, file *source.File, function *types.Func) str
 	}
 	return ""
 }
-
-// mapSignature fills in the function's inputs and results, or says which one stands in the way.
-func (f *Function) mapSignature(m *source.Module) runs.Obstacle {
-	unsupported := func(format string, args ...any) runs.Obstacle {
-		return runs.Obstacle{Reason: runs.ReasonUnsupported, Detail: fmt.Sprintf(format, args...)}
-	}
-	signature := f.Object.Signature()
-	if signature.TypeParams().Len()+signature.RecvTypeParams().Len() > 0 {
-		return unsupported("The generator does not instantiate generic code.")
-	}
-	if signature.Recv() != nil {
-		f.Inputs = append(f.Inputs, signature.Recv())
-	}
-	f.Inputs = slices.AppendSeq(f.Inputs, signature.Params().Variables())
-	mapper := &typeMapper{module: m.Path, sizes: m.Sizes}
-	for _, input := range f.Inputs {
-		converted := mapper.convert(input.Type())
-		if converted == nil {
-			return unsupported("The generator cannot build a value of type %s.", types.TypeString(input.Type(), (*types.Package).Name))
-		}
-		f.Params = append(f.Params, converted)
-	}
-	results := signature.Results()
-	for i := range results.Len() {
-		t := results.At(i).Type()
-		f.Asserted = append(f.Asserted, mapper.convert(t) != nil || IsError(t) && i == results.Len()-1)
-	}
-	if !slices.Contains(f.Asserted, true) {
-		return unsupported("It returns nothing that a table can compare.")
-	}
-	return runs.Obstacle{}
-}
-
-// IsError reports whether t is the predeclared error.
-func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
 // declaredInTests returns the package-level names of a package's test files.
 func declaredInTests(p *source.Package) map[string]bool {

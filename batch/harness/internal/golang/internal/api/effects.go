@@ -16,7 +16,7 @@ var outside = []struct {
 	reason, what string
 }{
 	{
-		regexp.MustCompile(`^(net\.(Dial|Listen|Lookup|Resolver\.)|net/http\.(Get|Head|Post|ListenAndServe|Client\.(Do|Get|Head|Post)|Server\.ListenAndServe)|net/smtp\.|crypto/tls\.(Dial|Listen)|database/sql\.(DB|Tx|Conn)\.)`),
+		regexp.MustCompile(`^(net\.(Dial|Listen|Lookup|Resolver\.)|net/http\.(Get$|Head$|Post|ListenAndServe|Client\.(Do|Get|Head|Post)|Server\.ListenAndServe)|net/smtp\.|crypto/tls\.(Dial|Listen)|database/sql\.(DB|Tx|Conn)\.)`),
 		runs.ReasonNeedsNetwork, "It needs a network or a service",
 	},
 	{

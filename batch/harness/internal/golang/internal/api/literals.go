@@ -37,10 +37,14 @@ func (l *literals) add(c constant.Value) {
 	}
 }
 
-// constants returns those that a function and all that it reaches compare with or compute from.
-func (g *graph) constants(function *types.Func) (numbers, texts []value.Value) {
+// constants returns those that some functions and all that they reach compare with or compute from.
+func (g *graph) constants(functions []*types.Func) (numbers, texts []value.Value) {
 	found := literals{longest: longestConstant}
-	for _, n := range g.reach(function, everything) {
+	var reached []*node
+	for _, function := range functions {
+		reached = append(reached, g.reach(function, everything)...)
+	}
+	for _, n := range reached {
 		info := n.pkg.Info
 		for _, syntax := range n.syntax {
 			ast.Inspect(syntax, func(syntax ast.Node) bool {

@@ -106,6 +106,33 @@ func (m *typeMapper) named(t *types.Named) *value.Type {
 	return converted
 }
 
+// spellable reports whether a test outside the package can name a type.
+func (m *typeMapper) spellable(t types.Type) bool {
+	var parts []types.Type
+	switch t := types.Unalias(t).(type) {
+	case *types.Basic:
+		return t.Kind() != types.UnsafePointer
+	case *types.Interface:
+		return t.Empty()
+	case *types.Named:
+		if t.Obj().Pkg() != nil && (!t.Obj().Exported() || !m.importable(t.Obj().Pkg().Path())) {
+			return false
+		}
+		parts = slices.Collect(t.TypeArgs().Types())
+	case *types.Signature:
+		for _, variable := range slices.Concat(slices.Collect(t.Params().Variables()), slices.Collect(t.Results().Variables())) {
+			parts = append(parts, variable.Type())
+		}
+	case *types.Map:
+		parts = []types.Type{t.Key(), t.Elem()}
+	case interface{ Elem() types.Type }:
+		parts = []types.Type{t.Elem()}
+	default:
+		return false
+	}
+	return !slices.ContainsFunc(parts, func(part types.Type) bool { return !m.spellable(part) })
+}
+
 // importable refuses other modules' types too, since a new import could change go.mod.
 func (m *typeMapper) importable(importPath string) bool {
 	if importPath == m.module || strings.HasPrefix(importPath, m.module+"/") {

@@ -11,12 +11,13 @@ import (
 
 // imports gives each package that a file uses a name that nothing else has.
 type imports struct {
-	names map[string]string // by import path
-	taken map[string]bool
+	names     map[string]string // by import path
+	taken     map[string]bool
+	variables map[string]bool // the local names of the file's tests
 }
 
 func newImports(taken map[string]bool) *imports {
-	im := &imports{names: map[string]string{}, taken: map[string]bool{}}
+	im := &imports{names: map[string]string{}, taken: map[string]bool{}, variables: map[string]bool{}}
 	maps.Copy(im.taken, taken)
 	for _, name := range slices.Concat(types.Universe.Names(), []string{"t", "tt", "tests", "err", "got", "gotErr"}) {
 		im.taken[name] = true
@@ -27,7 +28,7 @@ func newImports(taken map[string]bool) *imports {
 func (im *imports) name(importPath, preferred string) string {
 	if im.names[importPath] == "" {
 		name := preferred
-		for im.taken[name] {
+		for im.taken[name] || im.variables[name] {
 			name += "pkg"
 		}
 		im.names[importPath], im.taken[name] = name, true
@@ -39,7 +40,18 @@ func (im *imports) name(importPath, preferred string) string {
 func (im *imports) spell(t types.Type) string {
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
-		return im.name(t.Obj().Pkg().Path(), t.Obj().Pkg().Name()) + "." + t.Obj().Name()
+		name := t.Obj().Name()
+		if t.Obj().Pkg() != nil {
+			name = im.name(t.Obj().Pkg().Path(), t.Obj().Pkg().Name()) + "." + name
+		}
+		if t.TypeArgs().Len() > 0 {
+			name += "[" + im.spellAll(slices.Collect(t.TypeArgs().Types()), false) + "]"
+		}
+		return name
+	case *types.Signature:
+		return fmt.Sprintf("func(%s) (%s)", im.spellAll(typesOf(t.Params()), t.Variadic()), im.spellAll(typesOf(t.Results()), false))
+	case *types.Interface: // the planner lets only the empty one through
+		return "interface{}"
 	case *types.Pointer:
 		return "*" + im.spell(t.Elem())
 	case *types.Slice:
@@ -51,6 +63,24 @@ func (im *imports) spell(t types.Type) string {
 	default:
 		return types.TypeString(t, func(p *types.Package) string { return im.name(p.Path(), p.Name()) })
 	}
+}
+
+func (im *imports) spellAll(list []types.Type, variadic bool) string {
+	var spelled []string
+	for i, t := range list {
+		if spelled = append(spelled, im.spell(t)); variadic && i == len(list)-1 {
+			spelled[i] = "..." + strings.TrimPrefix(spelled[i], "[]")
+		}
+	}
+	return strings.Join(spelled, ", ")
+}
+
+func typesOf(tuple *types.Tuple) []types.Type {
+	var list []types.Type
+	for variable := range tuple.Variables() {
+		list = append(list, variable.Type())
+	}
+	return list
 }
 
 // block writes the import declaration, with the module's own packages apart.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
@@ -102,6 +103,8 @@ func (im *imports) scalar(t types.Type, basic *types.Basic, v value.Value) strin
 		}
 	}
 	switch text := string(v.Text); {
+	case isDuration(t) && text != "0" && limitNames[text] == "":
+		return im.duration(v)
 	case basic.Info()&types.IsString != 0:
 		return quote(text)
 	case basic.Info()&types.IsFloat != 0:
@@ -113,6 +116,21 @@ func (im *imports) scalar(t types.Type, basic *types.Basic, v value.Value) strin
 	}
 	// Written from the number, because results come from the sandbox and must not be able to carry code.
 	n, _ := v.Int()
+	return n.String()
+}
+
+func isDuration(t types.Type) bool { return types.TypeString(types.Unalias(t), nil) == "time.Duration" }
+
+func (im *imports) duration(v value.Value) string {
+	n, _ := v.Int()
+	for _, unit := range []struct {
+		name string
+		size time.Duration
+	}{{"Hour", time.Hour}, {"Minute", time.Minute}, {"Second", time.Second}, {"Millisecond", time.Millisecond}} {
+		if n.Int64()%int64(unit.size) == 0 {
+			return fmt.Sprintf("%d * %s.%s", n.Int64()/int64(unit.size), im.name("time", "time"), unit.name)
+		}
+	}
 	return n.String()
 }
 

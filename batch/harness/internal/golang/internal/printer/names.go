@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -20,7 +21,7 @@ func (t *table) caseName(c search.Case, used map[string]int) string {
 	var parts []string
 	for i, input := range t.inputs {
 		// With several inputs, the zero ones are the background.
-		if len(parts) < mostParts && (len(t.inputs) == 1 || !isZero(input.typ, c.Args[i])) {
+		if len(parts) < mostParts && (len(t.inputs) == 1 || !isZero(input.typ, c.Args[i]) && c.Args[i].Key() != input.search.Zero().Key()) {
 			parts = append(parts, describe(input, c.Args[i]))
 		}
 	}
@@ -51,7 +52,9 @@ func describe(c column, v value.Value) string {
 	switch {
 	case v.Nil:
 		return "nil " + c.name
-	case isBasic && basic.Info()&types.IsString == 0:
+	case isDuration(c.typ) && text != "0":
+		return c.name + " " + strings.ReplaceAll(time.Duration(v.Float()).String(), "µ", "u")
+	case isBasic && basic.Info()&types.IsString == 0, c.search != nil && c.search.Numeric():
 		return describeNumber(c.name, v)
 	case isPointer:
 		return describe(column{name: c.name, typ: c.typ.Underlying().(*types.Pointer).Elem()}, v.Items[0])

@@ -7,7 +7,6 @@ import (
 	"go/build"
 	"go/build/constraint"
 	"go/format"
-	"go/types"
 	"io"
 	"path"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
 const header = "// These tests were written by fleetproof from observed results. They describe\n" +
@@ -52,21 +50,6 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 
 // NativeName returns a test's name without the folder that makes it unique in a module.
 func NativeName(test string) string { return test[strings.LastIndex(test, ".")+1:] }
-
-// Call writes one call as a Go expression.
-func Call(function api.Function, args []value.Value) string {
-	t := newTable(newImports(nil), function)
-	var written []string
-	for i, input := range t.inputs {
-		written = append(written, t.literal(input.typ, args[i], false))
-	}
-	if receiver := function.Object.Signature().Recv(); receiver != nil {
-		if _, isStruct := receiver.Type().Underlying().(*types.Struct); !isStruct {
-			written[0] = fmt.Sprintf("(%s)(%s)", t.spell(receiver.Type()), written[0])
-		}
-	}
-	return t.call(written)
-}
 
 func freePath(p *source.Package, file *source.File) string {
 	stem := strings.TrimSuffix(path.Base(file.Path), ".go")

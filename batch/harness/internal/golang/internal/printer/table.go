@@ -1,11 +1,12 @@
 package printer
 
 import (
+	"cmp"
 	"fmt"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
@@ -15,9 +16,10 @@ import (
 
 // A column is a field of the table: an input, or an expected result.
 type column struct {
-	name string
-	typ  types.Type
-	got  string // the variable that holds the actual result
+	name   string
+	typ    types.Type
+	search *value.Type // of an input
+	got    string      // the variable that holds an actual result
 }
 
 // A table is one test function.
@@ -25,67 +27,39 @@ type table struct {
 	*imports
 	function        api.Function
 	inputs, results []column
-	receivers       []string // what the call's results are assigned to
 }
 
 func newTable(im *imports, function api.Function) *table {
 	t := &table{imports: im, function: function}
+	// Named before any variable is, since a receiver is often named after its package.
+	im.name(function.Object.Pkg().Path(), function.Object.Pkg().Name())
 	taken := map[string]bool{"name": true, "wantErr": true}
-	results := function.Object.Signature().Results()
-	values := 0
-	for i, asserted := range function.Asserted {
-		if asserted && !api.IsError(results.At(i).Type()) {
-			values++
-		}
-	}
-	for i, asserted := range function.Asserted {
-		result, suffix := results.At(i), ""
-		if values > 1 {
-			suffix = fmt.Sprint(i + 1)
-			if name := []rune(result.Name()); len(name) > 0 && unicode.IsLetter(name[0]) {
-				suffix = string(unicode.ToUpper(name[0])) + string(name[1:])
+	values := len(slices.DeleteFunc(slices.Clone(function.Outputs), func(o api.Output) bool { return api.IsError(o.Type) }))
+	for i, output := range function.Outputs {
+		suffix := ""
+		if values > 1 || output.Read != nil && output.Name != "" {
+			if suffix = api.UpperFirst(output.Name); !token.IsExported(suffix) {
+				suffix = fmt.Sprint(i + 1)
 			}
 		}
 		// Results named y and Y would otherwise share a column.
-		for asserted && !api.IsError(result.Type()) && taken["want"+suffix] {
+		for taken["want"+suffix] {
 			suffix += fmt.Sprint(i + 1)
 		}
-		c := column{name: "want" + suffix, typ: result.Type(), got: "got" + suffix}
-		switch {
-		case !asserted:
-			t.receivers = append(t.receivers, "_")
-			continue
-		case api.IsError(result.Type()):
+		c := column{name: "want" + suffix, typ: output.Type, got: "got" + suffix}
+		if api.IsError(output.Type) {
 			c.name, c.got = "wantErr", "err"
 		}
-		taken[c.name] = true
-		t.results, t.receivers = append(t.results, c), append(t.receivers, c.got)
+		taken[c.name], t.results = true, append(t.results, c)
 	}
-	for i, input := range function.Inputs {
-		name := input.Name()
-		if name == "" || name == "_" {
-			name = fmt.Sprintf("arg%d", i+1)
-		}
-		for taken[name] {
+	for i, input := range function.Columns {
+		name := cmp.Or(input.Name, fmt.Sprintf("arg%d", i+1))
+		for taken[name] || token.IsKeyword(name) {
 			name += "Arg"
 		}
-		taken[name] = true
-		t.inputs = append(t.inputs, column{name: name, typ: input.Type()})
+		taken[name], t.inputs = true, append(t.inputs, column{name: name, typ: input.Type, search: input.Search})
 	}
 	return t
-}
-
-// call writes the call with the given expressions as its inputs.
-func (t *table) call(args []string) string {
-	object := t.function.Object
-	dots := ""
-	if object.Signature().Variadic() {
-		dots = "..."
-	}
-	if object.Signature().Recv() != nil {
-		return fmt.Sprintf("%s.%s(%s%s)", args[0], object.Name(), strings.Join(args[1:], ", "), dots)
-	}
-	return fmt.Sprintf("%s.%s(%s%s)", t.name(object.Pkg().Path(), object.Pkg().Name()), object.Name(), strings.Join(args, ", "), dots)
 }
 
 func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
@@ -108,24 +82,11 @@ func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
 		}
 		t.writeRow(out, t.caseName(c, names), columns, values)
 	}
-	var args []string
-	for _, c := range t.inputs {
-		args = append(args, "tt."+c.name)
-	}
-	fmt.Fprintf(out, "}\nfor _, tt := range tests {\nt.Run(tt.name, func(t *%s.T) {\n%s := %s\n", testing, strings.Join(t.receivers, ", "), t.call(args))
-	// The error comes first, since the other results mean little if it is wrong.
-	for _, c := range t.results {
-		if api.IsError(c.typ) {
-			fmt.Fprintf(out, "gotErr := \"\"\nif err != nil {\ngotErr = err.Error()\n}\nif gotErr != tt.wantErr {\n"+
-				"t.Fatalf(\"%s() error = %%q, want %%q\", gotErr, tt.wantErr)\n}\n", source.Name(t.function.Object))
-		}
-	}
-	for _, c := range t.results {
-		if !api.IsError(c.typ) {
-			t.writeCheck(out, c)
-		}
-	}
-	out.WriteString("})\n}\n}\n")
+	b := t.newBody("t.Fatal(err)", func(_ int, c column) string { return "tt." + c.name })
+	call := b.receive(b.setUp())
+	b.Line("%s", call)
+	b.eachOutput(func(i int, expression string) { b.check(t.results[i], expression) })
+	fmt.Fprintf(out, "}\nfor _, tt := range tests {\nt.Run(tt.name, func(t *%s.T) {\n%s\n})\n}\n}\n", testing, strings.Join(b.lines, "\n"))
 }
 
 func allFit(columns []column, values []value.Value) bool {
@@ -138,12 +99,13 @@ func allFit(columns []column, values []value.Value) bool {
 }
 
 func (t *table) writeRow(out *strings.Builder, name string, columns []column, values []value.Value) {
-	const widest = 100
+	const widest, mostSpeltOut = 100, 5
 	fails := api.IsError(columns[len(columns)-1].typ) && !values[len(values)-1].Nil
 	fields := []string{"name: " + quote(name)}
 	for i, c := range columns {
 		isResult := i >= len(t.inputs)
-		if isResult && (fails || api.IsError(c.typ)) && isZero(c.typ, values[i]) {
+		// In a wide table, the zero values would hide the ones that matter.
+		if (isResult && (fails || api.IsError(c.typ)) || len(columns) > mostSpeltOut) && isZero(c.typ, values[i]) {
 			continue
 		}
 		fields = append(fields, c.name+": "+t.literal(c.typ, values[i], false))
@@ -155,12 +117,17 @@ func (t *table) writeRow(out *strings.Builder, name string, columns []column, va
 	}
 }
 
-func (t *table) writeCheck(out *strings.Builder, c column) {
+func (b *body) check(c column, expression string) {
+	function := source.Name(b.function.Object)
+	if api.IsError(c.typ) {
+		b.Line("gotErr := \"\"\nif err != nil {\ngotErr = err.Error()\n}\nif gotErr != tt.wantErr {\nt.Fatalf(\"%s() error = %%q, want %%q\", gotErr, tt.wantErr)\n}", function)
+		return
+	}
 	got, want, verb := c.got, "tt."+c.name, "%v"
 	differs := got + " != " + want
 	switch basic, isBasic := c.typ.Underlying().(*types.Basic); {
 	case !isBasic:
-		differs, verb = fmt.Sprintf("!%s.DeepEqual(%s, %s)", t.name("reflect", "reflect"), got, want), "%#v"
+		differs, verb = fmt.Sprintf("!%s.DeepEqual(%s, %s)", b.name("reflect", "reflect"), got, want), "%#v"
 	case basic.Info()&types.IsString != 0:
 		verb = "%q"
 	case basic.Info()&types.IsFloat != 0:
@@ -172,11 +139,14 @@ func (t *table) writeCheck(out *strings.Builder, c column) {
 		if basic.Kind() == types.Float32 {
 			tolerance = "1e-6"
 		}
-		differs = fmt.Sprintf("!(%[1]s.Abs(%[2]s) <= %[3]s*%[1]s.Abs(%[4]s))", t.name("math", "math"), difference, tolerance, size)
+		differs = fmt.Sprintf("!(%[1]s.Abs(%[2]s) <= %[3]s*%[1]s.Abs(%[4]s))", b.name("math", "math"), difference, tolerance, size)
 	}
 	which := ""
 	if c.got != "got" {
 		which = " " + c.got
 	}
-	fmt.Fprintf(out, "if %s {\nt.Errorf(\"%s()%s = %s, want %[4]s\", %s, %s)\n}\n", differs, source.Name(t.function.Object), which, verb, got, want)
+	if expression != got {
+		differs = got + " := " + expression + "; " + differs
+	}
+	b.Line("if %s {\nt.Errorf(\"%s()%s = %s, want %[4]s\", %s, %s)\n}", differs, function, which, verb, got, want)
 }

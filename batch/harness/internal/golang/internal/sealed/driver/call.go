@@ -17,8 +17,8 @@ type outcome struct {
 }
 
 // call decodes the arguments afresh, because a function may modify them.
-func call(function Function, args []wireValue) (result outcome) {
-	callee := reflect.ValueOf(function.Value)
+func call(function any, args []wireValue) (result outcome) {
+	callee := reflect.ValueOf(function)
 	in := make([]reflect.Value, len(args))
 	for i, arg := range args {
 		in[i] = reflect.New(callee.Type().In(i)).Elem()
@@ -29,18 +29,12 @@ func call(function Function, args []wireValue) (result outcome) {
 			result = crashed(recover())
 		}
 	}()
-	var out []reflect.Value
-	if callee.Type().IsVariadic() {
-		out = callee.CallSlice(in)
-	} else {
-		out = callee.Call(in)
-	}
+	Calling = false
+	out := callee.Call(in)
 	e := encoder{room: resultRoom}
 	var results []wireValue
-	for i, asserted := range function.Asserted {
-		if asserted {
-			results = append(results, e.encode(out[i]))
-		}
+	for _, v := range out {
+		results = append(results, e.encode(v))
 	}
 	if e.room < 0 {
 		return outcome{ending: unwieldy}
@@ -50,6 +44,9 @@ func call(function Function, args []wireValue) (result outcome) {
 
 func crashed(raised any) outcome {
 	const longest = 200
+	if !Calling {
+		return outcome{ending: unwieldy}
+	}
 	if _, ok := raised.(hooks.OutOfSteps); ok {
 		return outcome{ending: outOfSteps}
 	}

@@ -32,15 +32,15 @@ const (
 	patientStallLimit = 30 * time.Second
 )
 
-// A Function is something to call, and which of its results a test can assert.
-type Function struct {
-	Value    any
-	Asserted []bool
-}
+// Functions has, by symbol, a function that makes the call from a row of plain values, and returns plain values.
+var Functions = map[string]any{}
+
+// Calling is true during the call itself. A row that fails before or after it is no fault of the function's.
+var Calling bool
 
 // Main runs the job that the environment names, and exits.
-func Main(functions map[string]Function) {
-	if err := run(functions, os.Getenv(JobVariable)); err != nil {
+func Main() {
+	if err := run(os.Getenv(JobVariable)); err != nil {
 		log.Fatal("fleetproof driver: ", err)
 	}
 	os.Exit(0)
@@ -48,7 +48,7 @@ func Main(functions map[string]Function) {
 
 type runner struct {
 	job
-	function Function
+	function any
 	living   map[int]bool
 	seen     map[int]bool
 	timeOuts map[int]int
@@ -57,7 +57,7 @@ type runner struct {
 	calls    atomic.Int64
 }
 
-func run(functions map[string]Function, path string) error {
+func run(path string) error {
 	r := &runner{living: map[int]bool{}, seen: map[int]bool{}, timeOuts: map[int]int{}}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -66,7 +66,7 @@ func run(functions map[string]Function, path string) error {
 	if err := json.Unmarshal(data, &r.job); err != nil {
 		return err
 	}
-	r.function = functions[r.Symbol]
+	r.function = Functions[r.Symbol]
 	for _, id := range r.Mutants {
 		r.living[id] = true
 	}
@@ -178,7 +178,7 @@ func (r *runner) kills(i int, original outcome, executed hooks.Call) []int {
 func (r *runner) isKilled(i, mutant int, original outcome, limit int64) bool {
 	mutated, executed := r.try(i, mutant, limit)
 	r.spent += executed.Steps + stepsPerCall
-	if mutated.ending == outOfSteps {
+	if mutated.ending == outOfSteps || executed.Steps > limit {
 		r.timeOuts[mutant]++
 		r.living[mutant] = r.Mode != explore || r.timeOuts[mutant] < timeOutsTried
 		return false
