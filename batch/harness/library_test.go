@@ -68,7 +68,7 @@ func (l libraryRun) checkGoals(t *testing.T) {
 
 func (l libraryRun) checkAccounting(t *testing.T) {
 	gaps := map[string]string{
-		"Age": runs.ReasonUnrepeatable, "AnyKey": runs.ReasonUnrepeatable, "Next": runs.ReasonSideEffects, "Clean": runs.ReasonSideEffects,
+		"Age": runs.ReasonUnrepeatable, "Month": runs.ReasonUnrepeatable, "AnyKey": runs.ReasonUnrepeatable, "Next": runs.ReasonSideEffects, "Clean": runs.ReasonSideEffects,
 		"Reachable": runs.ReasonNeedsNetwork, "Apply": runs.ReasonUnsupported,
 	}
 	for _, unit := range l.own.Accounting.Units {
@@ -76,7 +76,7 @@ func (l libraryRun) checkAccounting(t *testing.T) {
 			t.Errorf("%s is %s (%s: %s), want reason %q", unit.Symbol, unit.State, unit.Reason, unit.Evidence, gaps[unit.Symbol])
 		}
 	}
-	if c := l.own.Accounting.Counts; c.Units != 19 || c.ForYourEnvironment != 1 || c.Excluded != 3 {
+	if c := l.own.Accounting.Counts; c.Units != 20 || c.ForYourEnvironment != 1 || c.Excluded != 4 {
 		t.Errorf("counts %+v, excluded %+v", c, l.own.Accounting.Excluded)
 	}
 	if gaps := l.own.API.Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Reason, "broken/broken.go:3:28: undefined: missing") {

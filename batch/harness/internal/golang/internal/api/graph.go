@@ -167,6 +167,7 @@ func (g *graph) reach(start types.Object, follow func(*node) bool) []*node {
 			if _, isFunction := used.(*types.Func); isFunction && next[0] == nil && g.own[used.Pkg().Path()] {
 				next = g.methods[used.Name()]
 			}
+			next = append(next, g.calledThroughInterfaces(used)...)
 			for _, n := range next {
 				if n != nil && !seen[n] && follow(n) {
 					seen[n] = true
@@ -176,6 +177,21 @@ func (g *graph) reach(start types.Object, follow func(*node) bool) []*node {
 		}
 	}
 	return found
+}
+
+// calledThroughInterfaces returns the exported methods of a private type, which exist for other packages to call, as io.Copy calls Read.
+func (g *graph) calledThroughInterfaces(used types.Object) []*node {
+	var methods []*node
+	if _, isType := used.(*types.TypeName); isType && !used.Exported() {
+		if named, ok := types.Unalias(used.Type()).(*types.Named); ok {
+			for method := range named.Methods() {
+				if method.Exported() && method.Pkg() != nil {
+					methods = append(methods, g.nodes[key(method)])
+				}
+			}
+		}
+	}
+	return methods
 }
 
 func everything(*node) bool { return true }
