@@ -9,7 +9,7 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// The goals that a later night or a pruning can still affect.
+// The places of G6 and G7, which a later night or a pruning can still affect.
 const (
 	attestedGoal = 5
 	advisoryGoal = 6
