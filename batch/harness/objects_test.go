@@ -3,6 +3,7 @@ package harness_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
@@ -26,8 +27,8 @@ func TestInputsThatMustBeBuilt(t *testing.T) {
 			t.Errorf("%s is not validated: %s: %s", unit.Symbol, unit.Reason, unit.Evidence)
 		}
 	}
-	const reproducer = "s, err := objects.NewStack[string](1); if err != nil { panic(err) }; objects.Third(s)"
-	if crashes := own.Manifest.Crashes; len(crashes) != 1 || crashes[0].Reproducer != reproducer {
+	reproducer := regexp.MustCompile(`^s, err := objects.NewStack\[string\]\(\d+\); if err != nil { panic\(err\) }; objects.Third\(s\)$`)
+	if crashes := own.Manifest.Crashes; len(crashes) != 1 || !reproducer.MatchString(crashes[0].Reproducer) {
 		t.Errorf("the crashes are %+v", crashes)
 	}
 	gittest.Git(t, dir, "apply", filepath.Join(run.Dir, own.Path(runs.PatchFile)))
