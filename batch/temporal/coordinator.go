@@ -47,7 +47,7 @@ func (c *coordinator) with(ctx context.Context, id string, do func(*batch.Batch)
 	defer beat(ctx)()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if interrupted := batch.Interrupted(c.root); c.open == nil && (id == "" || interrupted != nil && interrupted.ID == id) {
+	if c.open == nil && (id == "" || c.wouldResume(id)) {
 		if c.open, err = c.begin(ctx); err != nil {
 			return temporal.NewApplicationErrorWithOptions(err.Error(), "begin", temporal.ApplicationErrorOptions{NonRetryable: id == ""})
 		}
@@ -56,6 +56,11 @@ func (c *coordinator) with(ctx context.Context, id string, do func(*batch.Batch)
 		return temporal.NewNonRetryableApplicationError("the batch "+id+" is over", "over", nil)
 	}
 	return do(c.open)
+}
+
+func (c *coordinator) wouldResume(id string) bool {
+	interrupted := batch.Interrupted(c.root)
+	return interrupted != nil && interrupted.ID == id
 }
 
 func (c *coordinator) plan(ctx context.Context) (p plan, err error) {
