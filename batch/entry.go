@@ -21,8 +21,10 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 		Args:     runs.Args{Head: r.Ref, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget},
 		Deadline: time.Duration(*cmp.Or(r.Deadline, new(defaultDeadline))),
 	}
+	// A given seed must decide the tests alone.
 	if !b.record.Fresh {
-		request.Carry = harness.Carriable(b.Runs, name, time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter))))
+		previous, age := harness.Previous(b.Runs, name)
+		request.Previous, request.Carry = previous, age < time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter)))
 	}
 	return request, isMember && slices.Contains(b.Pending(), name)
 }

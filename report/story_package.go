@@ -109,6 +109,9 @@ func testTable(p *runs.Package) Block {
 			if result.Cases > 0 {
 				cases = fmt.Sprint(result.Cases)
 			}
+			if result.Negative > 0 && result.Negative < result.Cases {
+				cases += fmt.Sprintf(" (%d negative)", result.Negative)
+			}
 		}
 		if p.Mutation != nil {
 			if kills, scored := p.Mutation.PerTest[test.Name]; scored {

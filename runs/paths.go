@@ -61,6 +61,7 @@ var (
 	ExposuresFile   = PackageFile{"analyze", "vulns.json"}
 	ManifestFile    = PackageFile{"generate", "manifest.json"}
 	CasesFile       = PackageFile{"generate", "cases.json"}
+	KeptFile        = PackageFile{"generate", "starting-cases.json"}
 	TestsFolder     = PackageFile{"generate", "tests"}
 	ResultsFile     = PackageFile{"execute", "results.json"}
 	MutationFile    = PackageFile{"execute", "mutation/mutation.json"}

@@ -88,6 +88,7 @@ type TestResult struct {
 	Category   string   `json:"category"`
 	Symbol     string   `json:"symbol,omitempty"`
 	Cases      int      `json:"cases,omitempty"`
+	Negative   int      `json:"negative_cases,omitempty"` // those that expect an error
 	Versions   Versions `json:"versions"`
 	Verdict    string   `json:"verdict"`
 	Advisories []string `json:"advisories,omitempty"` // those that it is evidence for

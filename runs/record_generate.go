@@ -34,8 +34,12 @@ type Generator struct {
 	Shapes     map[string]int `json:"shapes"`
 }
 
-// CategoryUnit is the category of a test that checks one function's results.
-const CategoryUnit = "unit"
+// Categories of a test.
+const (
+	CategoryUnit     = "unit"     // it checks one function's results
+	CategoryNegative = "negative" // every case expects an error
+	CategoryProperty = "property" // one function undoes another
+)
 
 // A TestFile is one generated file, named by its path in the repository.
 type TestFile struct {

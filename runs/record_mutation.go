@@ -45,8 +45,9 @@ type Mutation struct {
 
 // Baseline says whether the repository's own suite was run against the same mutants.
 type Baseline struct {
-	Status string `json:"status"`
-	Reason string `json:"reason,omitempty"`
+	Status  string  `json:"status"`
+	Reason  string  `json:"reason,omitempty"`
+	Seconds float64 `json:"duration_s,omitempty"` // its part of Mutation.Seconds
 	// Exercised lists the behaviours that each of its killing tests runs.
 	Exercised map[string][]string `json:"symbols_exercised,omitempty"`
 }

@@ -14,23 +14,20 @@ import (
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
-// Carriable returns the folder name of a repository's latest run whose evidence is its own and is younger than age.
-func Carriable(root, repository string, age time.Duration) string {
+// Previous returns a repository's latest finished run whose evidence is its own: its folder's name, and its age.
+func Previous(root, repository string) (string, time.Duration) {
 	for stub := range runs.History(root, repository) {
-		if time.Since(stub.Started) >= age {
-			break
-		}
 		if stub.Signed && stub.Status == runs.Finished && !stub.Carries {
-			return filepath.Base(stub.Dir)
+			return filepath.Base(stub.Dir), time.Since(stub.Started)
 		}
 	}
-	return ""
+	return "", 0
 }
 
 // carry makes this a quiet night, if real work would have nothing new to go on.
 func (r *run) carry(ctx context.Context) (carried bool, err error) {
 	r.step("carry", "")
-	source := runs.Examine(filepath.Join(filepath.Dir(r.env.Dir()), r.request.Carry))
+	source := runs.Examine(r.env.Previous)
 	if err := r.resolve(ctx); err != nil {
 		return false, err
 	}
@@ -46,7 +43,7 @@ func (r *run) carry(ctx context.Context) (carried bool, err error) {
 	r.record.Timings = []runs.Timing{{Stage: "carry", Started: r.record.Started, Seconds: stage.Seconds(stage.Now().Sub(r.record.Started))}}
 	r.env.Run = &runs.Run{Lookup: &lookup}
 	return true, errors.Join(r.env.JSON(runs.LookupFile, lookup), r.env.JSON(runs.CarriedFile, runs.Carried{
-		RunID: source.Record.RunID, Folder: r.request.Carry, Started: source.Record.Started, Statement: evidence.StatementDigest(source),
+		RunID: source.Record.RunID, Folder: r.request.Previous, Started: source.Record.Started, Statement: evidence.StatementDigest(source),
 	}))
 }
 

@@ -151,7 +151,7 @@ func (l libraryRun) checkPatch(t *testing.T) {
 }
 
 func (l libraryRun) checkMutants(t *testing.T) {
-	dir, tests := l.patched(t)
+	dir, _ := l.patched(t)
 	mutants := slices.Clone(l.own.Mutation.Mutants)
 	seed.Shuffle(l.seed.Stream("mutants to edit"), mutants)
 	tried := map[string]bool{}
@@ -162,17 +162,7 @@ func (l libraryRun) checkMutants(t *testing.T) {
 			continue
 		}
 		tried[kind] = true
-		file := filepath.Join(dir, mutant.File)
-		original, err := os.ReadFile(file)
-		must(t, err)
-		lines := strings.Split(string(original), "\n")
-		lines[mutant.Line-1] = strings.Replace(lines[mutant.Line-1], mutant.Before, mutant.After, 1)
-		must(t, os.WriteFile(file, []byte(strings.Join(lines, "\n")), 0o600))
-		out, err := goIn(t, dir, "test", "-vet=off", "-timeout=10s", "-failfast", tests, ".")
-		if strings.Contains(out, "build failed") || (err != nil) != (mutant.Status == runs.Killed) {
-			t.Errorf("%s:%d %q is recorded as %s, and editing gives:\n%s", mutant.File, mutant.Line, mutant.After, mutant.Status, out)
-		}
-		must(t, os.WriteFile(file, original, 0o600))
+		checkByEditing(t, dir, l.own, mutant)
 	}
 	if len(tried) < 9 {
 		t.Errorf("only %d kinds of mutant were tried: %v", len(tried), tried)
@@ -187,8 +177,8 @@ func (l libraryRun) checkSameSeed(t *testing.T) {
 		if !bytes.Equal(p.Patch, again.Packages[i].Patch) {
 			t.Errorf("the patches of %s differ:\n%s\n%s", p.Package, p.Patch, again.Packages[i].Patch)
 		}
-		if fmt.Sprint(p.Mutation.Mutants) != fmt.Sprint(again.Packages[i].Mutation.Mutants) {
-			t.Errorf("the mutants of %s have other outcomes", p.Package)
+		if fmt.Sprint(p.Mutation.Mutants, p.Manifest.Crashes) != fmt.Sprint(again.Packages[i].Mutation.Mutants, again.Packages[i].Manifest.Crashes) {
+			t.Errorf("the mutants or the crashes of %s differ", p.Package)
 		}
 	}
 }

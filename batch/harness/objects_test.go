@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
@@ -12,29 +14,58 @@ import (
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
 
-func TestInputsThatMustBeBuilt(t *testing.T) {
-	archive, err := os.ReadFile("testdata/objects.txtar")
+// runAndApply checks that only the behaviours in gaps are not validated, and that the patch passes where a team would run it.
+func runAndApply(t *testing.T, fixture string, gaps map[string]string) *runs.Package {
+	archive, err := os.ReadFile(fixture)
 	must(t, err)
 	dir := gittest.New(t, string(archive))
-	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Keep: runs.KeepAll, Target: runs.TargetCode, Budget: runs.BudgetReduced})
+	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Keep: runs.KeepAll, Target: runs.TargetCode})
 	if warnings := report.Warnings(run); run.Status() != runs.Finished || len(warnings) > 0 {
 		t.Fatalf("the run is %s: %s %q", run.Status(), run.Record.Error, warnings)
 	}
 	own := run.Packages[0]
 	for _, unit := range own.Accounting.Units {
-		// Third never returns.
-		if unit.State != runs.Validated && unit.Symbol != "Third" {
-			t.Errorf("%s is not validated: %s: %s", unit.Symbol, unit.Reason, unit.Evidence)
+		if unit.Reason != gaps[unit.Symbol] {
+			t.Errorf("%s is %s (%s: %s), want reason %q", unit.Symbol, unit.State, unit.Reason, unit.Evidence, gaps[unit.Symbol])
 		}
 	}
+	gittest.Git(t, dir, "apply", filepath.Join(run.Dir, own.Path(runs.PatchFile)))
+	t.Setenv("TZ", "Asia/Kathmandu")
+	for _, args := range [][]string{{"vet", "."}, {"test", "-count=20", "-shuffle=on", "."}} {
+		if out, err := goIn(t, dir, args...); err != nil {
+			t.Errorf("go %v: %v\n%s\n%s", args, err, out, own.Patch)
+		}
+	}
+	return own
+}
+
+func TestInputsThatMustBeBuilt(t *testing.T) {
+	own := runAndApply(t, "testdata/objects.txtar", map[string]string{"Third": runs.ReasonNoTest})
 	reproducer := regexp.MustCompile(`^s, err := objects.NewStack\[string\]\(\d+\); if err != nil { panic\(err\) }; objects.Third\(s\)$`)
 	if crashes := own.Manifest.Crashes; len(crashes) != 1 || !reproducer.MatchString(crashes[0].Reproducer) {
 		t.Errorf("the crashes are %+v", crashes)
 	}
-	gittest.Git(t, dir, "apply", filepath.Join(run.Dir, own.Path(runs.PatchFile)))
-	for _, args := range [][]string{{"vet", "."}, {"test", "-count=5", "-shuffle=on", "."}} {
-		if out, err := goIn(t, dir, args...); err != nil {
-			t.Errorf("go %v: %v\n%s\n%s", args, err, out, own.Patch)
+}
+
+func TestClocksRoutersStubsAndRoundTrips(t *testing.T) {
+	own := runAndApply(t, "testdata/service.txtar", map[string]string{"Holiday": runs.ReasonUnrepeatable, "Ticket": runs.ReasonSideEffects})
+	patch := string(own.Patch)
+	for _, want := range []string{`wantErr:\s+"shut"`, `"greet/1"`, `"Drop item:`, `onward`, `func TestEncodeID_RoundTrip`} {
+		if !regexp.MustCompile(want).MatchString(patch) {
+			t.Errorf("the patch lacks %s", want)
 		}
+	}
+	lucky := regexp.MustCompile(`(?s)func TestServer_Lucky.*?range tests`).FindString(patch)
+	if rows := strings.Count(lucky, "name: "); rows == 0 || rows != len(regexp.MustCompile(`safe: |query: +"[^"]*safe=`).FindAllString(lucky, -1)) {
+		t.Errorf("a row draws a random number:\n%s", lucky)
+	}
+	if slices.Contains(own.Accepted(), "TestQuoteWord_RoundTrip") || own.Result("TestNap").Cases != 1 || len(own.Manifest.Crashes) > 0 {
+		t.Errorf("a false property, a test that sleeps or a false finding: %+v", own.Manifest.Crashes)
+	}
+	if trip, decode := own.Result("TestEncodeID_RoundTrip"), own.Result("TestDecodeID"); trip.Category != runs.CategoryProperty || decode.Negative == 0 || decode.Negative == decode.Cases {
+		t.Errorf("%+v\n%+v", trip, decode)
+	}
+	if t.Failed() {
+		t.Log(patch)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -34,8 +35,10 @@ type Request struct {
 	Batch      string
 	Deadline   time.Duration // none if zero
 	Starting   []runs.FailingCase
-	// Carry names the folder of an earlier run, whose evidence is carried forward if nothing has changed.
-	Carry string
+	// Previous names the folder of an earlier run, whose cases generation starts from.
+	Previous string
+	// Carry has that run's evidence carried forward, if nothing has changed.
+	Carry bool
 	// MayRetry makes a passing fault an error, where it would otherwise be part of the run's record.
 	MayRetry bool
 	// Runs, if set, replaces Config.Runs.
@@ -128,7 +131,10 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 			failure = fmt.Errorf("fleetproof has a bug, please report it: %v", raised)
 		}
 	}()
-	if r.request.Carry != "" {
+	if r.request.Previous != "" {
+		r.env.Previous = filepath.Join(filepath.Dir(r.env.Dir()), r.request.Previous)
+	}
+	if r.request.Carry && r.env.Previous != "" {
 		r.stage = "carry"
 		if carried, err := r.carry(ctx); carried || err != nil {
 			return err

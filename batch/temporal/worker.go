@@ -51,12 +51,12 @@ func (c *Cluster) perform(ctx context.Context, h *harness.Harness, request harne
 		return runs.Entry{}, err
 	}
 	defer remove()
-	if !filepath.IsLocal(filepath.Join(request.Name, request.Carry)) {
+	if !filepath.IsLocal(filepath.Join(request.Name, request.Previous)) {
 		return runs.Entry{}, errors.New("the request names a folder outside the store")
 	}
 	// If the earlier run cannot be had, the night is one of real work.
-	if request.Runs = root; request.Carry != "" && c.depot.Get(ctx, filepath.Join(root, request.Name, request.Carry), func(string) error { return nil }) != nil {
-		request.Carry = ""
+	if request.Runs = root; request.Previous != "" && c.depot.Get(ctx, filepath.Join(root, request.Name, request.Previous), func(string) error { return nil }) != nil {
+		request.Previous = ""
 	}
 	run, err := h.Run(ctx, request)
 	if err != nil {

@@ -85,6 +85,8 @@ type Component struct {
 type Unit interface {
 	Name() string
 	Targets() []Target
+	// Merged names the repository's tests that came from an earlier patch.
+	Merged() []string
 	Mutants() (Mutants, error)
 	Caller(ctx context.Context) (search.Caller, error)
 	// Print returns native test files that need nothing of fleetproof.
@@ -107,14 +109,18 @@ type Target struct {
 	search.Function
 	Test        string // the name for its test, unique in the component
 	PanicsByDoc bool   // or its inputs lack something that callers may be bound to give
+	// Rejects, if set, reports whether a case's results are an error.
+	Rejects func(results []value.Value) bool
 }
 
 // A Test is the cases of one behaviour.
 type Test struct {
-	Name   string        `json:"name"`
-	Unit   string        `json:"unit"`
-	Symbol string        `json:"symbol"`
-	Cases  []search.Case `json:"cases"`
+	Name     string        `json:"name"`
+	Unit     string        `json:"unit"`
+	Symbol   string        `json:"symbol"`
+	Category string        `json:"category"`
+	Negative int           `json:"negative_cases"` // how many expect an error
+	Cases    []search.Case `json:"cases"`
 }
 
 // A File is a printed test file, by its path in the repository.

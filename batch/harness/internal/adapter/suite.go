@@ -45,6 +45,7 @@ const ForcedFailure = -1
 
 // Mutated is built tests with every mutant compiled in.
 type Mutated interface {
+	// Tests lists them in the order in which a trial runs them.
 	Tests(ctx context.Context) ([]string, error)
 	// Trace runs each test alone with no mutant on.
 	Trace(ctx context.Context, tests []string) ([]Trace, error)
@@ -60,6 +61,7 @@ type Trace struct {
 	Functions []string
 	Steps     int64
 	Duration  time.Duration
+	Documents bool // it is an example or a fuzz target, and so is not there only to check
 }
 
 // A Trial runs tests against one mutant until one fails.

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/driver"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/hooks"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -38,12 +39,12 @@ func (u *unit) Caller(ctx context.Context) (search.Caller, error) {
 	c := caller{workshop: u.workshop, unbuilt: map[string]string{}}
 	driverPath := sealed.ImportPath(u.pkg.Module.Path, sealed.Driver)
 	for {
-		overlay := u.overlay(adapter.Selection{})
+		overlay, taken := u.overlay(adapter.Selection{}), map[string]bool{}
 		u.addTestFile(overlay, fmt.Sprintf("import (\n\t\"testing\"\n\n\t%q\n)\n\nfunc TestMain(*testing.M) { driver.Main() }\n", driverPath))
 		for i, function := range u.functions {
 			if c.unbuilt[function.Symbol] == "" {
 				overlay[path.Join(u.pkg.Dir, fmt.Sprintf("zz_fleetproof_%d_test.go", i))] = fmt.Appendf(nil, "package %s_test\n\n%s",
-					u.pkg.Types.Name(), printer.Driven(function, u.pkg.Module.Path, driverPath))
+					u.pkg.Types.Name(), printer.Driven(function, u.pkg.Module.Path, driverPath, taken))
 			}
 		}
 		var err error
@@ -92,7 +93,7 @@ func (c caller) Call(ctx context.Context, jobs []search.Job) ([]search.Outcome, 
 			continue
 		}
 		progress, _ := results.Read(name(i) + driver.ProgressSuffix)
-		death := search.Death{Ending: ending(exit), Message: "stack overflow"}
+		death := deathOf(exit)
 		if _, err := fmt.Sscan(string(progress), &death.Case, &death.Mutant); err != nil {
 			return nil, &adapter.BuildError{Output: fmt.Sprintf("it stops at start-up, with exit code %d: %s", exit.ExitCode, gotool.Diagnostics(exit.Output))}
 		}
@@ -110,18 +111,25 @@ func (c caller) Call(ctx context.Context, jobs []search.Job) ([]search.Outcome, 
 	return outcomes, nil
 }
 
-var networkFrame = regexp.MustCompile(`(?m)^(net\.|net/http\.|syscall\.[sS]ocket\()`)
+var (
+	networkFrame = regexp.MustCompile(`(?m)^(net\.|net/http\.|syscall\.[sS]ocket\()`)
+	barred       = regexp.MustCompile(hooks.BarredMarker + `(\S+) (.*)`)
+)
 
-func ending(exit gotool.Exit) search.Ending {
-	switch refused := bytes.Contains(exit.Output, []byte("SIGSYS")); {
+func deathOf(exit gotool.Exit) search.Death {
+	switch refused, bar := bytes.Contains(exit.Output, []byte("SIGSYS")), barred.FindSubmatch(exit.Output); {
 	case exit.TimedOut || exit.ExitCode == driver.ExitStalled:
-		return search.Stalled
+		return search.Death{Ending: search.Stalled}
+	case exit.ExitCode == hooks.ExitBarred && bar != nil && string(bar[1]) == runs.ReasonNeedsNetwork:
+		return search.Death{Ending: search.NeedsNetwork, Message: string(bar[2])}
+	case exit.ExitCode == hooks.ExitBarred && bar != nil:
+		return search.Death{Ending: search.HasEffects, Message: string(bar[2])}
 	case refused && networkFrame.Match(exit.Output):
-		return search.NeedsNetwork
+		return search.Death{Ending: search.NeedsNetwork}
 	case refused:
-		return search.HasEffects
+		return search.Death{Ending: search.HasEffects}
 	case bytes.Contains(exit.Output, []byte("fatal error: stack overflow")):
-		return search.Overflowed
+		return search.Death{Ending: search.Overflowed, Message: "stack overflow"}
 	}
-	return search.Died
+	return search.Death{Ending: search.Died}
 }

@@ -104,12 +104,12 @@ func (p *project) describe(ctx context.Context, m *module) (adapter.Component, e
 	} else if err != nil {
 		return adapter.Component{}, err
 	}
-	described, functions := api.Describe(m.source)
+	described, packages := api.Describe(m.source)
 	described.Excluded = append(described.Excluded, m.excludedFolders()...)
 	component := adapter.Component{API: described}
 	for _, pkg := range m.source.Packages {
 		component.API.Built = append(component.API.Built, pkg.ImportPath)
-		component.Units = append(component.Units, newUnit(p.workshop, pkg, functions[pkg]))
+		component.Units = append(component.Units, newUnit(p.workshop, pkg, packages[pkg]))
 	}
 	return component, nil
 }

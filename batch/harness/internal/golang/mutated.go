@@ -87,7 +87,7 @@ func (m mutated) Trace(ctx context.Context, tests []string) ([]adapter.Trace, er
 	defer folder.Close()
 	var traces []adapter.Trace
 	for i, exit := range exits {
-		trace := adapter.Trace{Test: tests[i], Outcome: runs.Pass, Duration: exit.Duration}
+		trace := adapter.Trace{Test: tests[i], Outcome: runs.Pass, Duration: exit.Duration, Documents: !strings.HasPrefix(printer.NativeName(tests[i]), "Test")}
 		if exit.ExitCode != 0 {
 			trace.Outcome = runs.Fail
 		} else if m.outcomes(exit.Output)[tests[i]] == runs.Skipped {

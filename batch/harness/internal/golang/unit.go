@@ -3,6 +3,7 @@ package golang
 import (
 	"context"
 	"fmt"
+	"go/ast"
 	"go/version"
 	"maps"
 	"path"
@@ -27,9 +28,9 @@ type unit struct {
 	instrumented func() (*mutate.Instrumented, error)
 }
 
-func newUnit(workshop *gotool.Workshop, pkg *source.Package, functions []api.Function) *unit {
-	return &unit{workshop: workshop, pkg: pkg, functions: functions, instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) {
-		return mutate.Instrument(pkg)
+func newUnit(workshop *gotool.Workshop, pkg *source.Package, described api.Package) *unit {
+	return &unit{workshop: workshop, pkg: pkg, functions: described.Functions, instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) {
+		return mutate.Instrument(pkg, described.Guards)
 	})}
 }
 
@@ -41,6 +42,18 @@ func (u *unit) Targets() []adapter.Target {
 		targets = append(targets, function.Target)
 	}
 	return targets
+}
+
+func (u *unit) Merged() []string {
+	var tests []string
+	for _, file := range u.pkg.Tests {
+		for _, declaration := range file.Syntax.Decls {
+			if function, ok := declaration.(*ast.FuncDecl); ok && printer.Printed(file.Path) && testName.MatchString(function.Name.Name) {
+				tests = append(tests, u.pkg.Qualify(function.Name.Name))
+			}
+		}
+	}
+	return tests
 }
 
 func (u *unit) Mutants() (adapter.Mutants, error) {

@@ -20,8 +20,10 @@ const (
 	// Explore reports only a case that shows something not in Seen or kills a
 	// mutant, and stops trying a mutant once it is killed.
 	Explore Mode = "explore"
-	// Measure reports every case, repeats it to see that it is stable, and tries every mutant on it.
+	// Measure reports every case, and tries every mutant on it.
 	Measure Mode = "measure"
+	// Confirm reports every case, after repeating it under many clocks and orders.
+	Confirm Mode = "confirm"
 	// Patient reports every case, under a far higher step limit.
 	Patient Mode = "patient"
 )
@@ -32,9 +34,12 @@ type Job struct {
 	Mode      Mode
 	Cases     [][]value.Value
 	Mutants   []int
-	Duties    [][]int // if set, the only mutants to try for each case, up to the first that survives
+	Duties    [][]int // if set, the only mutants to try for each case; once a case does a duty, the next with that duty are passed over
 	Seen      []int
-	OtherZone bool // run in a time zone far from UTC
+	Dead      []int // mutants that some function kills, and that need no try where they run aside
+	Cost      int   // of one call, in plain calls
+	Routes    bool  // every mutant counts as aside
+	OtherZone bool  // run in a time zone far from UTC
 }
 
 // An Ending is how a call ended.
@@ -75,6 +80,8 @@ type Report struct {
 	Place    int           `json:"place"` // where a panic was raised
 	Features []int         `json:"features"`
 	Kills    []int         `json:"kills"`
+	// Aside are those of Kills that ran only while the inputs were built.
+	Aside []int `json:"aside"`
 }
 
 // A Death is the call that ended a process.

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
@@ -18,6 +17,7 @@ const readableSize = 1200
 type input struct {
 	args  value.Value
 	shape string
+	kept  bool // by the last run
 	// Set by exploring.
 	size   int
 	killed bool // it was the first to kill some mutant
@@ -33,9 +33,16 @@ type pick struct {
 	settled bool  // no simpler input does the same
 }
 
+// together is what the hunts of one search share. A mutant in a constructor is then one test's to kill, and not every method's.
+type together struct {
+	dead     map[int]bool
+	assigned map[int]bool
+}
+
 // A hunt is the search for one function.
 type hunt struct {
 	Function
+	*together
 	source  *inputSource
 	budget  int
 	mutants []int
@@ -50,13 +57,14 @@ type hunt struct {
 	crashes []*pick
 
 	deaths, unstable int
+	rounds, barren   int
 	stalled          bool
 	obstacle         runs.Obstacle
 }
 
-func newHunt(function Function, options Options) *hunt {
+func newHunt(function Function, options Options, all *together) *hunt {
 	return &hunt{
-		Function: function, source: newInputSource(function, options), budget: options.Cases, mutants: options.Mutants,
+		Function: function, together: all, source: newInputSource(function, options), budget: options.Cases, mutants: options.Mutants,
 		tried: map[string]bool{}, seen: map[int]bool{}, killed: map[int]bool{}, fatal: map[int]bool{}, endings: map[Ending]string{},
 	}
 }
@@ -74,10 +82,16 @@ func (h *hunt) mutantsWhere(killed bool) []int {
 }
 
 func (h *hunt) explore() *request {
-	if h.deaths >= deathLimit {
+	if h.deaths >= deathLimit || h.barren >= barrenRounds || len(h.tried) >= h.budget || h.refuted() {
 		return nil
 	}
-	inputs := slices.DeleteFunc(h.source.draw(max(h.budget/exploreRounds, 1), h.corpus), func(in input) bool {
+	// The first rounds are small, since they are all that a simple function needs.
+	size := h.budget / 32 << min(h.rounds, 2)
+	if h.Cost > 1 {
+		size /= 3
+	}
+	h.rounds, h.barren = h.rounds+1, h.barren+1
+	inputs := slices.DeleteFunc(h.source.draw(max(size, 1), h.corpus), func(in input) bool {
 		key := in.args.Key()
 		repeated := h.tried[key]
 		h.tried[key] = true
@@ -92,8 +106,13 @@ func (h *hunt) explore() *request {
 	for _, args := range slices.Backward(h.Starting) {
 		inputs, h.tried[args.Key()] = slices.Insert(inputs, 0, input{args: args, shape: fromStore, size: args.Size()}), true
 	}
+	for _, args := range slices.Backward(h.Kept) {
+		if h.rounds == 1 {
+			inputs, h.tried[args.Key()] = slices.Insert(inputs, 0, input{args: args, shape: fromLastRun, size: args.Size(), kept: true}), true
+		}
+	}
 	h.Starting = nil
-	job := Job{Mode: Explore, Cases: casesOf(inputs), Mutants: h.mutantsWhere(false), Seen: slices.Sorted(maps.Keys(h.seen))}
+	job := Job{Mode: Explore, Cases: casesOf(inputs), Mutants: h.mutantsWhere(false), Seen: slices.Sorted(maps.Keys(h.seen)), Dead: slices.Sorted(maps.Keys(h.dead))}
 	return &request{job: job, done: func(reports []Report) {
 		for _, report := range reports {
 			h.learn(inputs[report.Case], report)
@@ -101,15 +120,18 @@ func (h *hunt) explore() *request {
 	}}
 }
 
+func (h *hunt) refuted() bool { return h.Property && len(h.crashes) > 0 }
+
 func (h *hunt) learn(in input, report Report) {
-	if _, known := h.endings[report.Ending]; !known {
+	h.barren = 0
+	if h.endings[report.Ending] == "" {
 		h.endings[report.Ending] = report.Message
 	}
 	for _, feature := range report.Features {
 		h.seen[feature] = true
 	}
 	for _, id := range report.Kills {
-		h.killed[id] = true
+		h.killed[id], h.dead[id] = true, true
 	}
 	switch report.Ending {
 	case Returned:
@@ -141,9 +163,9 @@ func (h *hunt) noteDeath(death Death) {
 	case Unbuilt:
 		h.obstacle = runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: "The generated call does not compile: " + death.Message}
 	case NeedsNetwork:
-		h.obstacle = runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: "It tried to use the network, which the sandbox refuses."}
+		h.obstacle = runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: cmp.Or(death.Message, "It tried to use the network, which the sandbox refuses.")}
 	case HasEffects:
-		h.obstacle = runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: "It uses files or starts processes, which a test with generated inputs must not do."}
+		h.obstacle = runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: cmp.Or(death.Message, "It uses files or starts processes, which a test with generated inputs must not do.")}
 	}
 }
 
@@ -161,53 +183,4 @@ func (h *hunt) confirmHang() *request {
 			h.crashes = append(h.crashes, hang)
 		}
 	}}
-}
-
-func (h *hunt) result() Result {
-	result := Result{Symbol: h.Symbol, Tried: len(h.tried), Unstable: h.unstable, Stalled: h.stalled, Obstacle: h.obstacle}
-	if h.obstacle.Reason != "" {
-		return result
-	}
-	kinds := map[Ending]string{Panicked: runs.CrashPanic, Faulted: runs.CrashFault, Overflowed: runs.CrashFault, OutOfStep: runs.CrashHang}
-	for _, c := range h.crashes {
-		result.Crashes = append(result.Crashes, Crash{
-			Kind: kinds[c.report.Ending], Message: c.report.Message, Shape: c.shape, Args: c.args.Items, Extreme: isExtreme(h.source.params, c.args),
-		})
-	}
-	slices.SortFunc(h.picks, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
-	for _, p := range h.picks {
-		id := runs.Digest([]byte(strconv.Quote(h.Symbol) + p.args.Key()))
-		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape})
-	}
-	if len(result.Cases) == 0 {
-		result.Obstacle = h.whyNothing()
-	}
-	return result
-}
-
-func (h *hunt) whyNothing() runs.Obstacle {
-	if _, unstable := h.endings[Unstable]; unstable || h.unstable > 0 {
-		return runs.Obstacle{Reason: runs.ReasonUnrepeatable, Detail: "The same call gave different results."}
-	}
-	if len(h.corpus) > 0 {
-		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: "No readable input showed the difference that any mutant makes."}
-	}
-	detail := "No call returned a result that a test could assert."
-	for _, ending := range slices.Sorted(maps.Keys(h.endings)) {
-		detail += " One ended as " + string(ending) + "."
-	}
-	return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: detail}
-}
-
-func isExtreme(t *value.Type, v value.Value) bool {
-	const huge = 1 << 16
-	if t.Numeric() {
-		return v.Float() > huge || v.Float() < -huge
-	}
-	for i, item := range v.Items {
-		if isExtreme(t.Item(i), item) {
-			return true
-		}
-	}
-	return false
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"math/big"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
@@ -12,6 +13,7 @@ import (
 const (
 	fromConstants = "source-constants"
 	fromStore     = "stored-failing-case"
+	fromLastRun   = "kept-case"
 	fromExamples  = "repository-examples"
 )
 
@@ -44,12 +46,19 @@ func (src *inputSource) draw(n int, corpus []input) []input {
 		s := src.stream("vary")
 		for range n * 2 / 3 {
 			in := seed.Pick(s, corpus)
+			in.kept = false
 			for range 1 + s.IntN(2)*s.IntN(3) {
 				in.args = src.vary(s, src.params, in.args)
 			}
 			inputs = append(inputs, in)
 		}
 		n /= 3
+	}
+	// Each of a router's paths, or of an enumeration's values, is tried once by itself.
+	for i, param := range src.params.Fields {
+		for _, declared := range param.Declared {
+			inputs = append(inputs, input{args: withItem(src.params, src.params.Zero(), i, declared), shape: fromConstants})
+		}
 	}
 	for _, registered := range shape.Registry {
 		for range (n/2*registered.Share + 99) / 100 {
@@ -68,10 +77,15 @@ func (src *inputSource) draw(n int, corpus []input) []input {
 func (src *inputSource) constant(s *seed.Stream, t *value.Type) (value.Value, bool) {
 	numbers, texts := src.function.Numbers, src.function.Texts
 	switch {
-	case len(t.Declared) > 0:
+	case len(t.Declared) > 0 && (!t.Textual() || len(texts) == 0 || s.IntN(2) == 0):
 		return seed.Pick(s, t.Declared), true
+	case t.Kind == value.List && len(numbers) > 0 && s.IntN(2) == 0: // just past a threshold
+		count := seed.Pick(s, numbers).Float()
+		return value.Value{Items: slices.Repeat([]value.Value{shape.Registry[0].Draw(s, t.Elem)}, int(max(0, min(count, 11)))+1)}, true
 	case t.Numeric() && len(numbers) > 0:
 		return nudge(t, seed.Pick(s, numbers), seed.Pick(s, []int64{0, 0, 1, -1})), true
+	case t.Textual() && len(numbers) > 0 && s.IntN(5) == 0:
+		return value.Value{Text: nudge(&value.Type{Kind: value.Int, Bits: 64}, seed.Pick(s, numbers), seed.Pick(s, []int64{0, 0, 1, -1})).Text}, true
 	case t.Textual() && len(texts) > 0:
 		prefix := seed.Pick(s, []value.Text{"", "", "", "a", "1", "1 ", seed.Pick(s, texts).Text})
 		return value.Value{Text: prefix + seed.Pick(s, texts).Text + seed.Pick(s, []value.Text{"", "", "", "a", "1"})}, true

@@ -9,28 +9,52 @@ import (
 // Measuring costs inputs times mutants, so only this many inputs that killed nothing new get a second look.
 const bystanders = 100
 
-// choose measures the kept inputs against every killed mutant, and picks the fewest that kill them all.
-func (h *hunt) choose() *request {
-	others := slices.DeleteFunc(slices.Clone(h.corpus), func(in input) bool { return in.killed })
+// measure tries the inputs worth keeping against every mutant that the function killed.
+func (h *hunt) measure() *request {
+	var inputs, others []input
+	for _, args := range h.Kept {
+		inputs = append(inputs, input{args: args, shape: fromLastRun, kept: true})
+	}
+	for _, in := range h.corpus {
+		if in.killed && !in.kept {
+			inputs = append(inputs, in)
+		} else if !in.kept {
+			others = append(others, in)
+		}
+	}
 	slices.SortStableFunc(others, bySize)
-	inputs := slices.DeleteFunc(slices.Clone(h.corpus), func(in input) bool { return !in.killed })
-	inputs = append(inputs, others[:min(len(others), bystanders)]...)
+	inputs = append(inputs, others[:min(len(others), max(bystanders/max(h.Cost, 1), 10))]...)
 	job := Job{Mode: Measure, Cases: casesOf(inputs), Mutants: h.mutantsWhere(true)}
 	return &request{job: job, done: func(reports []Report) {
-		var candidates []*pick
 		for _, report := range reports {
 			switch report.Ending {
 			case Returned:
-				candidates = append(candidates, &pick{input: inputs[report.Case], report: report})
+				h.picks = append(h.picks, &pick{input: inputs[report.Case], report: report})
+				for _, id := range report.Kills {
+					h.assigned[id] = h.assigned[id] || !h.Property && !slices.Contains(report.Aside, id)
+				}
 			case Unstable:
 				h.unstable++
 			}
 		}
-		h.picks = cover(candidates)
 	}}
 }
 
-// cover greedily picks candidates until none adds a kill, and gives each its duty.
+// choose picks the fewest inputs that kill what the call itself runs, and what is left for it of the rest.
+func (h *hunt) choose() *request {
+	for _, p := range h.picks {
+		p.report.Kills = slices.DeleteFunc(p.report.Kills, func(id int) bool { return h.assigned[id] && slices.Contains(p.report.Aside, id) })
+	}
+	h.picks = cover(h.picks)
+	for _, p := range h.picks {
+		for _, id := range p.duty {
+			h.assigned[id] = h.assigned[id] || !h.Property
+		}
+	}
+	return nil
+}
+
+// cover greedily picks candidates until none adds a kill, and gives each its duty. The last run's go first, as they are.
 func cover(candidates []*pick) []*pick {
 	slices.SortFunc(candidates, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
 	covered := map[int]bool{}
@@ -40,7 +64,7 @@ func cover(candidates []*pick) []*pick {
 		var bestDuty []int
 		for _, candidate := range candidates {
 			duty := slices.DeleteFunc(slices.Clone(candidate.report.Kills), func(id int) bool { return covered[id] })
-			if len(duty) > len(bestDuty) {
+			if len(duty) > 0 && (best == nil || candidate.kept && !best.kept || candidate.kept == best.kept && len(duty) > len(bestDuty)) {
 				best, bestDuty = candidate, duty
 			}
 		}
@@ -50,7 +74,7 @@ func cover(candidates []*pick) []*pick {
 		for _, id := range bestDuty {
 			covered[id] = true
 		}
-		best.duty = bestDuty
+		best.duty, best.settled = bestDuty, best.kept
 		picks = append(picks, best)
 	}
 }
@@ -113,8 +137,11 @@ func (h *hunt) confirm() *request {
 	})
 }
 
-func (h *hunt) remeasure(otherZone bool, keep func(*pick, Report) bool) *request {
-	job := Job{Mode: Measure, OtherZone: otherZone}
+func (h *hunt) remeasure(elsewhere bool, keep func(*pick, Report) bool) *request {
+	job := Job{Mode: Measure}
+	if elsewhere {
+		job = Job{Mode: Confirm, OtherZone: true}
+	}
 	for _, p := range h.picks {
 		job.Cases = append(job.Cases, p.args.Items)
 	}

@@ -16,11 +16,13 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/2"
+const Version = "builtin/3"
 
 const (
-	exploreRounds = 8
-	shrinkRounds  = 10
+	exploreRounds = 12
+	// Exploring a function ends after this many rounds in a row that showed nothing new.
+	barrenRounds = 3
+	shrinkRounds = 12
 	// After this many lost processes a function is not explored further.
 	deathLimit = 3
 )
@@ -34,6 +36,14 @@ type Function struct {
 	Examples       Examples
 	// Starting are arguments, each set as a record, that crashed it in earlier runs.
 	Starting []value.Value
+	// Kept are those of its last test. They stay as long as they kill something, so that a new seed only adds.
+	Kept []value.Value
+	// Cost, if set, is how many plain calls one call of it is worth.
+	Cost int
+	// Routes means that it hands most work to other functions, whose own tests should kill what they can.
+	Routes bool
+	// Property means that it crashes for an input that breaks a rule. One such input, and it has no cases.
+	Property bool
 }
 
 // Examples are literals that the repository's own tests use near a function.
@@ -76,12 +86,13 @@ type Options struct {
 // Run searches for all functions together, so that many share each sandbox start.
 func Run(ctx context.Context, caller Caller, functions []Function, options Options) ([]Result, error) {
 	var hunts []*hunt
+	all := &together{dead: map[int]bool{}, assigned: map[int]bool{}}
 	for _, function := range functions {
-		hunts = append(hunts, newHunt(function, options))
+		hunts = append(hunts, newHunt(function, options, all))
 	}
 	steps := slices.Concat(
 		slices.Repeat([]step{(*hunt).explore}, exploreRounds),
-		[]step{(*hunt).choose},
+		[]step{(*hunt).measure, (*hunt).choose},
 		slices.Repeat([]step{(*hunt).shrink}, shrinkRounds),
 		[]step{(*hunt).confirmHang, (*hunt).observe, (*hunt).confirm},
 	)
@@ -113,11 +124,11 @@ type request struct {
 func takeStep(ctx context.Context, caller Caller, hunts []*hunt, step step) error {
 	var all []*request
 	for _, h := range hunts {
-		if h.obstacle.Reason != "" {
+		if h.obstacle.Reason != "" || h.refuted() {
 			continue
 		}
 		if r := step(h); r != nil && len(r.job.Cases) > 0 {
-			r.hunt, r.job.Symbol = h, h.Symbol
+			r.hunt, r.job.Symbol, r.job.Cost, r.job.Routes = h, h.Symbol, max(h.Cost, 1), h.Routes
 			all = append(all, r)
 		}
 	}

@@ -102,11 +102,13 @@ func (src *inputSource) resizeList(s *seed.Stream, t *value.Type, v value.Value)
 		return value.Value{Items: []value.Value{src.fresh(s, t.Elem)}}
 	}
 	i := s.IntN(len(items))
-	switch choice := s.IntN(4); {
+	switch choice := s.IntN(5); {
 	case choice == 0 || len(items) >= longestList:
 		items = slices.Delete(items, i, i+1)
 	case choice == 1:
 		items = append(items, items[i])
+	case choice == 3: // as far as a threshold
+		items = slices.Insert(items[i:], 0, slices.Repeat(items[i:i+1], 1+s.IntN(10))...)
 	case choice == 2:
 		seed.Shuffle(s, items)
 	default:

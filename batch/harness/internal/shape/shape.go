@@ -5,6 +5,8 @@
 package shape
 
 import (
+	"slices"
+
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
@@ -65,7 +67,13 @@ func Compose(s *seed.Stream, t *value.Type, leaf Leaf) value.Value {
 		}
 		return value.MapOf(items)
 	case value.Record:
+		optional := len(slices.DeleteFunc(slices.Clone(t.Fields), func(field *value.Type) bool { return !field.Optional }))
 		for _, field := range t.Fields {
+			// About two are set, however many there are, and a list every other time.
+			if field.Optional && s.IntN(optional+1) > 1 && (field.Kind != value.List || s.IntN(2) == 0) {
+				items = append(items, field.Zero())
+				continue
+			}
 			fieldLeaf := leaf
 			if len(t.Fields) > 1 && s.IntN(3) == 0 {
 				fieldLeaf = ordinary

@@ -23,6 +23,7 @@ type Env struct {
 	Seed     seed.Seed
 	Starting []runs.FailingCase
 	Replayed *runs.Run // nil unless this is a replay
+	Previous string    // the folder of the run whose cases generation starts from, if any
 	Project  adapter.Project
 	Sandbox  *Recorder
 	Progress func(detail string)
@@ -76,19 +77,23 @@ func (e *Env) RedactGaps(gaps []runs.Gap) []runs.Gap {
 func (e *Env) Tests(p *runs.Package) ([]adapter.Test, error) { return TestsIn(e.Dir(), p) }
 
 // TestsIn is Tests for any run's folder.
-func TestsIn(dir string, p *runs.Package) ([]adapter.Test, error) {
+func TestsIn(dir string, p *runs.Package) (tests []adapter.Test, err error) {
+	err = ReadJSON(dir, p.Path(runs.CasesFile), &tests)
+	return tests, err
+}
+
+// ReadJSON reads a file of any run's folder.
+func ReadJSON(dir, file string, into any) error {
 	folder, err := runs.OpenFolder(dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer folder.Close()
-	data, err := folder.Read(p.Path(runs.CasesFile))
+	data, err := folder.Read(file)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", p.Path(runs.CasesFile), err)
+		return fmt.Errorf("reading %s: %w", file, err)
 	}
-	var tests []adapter.Test
-	err = json.Unmarshal(data, &tests)
-	return tests, err
+	return json.Unmarshal(data, into)
 }
 
 // Print returns the files of those tests that belong to unit.

@@ -35,6 +35,7 @@ type Type struct {
 	Elem     *Type
 	Fields   []*Type
 	Declared []Value // the constants that the source declares for this type
+	Optional bool    // as a field of a record, it is usually left at its zero value
 }
 
 // A Value is a scalar in Text, or a composite in Items. A map's items

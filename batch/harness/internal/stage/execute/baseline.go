@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -23,6 +24,7 @@ func (e *execution) scoreBaseline(ctx context.Context, u *testedUnit, targets []
 	if u.ownBroken {
 		return []string{"it does not compile"}, nil
 	}
+	started := time.Now()
 	b, err := newBench(ctx, u, adapter.Selection{Own: true}, nil)
 	if err != nil {
 		return nil, err
@@ -31,13 +33,14 @@ func (e *execution) scoreBaseline(ctx context.Context, u *testedUnit, targets []
 	if err != nil {
 		return nil, err
 	}
-	m.Baseline.Status = runs.Ran
+	m.Baseline.Status, u.own, u.killers = runs.Ran, b, map[string]bool{}
+	m.Baseline.Seconds += stage.Seconds(time.Since(started))
 	if m.Baseline.Exercised == nil {
 		m.Baseline.Exercised = map[string][]string{}
 	}
 	for _, trace := range b.traces {
 		if slices.ContainsFunc(targets, func(t *target) bool { return t.BaselineKilledBy == trace.Test }) {
-			m.Baseline.Exercised[trace.Test] = e.behavioursIn(trace)
+			m.Baseline.Exercised[trace.Test], u.killers[trace.Test] = e.behavioursIn(trace), true
 		}
 	}
 	if len(b.failing) > 0 {

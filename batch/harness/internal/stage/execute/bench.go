@@ -30,13 +30,14 @@ type bench struct {
 // newBench traces the named tests, or all for nil, and shows that the switch works.
 func newBench(ctx context.Context, unit adapter.Unit, selection adapter.Selection, tests []string) (*bench, error) {
 	build, err := unit.Instrument(ctx, selection)
-	if err == nil && tests == nil {
-		tests, err = build.Tests(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	traces, err := build.Trace(ctx, tests)
+	inOrder, err := build.Tests(ctx)
+	if err != nil {
+		return nil, err
+	}
+	traces, err := build.Trace(ctx, slices.DeleteFunc(inOrder, func(test string) bool { return tests != nil && !slices.Contains(tests, test) }))
 	if err != nil {
 		return nil, err
 	}
@@ -101,28 +102,4 @@ func trial(id int, traces ...*adapter.Trace) adapter.Trial {
 		t.Time += timeFactor * trace.Duration
 	}
 	return t
-}
-
-// tryEachTest gives each covering test its own process, so that one's panic cannot hide another's kill.
-func (b *bench) tryEachTest(ctx context.Context, targets []*target) error {
-	var trials []adapter.Trial
-	var owners []*target
-	for _, t := range targets {
-		t.Status = runs.Survived
-		for _, trace := range b.covering[t.Switch] {
-			trials, owners = append(trials, trial(t.Switch, trace)), append(owners, t)
-		}
-	}
-	results, err := b.build.Try(ctx, trials)
-	precedence := []string{runs.Survived, runs.TimedOut, runs.BreaksStartup, runs.Killed}
-	for i, result := range results {
-		t, status := owners[i], Status(result)
-		if status == runs.Killed {
-			t.KilledBy = append(t.KilledBy, trials[i].Tests...)
-		}
-		if slices.Index(precedence, status) > slices.Index(precedence, t.Status) {
-			t.Status = status
-		}
-	}
-	return err
 }

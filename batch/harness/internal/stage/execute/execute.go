@@ -2,11 +2,9 @@
 package execute
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -20,7 +18,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 		if err != nil {
 			return err
 		}
-		e := &execution{env: env, pkg: p, passes: map[string]*pass{}, results: runs.Results{
+		e := &execution{env: env, pkg: p, passes: map[string]*pass{}, relevance: runs.Relevance{Proposals: []runs.Retirement{}}, results: runs.Results{
 			Runs: map[string]runs.RunSummary{}, Tests: []runs.TestResult{}, Counts: runs.Counts{Roles: runs.CVERoles{Direction: "none"}},
 		}}
 		for _, unit := range component.Units {
@@ -45,11 +43,12 @@ func Run(ctx context.Context, env *stage.Env) error {
 }
 
 type execution struct {
-	env     *stage.Env
-	pkg     *runs.Package
-	units   []*testedUnit
-	passes  map[string]*pass
-	results runs.Results
+	env       *stage.Env
+	pkg       *runs.Package
+	units     []*testedUnit
+	passes    map[string]*pass
+	results   runs.Results
+	relevance runs.Relevance
 }
 
 type testedUnit struct {
@@ -58,6 +57,8 @@ type testedUnit struct {
 	suite adapter.Suite // the generated tests alone; nil if they did not compile
 	// ownBroken means that the repository's own tests do not compile, and cannot serve as a baseline.
 	ownBroken bool
+	own       *bench          // its own tests with the mutants, once the baseline has run
+	killers   map[string]bool // those of them that killed one
 }
 
 // A pass is one kind of run, over all units.
@@ -174,51 +175,4 @@ func (e *execution) writePass(label string, p *pass) error {
 		e.results.Target = runs.Target{Class: record.Backend, Identity: record.Version, ImageDigest: record.ImageDigest, Isolation: record.Isolation}
 	}
 	return p.write(e.env, folder, e.pkg.Package)
-}
-
-func (e *execution) judge(tests []adapter.Test) {
-	files := map[string]string{}
-	for _, file := range e.pkg.Manifest.Files {
-		for _, test := range file.Tests {
-			files[test] = file.File
-		}
-	}
-	outcome := func(label, test string) runs.Outcome { return cmp.Or(e.passes[label].outcomes[test], runs.NotRun) }
-	for _, test := range tests {
-		versions := runs.Versions{
-			Old: runs.NoVersion, New: outcome(runs.RunHead, test.Name), Rerun: outcome(runs.RunAgain, test.Name), Merged: outcome(runs.RunMerged, test.Name),
-		}
-		result := runs.TestResult{
-			Name: test.Name, File: files[test.Name], Category: runs.CategoryUnit, Symbol: test.Symbol, Cases: len(test.Cases),
-			Versions: versions, Verdict: Verdict(versions),
-		}
-		e.results.Tests = append(e.results.Tests, result)
-		e.results.Counts.Total++
-		if versions.New == runs.Pass {
-			e.results.Counts.PassOnNew++
-		}
-		if strings.HasPrefix(result.Verdict, runs.VerdictFlaky) {
-			e.results.Counts.Flaky++
-		}
-	}
-	e.results.Coverage = coverageSummary(e.passes[runs.RunHead], e.passes[runs.RunBaseline])
-}
-
-// Verdict gives each combination of outcomes one fixed meaning. Only a test that passed both times is a candidate.
-func Verdict(v runs.Versions) string {
-	switch {
-	case v.New == runs.DidNotCompile:
-		return runs.VerdictDidNotCompile
-	case v.New == runs.Fail && v.Rerun == runs.Fail:
-		return runs.VerdictFails + " head"
-	case v.New == runs.Fail && v.Rerun == runs.Pass, v.New == runs.Pass && v.Rerun == runs.Fail:
-		return runs.VerdictFlaky + ": its outcome changed with the order and the time zone"
-	case v.New != runs.Pass || v.Rerun != runs.Pass:
-		return runs.VerdictInconclusive + ": it was skipped or did not finish"
-	case v.Merged == runs.DidNotCompile:
-		return runs.VerdictDidNotCompile + " beside the repository's own tests"
-	case v.Merged == runs.Fail:
-		return runs.VerdictFails + " head beside the repository's own tests"
-	}
-	return runs.VerdictCandidate + ": passes on head"
 }

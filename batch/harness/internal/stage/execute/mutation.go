@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -52,10 +53,18 @@ func (e *execution) mutate(ctx context.Context) error {
 	}
 	tally(m)
 	m.Seconds = stage.Seconds(time.Since(started))
+	e.judgeGenerated(m)
+	for _, u := range e.units {
+		if reason, fatal := stage.Fault(e.judgeOwnTests(ctx, u)); fatal != nil {
+			return fatal
+		} else if reason != "" {
+			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the relevance of the tests of " + u.Name(), Reason: reason})
+		}
+	}
 	if _, err := e.env.WriteSandboxRecord(path.Dir(e.pkg.Path(runs.MutationFile))); err != nil {
 		return err
 	}
-	return e.env.JSON(e.pkg.Path(runs.MutationFile), m)
+	return errors.Join(e.env.JSON(e.pkg.Path(runs.MutationFile), m), e.env.JSON(e.pkg.Path(runs.RelevanceFile), e.relevance))
 }
 
 // prepare counts a unit's sites, and finds those that its candidate tests execute.
@@ -94,13 +103,19 @@ func (e *execution) prepare(ctx context.Context, u *testedUnit, m *runs.Mutation
 	return b, reached, nil
 }
 
-// sample keeps at most budget targets, in their order.
+// sample keeps at most budget targets, in their order. Functions take turns, so that a small one is not passed over.
 func sample(stream *seed.Stream, targets []*target, budget int) []*target {
 	if len(targets) <= budget {
 		return targets
 	}
 	shuffled := slices.Clone(targets)
 	seed.Shuffle(stream, shuffled)
+	turn, taken := map[*target]int{}, map[string]int{}
+	for _, t := range shuffled {
+		turn[t] = taken[t.Function]
+		taken[t.Function]++
+	}
+	slices.SortStableFunc(shuffled, func(a, b *target) int { return turn[a] - turn[b] })
 	chosen := map[*target]bool{}
 	for _, t := range shuffled[:budget] {
 		chosen[t] = true
@@ -143,54 +158,4 @@ func (e *execution) behavioursIn(trace adapter.Trace) []string {
 		}
 	}
 	return symbols
-}
-
-// tally computes every count and score from the list of mutants.
-func tally(m *runs.Mutation) {
-	var compared, baseline, merged int
-	for _, mutant := range m.Mutants {
-		switch mutant.Status {
-		case runs.Killed:
-			m.Killed++
-		case runs.Survived:
-			m.Survived++
-		case runs.TimedOut:
-			m.TimedOut++
-		case runs.BreaksStartup:
-			m.BreaksStartup++
-		}
-		for _, test := range mutant.KilledBy {
-			kills := m.PerTest[test]
-			kills.Killed = append(kills.Killed, mutant.ID)
-			if len(mutant.KilledBy) == 1 {
-				kills.Unique = append(kills.Unique, mutant.ID)
-			}
-			if mutant.BaselineStatus == runs.Survived {
-				kills.Gain = append(kills.Gain, mutant.ID)
-			}
-			m.PerTest[test] = kills
-		}
-		if mutant.BaselineStatus != "" {
-			compared++
-		}
-		if mutant.BaselineStatus == runs.Killed {
-			baseline++
-		}
-		if mutant.BaselineStatus == runs.Killed || mutant.Status == runs.Killed {
-			merged++
-		}
-	}
-	m.Sampled, m.Valid = len(m.Mutants), len(m.Mutants)
-	if m.Baseline.Status == "" {
-		m.Baseline.Status = runs.DidNotRun
-	}
-	if m.Valid == 0 {
-		m.Status, m.Reason = runs.DidNotRun, "no passing generated test executes a mutation site"
-		return
-	}
-	share := func(killed int) *float64 { return new(float64(killed*10000/m.Valid) / 10000) }
-	m.Status, m.Score = runs.Ran, share(m.Killed)
-	if compared == m.Valid {
-		m.BaselineScore, m.MergedScore = share(baseline), share(merged)
-	}
 }

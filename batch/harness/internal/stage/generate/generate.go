@@ -12,6 +12,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -24,6 +25,9 @@ func Run(ctx context.Context, env *stage.Env) error {
 			Package: p.Package, Files: []runs.TestFile{}, Discarded: []runs.Discard{},
 			Generator: runs.Generator{Version: search.Version, Derivation: seed.Derivation, Shapes: shape.Versions()},
 		}}
+		if err := g.readKept(); err != nil {
+			return err
+		}
 		taken, err := g.takeOver(component)
 		for i := 0; i < len(component.Units) && !taken && err == nil; i++ {
 			err = g.generate(ctx, component.Units[i])
@@ -42,6 +46,7 @@ type generation struct {
 	pkg      *runs.Package
 	manifest runs.Manifest
 	tests    []adapter.Test
+	kept     map[string][][]value.Value // by symbol
 }
 
 func (g *generation) generate(ctx context.Context, unit adapter.Unit) error {
@@ -54,7 +59,7 @@ func (g *generation) generate(ctx context.Context, unit adapter.Unit) error {
 	if err != nil {
 		reason, fatal := stage.Fault(err)
 		for _, target := range targets {
-			g.discard(target.Symbol, runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: reason})
+			g.discard(target, runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: reason})
 		}
 		return fatal
 	}
@@ -63,10 +68,10 @@ func (g *generation) generate(ctx context.Context, unit adapter.Unit) error {
 		target := targets[i]
 		g.note(unit, target, result)
 		if len(result.Cases) == 0 {
-			g.discard(target.Symbol, result.Obstacle)
+			g.discard(target, result.Obstacle)
 			continue
 		}
-		g.tests = append(g.tests, adapter.Test{Name: target.Test, Unit: unit.Name(), Symbol: target.Symbol, Cases: result.Cases})
+		g.tests = append(g.tests, testOf(unit, target, result.Cases))
 		if result.Unstable > 0 {
 			cuts[target.Test] = runs.Cut{Test: target.Test, Reason: report.Count(result.Unstable, "case") + " whose results did not repeat"}
 		}
@@ -89,14 +94,32 @@ func (g *generation) search(ctx context.Context, unit adapter.Unit) ([]search.Re
 	}
 	var functions []search.Function
 	for _, target := range unit.Targets() {
-		target.Starting = g.startingCases(target)
+		target.Starting, target.Kept = g.startingCases(target), g.keptCases(target)
 		functions = append(functions, target.Function)
 	}
 	return search.Run(ctx, caller, functions, options)
 }
 
-func (g *generation) discard(symbol string, obstacle runs.Obstacle) {
-	g.manifest.Discarded = append(g.manifest.Discarded, runs.Discard{Symbol: symbol, Obstacle: obstacle})
+func testOf(unit adapter.Unit, target adapter.Target, cases []search.Case) adapter.Test {
+	test := adapter.Test{Name: target.Test, Unit: unit.Name(), Symbol: target.Symbol, Category: runs.CategoryUnit, Cases: cases}
+	for _, c := range cases {
+		if target.Rejects != nil && target.Rejects(c.Results) {
+			test.Negative++
+		}
+	}
+	if target.Property {
+		test.Category = runs.CategoryProperty
+	} else if test.Negative == len(cases) {
+		test.Category = runs.CategoryNegative
+	}
+	return test
+}
+
+// discard passes over a property, which was only a guess from two names.
+func (g *generation) discard(target adapter.Target, obstacle runs.Obstacle) {
+	if !target.Property {
+		g.manifest.Discarded = append(g.manifest.Discarded, runs.Discard{Symbol: target.Symbol, Obstacle: obstacle})
+	}
 }
 
 // note records what a search showed apart from its cases.

@@ -46,3 +46,33 @@ func (g *generation) takeOver(component adapter.Component) (taken bool, err erro
 	}
 	return true, err
 }
+
+// readKept takes the inputs of the previous run's tests, and records them for a replay. A run whose cases cannot be read has none to give.
+func (g *generation) readKept() error {
+	if g.env.Replayed != nil {
+		_ = stage.ReadJSON(g.env.Replayed.Dir, g.pkg.Path(runs.KeptFile), &g.kept) // absent if it started from nothing
+	} else if g.env.Previous != "" {
+		tests, _ := stage.TestsIn(g.env.Previous, g.pkg)
+		g.kept = map[string][][]value.Value{}
+		for _, test := range tests {
+			for _, c := range test.Cases {
+				g.kept[test.Symbol] = append(g.kept[test.Symbol], c.Args)
+			}
+		}
+	}
+	if len(g.kept) == 0 {
+		return nil
+	}
+	return g.env.JSON(g.pkg.Path(runs.KeptFile), g.kept)
+}
+
+func (g *generation) keptCases(target adapter.Target) []value.Value {
+	params := value.Type{Kind: value.Record, Fields: target.Params}
+	var cases []value.Value
+	for _, items := range g.kept[target.Symbol] {
+		if args := (value.Value{Items: items}); params.Admits(args) {
+			cases = append(cases, args)
+		}
+	}
+	return cases
+}

@@ -38,6 +38,12 @@ func findings(p *runs.Package) []runs.Finding {
 	if p.Mutation != nil {
 		found = append(found, unnoticed(p)...)
 	}
+	if p.Relevance != nil {
+		for _, proposal := range p.Relevance.Proposals {
+			// Mutants cannot show all that a test is for, so a person decides.
+			found = append(found, finding(proposal.Reason, proposal.Test, 0.5, toTeam, p.Path(runs.RelevanceFile), proposal.Text))
+		}
+	}
 	return found
 }
 

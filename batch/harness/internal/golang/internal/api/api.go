@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -22,13 +24,19 @@ type Function struct {
 	Plan
 }
 
-// Describe lists a module's behaviours, and for each package the functions that can be generated for.
-func Describe(m *source.Module) (runs.API, map[*source.Package][]Function) {
+// A Package is what can be generated for one package.
+type Package struct {
+	Functions []Function
+	Guards    Guards
+}
+
+// Describe lists a module's behaviours, and what can be generated for each of its packages.
+func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 	described := runs.API{Behaviours: []runs.Behaviour{}, Gaps: m.Broken}
-	functions := map[*source.Package][]Function{}
+	packages := map[*source.Package]Package{}
 	graph := newGraph(m)
 	for _, p := range m.Packages {
-		taken := declaredInTests(p)
+		var functions []Function
 		for _, file := range p.Files {
 			for _, declaration := range file.Syntax.Decls {
 				declaration, ok := declaration.(*ast.FuncDecl)
@@ -42,32 +50,52 @@ func Describe(m *source.Module) (runs.API, map[*source.Package][]Function) {
 					continue
 				}
 				function := Function{Object: object, File: file, Target: adapter.Target{Function: search.Function{Symbol: symbol}}}
-				behaviour := runs.Behaviour{
+				obstacle := function.plan(graph, p, declaration.Doc.Text())
+				described.Behaviours = append(described.Behaviours, runs.Behaviour{
 					Symbol: symbol, File: file.Path, Line: p.Position(declaration.Pos()).Line,
-					Signature: types.TypeString(object.Type(), (*types.Package).Name), Helpers: graph.helpers(object),
-					Obstacle: graph.obstacle(object),
+					Signature: types.TypeString(object.Type(), (*types.Package).Name), Helpers: graph.helpers(object), Obstacle: obstacle,
+				})
+				if obstacle.Reason == "" {
+					functions = append(functions, function)
 				}
-				planner := &planner{typeMapper: &typeMapper{module: m.Path, sizes: m.Sizes}, graph: graph, function: object}
-				if behaviour.Obstacle.Reason == "" {
-					behaviour.Obstacle = planner.plan()
-				}
-				described.Behaviours = append(described.Behaviours, behaviour)
-				if behaviour.Obstacle.Reason != "" {
-					continue
-				}
-				function.Plan = planner.Plan
-				for _, column := range function.Columns {
-					function.Params = append(function.Params, column.Search)
-				}
-				function.Numbers, function.Texts = graph.constants(append([]*types.Func{object}, planner.helpers...))
-				function.Examples = examples(p, object.Name())
-				function.Test = p.Qualify(freeName(taken, "Test"+strings.ReplaceAll(source.Name(object), ".", "_")))
-				function.PanicsByDoc = planner.partial || strings.HasPrefix(object.Name(), "Must") || strings.Contains(strings.ToLower(declaration.Doc.Text()), "panic")
-				functions[p] = append(functions[p], function)
 			}
 		}
+		functions = append(functions, roundTrips(functions)...)
+		taken := declaredInTests(p)
+		for i := range functions {
+			functions[i].Test = p.Qualify(freeName(taken, functions[i].Test))
+		}
+		packages[p] = Package{functions, graph.guards(p)}
 	}
-	return described, functions
+	return described, packages
+}
+
+// Serving a request or parsing a template can take this many times as long as a call with plain values.
+const heavyCost = 200
+
+func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstacle {
+	planner := &planner{typeMapper: &typeMapper{module: p.Module.Path, sizes: p.Module.Sizes}, graph: graph, function: f.Object}
+	if obstacle := graph.obstacle(f.Object, network, acting); obstacle.Reason != "" {
+		return obstacle
+	}
+	if obstacle := planner.plan(); obstacle.Reason != "" {
+		return obstacle
+	}
+	f.Plan = planner.Plan
+	for _, column := range f.Columns {
+		f.Params = append(f.Params, column.Search)
+	}
+	f.Numbers, f.Texts = graph.constants(f.Object, planner.helpers)
+	f.Examples = examples(p, f.Object.Name())
+	if f.Routes = planner.routes; planner.serves || slices.ContainsFunc(append(planner.helpers, f.Object), graph.isHeavy) {
+		f.Cost = heavyCost
+	}
+	if last := len(f.Outputs) - 1; IsError(f.Outputs[last].Type) {
+		f.Rejects = func(results []value.Value) bool { return len(results) > last && !results[last].Nil }
+	}
+	f.Test = "Test" + strings.ReplaceAll(source.Name(f.Object), ".", "_")
+	f.PanicsByDoc = planner.partial || strings.HasPrefix(f.Object.Name(), "Must") || strings.Contains(strings.ToLower(doc), "panic")
+	return runs.Obstacle{}
 }
 
 func whyExcluded(p *source.Package, file *source.File, function *types.Func) string {

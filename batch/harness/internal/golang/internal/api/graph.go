@@ -2,27 +2,18 @@ package api
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 )
 
-// A node is a function or a package-level variable or constant of the module.
-type node struct {
-	pkg     *source.Package
-	object  types.Object
-	syntax  []ast.Node // for a variable, its declaration and the init functions that set it
-	uses    []types.Object
-	assigns []types.Object // package-level variables
-}
-
 // A graph is what refers to what, over a whole module. It errs towards too many edges.
 type graph struct {
 	nodes   map[string]*node
 	methods map[string][]*node // by name, for calls through the module's own interfaces
 	own     map[string]bool
+	lazy    map[string]bool // functions that run once, to set variables up
 }
 
 // Objects from source and from export data are different values, so nodes go by name.
@@ -42,7 +33,7 @@ func isPackageLevel(object types.Object) bool {
 }
 
 func newGraph(m *source.Module) *graph {
-	g := &graph{nodes: map[string]*node{}, methods: map[string][]*node{}, own: map[string]bool{}}
+	g := &graph{nodes: map[string]*node{}, methods: map[string][]*node{}, own: map[string]bool{}, lazy: map[string]bool{}}
 	var inits []*node
 	for _, p := range m.Packages {
 		g.own[p.ImportPath] = true
@@ -69,100 +60,36 @@ func newGraph(m *source.Module) *graph {
 		}
 	}
 	for _, init := range inits {
-		for _, variable := range init.assigns {
-			if n := g.nodes[key(variable)]; n != nil && n.pkg == init.pkg {
-				n.syntax, n.uses = append(n.syntax, init.syntax...), append(n.uses, init.uses...)
+		for _, assigned := range init.assigns {
+			if n := g.nodes[key(assigned.variable)]; n != nil && n.pkg == init.pkg {
+				n.syntax, n.uses, n.calls = append(n.syntax, init.syntax...), append(n.uses, init.uses...), append(n.calls, init.calls...)
 			}
+		}
+	}
+	for _, n := range g.nodes {
+		n.findEffects()
+		for _, function := range n.once {
+			g.lazy[key(function)] = true
 		}
 	}
 	return g
 }
 
-func newNode(p *source.Package, object types.Object, syntax ast.Node) *node {
-	n := &node{pkg: p, object: object, syntax: []ast.Node{syntax}}
-	ast.PreorderStack(syntax, nil, func(syntax ast.Node, stack []ast.Node) bool {
-		var targets []ast.Expr
-		switch syntax := syntax.(type) {
-		case *ast.Ident:
-			if used := p.Info.Uses[syntax]; isPackageLevel(used) {
-				n.uses = append(n.uses, used)
-			}
-		case *ast.AssignStmt:
-			if syntax.Tok != token.DEFINE {
-				targets = syntax.Lhs
-			}
-		case *ast.IncDecStmt:
-			targets = []ast.Expr{syntax.X}
-		case *ast.CallExpr:
-			if name, ok := syntax.Fun.(*ast.Ident); ok && len(syntax.Args) > 0 && slices.Contains([]string{"copy", "delete", "clear"}, name.Name) {
-				targets = syntax.Args[:1]
-			}
-		}
-		for _, target := range targets {
-			if variable := rootVariable(p.Info, target); variable != nil && !runsOnce(p.Info, stack) {
-				n.assigns = append(n.assigns, variable)
-			}
-		}
-		return true
-	})
-	return n
-}
-
-// rootVariable returns the package-level variable that an assignment to target changes, or nil.
-func rootVariable(info *types.Info, target ast.Expr) types.Object {
-	switch target := target.(type) {
-	case *ast.Ident:
-		if variable, ok := info.Uses[target].(*types.Var); ok && isPackageLevel(variable) {
-			return variable
-		}
-	case *ast.SelectorExpr:
-		if variable := rootVariable(info, target.Sel); variable != nil {
-			return variable
-		}
-		return rootVariable(info, target.X)
-	case *ast.IndexExpr:
-		return rootVariable(info, target.X)
-	case *ast.SliceExpr:
-		return rootVariable(info, target.X)
-	case *ast.StarExpr:
-		return rootVariable(info, target.X)
-	case *ast.ParenExpr:
-		return rootVariable(info, target.X)
-	}
-	return nil
-}
-
-// runsOnce reports whether code is lazy initialisation, which no caller can observe.
-func runsOnce(info *types.Info, stack []ast.Node) bool {
-	return slices.ContainsFunc(stack, func(syntax ast.Node) bool { return callee(info, syntax) == "sync.Once.Do" })
-}
-
-// callee returns the key of the function that syntax calls, or the name of a built-in, or nothing.
-func callee(info *types.Info, syntax ast.Node) string {
-	call, ok := syntax.(*ast.CallExpr)
-	if !ok {
-		return ""
-	}
-	name, _ := ast.Unparen(call.Fun).(*ast.Ident)
-	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
-		name = selector.Sel
-	}
-	switch object := info.Uses[name]; {
-	case object == nil:
-		return ""
-	case object.Pkg() == nil:
-		return object.Name()
-	default:
-		return key(object)
-	}
-}
-
-// reach returns start and the nodes that it leads to through nodes that follow allows, nearest first.
+// reach returns start and the nodes that it refers to through nodes that follow allows, nearest first.
 func (g *graph) reach(start types.Object, follow func(*node) bool) []*node {
+	return g.walk(start, func(n *node) []types.Object { return n.uses }, follow)
+}
+
+// called is reach without the functions that are only passed on, as a router's handlers are.
+func (g *graph) called(start types.Object) []*node {
+	return g.walk(start, func(n *node) []types.Object { return n.calls }, everything)
+}
+
+func (g *graph) walk(start types.Object, edges func(*node) []types.Object, follow func(*node) bool) []*node {
 	found := []*node{g.nodes[key(start)]}
 	seen := map[*node]bool{found[0]: true}
 	for i := 0; i < len(found); i++ {
-		for _, used := range found[i].uses {
+		for _, used := range edges(found[i]) {
 			next := []*node{g.nodes[key(used)]}
 			if _, isFunction := used.(*types.Func); isFunction && next[0] == nil && g.own[used.Pkg().Path()] {
 				next = g.methods[used.Name()]
@@ -207,4 +134,32 @@ func (g *graph) helpers(function *types.Func) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// writes reports whether a function or anything that it calls sets a field or an element.
+func (g *graph) writes(function *types.Func) bool {
+	return slices.ContainsFunc(g.called(function), func(n *node) bool { return n.writes })
+}
+
+// fields names the module's fields that a function or anything that it calls mentions.
+func (g *graph) fields(function *types.Func) []string {
+	var names []string
+	for _, n := range g.called(function) {
+		for syntax := range ast.Preorder(n.syntax[0]) {
+			if name, ok := syntax.(*ast.Ident); ok {
+				if field, ok := n.pkg.Info.Uses[name].(*types.Var); ok && field.IsField() && g.own[field.Pkg().Path()] {
+					names = append(names, field.Name())
+				}
+			}
+		}
+	}
+	return names
+}
+
+// isHeavy passes over variables, which are set up only once.
+func (g *graph) isHeavy(function *types.Func) bool {
+	return slices.ContainsFunc(g.called(function), func(n *node) bool {
+		_, isFunction := n.object.(*types.Func)
+		return isFunction && n.effects[heavy].Reason != ""
+	})
 }

@@ -25,12 +25,13 @@ func (p *planner) input(name string, t types.Type) (in input, ok bool) {
 		}
 		return in, true
 	}
-	if p.depth >= deepestInput {
-		return in, false
+	recipes := []func(string, types.Type) (input, bool){p.standard, p.pointer}
+	if p.depth < deepestInput {
+		recipes = append(recipes, p.stub, p.object, p.stubType)
 	}
 	p.depth++
 	defer func() { p.depth-- }()
-	for _, recipe := range []func(string, types.Type) (input, bool){p.standard, p.pointer, p.stub, p.object} {
+	for _, recipe := range recipes {
 		before := *p
 		if in, ok = recipe(name, t); ok {
 			return in, true
@@ -84,7 +85,11 @@ func (p *planner) standard(name string, t types.Type) (in input, ok bool) {
 	case "net/http.ResponseWriter":
 		in = recorder(cmp.Or(name, "w"))
 	case "*net/http.Request":
-		in.make = p.request(cmp.Or(name, "r"))
+		in.make, p.serves = p.request(cmp.Or(name, "r")), true
+	case "net/http.Handler":
+		in.make = local(cmp.Or(name, "next"), func(c Code) string {
+			return fmt.Sprintf("%[1]s.HandlerFunc(func(w %[1]s.ResponseWriter, _ *%[1]s.Request) { w.WriteHeader(%[1]s.StatusTeapot) })", c.Import("net/http"))
+		})
 	case "error":
 		in.make = p.failure(cmp.Or(name, "err"))
 	case "interface{}", "any":
@@ -104,8 +109,12 @@ func typeName(t types.Type) string {
 
 // failure is an error with the column's text, or nil if that is empty.
 func (p *planner) failure(name string) Expression {
-	message := p.basicColumn(name, types.String)
+	from := len(p.Columns)
+	message := p.column(name, types.Typ[types.String], &value.Type{Kind: value.String, Declared: []value.Value{value.Of(""), value.Of("failed")}})
 	return func(c Code) string {
+		if c.Unused(from, from+1) {
+			return "nil"
+		}
 		errors, variable := c.Import("errors"), c.Local("failure")
 		c.Line("var %s error", variable)
 		c.Line("if %s != \"\" {\n%s = %s.New(%[1]s)\n}", message(c), variable, errors)
@@ -122,32 +131,6 @@ func (p *planner) pointer(name string, t types.Type) (input, bool) {
 	column := p.column(name, pointer.Elem(), p.convert(pointer.Elem()))
 	variable := local(cmp.Or(name, "v"), column)
 	return input{make: func(c Code) string { return "&" + variable(c) }, effects: []Output{{Name: name, Type: pointer.Elem(), Read: itself}}}, true
-}
-
-// stub is a function that ignores its arguments, and returns what the row says.
-func (p *planner) stub(name string, t types.Type) (input, bool) {
-	signature, ok := t.Underlying().(*types.Signature)
-	if !ok || !p.spellable(signature) {
-		return input{}, false
-	}
-	var results []Expression
-	for result := range signature.Results().Variables() {
-		suffix := "Result"
-		if IsError(result.Type()) {
-			suffix = "Err"
-		}
-		in, ok := p.input(cmp.Or(name, "f")+suffix, result.Type())
-		if !ok {
-			return input{}, false
-		}
-		results = append(results, in.make)
-	}
-	return input{make: local(cmp.Or(name, "f"), func(c Code) string {
-		if len(results) == 0 {
-			return c.Spell(signature) + " {}"
-		}
-		return c.Spell(signature) + " { return " + strings.Join(writeAll(c, results), ", ") + " }"
-	})}, true
 }
 
 func writeAll(c Code, expressions []Expression) []string {

@@ -37,19 +37,27 @@ func (l *literals) add(c constant.Value) {
 	}
 }
 
-// constants returns those that some functions and all that they reach compare with or compute from.
-func (g *graph) constants(functions []*types.Func) (numbers, texts []value.Value) {
+// constants returns those that a function, and then the helpers that set its call up, compare with or compute from.
+func (g *graph) constants(function *types.Func, helpers []*types.Func) (numbers, texts []value.Value) {
 	found := literals{longest: longestConstant}
-	var reached []*node
-	for _, function := range functions {
-		reached = append(reached, g.reach(function, everything)...)
+	reached := g.reach(function, everything)
+	own := len(reached)
+	for _, helper := range helpers {
+		reached = append(reached, g.called(helper)...)
 	}
-	for _, n := range reached {
+	for i, n := range reached {
+		// A helper's texts would drown those that the function itself looks for.
+		if i == own && len(found.texts) > 0 {
+			texts = found.texts
+		}
 		info := n.pkg.Info
 		for _, syntax := range n.syntax {
 			ast.Inspect(syntax, func(syntax ast.Node) bool {
 				if slices.Contains([]string{"panic", "errors.New", "fmt.Errorf"}, callee(info, syntax)) {
 					return false // messages make poor inputs
+				}
+				for _, document := range jsonFor(info, syntax) {
+					found.texts = append(found.texts, value.Of(document))
 				}
 				expression, ok := syntax.(ast.Expr)
 				if !ok || info.Types[expression].Value == nil {
@@ -65,7 +73,10 @@ func (g *graph) constants(functions []*types.Func) (numbers, texts []value.Value
 			})
 		}
 	}
-	return found.numbers, found.texts
+	if texts == nil {
+		texts = found.texts
+	}
+	return found.numbers, texts
 }
 
 var reportsFailure = regexp.MustCompile(`^(Error|Fatal|Log|Skip)f?$`)

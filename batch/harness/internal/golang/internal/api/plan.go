@@ -5,13 +5,12 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A table with more columns is not one that people read.
+// A table with more columns is not one that people read. Optional ones are printed only if a row needs them.
 const mostColumns = 12
 
 // A Plan says how a row of plain values becomes a call, and how what the call did becomes plain values.
@@ -22,6 +21,8 @@ type Plan struct {
 	Call    func(c Code, args []string) string
 	Results int
 	Outputs []Output // an error is the last
+	// RoundTrip, if set, stands in for all but Columns. It gives a value that must equal the first column.
+	RoundTrip Expression
 }
 
 // A Column is one input of a table.
@@ -40,6 +41,8 @@ type Output struct {
 	Type  types.Type
 	Index int  // of the result that it comes from
 	OfArg bool // Index is that of an argument
+	// EvenOnError means that a call which fails leaves it meaningful.
+	EvenOnError bool
 	// Read is nil for a result that is compared as it is.
 	Read func(c Code, from string) string
 }
@@ -51,8 +54,14 @@ type Code interface {
 	Spell(types.Type) string
 	Local(preferred string) string
 	Column(i int) string
+	// Sleep returns the name of the function that lets time pass.
+	Sleep() string
 	Line(format string, args ...any)
-	// Must declares name from a call that also returns an error.
+	// Unused reports whether some columns are zero in every row.
+	Unused(from, to int) bool
+	// Declare adds a declaration to the file, once for each preferred name, and returns the name that it got.
+	Declare(preferred string, write func(name string) string) string
+	// Must declares name, if there is one, from a call that also returns an error.
 	Must(name, call string)
 }
 
@@ -71,6 +80,10 @@ type planner struct {
 	function *types.Func
 	helpers  []*types.Func // the constructors and methods that set a call up
 	depth    int
+	inLoop   bool
+	spies    []*spy
+	routes   bool
+	serves   bool // a request
 	// partial is set once a value lacks fields that its users may be bound to set. A panic is then no defect.
 	partial bool
 }
@@ -83,6 +96,16 @@ func (p *planner) column(name string, t types.Type, search *value.Type) Expressi
 
 func (p *planner) basicColumn(name string, kind types.BasicKind) Expression {
 	return p.column(name, types.Typ[kind], p.convert(types.Typ[kind]))
+}
+
+// optional lets rows leave out the columns that were added from an index on. It returns a test of whether all do.
+func (p *planner) optional(from int) (unused func(Code) bool) {
+	to := len(p.Columns)
+	for i := from; i < to; i++ {
+		search := *p.Columns[i].Search
+		search.Optional, p.Columns[i].Search = true, &search
+	}
+	return func(c Code) bool { return c.Unused(from, to) }
 }
 
 func unsupported(format string, args ...any) runs.Obstacle {
@@ -103,24 +126,27 @@ func (p *planner) plan() runs.Obstacle {
 		}
 		inputs = append(inputs, in)
 	}
-	params, spread, missing := p.params(signature)
+	invoked, missing := p.invocation(p.function, signature)
 	if missing != nil {
 		return cannotBuild(missing)
 	}
-	if len(p.Columns) > mostColumns {
+	if len(slices.DeleteFunc(slices.Clone(p.Columns), func(c Column) bool { return c.Search.Optional })) > mostColumns {
 		return unsupported("Its inputs would take more than %d columns.", mostColumns)
 	}
-	inputs = append(inputs, params...)
+	inputs = append(inputs, invoked.inputs...)
 	for _, in := range inputs {
 		p.Args = append(p.Args, in.make)
 	}
 	p.Call = func(c Code, args []string) string {
-		if signature.Recv() != nil {
-			return call(strings.TrimPrefix(args[0], "&")+"."+p.function.Name(), args[1:], spread)
+		for _, spy := range p.spies {
+			spy.forget(c)
 		}
-		return call(functionName(c, p.function, typeArgs), args, spread)
+		if signature.Recv() != nil {
+			return invoked.write(c, itself(c, args[0])+"."+p.function.Name(), args[1:])
+		}
+		return invoked.write(c, functionName(c, p.function, typeArgs), args)
 	}
-	if p.planOutputs(signature.Results(), inputs); len(p.Outputs) == 0 {
+	if p.planOutputs(invoked.results, inputs); len(p.Outputs) == 0 {
 		return unsupported("It returns and changes nothing that a table can compare.")
 	}
 	return runs.Obstacle{}
@@ -128,38 +154,6 @@ func (p *planner) plan() runs.Obstacle {
 
 func cannotBuild(t types.Type) runs.Obstacle {
 	return unsupported("The generator cannot build a value of type %s.", types.TypeString(t, (*types.Package).Name))
-}
-
-// params leaves out variadic arguments that it cannot build, such as options. missing is a type that it needs and cannot.
-func (p *planner) params(signature *types.Signature) (inputs []input, spread bool, missing types.Type) {
-	for i, param := range slices.Collect(signature.Params().Variables()) {
-		variadic := signature.Variadic() && i == signature.Params().Len()-1
-		if in, ok := p.input(param.Name(), param.Type()); ok {
-			inputs, spread = append(inputs, in), variadic
-		} else if !variadic {
-			return nil, false, param.Type()
-		}
-	}
-	return inputs, spread, nil
-}
-
-func call(callee string, args []string, spread bool) string {
-	if spread {
-		return callee + "(" + strings.Join(args, ", ") + "...)"
-	}
-	return callee + "(" + strings.Join(args, ", ") + ")"
-}
-
-func functionName(c Code, function *types.Func, typeArgs []types.Type) string {
-	name := c.Qualify(function)
-	if len(typeArgs) == 0 {
-		return name
-	}
-	var spelled []string
-	for _, t := range typeArgs {
-		spelled = append(spelled, c.Spell(t))
-	}
-	return name + "[" + strings.Join(spelled, ", ") + "]"
 }
 
 var onlyChecks = regexp.MustCompile(`^(Validate|Check|Verify)`)
@@ -180,13 +174,20 @@ func (p *planner) planOutputs(results *types.Tuple, inputs []input) {
 	}
 	// A function that returns no value is there for what it does to its receiver or, with no error either, its arguments.
 	acts := len(p.Outputs) == 0 && !onlyChecks.MatchString(p.function.Name())
+	if slices.ContainsFunc(inputs, func(in input) bool { return in.sink }) {
+		acts = false
+	}
+	changesReceiver := p.function.Signature().Recv() != nil && (acts || len(inputs) > 1 && len(p.Outputs) > 0 && p.mutates(p.function))
 	for i, in := range inputs {
 		for _, output := range in.effects {
-			if in.sink || acts && (p.Results == 0 || i == 0 && p.function.Signature().Recv() != nil) {
-				output.Index, output.OfArg = i, true
+			if in.sink || acts && p.Results == 0 || i == 0 && changesReceiver {
+				output.Index, output.OfArg, output.EvenOnError = i, true, i == 0 && changesReceiver && !acts
 				p.Outputs = append(p.Outputs, output)
 			}
 		}
+	}
+	for _, spy := range p.spies {
+		p.Outputs = append(p.Outputs, spy.calls())
 	}
 	if fails {
 		p.Outputs = append(p.Outputs, Output{Type: results.At(p.Results - 1).Type(), Index: p.Results - 1})

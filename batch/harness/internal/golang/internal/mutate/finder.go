@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 )
 
@@ -18,6 +19,8 @@ type finder struct {
 	sites   []*site
 	nextID  *int
 	checker *checker
+	guards  api.Guards
+	before  map[ast.Node][]string
 	invalid int
 }
 
@@ -78,10 +81,11 @@ func (f *finder) inBody() bool {
 }
 
 // find numbers a file's sites from *nextID on.
-func find(p *source.Package, file *source.File, nextID *int) *finder {
-	f := &finder{pkg: p, file: file, nextID: nextID, checker: newChecker(p, file)}
+func find(p *source.Package, file *source.File, guards api.Guards, nextID *int) *finder {
+	f := &finder{pkg: p, file: file, nextID: nextID, checker: newChecker(p, file), guards: guards, before: guarded(p, file, guards)}
 	ast.PreorderStack(f.file.Syntax, nil, func(node ast.Node, stack []ast.Node) bool {
 		f.stack = stack
+		f.guard(node)
 		if expression, ok := node.(ast.Expr); ok && f.pkg.Info.Types[expression].Value != nil {
 			f.constant(expression)
 			return false
@@ -91,6 +95,8 @@ func find(p *source.Package, file *source.File, nextID *int) *finder {
 			f.binary(node)
 		case *ast.UnaryExpr:
 			f.unary(node)
+		case *ast.SelectorExpr:
+			f.standIn(node)
 		case ast.Stmt:
 			f.statement(node)
 			f.block(node)

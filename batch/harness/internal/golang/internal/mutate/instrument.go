@@ -13,13 +13,14 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/hooks"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 )
 
 // Imports are the packages that the hooks need, which a module must be loaded with.
-var Imports = []string{"cmp", "fmt", "os", "slices", "strconv", "strings", "sync", "sync/atomic"}
+var Imports = []string{"cmp", "fmt", "os", "runtime", "slices", "strconv", "strings", "sync", "sync/atomic", "time"}
 
 // Instrumented is a package's source with every mutant switchable.
 type Instrumented struct {
@@ -29,13 +30,13 @@ type Instrumented struct {
 }
 
 // Instrument rewrites a package. A site that the rewritten source cannot hold is set aside, and costs no other.
-func Instrument(p *source.Package) (*Instrumented, error) {
+func Instrument(p *source.Package, guards api.Guards) (*Instrumented, error) {
 	result := &Instrumented{Entries: map[int]string{}}
 	nextID := 1
 	sites := map[*source.File][]*site{}
 	for _, file := range p.Files {
 		if !ast.IsGenerated(file.Syntax) {
-			f := find(p, file, &nextID)
+			f := find(p, file, guards, &nextID)
 			sites[file] = f.sites
 			result.Mutants.Invalid += f.invalid
 		}
@@ -74,7 +75,7 @@ func CountInvalid(snippet string) int {
 	if err != nil {
 		return -1
 	}
-	return find(p, p.Files[0], new(1)).invalid
+	return find(p, p.Files[0], api.Guards{}, new(1)).invalid
 }
 
 // settle renders and type-checks until the sites that remain all compile.

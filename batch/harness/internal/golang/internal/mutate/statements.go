@@ -34,8 +34,12 @@ func (f *finder) statement(statement ast.Stmt) {
 }
 
 // inList reports whether a statement stands where an if statement could.
-func (f *finder) inList(statement ast.Stmt) bool {
-	switch parent := f.parent().(type) {
+func inList(statement ast.Stmt, parent ast.Node) bool {
+	switch statement.(type) {
+	case *ast.CaseClause, *ast.CommClause:
+		return false
+	}
+	switch parent := parent.(type) {
 	case *ast.BlockStmt, *ast.CaseClause:
 		return true
 	case *ast.CommClause:
@@ -52,14 +56,14 @@ func (f *finder) edited(s *site, e edit) string {
 func (f *finder) either(statement ast.Stmt, e edit) {
 	s := f.add(statement, e)
 	prefix, suffix := fmt.Sprintf("if %s { %s } else { ", on(s.id), f.edited(s, e)), " }"
-	if !f.inList(statement) {
+	if !inList(statement, f.parent()) {
 		prefix, suffix = "func() { "+prefix, suffix+" }()"
 	}
 	s.wrap(prefix, suffix)
 }
 
 func (f *finder) drop(statement ast.Stmt) {
-	if f.inList(statement) {
+	if inList(statement, f.parent()) {
 		s := f.add(statement, f.rewrite(opDrop, statement, ""))
 		s.wrap("if !"+on(s.id)+" { ", " }")
 	}

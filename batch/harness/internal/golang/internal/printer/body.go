@@ -1,6 +1,7 @@
 package printer
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -15,19 +16,20 @@ import (
 // A body is the statements that set up and make one call. It implements api.Code.
 type body struct {
 	*table
-	columns []string // an expression for each input
-	onError string   // what to do when setting up fails
+	column  func(i int) string // the expression for an input
+	rows    [][]value.Value    // nil if any are possible
+	onError string             // what to do when setting up fails
+	driver  string             // the name of its package, in a driven file
 	lines   []string
 	locals  map[string]bool
-	// Once written: the arguments, and the variables that take the results.
+	// Once written: the inputs that it reads, the arguments, and the variables that take the results.
+	read           map[int]bool
 	args, received []string
+	hasErr         bool
 }
 
-func (t *table) newBody(onError string, column func(i int, c column) string) *body {
-	b := &body{table: t, onError: onError, locals: map[string]bool{}}
-	for i, c := range t.inputs {
-		b.columns = append(b.columns, column(i, c))
-	}
+func (t *table) newBody(onError string, rows [][]value.Value, column func(i int) string) *body {
+	b := &body{table: t, onError: onError, rows: rows, column: column, locals: map[string]bool{}, read: map[int]bool{}}
 	for _, c := range t.results {
 		b.locals[c.got] = true
 	}
@@ -39,7 +41,24 @@ func (b *body) Qualify(o types.Object) string {
 	return b.name(o.Pkg().Path(), o.Pkg().Name()) + "." + o.Name()
 }
 func (b *body) Spell(t types.Type) string { return b.spell(t) }
-func (b *body) Column(i int) string       { return b.columns[i] }
+
+func (b *body) Column(i int) string {
+	b.read[i] = true
+	return b.column(i)
+}
+
+func (b *body) Sleep() string { return cmp.Or(b.driver, b.Import("time")) + ".Sleep" }
+
+func (b *body) Unused(from, to int) bool {
+	return b.rows != nil && !slices.ContainsFunc(b.rows, func(row []value.Value) bool {
+		for i := from; i < to; i++ {
+			if row[i].Key() != b.inputs[i].search.Zero().Key() {
+				return true
+			}
+		}
+		return false
+	})
+}
 
 func (b *body) Line(format string, args ...any) {
 	b.lines = append(b.lines, fmt.Sprintf(format, args...))
@@ -55,19 +74,24 @@ func (b *body) Local(preferred string) string {
 }
 
 func (b *body) Must(name, call string) {
+	if name == "" {
+		b.Line("if err := %s; err != nil {\n%s\n}", call, b.onError)
+		return
+	}
+	b.hasErr = true
 	b.Line("%s, err := %s\nif err != nil {\n%s\n}", name, call, b.onError)
 }
 
-// setUp writes all that comes before the call, and returns the call.
-func (b *body) setUp() string {
+// setUp builds the arguments.
+func (b *body) setUp() {
 	for _, arg := range b.function.Args {
 		b.args = append(b.args, arg(b))
 	}
-	return b.function.Call(b, b.args)
 }
 
 // receive returns the statement that makes the call and keeps what the outputs need of it.
-func (b *body) receive(call string) string {
+func (b *body) receive() string {
+	call := b.function.Call(b, b.args)
 	b.received = slices.Repeat([]string{"_"}, b.function.Results)
 	for i, output := range b.function.Outputs {
 		switch {
@@ -79,10 +103,10 @@ func (b *body) receive(call string) string {
 		}
 	}
 	fresh := slices.DeleteFunc(slices.Clone(b.received), func(name string) bool { return name == "_" })
-	switch declared := slices.ContainsFunc(b.lines, func(line string) bool { return strings.Contains(line, ", err := ") }); {
+	switch {
 	case len(fresh) == 0:
 		return call
-	case declared && slices.Equal(fresh, []string{"err"}):
+	case b.hasErr && slices.Equal(fresh, []string{"err"}):
 		return strings.Join(b.received, ", ") + " = " + call
 	}
 	return strings.Join(b.received, ", ") + " := " + call
@@ -96,64 +120,23 @@ func (b *body) eachOutput(do func(i int, expression string)) {
 	if fails {
 		do(len(outputs)-1, "err") // first, since the others mean little if it is wrong
 	}
-	for i, output := range outputs {
-		if output.Read == nil && !api.IsError(output.Type) {
-			do(i, b.results[i].got)
+	for _, late := range []bool{false, true} {
+		for i, output := range outputs {
+			if api.IsError(output.Type) || late != (output.Read != nil && !output.EvenOnError) {
+				continue
+			}
+			if late && fails {
+				b.Line("if err != nil {\nreturn\n}")
+				fails = false
+			}
+			switch {
+			case output.Read == nil:
+				do(i, b.results[i].got)
+			case output.OfArg:
+				do(i, output.Read(b, b.args[output.Index]))
+			default:
+				do(i, output.Read(b, b.received[output.Index]))
+			}
 		}
 	}
-	for i, output := range outputs {
-		if output.Read == nil {
-			continue
-		}
-		if fails {
-			b.Line("if err != nil {\nreturn\n}")
-			fails = false
-		}
-		from := b.received
-		if output.OfArg {
-			from = b.args
-		}
-		do(i, output.Read(b, from[output.Index]))
-	}
-}
-
-// Driven returns a file of the package's external tests that registers one function with the driver.
-func Driven(function api.Function, module, driverPath string) string {
-	im := newImports(nil)
-	driver := im.name(driverPath, "driver")
-	t := newTable(im, function)
-	var params, results []string
-	b := t.newBody("panic(err)", func(i int, c column) string {
-		params = append(params, fmt.Sprintf("in_%d %s", i, t.spell(c.typ)))
-		return fmt.Sprint("in_", i)
-	})
-	for i, c := range t.results {
-		results = append(results, fmt.Sprintf("out_%d %s", i, t.spell(c.typ)))
-	}
-	call := b.receive(b.setUp())
-	b.Line("%[1]s.Calling = true\n%[2]s\n%[1]s.Calling = false", driver, call)
-	b.eachOutput(func(i int, expression string) { b.Line("out_%d = %s", i, expression) })
-	return fmt.Sprintf("%s\nfunc init() {\n%s.Functions[%q] = func(%s) (%s) {\n%s\nreturn\n}\n}\n",
-		im.block(module), driver, function.Symbol, strings.Join(params, ", "), strings.Join(results, ", "), strings.Join(b.lines, "\n"))
-}
-
-// Call writes one call as Go on one line, with all that sets it up.
-func Call(function api.Function, args []value.Value) string {
-	t := newTable(newImports(nil), function)
-	// A bare literal serves as an argument, but not as a receiver or to declare a variable.
-	trial := newTable(newImports(nil), function).newBody("", func(int, column) string { return "" })
-	trial.setUp()
-	b := t.newBody("panic(err)", func(i int, c column) string {
-		literal := t.literal(c.typ, args[i], false)
-		bare := len(trial.lines) == 0 && (i > 0 || function.Object.Signature().Recv() == nil)
-		switch {
-		case bare, c.typ == types.Typ[types.Int], c.typ == types.Typ[types.String], c.typ == types.Typ[types.Bool]:
-			return literal
-		case strings.HasSuffix(literal, "}"):
-			return "(" + literal + ")"
-		}
-		return fmt.Sprintf("(%s)(%s)", t.spell(c.typ), literal)
-	})
-	call := b.setUp()
-	return strings.NewReplacer("{\n", "{ ", "\n}", " }", "\n", "; ").Replace(strings.Join(append(b.lines, call), "\n"))
 }

@@ -14,12 +14,18 @@ type imports struct {
 	names     map[string]string // by import path
 	taken     map[string]bool
 	variables map[string]bool // the local names of the file's tests
+	// shared holds the package-level names of all files, and declared those of this one, by the name that was asked for.
+	shared       map[string]bool
+	declared     map[string]string
+	declarations []string
+	// inlineEntries spells out the struct of a loop's entries, where no declaration of it is at hand.
+	inlineEntries bool
 }
 
-func newImports(taken map[string]bool) *imports {
-	im := &imports{names: map[string]string{}, taken: map[string]bool{}, variables: map[string]bool{}}
-	maps.Copy(im.taken, taken)
-	for _, name := range slices.Concat(types.Universe.Names(), []string{"t", "tt", "tests", "err", "got", "gotErr"}) {
+func newImports(shared map[string]bool) *imports {
+	im := &imports{names: map[string]string{}, taken: map[string]bool{}, variables: map[string]bool{}, shared: shared, declared: map[string]string{}}
+	maps.Copy(im.taken, shared)
+	for _, name := range slices.Concat(types.Universe.Names(), []string{"t", "tt", "tests", "err", "got", "gotErr", "each", "i"}) {
 		im.taken[name] = true
 	}
 	return im
@@ -36,10 +42,31 @@ func (im *imports) name(importPath, preferred string) string {
 	return im.names[importPath]
 }
 
+// Declare implements api.Code. Each file has its own declarations, so that it can be deleted alone.
+func (im *imports) Declare(preferred string, write func(name string) string) string {
+	if im.declared[preferred] == "" {
+		name := preferred
+		for n := 2; im.taken[name] || im.variables[name]; n++ {
+			name = fmt.Sprint(preferred, n)
+		}
+		im.declared[preferred], im.taken[name], im.shared[name] = name, true, true
+		im.declarations = append(im.declarations, write(name))
+	}
+	return im.declared[preferred]
+}
+
+func isEntry(t types.Type) bool {
+	named, isNamed := t.(*types.Named)
+	return isNamed && named.Obj().Pkg() == nil && !types.IsInterface(t)
+}
+
 // spell writes a type with aliases resolved, since an alias may be unexported.
 func (im *imports) spell(t types.Type) string {
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
+		if isEntry(t) && im.inlineEntries {
+			return im.spell(t.Underlying())
+		}
 		name := t.Obj().Name()
 		if t.Obj().Pkg() != nil {
 			name = im.name(t.Obj().Pkg().Path(), t.Obj().Pkg().Name()) + "." + name
@@ -98,4 +125,9 @@ func (im *imports) block(module string) string {
 		}
 	}
 	return "import (\n" + strings.Join(standard, "") + "\n" + strings.Join(own, "") + ")\n"
+}
+
+// around returns a file's text after its package clause.
+func (im *imports) around(module, body string) string {
+	return im.block(module) + body + "\n" + strings.Join(im.declarations, "\n")
 }

@@ -126,7 +126,7 @@ func (im *imports) duration(v value.Value) string {
 	for _, unit := range []struct {
 		name string
 		size time.Duration
-	}{{"Hour", time.Hour}, {"Minute", time.Minute}, {"Second", time.Second}, {"Millisecond", time.Millisecond}} {
+	}{{"Hour", time.Hour}, {"Minute", time.Minute}, {"Second", time.Second}, {"Millisecond", time.Millisecond}, {"Nanosecond", time.Nanosecond}} {
 		if n.Int64()%int64(unit.size) == 0 {
 			return fmt.Sprintf("%d * %s.%s", n.Int64()/int64(unit.size), im.name("time", "time"), unit.name)
 		}

@@ -11,18 +11,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
 // caseName says what is particular about a case's inputs. used counts the names given so far.
-func (t *table) caseName(c search.Case, used map[string]int) string {
+func (t *table) caseName(row []value.Value, used map[string]int) string {
 	const mostParts = 3
 	var parts []string
 	for i, input := range t.inputs {
 		// With several inputs, the zero ones are the background.
-		if len(parts) < mostParts && (len(t.inputs) == 1 || !isZero(input.typ, c.Args[i]) && c.Args[i].Key() != input.search.Zero().Key()) {
-			parts = append(parts, describe(input, c.Args[i]))
+		if len(parts) < mostParts && (len(t.inputs) == 1 || !isZero(input.typ, row[i]) && row[i].Key() != input.search.Zero().Key()) {
+			parts = append(parts, describe(input, row[i]))
 		}
 	}
 	name := strings.Join(parts, ", ")
@@ -32,7 +31,7 @@ func (t *table) caseName(c search.Case, used map[string]int) string {
 	case name == "":
 		name = "zero values"
 	}
-	if last := len(t.results) - 1; api.IsError(t.results[last].typ) && !c.Results[last].Nil {
+	if t.rejects(row) {
 		name = "rejects " + name
 	}
 	if used[name]++; used[name] > 1 {
@@ -52,8 +51,12 @@ func describe(c column, v value.Value) string {
 	switch {
 	case v.Nil:
 		return "nil " + c.name
-	case isDuration(c.typ) && text != "0":
+	case isDuration(c.typ) && text != "0" && math.Abs(v.Float()) < 1e18:
 		return c.name + " " + strings.ReplaceAll(time.Duration(v.Float()).String(), "µ", "u")
+	case text == "true" && isBasic && basic.Info()&types.IsBoolean != 0:
+		return "with " + strings.TrimPrefix(c.name, "with")
+	case strings.HasSuffix(c.name, "First") && len(v.Items) > 0:
+		return fmt.Sprintf("after %s x%d", api.UpperFirst(strings.TrimSuffix(c.name, "First")), len(v.Items))
 	case isBasic && basic.Info()&types.IsString == 0, c.search != nil && c.search.Numeric():
 		return describeNumber(c.name, v)
 	case isPointer:
@@ -68,6 +71,8 @@ func describe(c column, v value.Value) string {
 		return fmt.Sprintf("%s of %d", c.name, len(v.Items))
 	case text == "":
 		return "empty " + c.name
+	case c.name == "path" && plainText.MatchString(strings.ReplaceAll(text[:min(len(text), 16)], "/", " ")):
+		return c.name + " " + strings.TrimSpace(strings.ReplaceAll(text[:min(len(text), 16)], "/", " "))
 	case plainText.MatchString(text):
 		return c.name + " " + strings.TrimSpace(text)
 	case !utf8.ValidString(text):

@@ -9,6 +9,7 @@ import (
 	"go/format"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 		if len(printed.Tests) == 0 {
 			continue
 		}
-		text := fmt.Sprintf("%s%spackage %s_test\n\n%s%s", buildLine(file, arch), header, p.Types.Name(), im.block(p.Module.Path), &body)
+		text := fmt.Sprintf("%s%spackage %s_test\n\n%s", buildLine(file, arch), header, p.Types.Name(), im.around(p.Module.Path, body.String()))
 		var err error
 		if printed.Content, err = format.Source([]byte(text)); err != nil {
 			return nil, fmt.Errorf("printing tests for %s: %w", file.Path, err)
@@ -50,6 +51,11 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 
 // NativeName returns a test's name without the folder that makes it unique in a module.
 func NativeName(test string) string { return test[strings.LastIndex(test, ".")+1:] }
+
+var printedPath = regexp.MustCompile(`_fleetproof\d*_test\.go$`)
+
+// Printed reports whether a test file has a name that Print gives.
+func Printed(file string) bool { return printedPath.MatchString(file) }
 
 func freePath(p *source.Package, file *source.File) string {
 	stem := strings.TrimSuffix(path.Base(file.Path), ".go")

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
@@ -63,30 +62,60 @@ func newTable(im *imports, function api.Function) *table {
 }
 
 func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
-	testing := t.name("testing", "testing")
-	fmt.Fprintf(out, "\nfunc %s(t *%s.T) {\ntests := []struct {\nname string\n", name, testing)
-	columns := slices.Concat(t.inputs, t.results)
-	for _, c := range columns {
-		if api.IsError(c.typ) {
-			fmt.Fprintf(out, "%s string\n", c.name)
-		} else {
-			fmt.Fprintf(out, "%s %s\n", c.name, t.spell(c.typ))
-		}
-	}
-	out.WriteString("}{\n")
-	names := map[string]int{}
+	testing, all := t.name("testing", "testing"), slices.Concat(t.inputs, t.results)
+	rows := [][]value.Value{}
 	for _, c := range cases {
-		values := slices.Concat(c.Args, c.Results)
-		if len(values) != len(columns) || !allFit(columns, values) {
-			continue
+		if row := slices.Concat(c.Args, c.Results); len(row) == len(all) && allFit(all, row) {
+			rows = append(rows, row)
 		}
-		t.writeRow(out, t.caseName(c, names), columns, values)
 	}
-	b := t.newBody("t.Fatal(err)", func(_ int, c column) string { return "tt." + c.name })
-	call := b.receive(b.setUp())
-	b.Line("%s", call)
-	b.eachOutput(func(i int, expression string) { b.check(t.results[i], expression) })
+	b := t.newBody("t.Fatal(err)", rows, func(i int) string { return "tt." + t.inputs[i].name })
+	b.writeChecks()
+	// What no row sets has no column.
+	printed := *t
+	printed.inputs = onlyRead(t.inputs, b.read, len(t.inputs))
+	if t.function.RoundTrip != nil {
+		fmt.Fprintf(out, "\n// No input was found that does not come back as it was. These are the ones that run the most code.")
+	}
+	fmt.Fprintf(out, "\nfunc %s(t *%s.T) {\n", name, testing)
+	printed.writeColumns(out)
+	names := map[string]int{}
+	for _, row := range rows {
+		row = onlyRead(row, b.read, len(t.inputs))
+		printed.writeRow(out, printed.caseName(row, names), row)
+	}
 	fmt.Fprintf(out, "}\nfor _, tt := range tests {\nt.Run(tt.name, func(t *%s.T) {\n%s\n})\n}\n}\n", testing, strings.Join(b.lines, "\n"))
+}
+
+// onlyRead leaves out, of the first inputs items, those that the body does not read.
+func onlyRead[T any](items []T, read map[int]bool, inputs int) []T {
+	var kept []T
+	for i, item := range items {
+		if read[i] || i >= inputs {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func (t *table) writeColumns(out *strings.Builder) {
+	var fields string
+	for _, c := range slices.Concat(t.inputs, t.results) {
+		if list, ok := c.typ.(*types.Slice); ok && isEntry(list.Elem()) {
+			fmt.Fprintf(out, "type %s %s\n", t.spell(list.Elem()), t.spell(list.Elem().Underlying()))
+		}
+		if api.IsError(c.typ) {
+			fields += c.name + " string\n"
+		} else {
+			fields += c.name + " " + t.spell(c.typ) + "\n"
+		}
+	}
+	fmt.Fprintf(out, "tests := []struct {\nname string\n%s}{\n", fields)
+}
+
+// rejects reports whether a row expects an error.
+func (t *table) rejects(row []value.Value) bool {
+	return len(t.results) > 0 && api.IsError(t.results[len(t.results)-1].typ) && !row[len(row)-1].Nil
 }
 
 func allFit(columns []column, values []value.Value) bool {
@@ -98,14 +127,14 @@ func allFit(columns []column, values []value.Value) bool {
 	return true
 }
 
-func (t *table) writeRow(out *strings.Builder, name string, columns []column, values []value.Value) {
+func (t *table) writeRow(out *strings.Builder, name string, values []value.Value) {
 	const widest, mostSpeltOut = 100, 5
-	fails := api.IsError(columns[len(columns)-1].typ) && !values[len(values)-1].Nil
+	columns, fails := slices.Concat(t.inputs, t.results), t.rejects(values)
 	fields := []string{"name: " + quote(name)}
 	for i, c := range columns {
 		isResult := i >= len(t.inputs)
 		// In a wide table, the zero values would hide the ones that matter.
-		if (isResult && (fails || api.IsError(c.typ)) || len(columns) > mostSpeltOut) && isZero(c.typ, values[i]) {
+		if (isResult && (fails || api.IsError(c.typ)) || len(columns) > mostSpeltOut || !isResult && c.search.Optional) && isZero(c.typ, values[i]) {
 			continue
 		}
 		fields = append(fields, c.name+": "+t.literal(c.typ, values[i], false))
@@ -115,38 +144,4 @@ func (t *table) writeRow(out *strings.Builder, name string, columns []column, va
 	} else {
 		fmt.Fprintf(out, "{\n%s,\n},\n", strings.Join(fields, ",\n"))
 	}
-}
-
-func (b *body) check(c column, expression string) {
-	function := source.Name(b.function.Object)
-	if api.IsError(c.typ) {
-		b.Line("gotErr := \"\"\nif err != nil {\ngotErr = err.Error()\n}\nif gotErr != tt.wantErr {\nt.Fatalf(\"%s() error = %%q, want %%q\", gotErr, tt.wantErr)\n}", function)
-		return
-	}
-	got, want, verb := c.got, "tt."+c.name, "%v"
-	differs := got + " != " + want
-	switch basic, isBasic := c.typ.Underlying().(*types.Basic); {
-	case !isBasic:
-		differs, verb = fmt.Sprintf("!%s.DeepEqual(%s, %s)", b.name("reflect", "reflect"), got, want), "%#v"
-	case basic.Info()&types.IsString != 0:
-		verb = "%q"
-	case basic.Info()&types.IsFloat != 0:
-		// The last digit of a float can differ between processors.
-		tolerance, difference, size := "1e-12", got+"-"+want, want
-		if c.typ != types.Typ[types.Float64] {
-			difference, size = "float64("+difference+")", "float64("+size+")"
-		}
-		if basic.Kind() == types.Float32 {
-			tolerance = "1e-6"
-		}
-		differs = fmt.Sprintf("!(%[1]s.Abs(%[2]s) <= %[3]s*%[1]s.Abs(%[4]s))", b.name("math", "math"), difference, tolerance, size)
-	}
-	which := ""
-	if c.got != "got" {
-		which = " " + c.got
-	}
-	if expression != got {
-		differs = got + " := " + expression + "; " + differs
-	}
-	b.Line("if %s {\nt.Errorf(\"%s()%s = %s, want %[4]s\", %s, %s)\n}", differs, function, which, verb, got, want)
 }

@@ -6,9 +6,25 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/hooks"
 )
+
+// calling is true during the call itself. A row that fails before or after it is no fault of the function's.
+var calling bool
+
+// Begin comes once a row's inputs are built.
+func Begin() {
+	calling = true
+	hooks.BeginCall()
+}
+
+// Sleep moves the call's clock on, where the printed test really waits.
+func Sleep(d time.Duration) { hooks.AdvanceClock(d) }
+
+// End comes before a row's results are read.
+func End() { calling = false }
 
 type outcome struct {
 	ending  string
@@ -29,22 +45,21 @@ func call(function any, args []wireValue) (result outcome) {
 			result = crashed(recover())
 		}
 	}()
-	Calling = false
+	calling = false
 	out := callee.Call(in)
-	e := encoder{room: resultRoom}
 	var results []wireValue
 	for _, v := range out {
-		results = append(results, e.encode(v))
-	}
-	if e.room < 0 {
-		return outcome{ending: unwieldy}
+		e := encoder{room: resultRoom}
+		if results = append(results, e.encode(v)); e.room < 0 {
+			return outcome{ending: unwieldy}
+		}
 	}
 	return outcome{ending: returned, results: results}
 }
 
 func crashed(raised any) outcome {
 	const longest = 200
-	if !Calling {
+	if !calling {
 		return outcome{ending: unwieldy}
 	}
 	if _, ok := raised.(hooks.OutOfSteps); ok {

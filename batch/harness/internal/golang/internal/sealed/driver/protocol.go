@@ -23,6 +23,9 @@ type job struct {
 	Mutants []int
 	Duties  [][]int
 	Seen    []int
+	Dead    []int
+	Routes  bool
+	Cost    int64
 }
 
 // report mirrors search.Report.
@@ -34,6 +37,7 @@ type report struct {
 	Place    int         `json:"place,omitempty"`
 	Features []int       `json:"features,omitempty"`
 	Kills    []int       `json:"kills,omitempty"`
+	Aside    []int       `json:"aside,omitempty"`
 }
 
 // wireValue mirrors value.Value, with Text in its escaped form.
@@ -45,7 +49,7 @@ type wireValue struct {
 
 const (
 	explore = "explore"
-	measure = "measure"
+	confirm = "confirm"
 	patient = "patient"
 
 	returned   = "returned"

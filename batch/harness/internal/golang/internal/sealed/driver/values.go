@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// resultRoom bounds a call's results to about what fits a row of a table.
+// resultRoom bounds each result to about what fits a row of a table.
 const resultRoom = 400
 
 // decode sets target from w. The harness drew w for target's type, so it always fits.

@@ -99,35 +99,6 @@ func BeginTests() {
 	fmt.Fprintln(os.Stderr, StartedMarker)
 }
 
-// A Call is what one call in a driver executed.
-type Call struct {
-	Hits  map[int]uint32
-	Steps int64
-	Place int // the last block entered
-}
-
-// Observe runs call with one mutant on, or none for zero. Past limit steps, call panics with OutOfSteps.
-func Observe(mutant int, limit int64, call func()) Call {
-	forgetHits()
-	panicking = true
-	steps.Store(0)
-	stepLimit.Store(limit)
-	active.Store(int64(mutant))
-	call()
-	active.Store(0)
-	stepLimit.Store(0)
-	observed := Call{Steps: steps.Load(), Place: int(place.Load())}
-	if mutant == 0 {
-		observed.Hits = map[int]uint32{}
-		mu.Lock()
-		defer mu.Unlock()
-		for _, id := range reached {
-			observed.Hits[id] = hits[id].Load()
-		}
-	}
-	return observed
-}
-
 func forgetHits() {
 	mu.Lock()
 	defer mu.Unlock()
