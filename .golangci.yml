@@ -62,6 +62,7 @@ linters:
           files: ["**/internal/stage/**", "**/internal/search/**", "**/internal/shape/**", "**/internal/adapter/**"]
           deny:
             - { pkg: github.com/fleetproof/fleetproof/batch/harness/internal/golang, desc: go through package adapter }
+            - { pkg: github.com/fleetproof/fleetproof/batch/harness/internal/python, desc: go through package adapter }
         hugo-has-one-importer:
           files: [$all, "!**/site/internal/hugo/**"]
           deny:

@@ -39,6 +39,7 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"generate", runs.KeptFile.Name, "machine", "The inputs of the previous run's tests, which generation started from."},
 	{"", runs.SandboxName, "audit", "What the sandbox enforced during this step."},
 	{"generate", "*_test.go", "reviewer", "A generated test file, before triage."},
+	{"generate", "test_*.py", "reviewer", "A generated test file, before triage."},
 	{"execute", runs.ResultsFile.Name, "reviewer", "Each test's outcome in each run, and its verdict."},
 	{"", "summary.json", "machine", "A stage's counts for all packages."},
 	{"attest", "index.json", "machine", "The heads of the UDLM records."},

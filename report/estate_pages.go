@@ -115,7 +115,7 @@ func offeredFiles(run *runs.Run) []Block {
 		for _, file := range files {
 			var content strings.Builder
 			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
-				blocks = append(blocks, fold(file.NewName, Block{Listing: sourceListing(run.Record.Ecosystem, content.String())}))
+				blocks = append(blocks, fold(file.NewName, Block{Listing: sourceListing(file.NewName, content.String())}))
 			}
 		}
 	}

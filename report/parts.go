@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A Part is the repositories of one team, one language, or both.
@@ -17,13 +19,17 @@ type Part struct {
 // An empty field of a selection selects all.
 type selection struct{ team, language string }
 
-// selection goes by the repository's latest runs that say.
-func (h history) selection() selection {
-	s := selection{team: h.latest().Team}
+// selections has one for each language, going by the repository's latest runs that say.
+func (h history) selections() []selection {
+	languages := ""
 	for _, d := range h {
-		s.language = cmp.Or(d.Ecosystem, s.language)
+		languages = cmp.Or(d.Ecosystem, languages)
 	}
-	return s
+	var all []selection
+	for _, language := range runs.SplitEcosystems(languages) {
+		all = append(all, selection{h.latest().Team, language})
+	}
+	return all
 }
 
 func (e Estate) part(s selection) Part {
@@ -52,8 +58,11 @@ func (e Estate) Whole() Part {
 func (e Estate) Parts() []Part {
 	members := map[selection][]history{}
 	for _, h := range e.histories {
-		own := h.selection()
-		for s := range map[selection]bool{own: true, {team: own.team}: true, {language: own.language}: true} {
+		in := map[selection]bool{}
+		for _, own := range h.selections() {
+			in[own], in[selection{team: own.team}], in[selection{language: own.language}] = true, true, true
+		}
+		for s := range in {
 			members[s] = append(members[s], h)
 		}
 	}
@@ -85,12 +94,13 @@ type Choice struct {
 func (e Estate) Filters(from Part) []Filter {
 	teams, languages := map[string]selection{"": {language: from.language}}, map[string]selection{"": {team: from.team}}
 	for _, h := range e.histories {
-		own := h.selection()
-		if from.language == "" || from.language == own.language {
-			teams[own.team] = selection{own.team, from.language}
-		}
-		if from.team == "" || from.team == own.team {
-			languages[own.language] = selection{from.team, own.language}
+		for _, own := range h.selections() {
+			if from.language == "" || from.language == own.language {
+				teams[own.team] = selection{own.team, from.language}
+			}
+			if from.team == "" || from.team == own.team {
+				languages[own.language] = selection{from.team, own.language}
+			}
 		}
 	}
 	var filters []Filter

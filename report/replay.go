@@ -36,7 +36,9 @@ func Compare(original, replay *runs.Run) Comparison {
 		}
 	}
 	version("fleetproof", original.Record.HarnessVersion, replay.Record.HarnessVersion)
-	version("the toolchain", original.Record.Tools[original.Record.Ecosystem], replay.Record.Tools[original.Record.Ecosystem])
+	for _, ecosystem := range runs.SplitEcosystems(original.Record.Ecosystem) {
+		version("the toolchain", original.Record.Tools[ecosystem], replay.Record.Tools[ecosystem])
+	}
 	for _, p := range slices.Concat(original.Packages, replay.Packages) {
 		if p.Manifest == nil {
 			continue

@@ -1,6 +1,9 @@
 package runs
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Status says how far a run got.
 type Status string
@@ -174,3 +177,9 @@ type Goal struct {
 	Measurement string   `json:"measurement"`
 	Evidence    []string `json:"evidence_ref"`
 }
+
+// JoinEcosystems gives the Ecosystem of a repository that has several.
+func JoinEcosystems(names []string) string { return strings.Join(names, ", ") }
+
+// SplitEcosystems is the reverse. For nothing, it gives one empty name.
+func SplitEcosystems(joined string) []string { return strings.Split(joined, ", ") }

@@ -46,8 +46,10 @@ func Create(ctx context.Context, dir string) (string, error) {
 			return "", fmt.Errorf("creating %s: %w", repository.Name(), err)
 		}
 	}
-	if err := writeAdvisories(filepath.Join(dir, "osv", "osv-scalibr", "Go", "all.zip")); err != nil {
-		return "", err
+	for _, ecosystem := range []string{"Go", "PyPI"} {
+		if err := writeAdvisories(ecosystem, filepath.Join(dir, "osv", "osv-scalibr", ecosystem, "all.zip")); err != nil {
+			return "", err
+		}
 	}
 	fleet := filepath.Join(dir, "fleet.yaml")
 	if _, err := os.Stat(fleet); err == nil {
@@ -113,8 +115,8 @@ func git(ctx context.Context, dir string, date time.Time, args ...string) error 
 	return nil
 }
 
-func writeAdvisories(file string) error {
-	records, err := fs.Sub(sample, "advisories")
+func writeAdvisories(ecosystem, file string) error {
+	records, err := fs.Sub(sample, "advisories/"+ecosystem)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ repositories:
     team: web
   - url: estate/shipping
     team: logistics
+  - url: estate/accounts
+    team: web
 runs: runs
 site: site
 # The sample's defects are no secret, so its site shows their reproducers.

@@ -34,7 +34,7 @@ func (r *run) carry(ctx context.Context) (carried bool, err error) {
 	if !r.asBefore(ctx, source) {
 		return false, nil
 	}
-	lookup := r.lookUp(ctx, source.Worklist.Dependencies())
+	lookup := r.lookUp(ctx, source.Worklist)
 	// After a failed lookup real work would know no more, and the night shows its advisories as unknown.
 	if lookup.Status == runs.Pass && (source.Lookup.Status != runs.Pass || !sameRecord(lookup.Advisories, source.Lookup.Advisories)) {
 		return false, nil

@@ -25,12 +25,19 @@ func must(t *testing.T, errs ...error) {
 }
 
 // newHarness has an advisory for every version of the standard library's net package, and of a few others.
-func newHarness(t *testing.T) *harness.Harness {
+func newHarness(t *testing.T) *harness.Harness { return newHarnessOn(t, "bwrap") }
+
+// testCache is shared between test runs, since warming it takes half a minute.
+func testCache() string {
+	return filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-", os.Getuid()))
+}
+
+func newHarnessOn(t *testing.T, sandbox string) *harness.Harness {
 	t.Helper()
 	dir := t.TempDir()
 	for ecosystem, advisories := range map[string]map[string]string{
 		"Go":  {"GO-STD": "stdlib", "GO-STAGING": "example.com/staging"},
-		"npm": {"GHSA-1": "left-pad"}, "crates.io": {"RUSTSEC-1": "time"}, "Maven": {"GHSA-2": "org.example:log"},
+		"npm": {"GHSA-1": "left-pad"}, "crates.io": {"RUSTSEC-1": "time"}, "Maven": {"GHSA-2": "org.example:log"}, "PyPI": {"PYSEC-1": "grid"},
 	} {
 		var zipped bytes.Buffer
 		archive := zip.NewWriter(&zipped)
@@ -44,9 +51,7 @@ func newHarness(t *testing.T) *harness.Harness {
 		must(t, archive.Close(), os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/all.zip", zipped.Bytes(), 0o600))
 	}
 	h, err := harness.Open(t.Context(), harness.Config{
-		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Sandbox: "bwrap", SigningKey: dir + "/signing.key",
-		// Shared between test runs, since warming it takes half a minute.
-		Cache: filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-", os.Getuid())),
+		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Sandbox: sandbox, SigningKey: dir + "/signing.key", Cache: testCache(),
 	})
 	must(t, err)
 	return h
@@ -82,14 +87,19 @@ func checkByEditing(t *testing.T, dir string, own *runs.Package, mutant runs.Mut
 			tests = append(tests, test.Name[strings.LastIndex(test.Name, ".")+1:])
 		}
 	}
-	out, err := goIn(t, filepath.Dir(file), "test", "-vet=off", "-timeout=5s", "-failfast", "-run=^("+strings.Join(tests, "|")+")$", ".")
+	var out string
+	if path.Ext(file) == ".py" {
+		out, err = pytestIn(t, dir, "-x", "-k", "fleetproof")
+	} else {
+		out, err = goIn(t, filepath.Dir(file), "test", "-vet=off", "-timeout=5s", "-failfast", "-run=^("+strings.Join(tests, "|")+")$", ".")
+	}
 	status := runs.Survived
 	if strings.Contains(out, "test timed out") {
 		status = runs.TimedOut
 	} else if err != nil {
 		status = runs.Killed
 	}
-	if strings.Contains(out, "build failed") || status != mutant.Status {
+	if strings.Contains(out, "build failed") || strings.Contains(out, "during collection") || status != mutant.Status {
 		t.Errorf("%s:%d %q is recorded as %s, and editing gives:\n%.600s", mutant.File, mutant.Line, mutant.After, mutant.Status, out)
 	}
 	must(t, os.WriteFile(file, original, 0o600))

@@ -18,13 +18,14 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/sandbox"
 	"github.com/fleetproof/fleetproof/sandbox/backend"
 )
 
-// adapters are tried in order. A new ecosystem is one more entry.
-var adapters = []adapter.Adapter{golang.Adapter{}}
+// Each adapter gets every commit. A new ecosystem is one more entry.
+var adapters = []adapter.Adapter{golang.Adapter{}, python.Adapter{}}
 
 // ErrBadSource is matched by the error for a path that is no repository, or an unknown ref.
 var ErrBadSource = checkout.ErrBadSource

@@ -38,8 +38,11 @@ func (r *run) resolve(ctx context.Context) (err error) {
 // intake first gets the commit and finds its ecosystem, which the stage itself then works on.
 func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	workspace := adapter.Workspace{
-		Source: filepath.Join(r.work, "source"), Dir: cmp.Or(r.record.Args.Dir, "."), Scratch: r.work, Cache: r.config.Cache,
+		Name: r.record.Repository, Source: filepath.Join(r.work, "source"), Dir: cmp.Or(r.record.Args.Dir, "."), Scratch: r.work, Cache: r.config.Cache,
 		CacheKey: checkout.Key(r.request.Location), Tags: r.record.Args.Tags, Sandbox: env.Sandbox, Progress: func(detail string) { env.Progress(detail) },
+	}
+	if env.Replayed != nil {
+		workspace.Resolved = env.Replayed.Worklist.Dependencies()
 	}
 	omitted, err := r.export(ctx, workspace.Source)
 	if err != nil {
@@ -70,31 +73,32 @@ func (r *run) export(ctx context.Context, dir string) (_ []runs.Exclusion, err e
 }
 
 func (r *run) openProject(ctx context.Context, workspace adapter.Workspace) (adapter.Project, error) {
-	var tested adapter.Project
+	var tested []*inventory.Tested
 	for _, a := range adapters {
-		var err error
-		if tested, err = a.Open(ctx, workspace); err != nil {
+		if project, err := a.Open(ctx, workspace); err != nil {
 			return nil, err
-		} else if tested != nil {
-			r.record.Ecosystem = a.Ecosystem()
-			break
+		} else if project != nil {
+			tested = append(tested, &inventory.Tested{Adapter: a, Project: project})
 		}
 	}
 	project, err := inventory.Around(tested, workspace)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case project == nil:
-		return nil, errors.New("there is no go.mod, and no lock file or manifest of another ecosystem")
-	case tested == nil:
-		r.record.Ecosystem = project.Language()
 	}
+	if project == nil {
+		return nil, errors.New("there is no go.mod, no Python project, and no lock file or manifest of another ecosystem")
+	}
+	r.record.Ecosystem = runs.JoinEcosystems(project.Languages())
 	return project, nil
 }
 
-func (r *run) lookUp(ctx context.Context, items []runs.Item) runs.Lookup {
+func (r *run) lookUp(ctx context.Context, worklist *runs.Worklist) runs.Lookup {
 	if replayed := r.env.Replayed; replayed != nil {
 		return *replayed.Lookup
+	}
+	items := worklist.Dependencies()
+	if len(items)+len(worklist.Gaps) == 0 {
+		return runs.Lookup{Status: runs.Pass, Source: "no database, since there are no dependencies", Advisories: []runs.Advisory{}}
 	}
 	lookup := r.advisories.Lookup(ctx, items)
 	lookup.Error, lookup.Gaps = r.env.Redact(lookup.Error), r.env.RedactGaps(lookup.Gaps)

@@ -33,10 +33,7 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 	}
 	version, err := checkout.GitVersion(ctx)
 	note("git", version, err)
-	for _, a := range adapters {
-		version, err := a.Check(ctx)
-		note(a.Ecosystem(), version, err)
-	}
+	all = append(all, tryToolchains(ctx)...)
 	detail, err := tryAdvisories(ctx, config.OSVDatabase)
 	note("advisories", detail, err)
 	if config, err = config.withDefaults(); !note("cache", config.Cache, err) {
@@ -50,6 +47,23 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 	} else if note("sandbox", h.sandbox.Identity().Version, nil) && signs {
 		record, err := h.checkSelf(ctx, config.workFolder())
 		note("self-check", report.Count(len(record.Checks), "register check")+" and the sandbox probe pass", err)
+	}
+	return all
+}
+
+// tryToolchains asks only for one, since an estate need not have every language.
+func tryToolchains(ctx context.Context) []Diagnosis {
+	var all []Diagnosis
+	some := false
+	for _, a := range adapters {
+		detail, err := a.Check(ctx)
+		if some = some || err == nil; err != nil {
+			detail = "its code cannot be tested: " + err.Error()
+		}
+		all = append(all, Diagnosis{Name: a.Ecosystem(), Detail: detail})
+	}
+	for i := range all {
+		all[i].OK = some
 	}
 	return all
 }

@@ -195,5 +195,5 @@ func nothingBuilds(run *runs.Run) error {
 		return nil
 	}
 	cause, _, _ := strings.Cut(gaps[0].Reason, "\n")
-	return fmt.Errorf("the repository does not compile: %s", cause)
+	return fmt.Errorf("the repository does not build: %s", cause)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fleetproof/fleetproof/sandbox/backend"
+	"github.com/fleetproof/fleetproof/sandbox/sandboxtest"
 )
 
 func withoutEngine(t *testing.T) {
@@ -29,7 +30,7 @@ func TestAutoTakesBubblewrapWhenNoEngineAnswers(t *testing.T) {
 }
 
 func TestAutoTakesAnEngineOnlyWithAUsableImage(t *testing.T) {
-	startEngine(t)
+	sandboxtest.StartEngine(t)
 	wantAuto(t, "", backend.Container)
 	wantAuto(t, "Not An Image", backend.Bubblewrap)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/fleetproof/fleetproof/sandbox"
 	"github.com/fleetproof/fleetproof/sandbox/backend"
 	"github.com/fleetproof/fleetproof/sandbox/internal/bubblewrap"
+	"github.com/fleetproof/fleetproof/sandbox/sandboxtest"
 )
 
 func TestContract(t *testing.T) {
@@ -48,7 +49,7 @@ func TestContract(t *testing.T) {
 		s.keepsContract(t)
 	})
 	t.Run("container", func(t *testing.T) {
-		containers := startEngine(t)
+		containers := sandboxtest.StartEngine(t)
 		s := open(t, backend.Container)
 		s.containers = containers
 		s.keepsContract(t)

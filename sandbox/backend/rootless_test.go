@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/fleetproof/fleetproof/sandbox/sandboxtest"
 )
 
 // Under root, TestContract never meets rootless Podman, where a mounted folder's owner differs inside and out.
@@ -13,7 +15,7 @@ func TestOutputArrivesFromRootlessPodman(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("TestContract covers it")
 	}
-	requirePodman(t)
+	sandboxtest.RequirePodman(t)
 	dir, err := os.MkdirTemp("", "fp") //nolint:usetesting // another user must get in, and Podman limits the length of paths
 	if err != nil {
 		t.Fatal(err)

@@ -33,12 +33,14 @@ type RegisterEntry struct {
 
 // A Workspace is where an adapter works on one commit.
 type Workspace struct {
+	Name     string // of the repository
 	Source   string // a private copy of the commit
 	Dir      string // the folder of Source that the run is about; "." for all
 	Scratch  string // removed when the run ends
 	Cache    string // shared by all runs
 	CacheKey string // names the part of Cache that only this repository may write
 	Tags     []string
+	Resolved []runs.Item // in a replay, the dependencies to resolve to
 	Sandbox  sandbox.Sandbox
 	Progress func(string)
 }
@@ -48,8 +50,8 @@ type Project interface {
 	Tools() map[string]string
 	// Resolve downloads dependencies. It is the one step with a network, and runs none of their code.
 	Resolve(ctx context.Context) (Inventory, error)
-	// Component returns the first-party package in dir, an Item.Dir of the inventory.
-	Component(ctx context.Context, dir string) (Component, error)
+	// Component returns a first-party package of the inventory.
+	Component(ctx context.Context, item runs.Item) (Component, error)
 	// Usage says what the production code takes from one version of a dependency.
 	Usage(ctx context.Context, dependency runs.Item) (Usage, error)
 }
@@ -62,6 +64,7 @@ type Inventory struct {
 	Gaps     []runs.Gap
 	Untested []runs.Gap
 	Omitted  []runs.Exclusion
+	Read     []string // the manifests and lock files that Items accounts for
 }
 
 // Usage is what production code takes from a dependency.
@@ -107,8 +110,9 @@ func (e *BuildError) Error() string { return e.Output }
 // A Target is a behaviour that the generator can call.
 type Target struct {
 	search.Function
-	Test        string // the name for its test, unique in the component
-	PanicsByDoc bool   // or its inputs lack something that callers may be bound to give
+	Test string // the name for its test, unique in the component
+	// MayCrash reports whether a crash is no defect: its documentation speaks of one, or the inputs may be outside its contract.
+	MayCrash func(args []value.Value) bool
 	// Rejects, if set, reports whether a case's results are an error.
 	Rejects func(results []value.Value) bool
 }

@@ -81,8 +81,11 @@ func (p *project) Tools() map[string]string {
 	return map[string]string{"go": p.workshop.Toolchain.String()}
 }
 
-func (p *project) Component(ctx context.Context, dir string) (adapter.Component, error) {
-	m := p.modules[slices.IndexFunc(p.modules, func(m *module) bool { return m.Dir == dir })]
+func (p *project) Component(ctx context.Context, item runs.Item) (adapter.Component, error) {
+	return p.describeOnce(ctx, p.modules[slices.IndexFunc(p.modules, func(m *module) bool { return m.Dir == item.Dir })])
+}
+
+func (p *project) describeOnce(ctx context.Context, m *module) (adapter.Component, error) {
 	if m.component == nil {
 		component, err := p.describe(ctx, m)
 		if err != nil {
@@ -147,7 +150,7 @@ func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usag
 		for _, importPath := range provided {
 			usage.Imported[importPath] = true
 		}
-		if _, err := p.Component(ctx, m.Dir); err != nil {
+		if _, err := p.describeOnce(ctx, m); err != nil {
 			return usage, err
 		}
 		if m.source != nil {

@@ -38,26 +38,8 @@ func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 			inventory.Gaps = append(inventory.Gaps, runs.Gap{Subject: m.Path, Reason: m.problem.Error()})
 		}
 	}
-	inventory.Items = append(inventory.Items, merge(dependencies)...)
+	inventory.Items = append(inventory.Items, adapter.Merge(dependencies)...)
 	return inventory, nil
-}
-
-// merge leaves one item for each version, as near and as reachable as any module has it.
-func merge(items []runs.Item) []runs.Item {
-	certainty := []string{runs.NotReachable, runs.ReachUnknown, runs.Reachable}
-	slices.SortFunc(items, func(a, b runs.Item) int {
-		return cmp.Or(strings.Compare(a.Package, b.Package), strings.Compare(a.Version, b.Version), a.Depth-b.Depth)
-	})
-	var merged []runs.Item
-	for _, item := range items {
-		last := len(merged) - 1
-		if last < 0 || merged[last].PURL != item.PURL {
-			merged = append(merged, item)
-		} else if slices.Index(certainty, item.Reachable) > slices.Index(certainty, merged[last].Reachable) {
-			merged[last].Reachable = item.Reachable
-		}
-	}
-	return merged
 }
 
 func (p *project) resolveModule(ctx context.Context, m *module, edges map[string][]string) ([]runs.Item, error) {

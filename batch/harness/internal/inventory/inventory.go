@@ -1,4 +1,4 @@
-// Package inventory lists the dependencies of the ecosystems that have no adapter, from their lock files.
+// Package inventory joins what each adapter sees of a commit, and lists other ecosystems' dependencies from their lock files.
 package inventory
 
 import (
@@ -22,17 +22,17 @@ var manifests = map[string]string{
 	"pyproject.toml": "python", "requirements.txt": "python", "setup.py": "python", "Pipfile": "python",
 }
 
-// Project adds lock files to what an adapter sees of a commit.
+// Project is a whole commit.
 type Project struct {
-	adapter.Project // nil if no adapter knows the commit
+	tested          []*Tested
 	source          string
 	locks, unlocked []string
-	listed          map[string]bool // the ecosystems of the locks
+	locked          map[string]bool // the package URLs that come from those
 }
 
 // Around returns nil if neither an adapter nor a lock file or manifest is there.
-func Around(tested adapter.Project, workspace adapter.Workspace) (*Project, error) {
-	p := &Project{Project: tested, source: workspace.Source, listed: map[string]bool{}}
+func Around(tested []*Tested, workspace adapter.Workspace) (*Project, error) {
+	p := &Project{tested: tested, source: workspace.Source, locked: map[string]bool{}}
 	err := fs.WalkDir(os.DirFS(p.source), workspace.Dir, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -41,15 +41,15 @@ func Around(tested adapter.Project, workspace adapter.Workspace) (*Project, erro
 		if entry.IsDir() && file != workspace.Dir && (name[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "testdata"}, name)) {
 			return fs.SkipDir
 		}
-		if format, isLock := advisory.LockFormats[name]; isLock && !entry.IsDir() {
-			p.locks, p.listed[format.Ecosystem] = append(p.locks, file), true
+		if _, isLock := advisory.LockFormats[name]; isLock && !entry.IsDir() {
+			p.locks = append(p.locks, file)
 		} else if manifests[name] != "" {
 			p.unlocked = append(p.unlocked, file)
 		}
 		return nil
 	})
 	p.unlocked = slices.DeleteFunc(p.unlocked, p.isLocked)
-	if err != nil || tested == nil && len(p.locks)+len(p.unlocked) == 0 {
+	if err != nil || len(tested) == 0 && len(p.locks)+len(p.unlocked) == 0 {
 		return nil, err
 	}
 	return p, nil
@@ -67,27 +67,25 @@ func language(file string) string {
 	return cmp.Or(advisory.LockFormats[path.Base(file)].Language, manifests[path.Base(file)])
 }
 
-// Language is that of the outermost file, for a commit that no adapter knows.
-func (p *Project) Language() string {
-	return language(slices.MinFunc(slices.Concat(p.locks, p.unlocked), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))
-}
-
-// Tools implements adapter.Project.
-func (p *Project) Tools() map[string]string {
-	if p.Project == nil {
-		return nil
+// Languages are the adapters' or, for a commit that none knows, that of the outermost file.
+func (p *Project) Languages() []string {
+	var languages []string
+	for _, tested := range p.tested {
+		languages = append(languages, tested.Ecosystem())
 	}
-	return p.Project.Tools()
+	if len(languages) > 0 {
+		return languages
+	}
+	return []string{language(slices.MinFunc(slices.Concat(p.locks, p.unlocked), func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))}
 }
 
 // Resolve implements adapter.Project.
 func (p *Project) Resolve(ctx context.Context) (inventory adapter.Inventory, err error) {
-	inventory.Resolver = "osv-scanner's readers of lock files"
-	if p.Project != nil {
-		if inventory, err = p.Project.Resolve(ctx); err != nil {
-			return inventory, err
-		}
+	if inventory, err = p.resolveTested(ctx); err != nil {
+		return inventory, err
 	}
+	read := func(file string) bool { return slices.Contains(inventory.Read, file) }
+	p.locks, p.unlocked = slices.DeleteFunc(p.locks, read), slices.DeleteFunc(p.unlocked, read)
 	var items []runs.Item
 	for _, file := range p.locks {
 		listed, err := advisory.ReadLockFile(ctx, p.source, file)
@@ -106,8 +104,10 @@ func (p *Project) Resolve(ctx context.Context) (inventory adapter.Inventory, err
 	}
 	slices.SortStableFunc(items, func(a, b runs.Item) int { return strings.Compare(a.PURL, b.PURL) })
 	for _, item := range slices.CompactFunc(items, func(a, b runs.Item) bool { return a.PURL == b.PURL }) {
-		item.Change, item.Reachable, item.Depth = runs.ChangeNone, runs.ReachUnknown, runs.DepthUnknown
-		inventory.Items = append(inventory.Items, item)
+		if !slices.ContainsFunc(inventory.Items, func(known runs.Item) bool { return known.PURL == item.PURL }) {
+			item.Change, item.Reachable, item.Depth = runs.ChangeNone, runs.ReachUnknown, runs.DepthUnknown
+			inventory.Items, p.locked[item.PURL] = append(inventory.Items, item), true
+		}
 	}
 	p.stateGaps(&inventory)
 	return inventory, ctx.Err()
@@ -117,28 +117,20 @@ func (p *Project) stateGaps(inventory *adapter.Inventory) {
 	const noLock = "it has no lock file, so the versions of its dependencies are unknown"
 	for _, file := range p.unlocked {
 		// Beside tested code, such a file is mostly for its tooling, and should not make all advisories unknown.
-		if p.Project != nil {
+		if len(p.tested) > 0 {
 			inventory.Omitted = append(inventory.Omitted, runs.Exclusion{Symbol: file, Reason: noLock})
 		} else {
 			inventory.Gaps = append(inventory.Gaps, runs.Gap{Subject: file, Reason: noLock})
 		}
 	}
 	files := p.locks
-	if p.Project == nil {
+	if len(p.tested) == 0 {
 		files = slices.Concat(files, p.unlocked)
 	}
 	for _, file := range files {
-		gap := runs.Gap{Subject: "tests for " + language(file), Reason: "fleetproof has no adapter for this language, so it only lists dependencies and advisories"}
-		if !slices.Contains(inventory.Untested, gap) {
+		gap := runs.Gap{Subject: "tests for " + language(file), Reason: "fleetproof found no code in this language that it can test, so it only lists dependencies and advisories"}
+		if !slices.Contains(inventory.Untested, gap) && !slices.Contains(p.Languages()[:len(p.tested)], language(file)) {
 			inventory.Untested = append(inventory.Untested, gap)
 		}
 	}
-}
-
-// Usage implements adapter.Project.
-func (p *Project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
-	if p.listed[dependency.Ecosystem] {
-		return adapter.Usage{Unread: true}, nil
-	}
-	return p.Project.Usage(ctx, dependency)
 }

@@ -84,7 +84,10 @@ func (h *hunt) shrink() *request {
 	var inputs []input
 	var owners []*pick
 	var duties [][]int
-	for _, p := range slices.Concat(h.picks, h.crashes) {
+	// A caller may run out of budget, and a call that runs out of steps costs the most.
+	ordered := slices.Concat(h.crashes, h.picks)
+	slices.SortStableFunc(ordered, func(a, b *pick) int { return a.cost() - b.cost() })
+	for _, p := range ordered {
 		// Each try at an overflow would cost a process.
 		if p.settled || p.report.Ending == Overflowed {
 			continue
@@ -105,6 +108,8 @@ func (h *hunt) shrink() *request {
 		}
 	}}
 }
+
+func (p *pick) cost() int { return map[Ending]int{Returned: 1, OutOfStep: 2}[p.report.Ending] }
 
 func (p *pick) isServedBy(report Report) bool {
 	if p.report.Ending != Returned {

@@ -52,7 +52,7 @@ func isExtreme(t *value.Type, v value.Value) bool {
 		return v.Float() > huge || v.Float() < -huge
 	}
 	for i, item := range v.Items {
-		if isExtreme(t.Item(i), item) {
+		if isExtreme(t.Item(v, i), item) {
 			return true
 		}
 	}

@@ -15,7 +15,7 @@ func anyType(depth int) *rapid.Generator[*value.Type] {
 	return rapid.Custom(func(t *rapid.T) *value.Type {
 		kinds := []value.Kind{value.Bool, value.Int, value.Uint, value.Float, value.String, value.Bytes}
 		if depth > 0 {
-			kinds = append(kinds, value.List, value.Map, value.Record, value.Pointer)
+			kinds = append(kinds, value.List, value.Map, value.Record, value.Pointer, value.Choice)
 		}
 		typ := &value.Type{Kind: rapid.SampledFrom(kinds).Draw(t, "kind"), Bits: rapid.SampledFrom([]int{32, 64}).Draw(t, "bits")}
 		if depth > 0 {
@@ -23,6 +23,9 @@ func anyType(depth int) *rapid.Generator[*value.Type] {
 		}
 		if typ.Kind == value.Record {
 			typ.Fields = rapid.SliceOfN(anyType(depth-1), 0, 3).Draw(t, "fields")
+		}
+		if typ.Kind == value.Choice {
+			typ.Fields = rapid.SliceOfN(anyType(depth-1), 1, 3).Draw(t, "alternatives")
 		}
 		return typ
 	})
@@ -47,7 +50,7 @@ func wellTyped(t *value.Type, v value.Value) bool {
 		}
 	}
 	for i, item := range v.Items {
-		if !wellTyped(t.Item(i), item) {
+		if !wellTyped(t.Item(v, i), item) {
 			return false
 		}
 	}

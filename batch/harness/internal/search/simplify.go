@@ -36,6 +36,10 @@ func neighbours(t *value.Type, v value.Value) []value.Value {
 		return append(found, rounderNumbers(t, v)...)
 	case t.Textual():
 		return append(found, shorterTexts(string(v.Text))...)
+	case t.Kind == value.Choice:
+		for i, other := range t.Fields {
+			found = append(found, value.Choose(i, other.Zero()))
+		}
 	case t.Kind == value.List:
 		for _, items := range removals(v.Items) {
 			found = append(found, value.Value{Items: items})
@@ -46,7 +50,7 @@ func neighbours(t *value.Type, v value.Value) []value.Value {
 		}
 	}
 	for i, item := range v.Items {
-		for _, simpler := range neighbours(t.Item(i), item) {
+		for _, simpler := range neighbours(t.Item(v, i), item) {
 			found = append(found, withItem(t, v, i, simpler))
 		}
 	}
@@ -59,7 +63,7 @@ func withItem(t *value.Type, v value.Value, i int, item value.Value) value.Value
 	if t.Kind == value.Map {
 		return value.MapOf(items)
 	}
-	return value.Value{Items: items}
+	return value.Value{Text: v.Text, Items: items}
 }
 
 func rounderNumbers(t *value.Type, v value.Value) []value.Value {

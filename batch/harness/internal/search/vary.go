@@ -21,6 +21,9 @@ func (src *inputSource) vary(s *seed.Stream, t *value.Type, v value.Value) value
 	switch {
 	case t != src.params && s.IntN(6) == 0:
 		return src.fresh(s, t)
+	case t.Kind == value.Choice && (s.IntN(5) == 0 || t.Item(v, 0).Kind == value.Record && len(t.Item(v, 0).Fields) == 0):
+		i := s.IntN(len(t.Fields))
+		return value.Choose(i, src.fresh(s, t.Fields[i]))
 	case t.Kind == value.Bool:
 		return value.Of(strconv.FormatBool(v.Text != "true"))
 	case t.Numeric():
@@ -36,7 +39,7 @@ func (src *inputSource) vary(s *seed.Stream, t *value.Type, v value.Value) value
 	}
 	i, j := s.IntN(len(v.Items)), s.IntN(len(v.Items))
 	// Boundaries often lie where two arguments, or a number and a length, are equal.
-	if to, from := t.Item(i), t.Item(j); i != j && s.IntN(4) == 0 {
+	if to, from := t.Item(v, i), t.Item(v, j); i != j && s.IntN(4) == 0 {
 		switch other := v.Items[j]; {
 		case to.Numeric() && from.Numeric():
 			return withItem(t, v, i, nudge(to, other, int64(s.IntN(3)-1)))
@@ -46,7 +49,7 @@ func (src *inputSource) vary(s *seed.Stream, t *value.Type, v value.Value) value
 			return withItem(t, v, i, other)
 		}
 	}
-	return withItem(t, v, i, src.vary(s, t.Item(i), v.Items[i]))
+	return withItem(t, v, i, src.vary(s, t.Item(v, i), v.Items[i]))
 }
 
 func (src *inputSource) fresh(s *seed.Stream, t *value.Type) value.Value {

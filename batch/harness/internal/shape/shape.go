@@ -80,6 +80,12 @@ func Compose(s *seed.Stream, t *value.Type, leaf Leaf) value.Value {
 			}
 			items = append(items, Compose(s, field, fieldLeaf))
 		}
+	case value.Choice:
+		i := s.IntN(len(t.Fields))
+		if t.Optional { // the record has decided against the first
+			i = max(i, 1)
+		}
+		return value.Choose(i, Compose(s, t.Fields[i], leaf))
 	case value.Pointer:
 		items = append(items, Compose(s, t.Elem, leaf))
 	default:

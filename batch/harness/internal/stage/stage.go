@@ -43,7 +43,7 @@ func (e *Env) EachComponent(ctx context.Context, do func(*runs.Package, adapter.
 		if !p.FirstParty() {
 			continue
 		}
-		component, err := e.Project.Component(ctx, p.Dir)
+		component, err := e.Project.Component(ctx, p.Item)
 		if err == nil {
 			err = do(p, component)
 		}

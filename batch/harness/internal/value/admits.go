@@ -16,6 +16,8 @@ func (t *Type) Admits(v Value) bool {
 	case Float:
 		_, err := strconv.ParseFloat(string(v.Text), t.Bits)
 		return err == nil
+	case Choice:
+		return len(v.Items) == 1 && v.Chosen() >= 0 && v.Chosen() < len(t.Fields) && t.Fields[v.Chosen()].Admits(v.Items[0])
 	case String, Bytes:
 		return len(v.Items) == 0
 	}
@@ -23,7 +25,7 @@ func (t *Type) Admits(v Value) bool {
 		return false
 	}
 	for i, item := range v.Items {
-		if !t.Item(i).Admits(item) {
+		if !t.Item(v, i).Admits(item) {
 			return false
 		}
 	}

@@ -24,6 +24,7 @@ const (
 	List    Kind = "list"
 	Map     Kind = "map"
 	Record  Kind = "record"  // a fixed sequence of Fields: a struct or an array
+	Choice  Kind = "choice"  // one of Fields: its index in Text, and its value as the only item
 	Pointer Kind = "pointer" // never drawn as nil, which few functions are meant to take
 )
 
@@ -65,6 +66,14 @@ func (t *Text) UnmarshalText(escaped []byte) error {
 // Of returns a scalar.
 func Of(text string) Value { return Value{Text: Text(text)} }
 
+// Choose returns a value of a choice.
+func Choose(index int, v Value) Value {
+	return Value{Text: Text(strconv.Itoa(index)), Items: []Value{v}}
+}
+
+// Chosen returns the index of a choice's alternative.
+func (v Value) Chosen() int { return int(v.Float()) }
+
 // Zero returns the type's simplest value.
 func (t *Type) Zero() Value {
 	switch t.Kind {
@@ -74,6 +83,8 @@ func (t *Type) Zero() Value {
 		return Of("0")
 	case Bytes, List, Map:
 		return Value{Nil: true}
+	case Choice:
+		return Choose(0, t.Fields[0].Zero())
 	case Pointer:
 		return Value{Items: []Value{t.Elem.Zero()}}
 	}
@@ -85,8 +96,10 @@ func (t *Type) Zero() Value {
 }
 
 // Item returns the type of a composite's i-th item.
-func (t *Type) Item(i int) *Type {
+func (t *Type) Item(v Value, i int) *Type {
 	switch {
+	case t.Kind == Choice:
+		return t.Fields[v.Chosen()]
 	case t.Kind == Record:
 		return t.Fields[i]
 	case t.Kind == Map && i%2 == 0:

@@ -36,7 +36,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 }
 
 func publicAPI(ctx context.Context, env *stage.Env, p *runs.Package) error {
-	component, err := env.Project.Component(ctx, p.Dir)
+	component, err := env.Project.Component(ctx, p.Item)
 	if err != nil {
 		return err
 	}

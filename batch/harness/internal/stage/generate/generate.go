@@ -132,7 +132,7 @@ func (g *generation) note(unit adapter.Unit, target adapter.Target, result searc
 		args, _ := json.Marshal(crash.Args) // values are plain
 		g.manifest.Crashes = append(g.manifest.Crashes, runs.Crash{
 			Symbol: target.Symbol, Kind: crash.Kind, Message: crash.Message, Reproducer: unit.Call(target.Symbol, crash.Args),
-			Args: args, Shape: crash.Shape, Extreme: crash.Extreme, Documented: target.PanicsByDoc && crash.Kind != runs.CrashHang,
+			Args: args, Shape: crash.Shape, Extreme: crash.Extreme, Documented: target.MayCrash(crash.Args) && crash.Kind != runs.CrashHang,
 		})
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // A Lookup finds the advisories of exact versions.
-type Lookup func(context.Context, []runs.Item) runs.Lookup
+type Lookup func(context.Context, *runs.Worklist) runs.Lookup
 
 // Run resolves the graph, looks it up, and writes the work list and the SBOM.
 func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Exclusion) error {
@@ -30,7 +30,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Untested: inventory.Untested, Omitted: append(omitted, inventory.Omitted...),
 	}
 	env.Progress("looking up advisories")
-	lookup := lookUp(ctx, worklist.Dependencies())
+	lookup := lookUp(ctx, &worklist)
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -12,7 +12,9 @@ import (
 func account(p *runs.Package) *runs.Accounting {
 	accounting := &runs.Accounting{Units: []runs.Unit{}, Excluded: append([]runs.Exclusion{}, p.API.Excluded...)}
 	for _, gap := range p.API.Gaps {
-		accounting.Excluded = append(accounting.Excluded, runs.Exclusion{Symbol: gap.Subject, Reason: "it does not build, so its behaviours could not be listed"})
+		if !slices.ContainsFunc(p.API.Behaviours, func(b runs.Behaviour) bool { return b.Obstacle.Detail == gap.Reason }) {
+			accounting.Excluded = append(accounting.Excluded, runs.Exclusion{Symbol: gap.Subject, Reason: "it does not build, so its behaviours could not be listed"})
+		}
 	}
 	accepted := p.Accepted()
 	for _, behaviour := range p.API.Behaviours {

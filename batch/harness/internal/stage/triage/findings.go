@@ -72,7 +72,7 @@ func defects(p *runs.Package) []runs.Finding {
 		}
 		// Only the runtime's messages are known not to quote the input.
 		what := map[string]string{
-			runs.CrashFault: "panics: " + crash.Message, runs.CrashPanic: "raises a panic that its comment does not mention",
+			runs.CrashFault: "crashes: " + crash.Message, runs.CrashPanic: "gives up in a way that its comment does not mention",
 			runs.CrashHang: "was still running after millions of steps",
 		}[crash.Kind]
 		f := finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), fmt.Sprintf("%s %s. Found by the shape %s.", crash.Symbol, what, crash.Shape))

@@ -94,7 +94,8 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 		f.Rejects = func(results []value.Value) bool { return len(results) > last && !results[last].Nil }
 	}
 	f.Test = "Test" + strings.ReplaceAll(source.Name(f.Object), ".", "_")
-	f.PanicsByDoc = planner.partial || strings.HasPrefix(f.Object.Name(), "Must") || strings.Contains(strings.ToLower(doc), "panic")
+	mayCrash := planner.partial || strings.HasPrefix(f.Object.Name(), "Must") || strings.Contains(strings.ToLower(doc), "panic")
+	f.MayCrash = func([]value.Value) bool { return mayCrash }
 	return runs.Obstacle{}
 }
 

@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -39,7 +39,7 @@ func (w *Workshop) Share(modulePath, dir string) error {
 		return err
 	}
 	metadata := filepath.Join("cache", "download", escaped, "@v")
-	err = linkTree(filepath.Join(w.moduleCache(), metadata), filepath.Join(w.moduleView(), metadata), func(name string) bool {
+	err = folder.Link(filepath.Join(w.moduleCache(), metadata), filepath.Join(w.moduleView(), metadata), func(name string) bool {
 		return slices.Contains([]string{".mod", ".info", ".ziphash"}, filepath.Ext(name))
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -49,24 +49,7 @@ func (w *Workshop) Share(modulePath, dir string) error {
 	if !found {
 		return nil
 	}
-	return linkTree(dir, filepath.Join(w.moduleView(), within), func(string) bool { return true })
-}
-
-// linkTree copies by hard links the files that keep selects by their relative path.
-func linkTree(from, to string, keep func(string) bool) error {
-	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch target := filepath.Join(to, name); {
-		case err != nil:
-			return err
-		case entry.IsDir():
-			return errors.Join(os.MkdirAll(target, 0o755), sandbox.Grant(target))
-		case keep(name):
-			if err := os.Link(filepath.Join(from, name), target); !errors.Is(err, fs.ErrExist) {
-				return err
-			}
-		}
-		return nil
-	})
+	return folder.Link(dir, filepath.Join(w.moduleView(), within), func(string) bool { return true })
 }
 
 // prepareCaches gives the repository a build cache of its own, started from a
@@ -76,23 +59,23 @@ func (w *Workshop) prepareCaches(ctx context.Context) error {
 		return nil
 	}
 	standard := w.toolchainCache("standard")
-	err := once(ctx, standard, func(staged string) error {
+	err := folder.Once(ctx, standard, func(staged string) error {
 		w.workspace.Progress("compiling Go's standard library, once for this toolchain")
 		return w.buildOwn(ctx, staged, nil, "build", "std")
 	})
 	if err != nil {
 		return fmt.Errorf("warming the build cache: %v", err) //nolint:errorlint // not to be taken for the repository's build error
 	}
-	err = once(ctx, w.buildCache(), func(staged string) error {
+	err = folder.Once(ctx, w.buildCache(), func(staged string) error {
 		// Files at the top are bookkeeping that the go command rewrites in place.
-		return linkTree(standard, staged, func(name string) bool { return strings.Contains(name, "/") })
+		return folder.Link(standard, staged, func(name string) bool { return strings.Contains(name, "/") })
 	})
 	if err != nil {
 		return err
 	}
 	source := sealed.Files("", sealed.Spawn)
 	spawn := w.toolchainCache("spawn-" + strings.TrimPrefix(runs.Digest(slices.Concat(slices.Collect(maps.Values(source))...)), "sha256:")[:16])
-	err = once(ctx, spawn, func(staged string) error {
+	err = folder.Once(ctx, spawn, func(staged string) error {
 		return w.buildOwn(ctx, w.buildCache(), []sandbox.Mount{{Host: staged, Inside: binInside, Writable: true}},
 			"build", "-o", binInside+"/spawn", "main.go")
 	})
@@ -119,26 +102,6 @@ func (w *Workshop) buildOwn(ctx context.Context, cache string, mounts []sandbox.
 		Mounts: append(mounts, sandbox.Mount{Host: cache, Inside: cacheInside, Writable: true}),
 	})
 	return err
-}
-
-// once makes dir with fill unless it exists. It appears whole or not at all, and other processes wait for it.
-func once(ctx context.Context, dir string, fill func(staged string) error) error {
-	release, err := lock.Wait(ctx, dir+".lock")
-	if err != nil {
-		return err
-	}
-	defer release()
-	if _, err := os.Stat(dir); err == nil {
-		return nil
-	}
-	staged := dir + ".partial"
-	if err := errors.Join(os.RemoveAll(staged), os.Mkdir(staged, 0o755)); err != nil {
-		return err
-	}
-	if err := fill(staged); err != nil {
-		return err
-	}
-	return os.Rename(staged, dir)
 }
 
 // OpenExport opens export data that a sealed build reported at a path in its cache.

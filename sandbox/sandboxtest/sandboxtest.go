@@ -1,4 +1,5 @@
-package backend_test
+// Package sandboxtest gives tests a real container engine.
+package sandboxtest
 
 import (
 	"context"
@@ -11,7 +12,8 @@ import (
 	"time"
 )
 
-func requirePodman(t *testing.T) {
+// RequirePodman skips a test on a machine without it, and fails it in CI.
+func RequirePodman(t *testing.T) {
 	t.Helper()
 	if _, err := exec.LookPath("podman"); err != nil {
 		if os.Getenv("CI") != "" {
@@ -21,11 +23,11 @@ func requirePodman(t *testing.T) {
 	}
 }
 
-// startEngine starts a Podman of the test's own, points DOCKER_HOST at it, and
+// StartEngine starts a Podman of the test's own, points DOCKER_HOST at it, and
 // returns a function that lists its containers.
-func startEngine(t *testing.T) (containers func() string) {
+func StartEngine(t *testing.T) (containers func() string) {
 	t.Helper()
-	requirePodman(t)
+	RequirePodman(t)
 	dir, err := os.MkdirTemp("", "fp") //nolint:usetesting // Podman limits the length of these paths
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,124 @@
+package python
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/plan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+const readingTime = 20 * time.Minute
+
+// A description is what the syntax trees show. It mirrors reading/describe.py.
+type description struct {
+	Unreadable  map[string]string
+	Behaviours  []behaviour
+	Mutants     []adapter.Mutant
+	SetAside    int `json:"set_aside"`
+	Blocks      []adapter.Block
+	Imports     []string
+	CallSites   []runs.CallSite     `json:"call_sites"`
+	TestClasses map[string][]string `json:"test_classes"`
+
+	program string // the host folder of the instrumented copy
+}
+
+type behaviour struct {
+	runs.Behaviour
+	Plan *plan.Plan
+}
+
+// command runs with the project on its import path. source is the repository, with or without generated tests.
+func (own *ownPackage) command(name, source string, limit time.Duration, body any) pytool.Command {
+	return pytool.Command{Name: name, Body: body, Dir: own.dir, Roots: own.roots, Time: limit, Mounts: []sandbox.Mount{
+		{Host: source, Inside: pytool.SourceInside}, {Host: own.environment, Inside: pytool.PackagesInside},
+		{Host: own.metadata, Inside: pytool.ProjectInside}, {Host: own.described.program, Inside: pytool.ProgramInside},
+	}}
+}
+
+func (own *ownPackage) describeOnce(ctx context.Context) (adapter.Component, error) {
+	if own.component == nil {
+		component, err := adapter.Component{}, own.problem
+		if err == nil {
+			component, err = own.describe(ctx)
+		}
+		if _, isFault := errors.AsType[*adapter.BuildError](err); isFault || own.problem != nil {
+			component = adapter.Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: own.name, Reason: err.Error()}}}}
+		} else if err != nil {
+			return component, err
+		}
+		own.component = &component
+	}
+	return *own.component, nil
+}
+
+func (own *ownPackage) describe(ctx context.Context) (component adapter.Component, err error) {
+	d := &description{}
+	if d.program, err = own.workshop.NewScratch(); err != nil {
+		return component, err
+	}
+	// With nothing of the project or its dependencies on the path, what comes back is fleetproof's own word.
+	_, err = own.workshop.Sealed(ctx, pytool.Command{
+		Name: "reading.describe", Time: readingTime, Scratch: d.program, Mounts: []sandbox.Mount{{Host: own.workspace.Source, Inside: pytool.SourceInside}},
+		Body: struct {
+			Modules map[string]string `json:"modules"`
+			Tests   []string          `json:"tests"`
+		}{own.modules, own.tests},
+	}, d)
+	if err != nil {
+		return component, err
+	}
+	own.described = d
+	obstacles, err := own.probe(ctx)
+	if err != nil {
+		return component, err
+	}
+	api := runs.API{Behaviours: []runs.Behaviour{}, Excluded: own.excluded}
+	for _, name := range slices.Sorted(maps.Keys(own.modules)) {
+		switch file, obstacle := own.modules[name], obstacles[name]; {
+		case d.Unreadable[file] != "":
+			api.Gaps = append(api.Gaps, runs.Gap{Subject: name, Reason: d.Unreadable[file]})
+		case obstacle.Reason == runs.ReasonNeedsNetwork, obstacle.Reason == "":
+			api.Built = append(api.Built, name)
+		default:
+			api.Gaps = append(api.Gaps, runs.Gap{Subject: name, Reason: obstacle.Detail})
+		}
+		for i := range d.Behaviours {
+			if b := &d.Behaviours[i]; b.File == own.modules[name] {
+				if obstacle := obstacles[name]; obstacle.Reason != "" && b.Obstacle.Reason != runs.ReasonNeedsNetwork {
+					b.Obstacle, b.Plan = obstacle, nil
+				}
+				api.Behaviours = append(api.Behaviours, b.Behaviour)
+			}
+		}
+	}
+	return adapter.Component{API: api, Units: []adapter.Unit{newUnit(own)}}, nil
+}
+
+// probe imports each module by itself, so that one which cannot be costs no other its tests.
+func (own *ownPackage) probe(ctx context.Context) (obstacles map[string]runs.Obstacle, err error) {
+	request := struct {
+		Modules      []string `json:"modules"`
+		Dependencies []string `json:"dependencies"`
+		Workers      int      `json:"workers"`
+	}{Modules: slices.Sorted(maps.Keys(own.modules)), Workers: pytool.Workers()}
+	for _, r := range own.resolved {
+		request.Dependencies = append(request.Dependencies, slices.DeleteFunc(own.provided(r.Name), func(module string) bool {
+			return !slices.Contains(own.described.Imports, module) || own.modules[module] != ""
+		})...)
+	}
+	_, err = own.workshop.Sealed(ctx, own.command("running.probe", own.workspace.Source, readingTime, request), &obstacles)
+	for name, obstacle := range obstacles {
+		if obstacle.Reason != runs.ReasonNeedsNetwork {
+			obstacles[name] = runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: obstacle.Detail}
+		}
+	}
+	return obstacles, err
+}

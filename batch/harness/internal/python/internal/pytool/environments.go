@@ -1,0 +1,166 @@
+package pytool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+const (
+	buildTime = 10 * time.Minute
+	// Each package without a wheel costs a build and another resolution.
+	mostSourceBuilds = 12
+)
+
+// Wanted is what an environment must hold.
+type Wanted struct {
+	Production  []string `json:"production"`
+	Development []string `json:"development"`
+	Tools       []string `json:"tools"` // only fleetproof needs them
+	Constraints []string `json:"constraints"`
+}
+
+// A Package is one of an environment. Its depth is zero if only fleetproof needs it.
+type Package struct {
+	Name, Version, Digest string
+	Depth                 int
+	Production            bool
+	Requires              []string
+}
+
+// A Backend is what builds a project's wheel.
+type Backend struct {
+	Requires []string `json:"requires"`
+	Backend  string   `json:"backend"`
+	Path     []string `json:"backend_path"`
+}
+
+type pipRequest struct {
+	Wanted
+	Wheels []string `json:"wheels"`
+	Cache  string   `json:"cache"`
+	Target string   `json:"target"`
+}
+
+type pipResponse struct {
+	Error, Missing string
+	Packages       []Package
+	Build          Backend
+}
+
+func (w *Workshop) cache(parts ...string) string {
+	return filepath.Join(w.workspace.Cache, "python", w.Interpreter.Version, filepath.Join(parts...))
+}
+
+// wheels holds what was built sealed for this repository alone, since its build ran a stranger's code.
+func (w *Workshop) wheels() string { return w.cache("repositories", w.workspace.CacheKey) }
+
+func (w *Workshop) pip(ctx context.Context, command string, wanted Wanted, target string) (pipResponse, error) {
+	var response pipResponse
+	request := pipRequest{wanted, []string{w.wheels()}, filepath.Join(w.workspace.Cache, "python", "downloads"), target}
+	err := errors.Join(os.MkdirAll(w.wheels(), 0o755), w.Host(ctx, command, request, &response))
+	if err == nil && response.Error != "" {
+		err = &adapter.BuildError{Output: response.Error}
+	}
+	return response, err
+}
+
+// Resolve chooses versions. A package that has no wheel is built, sealed, from its source distribution.
+func (w *Workshop) Resolve(ctx context.Context, wanted Wanted) ([]Package, error) {
+	var built []string
+	for {
+		response, err := w.pip(ctx, "resolve", wanted, "")
+		if response.Missing == "" || slices.Contains(built, response.Missing) || len(built) == mostSourceBuilds {
+			return response.Packages, err
+		}
+		built = append(built, response.Missing)
+		if buildErr := w.buildFromSource(ctx, response.Missing, wanted.Constraints); buildErr != nil {
+			if fault, isFault := errors.AsType[*adapter.BuildError](buildErr); isFault && !strings.Contains(fault.Output, "No matching distribution") {
+				return nil, &adapter.BuildError{Output: fmt.Sprintf("%s has no wheel for Python %s, and its source does not build: %s", response.Missing, w.Interpreter.Version, fault.Output)}
+			}
+			return nil, buildErr
+		}
+	}
+}
+
+func (w *Workshop) buildFromSource(ctx context.Context, requirement string, constraints []string) error {
+	w.workspace.Progress("building " + requirement + ", which has no wheel")
+	dir, err := w.NewScratch()
+	if err != nil {
+		return err
+	}
+	fetched, err := w.pip(ctx, "fetch", Wanted{Production: []string{requirement}, Constraints: constraints}, dir)
+	if err != nil {
+		return err
+	}
+	name, wheel, err := w.Build(ctx, dir, "source.tar.gz", ".", fetched.Build)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(w.wheels(), name), wheel, 0o644)
+}
+
+// Install returns the folder that holds exactly these packages. Repositories that need the same ones share it.
+func (w *Workshop) Install(ctx context.Context, packages []Package) (string, error) {
+	var pins []string
+	var content string
+	for _, p := range packages {
+		pins, content = append(pins, p.Name+"=="+p.Version), content+fmt.Sprintln(p.Name, p.Version, p.Digest)
+	}
+	dir := w.cache("environments", strings.TrimPrefix(runs.Digest([]byte(content)), "sha256:")[:24])
+	return dir, folder.Once(ctx, dir, func(staged string) error {
+		if len(pins) == 0 {
+			return nil
+		}
+		w.workspace.Progress(fmt.Sprintf("installing %d packages", len(pins)))
+		_, err := w.pip(ctx, "install", Wanted{Production: pins}, staged)
+		return err
+	})
+}
+
+// Build makes a wheel, sealed, from a file or folder within a host folder. dir is where the project lies in a folder.
+func (w *Workshop) Build(ctx context.Context, host, source, dir string, backend Backend) (name string, wheel []byte, err error) {
+	resolved, err := w.pip(ctx, "resolve", Wanted{Production: backend.Requires}, "")
+	if err != nil {
+		return "", nil, err
+	}
+	environment, err := w.Install(ctx, resolved.Packages)
+	scratch, scratchErr := w.NewScratch()
+	if err = errors.Join(err, scratchErr); err != nil {
+		return "", nil, err
+	}
+	defer os.RemoveAll(scratch)
+	_, err = w.Sealed(ctx, Command{
+		Name: "running.build", Time: buildTime, Scratch: scratch,
+		Mounts: []sandbox.Mount{{Host: host, Inside: SourceInside}, {Host: environment, Inside: PackagesInside}},
+		Body: struct {
+			Backend
+			Source string `json:"source"`
+			Dir    string `json:"dir"`
+		}{backend, filepath.Join(SourceInside, source), dir},
+	}, &name)
+	if err != nil {
+		return "", nil, err
+	}
+	output, err := runs.OpenFolder(scratch)
+	if err != nil {
+		return "", nil, err
+	}
+	defer output.Close()
+	if wheel, err = output.Read("wheels/" + name); err != nil || filepath.Base(name) != name || filepath.Ext(name) != ".whl" {
+		return "", nil, &adapter.BuildError{Output: "its build left no wheel"}
+	}
+	return name, wheel, nil
+}

@@ -1,0 +1,24 @@
+"""Answers the request on standard input, on standard output."""
+
+import json
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from fleetproof_host import manifests, packages
+
+COMMANDS: dict[str, Callable[[Any], Any]] = {
+    "read": manifests.read,
+    "resolve": packages.resolve,
+    "install": packages.install,
+    "fetch": packages.fetch_source,
+}
+
+
+def without_nulls(entries: dict[str, Any]) -> dict[str, Any]:
+    """Go writes null for an empty list."""
+    return {key: [] if value is None else value for key, value in entries.items()}
+
+
+answer, sys.stdout = sys.stdout, sys.stderr
+json.dump(COMMANDS[sys.argv[1]](json.load(sys.stdin, object_hook=without_nulls)), answer)

@@ -1,0 +1,32 @@
+"""Performs the request in /scratch/request.json, and writes /scratch/response.json."""
+
+import importlib
+import json
+import os
+import site
+import sys
+from pathlib import Path
+from typing import Any
+
+SCRATCH = Path("/scratch")
+
+
+def without_nulls(entries: dict[str, Any]) -> dict[str, Any]:
+    """Go writes null for an empty list."""
+    return {key: [] if value is None else value for key, value in entries.items()}
+
+
+def main() -> None:
+    request = json.loads((SCRATCH / "request.json").read_bytes(), object_hook=without_nulls)
+    # The project comes first, so that an installed copy of it cannot stand in for the mutated one.
+    sys.path[:0] = request["roots"]
+    site.setquit()
+    for folder in request["sites"]:
+        site.addsitedir(folder)
+    response = importlib.import_module(f"fleetproof_sealed.{sys.argv[1]}").perform(request["body"])
+    (SCRATCH / "response.json").write_text(json.dumps(response))
+    sys.stdout.flush()
+    os._exit(0)  # threads that the project started must not hold the sandbox
+
+
+main()

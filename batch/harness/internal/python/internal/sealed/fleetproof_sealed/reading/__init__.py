@@ -1,0 +1,1 @@
+"""Reads a project from its syntax trees. Nothing here runs any of its code."""

@@ -1,0 +1,128 @@
+"""Which definitions are behaviours, and how a test calls each."""
+
+import ast
+from typing import TypedDict
+
+from fleetproof_sealed.reading import literals
+from fleetproof_sealed.reading.effects import Graph, Obstacle, changed_by, constructs
+from fleetproof_sealed.reading.modules import Definition, FunctionNode, Module, last_name
+from fleetproof_sealed.reading.shapes import ENUMS, Shape, Shaper, Unsupported, constant, union
+from fleetproof_sealed.reading.usage import Use
+
+MOST_STEPS = 4
+PROTOCOL = {"__len__", "__str__", "__repr__", "__call__", "__getitem__", "__contains__", "__iter__", "__eq__", "__lt__", "__add__"}
+
+
+class Plan(TypedDict, total=False):
+    module: str
+    path: str  # from the module to the function, or to the class of a method
+    method: str
+    is_property: bool
+    is_async: bool
+    subject: Shape  # the arguments that make an instance, or the member of an enumeration
+    steps: Shape  # calls that change it
+    params: list[Shape]
+    watched: list[str]  # what is asserted after the call: self, or parameters
+    lenient: bool  # a crash is no defect, since inputs were guessed or its docstring speaks of raising
+    constants: literals.Literals
+    examples: literals.Literals
+
+
+class Behaviour(TypedDict, total=False):
+    symbol: str
+    file: str
+    line: int
+    signature: str
+    helpers: list[str]
+    obstacle: Obstacle
+    plan: Plan
+
+
+class Planner:
+    def __init__(self, graph: Graph, tests: list[Module]) -> None:
+        self.graph, self.project, self.tests = graph, graph.project, tests
+        self.exported = {
+            self.project.dotted(module, ast.Name(name)): module.name
+            for module in self.project.modules
+            if module.file.endswith("/__init__.py") and "._" not in module.name
+            for name, dotted in module.imports.items()
+            if dotted.endswith("." + name)
+        }
+
+    def is_behaviour(self, definition: Definition) -> bool:
+        outermost = definition.symbol.removesuffix(definition.qualified) + definition.qualified.partition(".")[0]
+        path = definition.qualified if outermost in self.exported else definition.symbol
+        if self.project.symbols.get(definition.symbol) is not definition or any(
+            p.startswith("_") and p not in PROTOCOL for p in path.split(".")
+        ):
+            return False
+        if isinstance(definition.node, ast.ClassDef):
+            return any(constructs(d) and d.owner is definition for d in definition.module.definitions)
+        return isinstance(definition.node, FunctionNode) and not constructs(definition) and "abstractmethod" not in definition.decorators
+
+    def describe(self, definition: Definition) -> Behaviour:
+        node = definition.node
+        behaviour: Behaviour = {
+            "symbol": definition.symbol,
+            "file": definition.module.file,
+            "line": node.lineno,
+            "signature": f"({ast.unparse(node.args)})" if isinstance(node, FunctionNode) else "",
+            "helpers": sorted(d.symbol for d in self.graph.reach(definition, private=True)[1:] if isinstance(d.node, FunctionNode)),
+        }
+        obstacle = self.graph.obstacle(definition) or (self.graph.obstacle(definition.owner) if definition.owner else None)
+        try:
+            return {**behaviour, "obstacle": obstacle} if obstacle else {**behaviour, "plan": self._plan(definition)}
+        except (Unsupported, SyntaxError) as missing:
+            return {**behaviour, "obstacle": {"reason": "unsupported-signature", "detail": f"The generator cannot build {missing}."}}
+
+    def _plan(self, definition: Definition) -> Plan:
+        node, shaper = definition.node, Shaper(self.project)
+        assert isinstance(node, (FunctionNode, ast.ClassDef))
+        examples = literals.examples(definition, self.tests)
+        reached = self.graph.reach(definition)
+        plan: Plan = {"module": definition.module.name, "path": definition.qualified, "is_async": isinstance(node, ast.AsyncFunctionDef)}
+        if "._" in definition.module.name:
+            plan["module"] = self.exported.get(f"{definition.module.name}.{definition.qualified.partition('.')[0]}", plan["module"])
+        if isinstance(node, ast.ClassDef):
+            plan["params"] = [{**shape, "keyword": True} for shape in shaper.arguments(definition, 0)]
+        else:
+            plan["params"] = shaper.parameters(definition, literals.calls(definition.name, examples))
+            plan["watched"] = [name for name in _changed(definition) if any(shape["key"] == name for shape in plan["params"])]
+        if definition.owner and isinstance(node, FunctionNode) and not definition.decorators & {"staticmethod", "classmethod"}:
+            reached += self._add_subject(plan, shaper, definition, definition.owner)
+        plan["lenient"] = shaper.guessed or "raise" in (ast.get_docstring(node) or "").lower()
+        plan["constants"] = literals.collect((known.node for known in reached), longest=40)
+        plan["examples"] = literals.collect(examples, longest=120)
+        return plan
+
+    def _add_subject(self, plan: Plan, shaper: Shaper, method: Definition, owner: Definition) -> list[Definition]:
+        plan["path"], plan["method"] = owner.qualified, method.name
+        plan["is_property"] = bool(method.decorators & {"property", "cached_property"})
+        if self.project.base_names(owner) & ENUMS:
+            plan["subject"] = shaper.of(owner, ast.parse(owner.qualified, mode="eval").body, Use(), 0)
+            return []
+        plan["subject"] = {"kind": "arguments", "items": shaper.arguments(owner, 1)}
+        steps: list[Shape] = []
+        used = self.graph.reach(owner)
+        for member in self.project.members(owner).values():
+            plain = isinstance(member.node, ast.FunctionDef) and not member.decorators and not member.name.startswith("_")
+            if plain and len(steps) < MOST_STEPS and self._changes_self(member) and not self.graph.obstacle(member):
+                try:
+                    steps.append(
+                        {"kind": "row", "items": [constant(member.name), {"kind": "arguments", "items": shaper.parameters(member, [], 1)}]}
+                    )
+                except Unsupported:
+                    continue
+                used += self.graph.reach(member)
+        if steps:
+            plan["steps"] = {"kind": "list", "items": [union(steps)]}
+        if self._changes_self(method):
+            plan["watched"] = ["self", *plan["watched"]]
+        return used
+
+    def _changes_self(self, method: Definition) -> bool:
+        return any("self" in _changed(known) for known in self.graph.reach(method) if known.owner and not constructs(known))
+
+
+def _changed(function: Definition) -> list[str]:
+    return list(dict.fromkeys(last_name(target) for node in ast.walk(function.node) if (target := changed_by(node))))

@@ -1,0 +1,84 @@
+"""The command that reads a project, and leaves its instrumented copy in the scratch folder."""
+
+import ast
+from pathlib import Path
+from typing import TypedDict
+
+from fleetproof_sealed.reading import modules
+from fleetproof_sealed.reading.behaviours import Behaviour, Planner
+from fleetproof_sealed.reading.blocks import Block
+from fleetproof_sealed.reading.effects import Graph
+from fleetproof_sealed.reading.instrument import Instrumenter, Mutant
+
+SOURCE = Path("/src")
+
+
+class Request(TypedDict):
+    modules: dict[str, str]  # from a name to its file
+    tests: list[str]
+
+
+class CallSite(TypedDict):
+    symbol: str
+    file: str
+    line: int
+
+
+class Description(TypedDict):
+    unreadable: dict[str, str]  # by file
+    behaviours: list[Behaviour]
+    mutants: list[Mutant]
+    set_aside: int
+    blocks: list[Block]
+    imports: list[str]
+    call_sites: list[CallSite]
+    test_classes: dict[str, list[str]]  # by file
+
+
+def _parse_all(files: dict[str, str], unreadable: dict[str, str]) -> list[modules.Module]:
+    parsed = []
+    for name, file in sorted(files.items()):
+        try:
+            parsed.append(modules.parse(name, file, SOURCE))
+        except SyntaxError as error:
+            unreadable[file] = f"{file}:{error.lineno}: SyntaxError: {error.msg}"
+        except (ValueError, RecursionError, OSError) as error:
+            unreadable[file] = f"{file}: {type(error).__name__}: {error}"
+    return parsed
+
+
+def _call_sites(project: modules.Project) -> list[CallSite]:
+    own = {name.partition(".")[0] for name in project.named}
+    return [
+        {"symbol": name, "file": module.file, "line": node.lineno}
+        for module in project.modules
+        for node in ast.walk(module.tree)
+        if isinstance(node, ast.Call)
+        and "." in (name := project.dotted(module, node.func))
+        and name.partition(".")[0] not in own
+        and any(name.startswith(imported) for imported in module.imports.values())
+    ]
+
+
+def perform(request: Request) -> Description:
+    unreadable: dict[str, str] = {}
+    project = modules.Project(_parse_all(request["modules"], unreadable))
+    tests = _parse_all({file: file for file in request["tests"]}, {})
+    graph = Graph(project)
+    planner, instrumenter = Planner(graph, tests), Instrumenter(graph)
+    definitions = [definition for module in project.modules for definition in module.definitions]
+    behaviours = [planner.describe(definition) for definition in definitions if planner.is_behaviour(definition)]
+    call_sites = _call_sites(project)
+    for module in project.modules:
+        instrumenter.add(module, str(SOURCE / module.file))
+    instrumenter.program.save(Path("/scratch"))
+    return {
+        "unreadable": unreadable,
+        "behaviours": behaviours,
+        "mutants": instrumenter.mutants,
+        "set_aside": instrumenter.set_aside,
+        "blocks": instrumenter.blocks.blocks,
+        "imports": sorted({dotted.partition(".")[0] for module in project.modules for dotted in module.imports.values()}),
+        "call_sites": call_sites,
+        "test_classes": {m.file: [d.name for d in m.definitions if isinstance(d.node, ast.ClassDef)] for m in tests},
+    }

@@ -1,0 +1,116 @@
+"""Builds the one instrumented copy of a project, and lists its mutants."""
+
+import ast
+import marshal
+from typing import TypedDict
+
+from fleetproof_sealed.program import Edit, Function, Program
+from fleetproof_sealed.reading import mutants
+from fleetproof_sealed.reading.blocks import Blocks, Marker
+from fleetproof_sealed.reading.effects import Graph
+from fleetproof_sealed.reading.modules import Definition, FunctionNode, Module, last_name
+
+
+class Mutant(TypedDict):
+    switch: int
+    file: str
+    line: int
+    column: int
+    function: str
+    operator: str
+    before: str
+    after: str
+
+
+class Instrumenter:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.program, self.blocks = graph, Program(), Blocks()
+        self.mutants: list[Mutant] = []
+        self.set_aside = 0
+
+    def add(self, module: Module, inside: str) -> None:
+        """Rewrites the module's tree, so all other reading must come first."""
+        numbers: dict[ast.AST, int] = {}
+        for definition in module.definitions:
+            if isinstance(definition.node, FunctionNode):
+                numbers[definition.node] = len(self.program.functions)
+                self._add_function(definition, definition.node)
+        # These run at import, where no test could be credited with the kill.
+        outside = (node for node in ast.walk(module.tree) if node not in self.blocks.of)
+        self.set_aside += sum(1 for node in outside for _ in mutants.of_operators(module, node))
+        Marker(self.blocks, numbers).visit(module.tree)
+        code = compile(ast.fix_missing_locations(module.tree), inside, "exec", dont_inherit=True)
+        self.program.modules[inside] = marshal.dumps(code)
+
+    def _add_function(self, definition: Definition, node: FunctionNode) -> None:
+        module, entry = definition.module, len(self.blocks.blocks)
+        self.blocks.divide(module.file, node.body)
+        nodes: list[ast.AST] = [
+            inner for inner in ast.walk(node) if inner in self.blocks.of and isinstance(inner, (ast.stmt, ast.expr, ast.comprehension))
+        ]
+        start, end = module.line_starts[node.lineno], module.span(node)[1]
+        opening = f"class {definition.owner.name}:" if definition.owner else "if 1:" if node.col_offset else ""
+        indent = module.source[module.line_starts[node.body[0].lineno] : module.span(node.body[0])[0]]
+        # New code must close over the same names as the old, even once a call of super is dropped.
+        closes = (
+            definition.owner
+            and indent.isspace()
+            and any(isinstance(n, ast.Name) and n.id in ("super", "__class__") for n in ast.walk(node))
+        )
+        self.program.functions.append(
+            Function(
+                self.graph.behaviour_of(definition),
+                node.name,
+                module.file,
+                head=opening.encode() + b"\n" * (node.lineno - 1),
+                text=module.source[start:end],
+                tail=b"\n" + indent + b"if 0: __class__" if closes else b"",
+                counters=[(at - start, text) for at, text in _counters(module, nodes)],
+                entry=entry if len(self.blocks.blocks) > entry else -1,
+            )
+        )
+        changes = [
+            (change, inner) for inner in nodes for find in (mutants.of_operators, mutants.of_values) for change in find(module, inner)
+        ]
+        for change, inner in sorted(changes, key=lambda pair: pair[0][1:]):
+            switch = len(self.mutants) + 1
+            self.program.edits[switch] = Edit(
+                len(self.program.functions) - 1, self.blocks.of[inner], change.start - start, change.end - start, change.text
+            )
+            self.mutants.append(_record(definition, change, switch))
+        for inner in nodes:
+            if isinstance(inner, ast.While) and inner.body[0] in self.blocks.of:
+                self.program.open_ended.add(self.blocks.of[inner.body[0]])
+            for part in ast.walk(inner) if isinstance(inner, ast.JoinedStr) else [inner]:
+                if self.graph.reads_environment(definition, part):
+                    self.program.taints[self.blocks.of[inner]] = f"It depends on the environment, through {last_name(part)}."
+
+
+def _counters(module: Module, nodes: list[ast.AST]) -> list[tuple[int, bytes]]:
+    found: list[tuple[int, bytes]] = []
+    for node in nodes:
+        if isinstance(node, ast.While):
+            found += zip(module.span(node.test), (b" _fleetproof_turn() and (", b")"), strict=True)
+        elif isinstance(node, ast.For) or (isinstance(node, ast.comprehension) and not node.is_async):
+            found += zip(module.span(node.iter), (b" _fleetproof_each((", b"))"), strict=True)
+    return sorted(found)
+
+
+def _record(definition: Definition, change: mutants.Change, switch: int) -> Mutant:
+    source = definition.module.source
+    line_start = source.rfind(b"\n", 0, change.start) + 1
+    rest = source[change.end : change.end + 600].partition(b"\n")[0]
+
+    def excerpt(middle: bytes) -> str:
+        return (source[line_start : change.start] + middle + rest).strip()[:600].decode(errors="ignore")
+
+    return {
+        "switch": switch,
+        "file": definition.module.file,
+        "line": source.count(b"\n", 0, change.start) + 1,
+        "column": change.start - line_start + 1,
+        "function": definition.symbol,
+        "operator": change.operator,
+        "before": excerpt(source[change.start : change.end]),
+        "after": excerpt(change.text),
+    }

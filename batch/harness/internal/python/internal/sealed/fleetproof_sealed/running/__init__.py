@@ -1,0 +1,1 @@
+"""Runs a project. All that comes out of here is untrusted."""

@@ -1,0 +1,130 @@
+"""The command that runs pytest: once through, or in a fork for each test or trial after one collection."""
+
+import os
+import re
+from collections import defaultdict
+from functools import partial
+from typing import Any, TypedDict
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from fleetproof_sealed.running import forks, hooks
+
+EXIT_OUT_OF_STEPS = 97
+FORCED_FAILURE = -1
+TRACE_SECONDS, MEMORY = 120, 1 << 30
+PRINTED = re.compile(r"_fleetproof\d*\.py::[^:]+")
+# The project's own options may ask for plugins, files and processes that only its CI has.
+OPTIONS = ["-o", "addopts=", "-p", "no:cacheprovider", "-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no"]
+
+
+class Trial(TypedDict):
+    switch: int
+    tests: list[str]
+    steps: int
+    seconds: float
+
+
+class Request(TypedDict):
+    action: str  # run, list, trace or try
+    args: list[str]
+    reverse: bool
+    tests: list[str]
+    trials: list[Trial]
+    workers: int
+
+
+def _name(node_id: str) -> str:
+    """All rows of a table are one test, and so is a generated class."""
+    printed = PRINTED.search(node_id)
+    return node_id[: printed.end()] if printed else node_id.partition("[")[0]
+
+
+def _outcome(reports: list[Any]) -> str:
+    if any(report.failed for report in reports):
+        return "fail"
+    return "pass" if any(report.passed and report.when == "call" for report in reports) else "skipped"
+
+
+class Plugin:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.items: dict[str, list[pytest.Item]] = {}
+        self.uncollected: list[str] = []
+        self.reports: defaultdict[str, list[pytest.TestReport]] = defaultdict(list)
+        self.response: dict[str, Any] = {}
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.uncollected.append(report.nodeid)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.reports[_name(report.nodeid)].append(report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        request = self.request
+        if request["reverse"]:
+            session.items.reverse()
+        for item in session.items:
+            self.items.setdefault(_name(item.nodeid), []).append(item)
+        self.response["tests"] = [*self.items, *self.uncollected]
+        hooks.hits.clear()  # what ran at import is no test's doing
+        if request["action"] == "run":
+            return None
+        traces = [forks.Task(partial(self._trace, test), TRACE_SECONDS) for test in request["tests"]]
+        trials = [forks.Task(partial(self._try, trial), trial["seconds"]) for trial in request["trials"]]
+        forks.run_all(traces + trials, request["workers"], MEMORY)
+        self.response["traces"] = [{"outcome": "fail", "seconds": task.took, **(task.said() or [{}])[0]} for task in traces]
+        self.response["trials"] = [_trial_result(task) for task in trials]
+        return True
+
+    def _run(self, test: str) -> str:
+        items, reports = self.items[test], []
+        for item, following in zip(items, [*items[1:], None], strict=True):
+            reports += (latest := runtestprotocol(item, log=False, nextitem=following))
+            if any(report.failed for report in latest):
+                break
+        return _outcome(reports)
+
+    def _trace(self, test: str, say: forks.Say) -> None:
+        hooks.steps_left = hooks.UNLIMITED
+        say(
+            {
+                "outcome": self._run(test),
+                "steps": hooks.UNLIMITED - hooks.steps_left,
+                "switches": [switch for switch, edit in hooks.loaded.edits.items() if edit.block in hooks.hits],
+                "functions": [function.symbol for function in hooks.loaded.functions if function.entry in hooks.hits],
+            }
+        )
+
+    def _try(self, trial: Trial, say: forks.Say) -> None:
+        if trial["switch"] == FORCED_FAILURE:
+            hooks.steps_left = 0
+        else:
+            hooks.switch(trial["switch"])
+            hooks.steps_left, hooks.when_exhausted = trial["steps"], lambda: os._exit(EXIT_OUT_OF_STEPS)
+        for test in trial["tests"]:
+            say(test)
+            if self._run(test) == "fail":
+                os._exit(1)
+
+
+def _trial_result(task: forks.Task) -> dict[str, Any]:
+    begun = task.said()
+    return {
+        "started": bool(begun),
+        "failed": task.exit_code != 0,
+        "timedOut": task.timed_out or task.exit_code == EXIT_OUT_OF_STEPS,
+        "failedIn": begun[-1] if begun and task.exit_code else "",
+    }
+
+
+def perform(request: Request) -> dict[str, Any]:
+    hooks.install()
+    plugin = Plugin(request)
+    quick = ["--tb=short"] if request["action"] == "run" else ["--tb=no", "--assert=plain", "--capture=sys"]
+    pytest.main(OPTIONS + quick + request["args"], [plugin])
+    outcomes = {test: _outcome(reports) for test, reports in plugin.reports.items()}
+    return {**plugin.response, "collected": "tests" in plugin.response, "outcomes": outcomes, "covered": list(hooks.hits)}

@@ -1,0 +1,118 @@
+package python
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/plan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+)
+
+// A unit is a whole project, since pytest runs its suite as one. Tests have pytest's own names, from the project's folder.
+type unit struct {
+	*ownPackage
+	targets []adapter.Target
+	plans   map[string]plan.Plan // by symbol
+}
+
+func newUnit(own *ownPackage) *unit {
+	u := &unit{ownPackage: own, plans: map[string]plan.Plan{}}
+	files, taken := map[string]string{}, slices.Clone(own.files)
+	for _, b := range slices.Concat(own.described.Behaviours, roundTrips(own.described.Behaviours)) {
+		if b.Plan == nil {
+			continue
+		}
+		if files[b.File] == "" {
+			files[b.File] = own.freeTestFile(b.Plan.Module, taken)
+			taken = append(taken, files[b.File])
+		}
+		target := adapter.Target{
+			Function: search.Function{Symbol: b.Symbol, Numbers: b.Plan.Constants.Numbers, Texts: b.Plan.Constants.Texts, Examples: b.Plan.Examples},
+			Test:     within(own.dir, files[b.File]) + "::Test" + camelCase(b.Plan.Path+"_"+b.Plan.Method), Rejects: printer.Rejects,
+			MayCrash: func(args []value.Value) bool { return b.Plan.Lenient || b.Plan.OverridesText(args) },
+		}
+		if target.Property = b.Plan.Inverse != ""; target.Property {
+			target.Test += "RoundTrip"
+		}
+		for slices.ContainsFunc(u.targets, func(other adapter.Target) bool { return other.Test == target.Test }) {
+			target.Test += "Too"
+		}
+		for _, column := range b.Plan.Columns() {
+			target.Params = append(target.Params, column.Type())
+		}
+		u.targets, u.plans[b.Symbol] = append(u.targets, target), *b.Plan
+	}
+	return u
+}
+
+func camelCase(name string) string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == '.' })
+	for i, word := range words {
+		letters := []rune(word)
+		words[i] = strings.ToUpper(string(letters[0])) + string(letters[1:])
+	}
+	return strings.Join(words, "")
+}
+
+// freeTestFile takes no name that a test file has in any folder, since pytest refuses two that are alike.
+func (own *ownPackage) freeTestFile(module string, taken []string) string {
+	stem := "test_" + strings.ReplaceAll(module[strings.Index(module, ".")+1:], ".", "_") + "_fleetproof"
+	name := stem + ".py"
+	for n := 2; slices.ContainsFunc(taken, func(file string) bool { return path.Base(file) == name }); n++ {
+		name = fmt.Sprintf("%s%d.py", stem, n)
+	}
+	return path.Join(own.testFolder(), name)
+}
+
+func (u *unit) Name() string              { return u.name }
+func (u *unit) Targets() []adapter.Target { return u.targets }
+
+var printedFile = regexp.MustCompile(`_fleetproof\d*\.py$`)
+
+func (u *unit) Merged() []string {
+	var tests []string
+	for _, file := range slices.Sorted(maps.Keys(u.described.TestClasses)) {
+		for _, class := range u.described.TestClasses[file] {
+			if printedFile.MatchString(file) {
+				tests = append(tests, within(u.dir, file)+"::"+class)
+			}
+		}
+	}
+	return tests
+}
+
+func (u *unit) Mutants() (adapter.Mutants, error) {
+	return adapter.Mutants{Switchable: u.described.Mutants, SetAside: u.described.SetAside}, nil
+}
+
+func (u *unit) Call(symbol string, args []value.Value) string {
+	return printer.Call(u.plans[symbol], args)
+}
+
+func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
+	classes, names := map[string][]printer.Class{}, map[string][]string{}
+	for _, test := range tests {
+		if p, known := u.plans[test.Symbol]; known {
+			file, class, _ := strings.Cut(test.Name, "::")
+			classes[file], names[file] = append(classes[file], printer.Class{Name: class, Plan: p, Cases: test.Cases}), append(names[file], test.Name)
+		}
+	}
+	// pytest puts only a test's own folder on the path, and nothing installs an application.
+	root := ""
+	if !u.installable && u.testFolder() != u.roots[0] {
+		root, _ = filepath.Rel(u.testFolder(), u.roots[0]) // both are relative
+	}
+	var files []adapter.File
+	for _, file := range slices.Sorted(maps.Keys(classes)) {
+		files = append(files, adapter.File{Path: path.Join(u.dir, file), Content: printer.File(classes[file], root), Tests: names[file]})
+	}
+	return files, nil
+}
