@@ -41,7 +41,7 @@ func TestARunOnAPythonApplication(t *testing.T) {
 			t.Errorf("no gap says %q: %s", cause, gaps)
 		}
 	}
-	for _, want := range []string{"random.seed(0)", "asyncio.run(", "OverflowError", "decode_id(encode_id(n)) == n", "len(subject)", "Box(size=Size."} {
+	for _, want := range []string{"random.seed(0)", "asyncio.run(", "OverflowError", "decode_id(encode_id(n)) == n", "len(subject)", "Box(size=Size.", `monkeypatch.setattr("shop.kinds.UNITS"`} {
 		if !strings.Contains(string(own.Patch), want) {
 			t.Errorf("the patch lacks %s", want)
 		}

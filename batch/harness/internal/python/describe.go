@@ -33,6 +33,8 @@ type description struct {
 type behaviour struct {
 	runs.Behaviour
 	Plan *plan.Plan
+	// Private marks a helper that only runs at import. It is no behaviour, and gets a test since no other could reach it.
+	Private bool
 }
 
 // command runs with the project on its import path. source is the repository, with or without generated tests.
@@ -95,7 +97,9 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 				if obstacle := obstacles[name]; obstacle.Reason != "" && b.Obstacle.Reason != runs.ReasonNeedsNetwork {
 					b.Obstacle, b.Plan = obstacle, nil
 				}
-				api.Behaviours = append(api.Behaviours, b.Behaviour)
+				if !b.Private {
+					api.Behaviours = append(api.Behaviours, b.Behaviour)
+				}
 			}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 // onlyArgument returns the parameter of a plain function that needs just one.
 func onlyArgument(p *plan.Plan) []plan.Shape {
-	if p == nil || p.Method != "" || p.IsAsync || len(p.Watched) > 0 {
+	if p == nil || p.Method != "" || p.IsAsync || len(p.Watched)+len(p.Tables) > 0 {
 		return nil
 	}
 	if required := slices.DeleteFunc(slices.Clone(p.Params), func(s plan.Shape) bool { return s.Optional }); len(required) == 1 && !required[0].Keyword && required[0].Key[0] != '*' {

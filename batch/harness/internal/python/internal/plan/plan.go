@@ -27,8 +27,10 @@ type Plan struct {
 	Subject, Steps       *Shape
 	Params               []Shape
 	Watched              []string
-	Lenient              bool
-	Constants, Examples  search.Examples
+	// Tables are the module-level containers that the call fills. The test puts empty ones in their place.
+	Tables              []struct{ Symbol, Empty string }
+	Lenient             bool
+	Constants, Examples search.Examples
 	// Inverse, if set, is a function of the module that must give back what this one was given.
 	Inverse string `json:"-"`
 }

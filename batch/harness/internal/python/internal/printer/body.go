@@ -23,6 +23,14 @@ func newBody(im *imports, p plan.Plan, columns []string) body {
 	var b body
 	var args []string
 	subject, callee := "subject", im.name(p.Module, p.Path)
+	for _, table := range p.Tables {
+		name := table.Symbol[strings.LastIndex(table.Symbol, ".")+1:]
+		local := "new_" + strings.ToLower(strings.Trim(name, "_"))
+		b.setUp = append(b.setUp, local+" = "+table.Empty, fmt.Sprintf("monkeypatch.setattr(%s, %s)", quote(table.Symbol), local))
+		if slices.Contains(p.Watched, table.Symbol) {
+			b.watched = append(b.watched, local)
+		}
+	}
 	for i, column := range p.Columns() {
 		name := columns[i]
 		switch {
@@ -119,6 +127,9 @@ func Driven(p plan.Plan, cases [][]value.Value) (source string, rows []string) {
 		// Any exception refutes it too.
 		lines = []string{"begin()", "try:", fmt.Sprintf("    holds = %s == %s", b.call, names[0]), "except Exception:", "    holds = False", "assert holds", "return None, None"}
 	}
+	if len(p.Tables) > 0 {
+		lines = []string{"with " + im.module("pytest") + ".MonkeyPatch.context() as monkeypatch:", "    " + strings.Join(lines, "\n        ")}
+	}
 	return fmt.Sprintf("%s%sdef row(%s):\n    %s\n", im.standard(), im.own(""), strings.Join(names, ", "), strings.Join(lines, "\n    ")), rows
 }
 
@@ -147,7 +158,7 @@ func Call(p plan.Plan, args []value.Value) string {
 		}
 	}
 	b := newBody(im, p, columns)
-	if last := len(b.setUp) - 1; last > 0 {
+	if last := len(b.setUp) - 1; last > 0 && strings.HasSuffix(b.setUp[last-1], ":") {
 		b.setUp = append(b.setUp[:last-1], "["+strings.TrimSpace(b.setUp[last])+" "+strings.TrimSuffix(b.setUp[last-1], ":")+"]")
 	}
 	return strings.Join(append(b.setUp, b.call), "; ")

@@ -60,6 +60,9 @@ func (t *table) method() string {
 			heading, params = append(heading, atom(quote(name))), append(params, atom(name))
 		}
 	}
+	if len(t.plan.Tables) > 0 {
+		params = append(params, atom("monkeypatch"))
+	}
 	used := map[string]int{}
 	for _, row := range t.rows {
 		var cells []expression

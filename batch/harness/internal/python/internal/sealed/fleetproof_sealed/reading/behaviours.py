@@ -4,13 +4,18 @@ import ast
 from typing import TypedDict
 
 from fleetproof_sealed.reading import literals
-from fleetproof_sealed.reading.effects import Graph, Obstacle, changed_by, constructs
-from fleetproof_sealed.reading.modules import Definition, FunctionNode, Module, last_name
+from fleetproof_sealed.reading.effects import Graph, Obstacle, changed_by, constructs, empty_like
+from fleetproof_sealed.reading.modules import Definition, FunctionNode, Module, last_name, outer_statements
 from fleetproof_sealed.reading.shapes import ENUMS, Shape, Shaper, Unsupported, constant, union
 from fleetproof_sealed.reading.usage import Use
 
 MOST_STEPS = 4
 PROTOCOL = {"__len__", "__str__", "__repr__", "__call__", "__getitem__", "__contains__", "__iter__", "__eq__", "__lt__", "__add__"}
+
+
+class Table(TypedDict):
+    symbol: str
+    empty: str
 
 
 class Plan(TypedDict, total=False):
@@ -22,7 +27,8 @@ class Plan(TypedDict, total=False):
     subject: Shape  # the arguments that make an instance, or the member of an enumeration
     steps: Shape  # calls that change it
     params: list[Shape]
-    watched: list[str]  # what is asserted after the call: self, or parameters
+    tables: list[Table]
+    watched: list[str]  # what is asserted after the call: self, parameters or tables
     lenient: bool  # a crash is no defect, since inputs were guessed or its docstring speaks of raising
     constants: literals.Literals
     examples: literals.Literals
@@ -36,6 +42,7 @@ class Behaviour(TypedDict, total=False):
     helpers: list[str]
     obstacle: Obstacle
     plan: Plan
+    private: bool
 
 
 class Planner:
@@ -59,6 +66,17 @@ class Planner:
         if isinstance(definition.node, ast.ClassDef):
             return any(constructs(d) and d.owner is definition for d in definition.module.definitions)
         return isinstance(definition.node, FunctionNode) and not constructs(definition) and "abstractmethod" not in definition.decorators
+
+    def import_helpers(self, behaviours: list[Definition]) -> list[Definition]:
+        """The private functions that their module calls at import, and that no behaviour reaches."""
+        reached = {known for behaviour in behaviours for known in self.graph.reach(behaviour)}
+        called = (
+            self.project.symbols.get(self.project.dotted(module, statement.value.func))
+            for module in self.project.modules
+            for statement in outer_statements(module.tree)
+            if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
+        )
+        return [helper for helper in dict.fromkeys(called) if helper and isinstance(helper.node, FunctionNode) and helper not in reached]
 
     def describe(self, definition: Definition) -> Behaviour:
         node = definition.node
@@ -90,9 +108,13 @@ class Planner:
             plan["watched"] = [name for name in _changed(definition) if any(shape["key"] == name for shape in plan["params"])]
         if definition.owner and isinstance(node, FunctionNode) and not definition.decorators & {"staticmethod", "classmethod"}:
             reached += self._add_subject(plan, shaper, definition, definition.owner)
-        plan["lenient"] = shaper.guessed or "raise" in (ast.get_docstring(node) or "").lower()
+        tables = list(dict.fromkeys(table for known in reached for table in self.graph.tables(known)))
+        plan["tables"] = [{"symbol": table.symbol, "empty": empty_like(table)} for table in tables if empty_like(table)]
+        if not any(isinstance(inner, ast.Return) and inner.value for inner in _own_nodes(node)):
+            plan["watched"] = plan.get("watched", []) + [table.symbol for table in tables]
+        plan["lenient"] = shaper.guessed or bool(tables) or "raise" in (ast.get_docstring(node) or "").lower()
         plan["constants"] = literals.collect((known.node for known in reached), longest=40)
-        plan["examples"] = literals.collect(examples, longest=120)
+        plan["examples"] = literals.collect([*examples, *literals.calls(definition.name, [definition.module.tree])], longest=120)
         return plan
 
     def _add_subject(self, plan: Plan, shaper: Shaper, method: Definition, owner: Definition) -> list[Definition]:
@@ -122,6 +144,12 @@ class Planner:
 
     def _changes_self(self, method: Definition) -> bool:
         return any("self" in _changed(known) for known in self.graph.reach(method) if known.owner and not constructs(known))
+
+
+def _own_nodes(node: ast.AST) -> list[ast.AST]:
+    """Those of a function, and not of the functions within it."""
+    inner = [child for child in ast.iter_child_nodes(node) if not isinstance(child, FunctionNode)]
+    return inner + [deeper for child in inner for deeper in _own_nodes(child)]
 
 
 def _changed(function: Definition) -> list[str]:

@@ -67,7 +67,9 @@ def perform(request: Request) -> Description:
     graph = Graph(project)
     planner, instrumenter = Planner(graph, tests), Instrumenter(graph)
     definitions = [definition for module in project.modules for definition in module.definitions]
-    behaviours = [planner.describe(definition) for definition in definitions if planner.is_behaviour(definition)]
+    public = [definition for definition in definitions if planner.is_behaviour(definition)]
+    behaviours = [planner.describe(definition) for definition in public]
+    behaviours += [{**planner.describe(helper), "private": True} for helper in planner.import_helpers(public)]
     call_sites = _call_sites(project)
     for module in project.modules:
         instrumenter.add(module, str(SOURCE / module.file))

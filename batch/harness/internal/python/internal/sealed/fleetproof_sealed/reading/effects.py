@@ -39,6 +39,13 @@ def changed_by(node: ast.AST) -> ast.expr | None:
     return target
 
 
+def empty_like(variable: Definition) -> str:
+    """An empty container that a test can put in a variable's place, or nothing if it is no plain container."""
+    made = getattr(variable.node, "value", None)
+    kind = made.func.id if isinstance(made, ast.Call) and isinstance(made.func, ast.Name) else type(made).__name__.lower()
+    return {"list": "[]", "dict": "{}", "set": "set()"}.get(kind, "")
+
+
 class Graph:
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -94,19 +101,30 @@ class Graph:
         for node in ast.walk(definition.node):
             if isinstance(node, (ast.Name, ast.Attribute)) and SERVICES.match(name := self.project.dotted(definition.module, node)):
                 return {"reason": "needs-network", "detail": f"It needs a network or a service, through {name}."}
-        for node in ast.walk(definition.node) if isinstance(definition.node, FunctionNode) else []:
-            target = changed_by(node)
-            changed = self.find(definition, target) if target else None
-            name = node.names[0] if isinstance(node, ast.Global) else changed.name if changed else ""
-            if name:
-                return {"reason": "has-side-effects", "detail": f"It changes the module's {name}, which other tests would see."}
-        return None
+        names = [node.names[0] for node in ast.walk(definition.node) if isinstance(node, ast.Global)]
+        names += [
+            changed.name for changed in self._changes(definition) if changed.module is not definition.module or not empty_like(changed)
+        ]
+        return (
+            {"reason": "has-side-effects", "detail": f"It changes the module's {names[0]}, which other tests would see."} if names else None
+        )
+
+    def _changes(self, function: Definition) -> list[Definition]:
+        targets = [changed_by(node) for node in ast.walk(function.node)] if isinstance(function.node, FunctionNode) else []
+        return [changed for target in targets if target and (changed := self.find(function, target))]
+
+    def _called(self, start: Definition) -> list[Definition]:
+        # What a variable's value was made by has run at import, and does not run again.
+        found = [start]
+        for known in found:
+            if not isinstance(known.node, (ast.Assign, ast.AnnAssign)):
+                found += [used for used in self.uses(known) if used not in found]
+        return found
+
+    def tables(self, start: Definition) -> list[Definition]:
+        """The module-level containers that a call may change."""
+        return list(dict.fromkeys(changed for known in self._called(start) for changed in self._changes(known)))
 
     def obstacle(self, start: Definition) -> Obstacle | None:
-        # What a variable's value was made by has run at import, and does not run again.
-        functions = [start]
-        for known in functions:
-            if not isinstance(known.node, (ast.Assign, ast.AnnAssign)):
-                functions += [used for used in self.uses(known) if used not in functions]
-        found = [obstacle for known in functions if (obstacle := self.own_obstacle(known))]
+        found = [obstacle for known in self._called(start) if (obstacle := self.own_obstacle(known))]
         return min(found, key=lambda obstacle: obstacle["reason"] != "needs-network", default=None)
