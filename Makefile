@@ -8,13 +8,14 @@ GREMLINS := bin/gremlins-$(GREMLINS_VERSION)
 HUGO_VERSION := v0.165.0
 HUGO := bin/hugo-$(HUGO_VERSION)
 TOOLS := bin/tools
+PYTHON_LINT := bin/python-lint
 AXE := bin/node_modules/axe-core/axe.min.js
 
 # Mints one seed unless one is given, prints it, and passes it to every test process.
 SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
 	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
 
-.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-site bench-batch bench-faults
+.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
@@ -22,11 +23,11 @@ build:
 	go build -o bin/fleetproof ./cmd/fleetproof
 
 demo: build
-	@.ci/ensure bwrap
+	@.ci/ensure bwrap pip3
 	bin/fleetproof demo
 
 test:
-	@.ci/ensure git bwrap podman runc newuidmap openssl
+	@.ci/ensure git bwrap podman runc newuidmap openssl pip3
 	@$(SEEDED) go test -count=1 -timeout 30m ./...
 
 # The race detector needs cgo, so it also covers a dynamically linked launcher.
@@ -61,17 +62,24 @@ lint-examples: build $(TOOLS)
 	sed 's|/usr/local/bin|$(CURDIR)/bin|' docs/examples/fleetproof.service > out/units/fleetproof.service
 	systemd-analyze verify --recursive-errors=no out/units/fleetproof.service out/units/fleetproof.timer
 
-lint: $(LINT)
+lint: $(LINT) $(PYTHON_LINT)
 	$(LINT) run
 	go mod tidy -diff
+	cd batch/harness/internal/python/internal/sealed && export PYTHONPATH=$(CURDIR)/$(PYTHON_LINT) RUFF_NO_CACHE=true && \
+		$$PYTHONPATH/bin/ruff check && $$PYTHONPATH/bin/ruff format --check && python3 -B -m mypy --cache-dir $(CURDIR)/out/mypy
+
+$(PYTHON_LINT):
+	@.ci/ensure pip3
+	@echo "Installing ruff and mypy into $@"
+	python3 -m pip install --quiet --target $@ ruff==0.17.8 mypy==2.5.0 pytest==8.4.2 pip==25.2
 
 $(LINT):
 	@echo "Installing golangci-lint $(LINT_VERSION) into bin/"
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/golangci-lint $@
 
-# make bench REPOS="path..." [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-site bench-batch bench-faults
+# make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
+bench: bench-repositories bench-mutation bench-switching bench-python bench-site bench-batch bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -80,6 +88,14 @@ bench-repositories: build
 bench-mutation: build $(GREMLINS)
 	@.ci/ensure bwrap jq
 	GREMLINS=$(CURDIR)/$(GREMLINS) .ci/bench-mutation $(firstword $(REPOS))
+
+bench-switching:
+	@$(SEEDED) REPO=$(abspath $(firstword $(REPOS))) go test -count=1 -v -tags bench -timeout 1h -run BenchSwitching ./batch/harness
+
+# PYTHON_REPOS are libraries that pip can install.
+bench-python: build
+	@.ci/ensure bwrap jq pip3
+	for repository in $(PYTHON_REPOS); do .ci/bench-python $$repository || exit 1; done
 
 $(GREMLINS):
 	@echo "Installing gremlins $(GREMLINS_VERSION) into bin/"

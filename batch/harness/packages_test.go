@@ -15,11 +15,11 @@ import (
 
 func pythonTools() string { return filepath.Join(testCache(), "python-tools") }
 
-// usePackages confines pip to pytest and setuptools, which are downloaded once, and to the folder that it returns.
+// usePackages confines pip to pytest, setuptools and pydantic, which are downloaded once, and to the folder that it returns.
 func usePackages(t *testing.T) (index string) {
 	t.Helper()
 	must(t, os.MkdirAll(testCache(), 0o700), folder.Once(t.Context(), pythonTools(), func(staged string) error {
-		for _, args := range [][]string{{"download", "--dest", staged, "pytest", "setuptools", "wheel"}, {"install", "--target", staged + "/installed", "pytest"}} {
+		for _, args := range [][]string{{"download", "--dest", staged, "pytest", "setuptools", "wheel", "pydantic"}, {"install", "--target", staged + "/installed", "pytest", "pydantic"}} {
 			if out, err := exec.CommandContext(t.Context(), "python3", append([]string{"-m", "pip"}, args...)...).CombinedOutput(); err != nil {
 				return fmt.Errorf("pip %s: %w\n%s", args[0], err, out)
 			}

@@ -32,7 +32,7 @@ func TestARunOnAPythonApplication(t *testing.T) {
 			t.Errorf("%s is %s (%s: %s), want reason %q", unit.Symbol, unit.State, unit.Reason, unit.Evidence, want)
 		}
 	}
-	if c := own.Accounting.Counts; c.Units != 27 || c.ForYourEnvironment != 2 {
+	if c := own.Accounting.Counts; c.Units != 30 || c.ForYourEnvironment != 2 {
 		t.Errorf("counts %+v", c)
 	}
 	gaps := fmt.Sprint(own.API.Gaps)
@@ -41,7 +41,7 @@ func TestARunOnAPythonApplication(t *testing.T) {
 			t.Errorf("no gap says %q: %s", cause, gaps)
 		}
 	}
-	for _, want := range []string{"random.seed(0)", "asyncio.run(", "OverflowError", "decode_id(encode_id(n)) == n", "len(subject)", "Box(size=Size.", `monkeypatch.setattr("shop.kinds.UNITS"`} {
+	for _, want := range []string{"random.seed(0)", "asyncio.run(", "OverflowError", "decode_id(encode_id(n)) == n", "len(subject)", "Box(size=Size.", "Signup(name=", `monkeypatch.setattr("shop.kinds.UNITS"`} {
 		if !strings.Contains(string(own.Patch), want) {
 			t.Errorf("the patch lacks %s", want)
 		}

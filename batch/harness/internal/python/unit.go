@@ -100,7 +100,10 @@ func (u *unit) Call(symbol string, args []value.Value) string {
 func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
 	classes, names := map[string][]printer.Class{}, map[string][]string{}
 	for _, test := range tests {
-		if p, known := u.plans[test.Symbol]; known {
+		if i := slices.IndexFunc(u.targets, func(target adapter.Target) bool { return target.Symbol == test.Symbol }); i >= 0 {
+			// A replay brings stored cases, which may be of a signature that has since changed.
+			p, params := u.plans[test.Symbol], value.Type{Kind: value.Record, Fields: u.targets[i].Params}
+			test.Cases = slices.DeleteFunc(slices.Clone(test.Cases), func(c search.Case) bool { return !params.Admits(value.Value{Items: c.Args}) })
 			file, class, _ := strings.Cut(test.Name, "::")
 			classes[file], names[file] = append(classes[file], printer.Class{Name: class, Plan: p, Cases: test.Cases}), append(names[file], test.Name)
 		}

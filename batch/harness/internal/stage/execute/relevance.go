@@ -43,51 +43,71 @@ func (e *execution) judgeOwnTests(ctx context.Context, u *testedUnit) error {
 		return trace.Documents || trace.Duration-b.startUp > relevanceSpeed || len(executed[trace.Test]) < leastEvidence
 	})
 	slices.SortStableFunc(traces, func(x, y adapter.Trace) int { return cmp.Compare(len(executed[x.Test]), len(executed[y.Test])) })
+	var suspects []*suspect
 	budget := relevanceTrials
 	for i, trace := range traces {
-		sites := executed[trace.Test]
+		s := &suspect{test: &traces[i], mutants: executed[trace.Test]}
 		// Only a later test can stand in, so of two equal ones the second stays.
-		wider := slices.DeleteFunc(slices.Clone(traces[i+1:]), func(other adapter.Trace) bool { return !within(sites, executed[other.Test]) })
-		if len(wider) == 0 && u.killers[trace.Test] {
-			e.relevance.Examined.Application++
-			continue
+		for j := i + 1; j < len(traces); j++ {
+			if within(s.mutants, executed[traces[j].Test]) {
+				s.wider = &traces[j]
+			}
 		}
-		if budget -= len(sites); budget < 0 {
-			continue
+		if s.wider != nil || !u.killers[trace.Test] {
+			if budget -= len(s.mutants); budget < 0 {
+				continue
+			}
+			suspects = append(suspects, s)
 		}
 		e.relevance.Examined.Application++
-		killed, err := b.noticedBy(ctx, &trace, sites)
-		if err != nil {
-			return err
+	}
+	return e.judgeSuspects(ctx, b, suspects)
+}
+
+// A suspect is a test that has killed nothing so far, or whose code a wider one runs too.
+type suspect struct {
+	test, wider *adapter.Trace
+	mutants     []int
+}
+
+func (e *execution) judgeSuspects(ctx context.Context, b *bench, suspects []*suspect) error {
+	noticed, err := b.noticed(ctx, suspects)
+	var standIns []*suspect
+	for i, s := range suspects {
+		standIn := &suspect{test: s.wider}
+		if standIns = append(standIns, standIn); s.wider != nil && len(noticed[i]) >= leastEvidence {
+			standIn.mutants = noticed[i]
 		}
-		if len(killed) == 0 {
-			e.propose(trace.Test, runs.ClassObsolete, fmt.Sprintf("passes under every one of the %d mutants that it executes, so it may check nothing.", len(sites)))
-		}
-		if len(wider) == 0 || len(killed) < leastEvidence {
-			continue
-		}
-		other := &wider[len(wider)-1]
-		also, err := b.noticedBy(ctx, other, killed)
-		if err != nil {
-			return err
-		}
-		if budget -= len(killed); len(also) == len(killed) {
-			e.propose(trace.Test, runs.ClassRedundant, fmt.Sprintf("notices %d of the %d mutants that it executes. %s executes them all, and notices the same %[1]d.", len(killed), len(sites), other.Test))
+	}
+	also, againErr := b.noticed(ctx, standIns)
+	if err := cmp.Or(err, againErr); err != nil {
+		return err
+	}
+	for i, s := range suspects {
+		switch killed := len(noticed[i]); {
+		case killed == 0:
+			e.propose(s.test.Test, runs.ClassObsolete, fmt.Sprintf("passes under every one of the %d mutants that it executes, so it may check nothing.", len(s.mutants)))
+		case len(also[i]) == killed:
+			e.propose(s.test.Test, runs.ClassRedundant, fmt.Sprintf("notices %d of the %d mutants that it executes. %s executes them all, and notices the same %[1]d.", killed, len(s.mutants), s.wider.Test))
 		}
 	}
 	return nil
 }
 
-func (b *bench) noticedBy(ctx context.Context, trace *adapter.Trace, switches []int) ([]int, error) {
+// noticed returns, for each suspect, those of its mutants under which its test does not pass.
+func (b *bench) noticed(ctx context.Context, suspects []*suspect) ([][]int, error) {
 	var trials []adapter.Trial
-	for _, id := range switches {
-		trials = append(trials, trial(id, trace))
+	var owners []int
+	for i, s := range suspects {
+		for _, id := range s.mutants {
+			trials, owners = append(trials, trial(id, s.test)), append(owners, i)
+		}
 	}
 	results, err := b.build.Try(ctx, trials)
-	var noticed []int
+	noticed := make([][]int, len(suspects))
 	for i, result := range results {
 		if status := Status(result); status == runs.Killed || status == runs.TimedOut {
-			noticed = append(noticed, switches[i])
+			noticed[owners[i]] = append(noticed[owners[i]], trials[i].Switch)
 		}
 	}
 	return noticed, err

@@ -96,9 +96,9 @@ func (s Shape) Type() *value.Type {
 		return &value.Type{Kind: value.Uint, Bits: 29}
 	case "float", "Decimal", "timedelta":
 		return &value.Type{Kind: value.Float, Bits: 64}
-	case "str":
+	case "str", "StringIO":
 		return &value.Type{Kind: value.String, Declared: s.Declared}
-	case "bytes":
+	case "bytes", "BytesIO":
 		return &value.Type{Kind: value.Bytes}
 	case "list", "tuple", "set", "frozenset":
 		return &value.Type{Kind: value.List, Elem: items[0]}

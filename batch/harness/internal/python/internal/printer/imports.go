@@ -9,7 +9,7 @@ import (
 )
 
 // Names that tests use for themselves, or that pytest would take for something else.
-var reserved = strings.Fields(`pytest asyncio random datetime decimal dataclasses enum itertools abc sys pathlib plain begin row self request
+var reserved = strings.Fields(`pytest asyncio random datetime decimal dataclasses enum itertools abc sys io pathlib plain begin row self request
 	result subject expected after error message caught method arguments before init options getattr str float set frozenset isinstance list tuple map vars len repr holds monkeypatch`)
 
 // imports gives each name that a file takes from a module one that nothing else has.

@@ -85,6 +85,10 @@ func (im *imports) scalar(kind string, v value.Value) string {
 		return quote(text)
 	case "bytes":
 		return quoteBytes(text)
+	case "StringIO":
+		return im.module("io") + ".StringIO(" + quote(text) + ")"
+	case "BytesIO":
+		return im.module("io") + ".BytesIO(" + quoteBytes(text) + ")"
 	case "bool":
 		return map[bool]string{true: "True", false: "False"}[text == "true"]
 	case "float":

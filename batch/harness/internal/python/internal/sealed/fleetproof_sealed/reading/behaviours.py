@@ -10,7 +10,20 @@ from fleetproof_sealed.reading.shapes import ENUMS, Shape, Shaper, Unsupported, 
 from fleetproof_sealed.reading.usage import Use
 
 MOST_STEPS = 4
-PROTOCOL = {"__len__", "__str__", "__repr__", "__call__", "__getitem__", "__contains__", "__iter__", "__eq__", "__lt__", "__add__"}
+PROTOCOL = {
+    "__len__",
+    "__str__",
+    "__repr__",
+    "__call__",
+    "__getitem__",
+    "__setitem__",
+    "__delitem__",
+    "__contains__",
+    "__iter__",
+    "__eq__",
+    "__lt__",
+    "__add__",
+}
 
 
 class Table(TypedDict):
@@ -106,6 +119,7 @@ class Planner:
         else:
             plan["params"] = shaper.parameters(definition, literals.calls(definition.name, examples))
             plan["watched"] = [name for name in _changed(definition) if any(shape["key"] == name for shape in plan["params"])]
+            plan["watched"] += [shape["key"] for shape in plan["params"] if shape["kind"].endswith("IO")]
         if definition.owner and isinstance(node, FunctionNode) and not definition.decorators & {"staticmethod", "classmethod"}:
             reached += self._add_subject(plan, shaper, definition, definition.owner)
         tables = list(dict.fromkeys(table for known in reached for table in self.graph.tables(known)))
@@ -127,7 +141,11 @@ class Planner:
         steps: list[Shape] = []
         used = self.graph.reach(owner)
         for member in self.project.members(owner).values():
-            plain = isinstance(member.node, ast.FunctionDef) and not member.decorators and not member.name.startswith("_")
+            plain = (
+                isinstance(member.node, ast.FunctionDef)
+                and not member.decorators
+                and (member.name[0] != "_" or member.name == "__setitem__")
+            )
             if plain and len(steps) < MOST_STEPS and self._changes_self(member) and not self.graph.obstacle(member):
                 try:
                     steps.append(

@@ -110,8 +110,19 @@ class Graph:
         )
 
     def _changes(self, function: Definition) -> list[Definition]:
-        targets = [changed_by(node) for node in ast.walk(function.node)] if isinstance(function.node, FunctionNode) else []
-        return [changed for target in targets if target and (changed := self.find(function, target))]
+        found = []
+        for node in ast.walk(function.node) if isinstance(function.node, FunctionNode) else []:
+            changed = self.find(function, target) if (target := changed_by(node)) else None
+            # Base.clear(self) changes an instance, and not the class.
+            through_class = (
+                isinstance(node, ast.Call)
+                and changed
+                and isinstance(changed.node, ast.ClassDef)
+                and getattr(node.func, "value", None) is target
+            )
+            if changed and not through_class:
+                found.append(changed)
+        return found
 
     def _called(self, start: Definition) -> list[Definition]:
         # What a variable's value was made by has run at import, and does not run again.

@@ -14,7 +14,13 @@ SETS = {"set": "set", "abstractset": "set", "mutableset": "set", "frozenset": "f
 MAPPINGS = {"dict", "mapping", "mutablemapping"}
 ENUMS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"}
 WITH_FIELDS = {"NamedTuple", "BaseModel", "TypedDict"}
-TEXTS = {"AnyStr", "Text", "LiteralString", "EmailStr"}
+STAND_INS = {
+    **dict.fromkeys(["AnyStr", "Text", "LiteralString", "EmailStr", "Hashable"], "str"),
+    **dict.fromkeys(["SupportsInt", "SupportsIndex", "Integral", "PositiveInt", "NonNegativeInt"], "int"),
+    **dict.fromkeys(["SupportsFloat", "Real", "Number"], "float"),
+    **dict.fromkeys(["IO", "TextIO", "StringIO"], "StringIO"),
+    **dict.fromkeys(["BinaryIO", "BytesIO"], "BytesIO"),
+}
 
 
 class Shape(TypedDict, total=False):
@@ -124,8 +130,8 @@ class Shaper:
         def inner(index: int, inner_use: Use | None) -> Shape:
             return self.of(inside, args[index] if index < len(args) else None, inner_use or Use(), depth + 1)
 
-        if name in SCALARS or name in TEXTS:
-            kind = "str" if name in TEXTS else name
+        if name in SCALARS or name in STAND_INS:
+            kind = "BytesIO" if name == "IO" and args and last_name(args[0]) == "bytes" else STAND_INS.get(name, name)
             return {"kind": kind, "declared": [wire.text(text) for text in dict.fromkeys(use.texts) if kind == "str"]}
         if name in ("Any", "object"):
             return self._guess(inside, use, depth)

@@ -1,5 +1,6 @@
 """The command that runs the search's jobs, each in a fork. It follows the rules of search.Mode."""
 
+import itertools
 import mmap
 import os
 import signal
@@ -55,7 +56,7 @@ class Runner:
         for mutant in job["mutants"]:
             self.living[hooks.loaded.edits[mutant].block].add(mutant)
         self.time_outs: Counter[int] = Counter()
-        self.spent = 0
+        self.spent, self.per_call = 0, 0
 
     def run(self, say: forks.Say) -> None:
         def die(ending: str, message: str) -> NoReturn:
@@ -82,7 +83,7 @@ class Runner:
 
     def examine(self, i: int, case: CodeType, duty: list[int] | None) -> dict[str, Any]:
         original = self.call(i, case, 0, 0, PATIENT_STEP_LIMIT if self.job["mode"] == "patient" else STEP_LIMIT)
-        self.spent += original.steps
+        self.spent += original.steps + self.per_call
         if (original.kind == "returned" and not calls.fits(original)) or (original.kind == "out-of-steps" and not _may_hang(original)):
             original = calls.Ending("unwieldy")
         novel = self.explores and not _features(original) <= self.seen
@@ -90,6 +91,8 @@ class Runner:
         stable = cache(lambda: all(self.call(i, case, 0, w + 1, 2 * STEP_LIMIT).passes(original) for w in range(worlds)))
         if original.kind == "returned" and (novel or not self.explores) and not stable():
             original = calls.Ending("unstable")
+        if original.kind == "returned" and (novel or not self.per_call):
+            self.per_call = max(self.per_call, _work_of(partial(self.call, i, case, 0, 0, STEP_LIMIT)))
         kills = []
         for mutant in [] if original.kind != "returned" else duty if duty is not None else self.worth_trying(original, novel):
             block = hooks.loaded.edits[mutant].block
@@ -132,7 +135,7 @@ class Runner:
     ) -> bool:
         limit = 4 * original.steps + 1000
         mutated = call(mutant, 0, limit)
-        self.spent += max(mutated.steps, original.steps) + STEPS_PER_CALL
+        self.spent += max(mutated.steps, original.steps) + self.per_call
         if mutated.steps > limit:
             self.time_outs[mutant] += 1
             if self.time_outs[mutant] >= TIME_OUTS_TRIED:
@@ -145,6 +148,16 @@ class Runner:
             PROGRESS.pack_into(self.progress, 0, PROGRESS.unpack(self.progress)[0], mutant)
             self.die("died", "")
         return True
+
+
+def _work_of(call: Callable[[], calls.Ending]) -> int:
+    """What a call costs beyond its steps, mostly in libraries. Unlike its time, that is the same on every machine."""
+    events = itertools.count()
+    sys.setprofile(lambda *_: next(events))
+    steps = call().steps
+    sys.setprofile(None)
+    # Coarse, since a collection of garbage may add a few.
+    return max(STEPS_PER_CALL, 1 << (max(next(events) - 4 * steps, 1).bit_length() & ~1))
 
 
 def _may_hang(ending: calls.Ending) -> bool:

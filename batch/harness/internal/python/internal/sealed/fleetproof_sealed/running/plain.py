@@ -12,6 +12,8 @@ def plain(value: object) -> object:
         return value.name
     if value is None or isinstance(value, (str, bytes, int, float)):
         return value
+    if hasattr(value, "getvalue"):
+        return value.getvalue()
     if isinstance(value, abc.Mapping):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, (tuple, set, frozenset)):
