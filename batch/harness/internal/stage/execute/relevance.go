@@ -42,6 +42,9 @@ func (e *execution) judgeOwnTests(ctx context.Context, u *testedUnit) error {
 	traces := slices.DeleteFunc(slices.Clone(b.traces), func(trace adapter.Trace) bool {
 		return trace.Documents || trace.Duration-b.startUp > relevanceSpeed || len(executed[trace.Test]) < leastEvidence
 	})
+	for i := range traces {
+		traces[i].Functions = slices.Sorted(slices.Values(traces[i].Functions))
+	}
 	slices.SortStableFunc(traces, func(x, y adapter.Trace) int { return cmp.Compare(len(executed[x.Test]), len(executed[y.Test])) })
 	var suspects []*suspect
 	budget := relevanceTrials
@@ -49,7 +52,8 @@ func (e *execution) judgeOwnTests(ctx context.Context, u *testedUnit) error {
 		s := &suspect{test: &traces[i], mutants: executed[trace.Test]}
 		// Only a later test can stand in, so of two equal ones the second stays.
 		for j := i + 1; j < len(traces); j++ {
-			if within(s.mutants, executed[traces[j].Test]) {
+			// A function may have no mutant at all, and still need its test.
+			if within(s.mutants, executed[traces[j].Test]) && within(trace.Functions, traces[j].Functions) {
 				s.wider = &traces[j]
 			}
 		}
