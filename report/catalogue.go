@@ -31,6 +31,8 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"intake", "worklist.json", "reviewer", "Every package of the dependency graph, and which are in scope."},
 	{"intake", "vulns.json", "security", "The advisory lookup: its source, and what matched."},
 	{"intake", "sbom.*", "audit", "The bill of materials, in CycloneDX."},
+	{"analyze", "pipeline.json", "security", "The CI definitions that were read, and their gaps."},
+	{"triage", "pipeline.json", "reviewer", "Each of those gaps as a finding, with the change that corrects it."},
 	{"analyze", runs.FactsFile.Name, "reviewer", "The package's risk score and the budget that it earned."},
 	{"analyze", runs.APIFile.Name, "machine", "The public functions and methods, and what keeps any from being tested."},
 	{"analyze", runs.ExposuresFile.Name, "security", "Each advisory, with the imports and call sites that bear on it."},

@@ -143,14 +143,16 @@ func pipelineGapsStated(j *judge) string {
 	}
 	j.judged++
 	var findings []runs.Finding
-	for _, p := range j.packages() {
-		j.need(p.Path(runs.TriageFile), p.Triage != nil)
-		findings = append(findings, findingsOf(p, runs.ClassPipeline)...)
+	if j.need(runs.PipelineTriageFile, j.run.PipelineTriage != nil) {
+		findings = j.run.PipelineTriage.Findings
+	}
+	for _, file := range pipeline.Unread {
+		j.unknown("The CI definition %s was not read: %s.", file.Subject, file.Reason)
 	}
 	for _, gap := range pipeline.Gaps {
 		if len(j.missing) == 0 && !slices.ContainsFunc(findings, func(f runs.Finding) bool { return f.Subject == gap.Subject }) {
 			j.fail("The pipeline gap in %s is not a finding.", gap.Subject)
 		}
 	}
-	return fmt.Sprintf("The run read %s, and each of %s is a finding.", Count(len(pipeline.Files), "CI definition"), Count(len(pipeline.Gaps), "gap"))
+	return fmt.Sprintf("The run read %s and found %s, each of which is a finding.", Count(len(pipeline.Files), "CI definition"), Count(len(pipeline.Gaps), "gap"))
 }

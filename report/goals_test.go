@@ -40,7 +40,7 @@ func newSubject() *subject {
 		}},
 		Triage: &runs.Triage{
 			Tests:    []runs.TestDecision{{Name: "TestA", Action: runs.ActionAccept}},
-			Findings: []runs.Finding{{Class: runs.ClassPipeline, Subject: "ci.yml", Evidence: runs.PipelineFile}},
+			Findings: []runs.Finding{{Class: runs.ClassDefect, Subject: "A", Evidence: runs.PipelineFile}},
 		},
 		Accounting: &runs.Accounting{Units: []runs.Unit{{Symbol: "A", State: runs.Validated}, {Symbol: "B", State: runs.StatedGap, Reason: runs.ReasonFlaky}}},
 		Patch:      []byte(addsTest),
@@ -50,15 +50,16 @@ func newSubject() *subject {
 	app.Accounting.Counts = runs.CountUnits(app.Accounting)
 	app.Packet = &runs.Packet{TestsInPatch: []string{"TestA"}, Counts: new(report.PacketCounts(app)), Cites: []string{runs.PipelineFile}, Generated: start.Add(2 * time.Hour)}
 	return &subject{app: app, verification: runs.Verification{Trust: runs.Intact, Statements: []runs.SignedStatement{{Valid: true, KeyID: "sha256:1"}}}, Run: &runs.Run{
-		Files:     []string{runs.PipelineFile, "attest/app/statement.dsse.json", "attest/statement.dsse.json", "packet/app/packet.md"},
-		Record:    runs.Record{Format: runs.Format, Repository: "app", Mode: runs.ModeRescan, Started: start, Status: runs.Finished},
-		Selfcheck: &runs.Selfcheck{Passed: true, Checks: []runs.Check{{Status: runs.Pass}}, Sandbox: runs.Probe{Status: runs.Pass}, Generated: start},
-		Worklist:  &runs.Worklist{Created: start.Add(time.Second)},
-		Lookup:    &runs.Lookup{Status: runs.Pass},
-		Pipeline:  &runs.Pipeline{Gaps: []runs.Gap{{Subject: "ci.yml"}}},
-		Summary:   &runs.AccountingSummary{Counts: app.Accounting.Counts},
-		Packages:  []*runs.Package{app},
-		Sandboxes: map[string]*runs.SandboxRecord{sandboxFile: {Isolation: runs.Isolation{Network: "none", Secrets: "none", Root: "read-only", Disposable: true}}},
+		Files:          []string{runs.PipelineFile, "attest/app/statement.dsse.json", "attest/statement.dsse.json", "packet/app/packet.md"},
+		Record:         runs.Record{Format: runs.Format, Repository: "app", Mode: runs.ModeRescan, Started: start, Status: runs.Finished},
+		Selfcheck:      &runs.Selfcheck{Passed: true, Checks: []runs.Check{{Status: runs.Pass}}, Sandbox: runs.Probe{Status: runs.Pass}, Generated: start},
+		Worklist:       &runs.Worklist{Created: start.Add(time.Second)},
+		Lookup:         &runs.Lookup{Status: runs.Pass},
+		Pipeline:       &runs.Pipeline{Gaps: []runs.PipelineGap{{Gap: runs.Gap{Subject: "ci.yml"}}}},
+		PipelineTriage: &runs.Triage{Findings: []runs.Finding{{Class: runs.ClassPipeline, Subject: "ci.yml"}}},
+		Summary:        &runs.AccountingSummary{Counts: app.Accounting.Counts},
+		Packages:       []*runs.Package{app},
+		Sandboxes:      map[string]*runs.SandboxRecord{sandboxFile: {Isolation: runs.Isolation{Network: "none", Secrets: "none", Root: "read-only", Disposable: true}}},
 	}}
 }
 
@@ -122,7 +123,8 @@ func TestEachGoalCanBeMissed(t *testing.T) {
 		{"G11", runs.NotMeasured, "no compile", func(s *subject) {
 			s.app.Mutation, s.app.API.Gaps = &runs.Mutation{}, []runs.Gap{{Reason: "no compile"}}
 		}},
-		{"G12", runs.NotMet, "not a finding", func(s *subject) { s.app.Triage.Findings = nil }},
+		{"G12", runs.NotMet, "not a finding", func(s *subject) { s.PipelineTriage.Findings = nil }},
+		{"G12", runs.NotMeasured, "Jenkinsfile was not read", func(s *subject) { s.Pipeline.Unread = []runs.Gap{{Subject: "Jenkinsfile"}} }},
 		{"G13", runs.NotMet, "no reason", func(s *subject) { s.app.Accounting.Units[1].Reason = "" }},
 		{"G13", runs.NotMet, "listed twice", func(s *subject) { s.app.Accounting.Units[1].Symbol = "A" }},
 		{"G13", runs.NotMet, "do not add up", func(s *subject) { s.app.Accounting.Counts.Validated++ }},

@@ -40,6 +40,7 @@ func addWork(d *Document, run *runs.Run) {
 	}
 	d.add("gaps", "What was left out", leftOut...)
 	d.add("advisories", "Advisories", advisoryBlocks(run)...)
+	d.add("pipeline", "Pipeline", pipelineBlocks(run)...)
 	for i, p := range run.Packages {
 		if isTested(run, p) {
 			lead := packageLead(p)
@@ -114,6 +115,11 @@ func nextSteps(run *runs.Run, verification runs.Verification) []Line {
 
 func workForTheTeam(run *runs.Run) []Line {
 	var steps, fixes, patches []Line
+	if run.Pipeline != nil {
+		if n := count(run.Pipeline.Gaps, func(gap runs.PipelineGap) bool { return gap.Kind == runs.PipelineUntrusted }); n > 0 {
+			steps = append(steps, line("Correct ", link(Count(n, "place"), runs.PipelineFile), " where CI may run a stranger's code with the repository's rights."))
+		}
+	}
 	for _, p := range run.Packages {
 		if !p.FirstParty() && p.Exposures != nil {
 			if affected := count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected }); affected > 0 {

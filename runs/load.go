@@ -100,6 +100,7 @@ func (l loader) load() {
 	run.Selfcheck = decode[Selfcheck](l, SelfcheckFile)
 	run.Worklist = decode[Worklist](l, WorklistFile)
 	run.Pipeline = decode[Pipeline](l, PipelineFile)
+	run.PipelineTriage = decode[Triage](l, PipelineTriageFile)
 	run.Summary = decode[AccountingSummary](l, AccountingSummaryFile)
 	if run.Record.Format == Format {
 		run.Lookup = decode[Lookup](l, LookupFile)

@@ -18,6 +18,7 @@ const (
 	LookupFile            = "intake/vulns.json"
 	SBOMFile              = "intake/sbom.new.cdx.json"
 	PipelineFile          = "analyze/pipeline.json"
+	PipelineTriageFile    = "triage/pipeline.json"
 	AccountingSummaryFile = "triage/accounting-summary.json"
 	AttestFolder          = "attest"
 	AssessmentFile        = "assess/assess.json"

@@ -100,6 +100,22 @@ type CallSite struct {
 
 // Pipeline is what the repository's CI definitions show.
 type Pipeline struct {
-	Files []string `json:"files"`
-	Gaps  []Gap    `json:"gaps"` // each Subject is the Subject of a pipeline finding
+	Files  []string      `json:"files"`
+	Gaps   []PipelineGap `json:"gaps"`
+	Unread []Gap         `json:"unread,omitempty"`
+}
+
+// Kinds of PipelineGap.
+const (
+	PipelineUntrusted = "untrusted-code"
+	PipelineMutable   = "mutable-reference"
+	PipelinePiped     = "piped-download"
+	PipelineAbsent    = "no-ci"
+)
+
+// A PipelineGap is one weakness. Its Subject is a file and line, and the Subject of its finding.
+type PipelineGap struct {
+	Gap
+	Kind string `json:"kind"`
+	Fix  string `json:"correcting_change"`
 }

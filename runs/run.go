@@ -17,10 +17,12 @@ type Run struct {
 	Worklist  *Worklist
 	Lookup    *Lookup
 	Pipeline  *Pipeline
-	Summary   *AccountingSummary
-	Packages  []*Package
-	Sandboxes map[string]*SandboxRecord // by path
-	Pruned    *Pruned
+	// PipelineTriage holds the findings that belong to no package.
+	PipelineTriage *Triage
+	Summary        *AccountingSummary
+	Packages       []*Package
+	Sandboxes      map[string]*SandboxRecord // by path
+	Pruned         *Pruned
 	// A quiet night has Carried, and Source if that run lies beside it.
 	Carried *Carried
 	Source  *Run

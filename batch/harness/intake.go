@@ -54,6 +54,7 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	if env.Project, err = r.openProject(ctx, workspace); err != nil {
 		return err
 	}
+	env.Source = os.DirFS(workspace.Source)
 	maps.Copy(r.record.Tools, env.Project.Tools())
 	env.Run.Record = r.record
 	return intake.Run(ctx, env, r.lookUp, omitted)

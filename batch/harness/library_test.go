@@ -55,7 +55,7 @@ func TestARunOnALibrary(t *testing.T) {
 func (l libraryRun) checkGoals(t *testing.T) {
 	verification := evidence.Verify(l.Run, nil)
 	for _, goal := range report.Assess(l.Run, verification).Goals {
-		if want := cmp.Or(map[string]runs.Verdict{"G3": runs.NotApplicable, "G12": runs.NotMeasured}[goal.ID], runs.Met); goal.Verdict != want {
+		if want := cmp.Or(map[string]runs.Verdict{"G3": runs.NotApplicable}[goal.ID], runs.Met); goal.Verdict != want {
 			t.Errorf("%s is %s, want %s: %s", goal.ID, goal.Verdict, want, goal.Measurement)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"time"
@@ -24,6 +25,7 @@ type Env struct {
 	Starting []runs.FailingCase
 	Replayed *runs.Run // nil unless this is a replay
 	Previous string    // the folder of the run whose cases generation starts from, if any
+	Source   fs.FS     // the commit
 	Project  adapter.Project
 	Sandbox  *Recorder
 	Progress func(detail string)

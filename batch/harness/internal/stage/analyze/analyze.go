@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/pipeline"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Run writes the facts of every package in scope.
+// Run writes the facts of the repository's CI, and of every package in scope.
 func Run(ctx context.Context, env *stage.Env) error {
+	if err := env.JSON(runs.PipelineFile, pipeline.Read(env.Source)); err != nil {
+		return err
+	}
 	for _, p := range env.Run.Packages {
 		env.Progress(p.Package)
 		describe := exposures

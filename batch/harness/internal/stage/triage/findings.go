@@ -109,3 +109,18 @@ func unnoticed(p *runs.Package) []runs.Finding {
 	}
 	return []runs.Finding{finding(runs.ClassCoverageGap, p.Package, 0.5, toTeam, p.Path(runs.MutationFile), summary)}
 }
+
+func pipelineFindings(pipeline *runs.Pipeline) []runs.Finding {
+	found := []runs.Finding{}
+	for _, gap := range pipeline.Gaps {
+		confidence, route := 0.9, toTeam
+		switch gap.Kind {
+		case runs.PipelineUntrusted: // conditions and approvals, which are not read, may keep strangers out
+			confidence, route = 0.6, toSecurity
+		case runs.PipelineAbsent: // it may be defined elsewhere
+			confidence = 0.6
+		}
+		found = append(found, finding(runs.ClassPipeline, gap.Subject, confidence, route, runs.PipelineFile, gap.Reason+" "+gap.Fix))
+	}
+	return found
+}

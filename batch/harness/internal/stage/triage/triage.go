@@ -2,6 +2,7 @@
 package triage
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -31,7 +32,10 @@ func Run(env *stage.Env) error {
 			return err
 		}
 	}
-	return env.JSON(runs.AccountingSummaryFile, runs.AccountingSummary{Counts: runs.CountUnits(accountings...)})
+	return errors.Join(
+		env.JSON(runs.PipelineTriageFile, runs.Triage{Threshold: threshold, Tests: []runs.TestDecision{}, Findings: pipelineFindings(env.Run.Pipeline)}),
+		env.JSON(runs.AccountingSummaryFile, runs.AccountingSummary{Counts: runs.CountUnits(accountings...)}),
+	)
 }
 
 // Decide accepts a test only if it passes and has been seen to notice a change.

@@ -96,7 +96,7 @@ def resolve(request: Request) -> dict[str, Any]:
             {
                 "name": name,
                 "version": each["metadata"]["version"],
-                "digest": each["download_info"].get("archive_info", {}).get("hash", ""),
+                "digest": json.dumps(each["download_info"].get("archive_info") or each["download_info"], sort_keys=True),
                 "depth": depths.get(name, 0),
                 "production": name in production,
                 "requires": sorted(edges.get(name, [])),
