@@ -133,6 +133,9 @@ func Index(run *runs.Run) runs.Index {
 		Stages:   map[string]runs.IndexStage{"assess": {Present: run.Has(runs.AssessmentFile)}},
 		Packages: []runs.IndexPackage{}, Catalogue: catalogue(run.Files),
 	}
+	if r.Base != "" {
+		index.Base = &r.Base
+	}
 	for _, stage := range stages {
 		index.Stages[stage.folder] = runs.IndexStage{Present: hasFolder(run, stage.folder)}
 	}

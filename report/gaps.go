@@ -16,6 +16,7 @@ func gapsOf(run *runs.Run) []citedGap {
 	var gaps []citedGap
 	if run.Worklist != nil {
 		gaps = citeGaps(slices.Concat(run.Worklist.Untested, run.Worklist.Gaps), runs.WorklistFile)
+		gaps = append(gaps, citeGaps(atBase(run.Worklist.BaseGaps), runs.WorklistFile)...)
 	}
 	if run.Lookup != nil {
 		gaps = append(gaps, citeGaps(run.Lookup.Gaps, runs.LookupFile)...)
@@ -35,11 +36,25 @@ func packageGaps(p *runs.Package) []citedGap {
 	if p.API != nil {
 		gaps = append(gaps, citeGaps(p.API.Gaps, p.Path(runs.APIFile))...)
 	}
+	if p.API != nil && p.API.Changes != nil {
+		gaps = append(gaps, citeGaps(atBase(p.API.Changes.BaseGaps), p.Path(runs.APIFile))...)
+	}
+	if p.Manifest != nil && p.Manifest.Comparison != nil {
+		gaps = append(gaps, citeGaps(atBase(p.Manifest.Comparison.Gaps), p.Path(runs.ManifestFile))...)
+	}
 	if p.Results != nil {
 		gaps = append(gaps, citeGaps(p.Results.Gaps, p.Path(runs.ResultsFile))...)
 	}
 	if p.Mutation != nil {
 		gaps = append(gaps, citeGaps(p.Mutation.Gaps, p.Path(runs.MutationFile))...)
+	}
+	return gaps
+}
+
+func atBase(gaps []runs.Gap) []runs.Gap {
+	gaps = slices.Clone(gaps)
+	for i := range gaps {
+		gaps[i].Subject += " at the base"
 	}
 	return gaps
 }

@@ -71,14 +71,14 @@ func keptTestsRan(j *judge) string {
 			// The other harness records the re-run for the package, and not for each test.
 			case !ranAgain || j.run.Record.Format == runs.Format && !ran(result.Versions.Rerun):
 				j.fail("%s has no result from the flake re-run.", name)
-			case hasBase && (result.Versions.Old == runs.NoVersion || result.Versions.Old == ""):
+			case hasBase && (result.Versions.Old == runs.NoVersion || result.Versions.Old == "" || result.Versions.Old == runs.NotRun && j.run.Record.Format == runs.Format):
 				j.fail("%s has no result on base.", name)
 			}
 		}
 	}
 	where := "on head and again for flakes; a rescan has no base"
 	if hasBase {
-		where = "on head, again for flakes, and on base"
+		where = "on head, again for flakes, and on base where it has their functions"
 	}
 	return j.either("No test is in a patch.", "%s in a patch ran %s.", Count(j.judged, "test"), where)
 }

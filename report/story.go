@@ -32,6 +32,7 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 
 // addWork adds the sections about what the stages did.
 func addWork(d *Document, run *runs.Run) {
+	d.add("base", "Against the base", baseBlocks(run)...)
 	d.add("decisions", "Decisions", decisions(run))
 	d.add("actions", "Actions", actions(run)...)
 	leftOut := gapBlocks(gapsOf(run))
@@ -126,6 +127,9 @@ func workForTheTeam(run *runs.Run) []Line {
 				steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code uses symbols named in ",
 					link(Count(affected, "advisory"), p.Path(runs.ExposuresFile)), "."))
 			}
+		}
+		if changed := findingsOf(p, runs.ClassBehaviour); len(changed) > 0 && run.Record.Base != "" {
+			fixes = append(fixes, line("Confirm ", link(Count(len(changed), "change"), p.Path(runs.TriageFile)), " of behaviour in ", code(p.Package), "."))
 		}
 		if defects := findingsOf(p, runs.ClassDefect); len(defects) > 0 {
 			fixes = append(fixes, line("Look at ", link(Count(len(defects), "possible defect"), p.Path(runs.TriageFile)), " in ", code(p.Package), "."))

@@ -44,6 +44,7 @@ const (
 // The sealed runs of a package's tests, each with a folder under execute/.
 const (
 	RunHead     = "new"
+	RunBase     = "old"
 	RunAgain    = "new-rerun"
 	RunBaseline = "baseline" // the repository's own suite
 	RunMerged   = "merged"   // that suite together with the generated tests

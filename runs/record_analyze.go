@@ -46,6 +46,15 @@ type API struct {
 	Behaviours []Behaviour `json:"behaviours"`
 	Excluded   []Exclusion `json:"excluded,omitempty"`
 	Gaps       []Gap       `json:"gaps,omitempty"` // parts that do not build, in the compiler's words
+	Changes    *APIChanges `json:"since_base,omitempty"`
+}
+
+// APIChanges lists behaviours by what became of them since the base.
+type APIChanges struct {
+	Added    []string `json:"added,omitempty"`
+	Removed  []string `json:"removed,omitempty"`
+	Changed  []string `json:"changed,omitempty"` // the text of their signatures differs
+	BaseGaps []Gap    `json:"base_gaps,omitempty"`
 }
 
 // A Behaviour is a public function or method.

@@ -7,19 +7,35 @@ import (
 
 // Manifest is what generation produced for one package, and what it left out.
 type Manifest struct {
-	Package   string        `json:"package"`
-	Model     *Model        `json:"model"`
-	Generator Generator     `json:"generator,omitzero"`
-	Files     []TestFile    `json:"files"`
-	Discarded []Discard     `json:"discarded"`
-	Crashes   []Crash       `json:"crashes,omitempty"`
-	Starting  []FailingCase `json:"starting_cases,omitempty"` // from the seed store, tried first
-	TakenFrom string        `json:"taken_from_run,omitempty"` // in a replay that executes stored tests
-	Attempts  []Attempt     `json:"attempts,omitempty"`
-	Tried     int           `json:"cases_tried"`
+	Package    string        `json:"package"`
+	Model      *Model        `json:"model"`
+	Generator  Generator     `json:"generator,omitzero"`
+	Files      []TestFile    `json:"files"`
+	Discarded  []Discard     `json:"discarded"`
+	Crashes    []Crash       `json:"crashes,omitempty"`
+	Starting   []FailingCase `json:"starting_cases,omitempty"` // from the seed store, tried first
+	TakenFrom  string        `json:"taken_from_run,omitempty"` // in a replay that executes stored tests
+	Comparison *Comparison   `json:"against_base,omitempty"`
+	Attempts   []Attempt     `json:"attempts,omitempty"`
+	Tried      int           `json:"cases_tried"`
 	// Inexact lists why the same seed might not give the same tests.
 	Inexact   []string  `json:"inexact,omitempty"`
 	Generated time.Time `json:"generated"`
+}
+
+// A Comparison is the same calls at the base and at the head.
+type Comparison struct {
+	Inputs      map[string]int `json:"inputs"` // how many were compared, by symbol
+	Differences []Difference   `json:"differences"`
+	Gaps        []Gap          `json:"gaps,omitempty"`
+}
+
+// A Difference is the simplest call found whose results have changed.
+type Difference struct {
+	Symbol     string `json:"symbol"`
+	Reproducer string `json:"reproducer"`
+	Old        string `json:"old"`
+	New        string `json:"new"`
 }
 
 // Model names a model that wrote tests.

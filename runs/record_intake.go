@@ -15,6 +15,11 @@ type Gap struct {
 const (
 	ChangeFirstParty = "first_party"
 	ChangeNone       = "unchanged"
+	ChangeAdded      = "added"
+	ChangeRemoved    = "removed"
+	ChangeBumped     = "bumped"
+	ChangeDowngraded = "downgraded"
+	ChangeUnknown    = "unknown" // it is in one graph, and the other has gaps
 )
 
 // Values of Item.Reachable. They are about imports, not calls.
@@ -38,6 +43,8 @@ type Worklist struct {
 	Gaps     []Gap       `json:"gaps,omitempty"`     // parts of the graph that did not resolve
 	Untested []Gap       `json:"untested,omitempty"` // parts that were resolved, and that no adapter can test
 	Omitted  []Exclusion `json:"omitted,omitempty"`  // entries of the commit that the run did not see
+	Removed  []Item      `json:"removed,omitempty"`  // in the base's graph, and not in Items
+	BaseGaps []Gap       `json:"base_gaps,omitempty"`
 }
 
 // Dependencies returns the items that are not the repository's own code.
@@ -56,6 +63,9 @@ type Item struct {
 	Reachable string `json:"reachable"`
 	// Advisories is null when the lookup failed, and empty when it found none.
 	Advisories []string `json:"vulns_new"`
+	// These two are set for a dependency that has changed since the base.
+	OldVersion    string   `json:"old_version,omitempty"`
+	OldAdvisories []string `json:"vulns_old,omitzero"`
 	// Dir is where first-party code lies in the repository.
 	Dir string `json:"dir,omitempty"`
 	// Folder is set for a package in scope, and is where its records lie within each stage.

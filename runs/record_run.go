@@ -41,6 +41,7 @@ type Record struct {
 	Ecosystem      string            `json:"ecosystem,omitempty"`
 	Mode           string            `json:"mode"`
 	Head           string            `json:"head,omitempty"`
+	Base           string            `json:"base,omitempty"`
 	Seed           string            `json:"seed"`
 	Batch          string            `json:"batch,omitempty"`
 	Args           Args              `json:"args"`
@@ -56,6 +57,7 @@ type Record struct {
 // Args are the settings that decide a run's result.
 type Args struct {
 	Head   string   `json:"head,omitempty"` // the ref as it was asked for
+	Base   string   `json:"base,omitempty"`
 	Target string   `json:"target,omitempty"`
 	Keep   string   `json:"keep,omitempty"`
 	Tags   []string `json:"tags,omitempty"`
@@ -126,6 +128,7 @@ const (
 	Skipped       Outcome = "skipped"
 	NotRun        Outcome = "not-run"
 	DidNotCompile Outcome = "did-not-compile"
+	NotAtBase     Outcome = "absent" // the base lacks the function, or declares it otherwise
 	NoVersion     Outcome = "na"
 )
 

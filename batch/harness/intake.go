@@ -27,11 +27,14 @@ func (r *run) resolve(ctx context.Context) (err error) {
 	if r.repository != nil {
 		return nil
 	}
-	if r.repository, err = checkout.Open(ctx, r.request.Location, r.config.Cache); err != nil {
+	if r.repository, err = checkout.Open(ctx, r.request.Location, r.config.Cache, r.record.Args.Head, r.record.Args.Base); err != nil {
 		return err
 	}
 	r.record.Remote = r.repository.Remote
-	r.record.Head, err = r.repository.Resolve(ctx, r.record.Args.Head)
+	if r.record.Head, err = r.repository.Resolve(ctx, r.record.Args.Head); err == nil && r.record.Args.Base != "" {
+		r.record.Mode = runs.ModeDiff
+		r.record.Base, err = r.repository.Resolve(ctx, r.record.Args.Base)
+	}
 	return err
 }
 
@@ -51,8 +54,18 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	if info, err := os.Stat(filepath.Join(workspace.Source, workspace.Dir)); err != nil || !info.IsDir() {
 		return fmt.Errorf("the commit has no folder %s", workspace.Dir)
 	}
-	if env.Project, err = r.openProject(ctx, workspace); err != nil {
+	project, err := openProject(ctx, workspace)
+	if err != nil {
 		return err
+	}
+	if project == nil {
+		return errors.New("there is no go.mod, no Python project, and no lock file or manifest of another ecosystem")
+	}
+	env.Project, r.record.Ecosystem = project, runs.JoinEcosystems(project.Languages())
+	if r.record.Base != "" {
+		if env.Base, err = r.openBase(ctx, workspace); err != nil {
+			return fmt.Errorf("the base: %w", err)
+		}
 	}
 	env.Source = os.DirFS(workspace.Source)
 	maps.Copy(r.record.Tools, env.Project.Tools())
@@ -73,7 +86,27 @@ func (r *run) export(ctx context.Context, dir string) (_ []runs.Exclusion, err e
 	return r.repository.Export(ctx, r.record.Head, dir)
 }
 
-func (r *run) openProject(ctx context.Context, workspace adapter.Workspace) (adapter.Project, error) {
+func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage.Base, error) {
+	workspace.Scratch, workspace.Resolved = filepath.Join(r.work, "base"), nil
+	workspace.Source = filepath.Join(workspace.Scratch, "source")
+	if err := os.MkdirAll(workspace.Source, 0o755); err != nil {
+		return nil, err
+	}
+	if _, err := r.repository.Export(ctx, r.record.Base, workspace.Source); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Join(workspace.Source, workspace.Dir), 0o755); err != nil { // the folder may be new
+		return nil, err
+	}
+	project, err := openProject(ctx, workspace)
+	if project == nil {
+		return &stage.Base{}, err
+	}
+	return &stage.Base{Project: project}, nil
+}
+
+// openProject returns nil for a commit with nothing that can be read.
+func openProject(ctx context.Context, workspace adapter.Workspace) (*inventory.Project, error) {
 	var tested []*inventory.Tested
 	for _, a := range adapters {
 		if project, err := a.Open(ctx, workspace); err != nil {
@@ -82,21 +115,10 @@ func (r *run) openProject(ctx context.Context, workspace adapter.Workspace) (ada
 			tested = append(tested, &inventory.Tested{Adapter: a, Project: project})
 		}
 	}
-	project, err := inventory.Around(tested, workspace)
-	if err != nil {
-		return nil, err
-	}
-	if project == nil {
-		return nil, errors.New("there is no go.mod, no Python project, and no lock file or manifest of another ecosystem")
-	}
-	r.record.Ecosystem = runs.JoinEcosystems(project.Languages())
-	return project, nil
+	return inventory.Around(tested, workspace)
 }
 
 func (r *run) lookUp(ctx context.Context, worklist *runs.Worklist) runs.Lookup {
-	if replayed := r.env.Replayed; replayed != nil {
-		return *replayed.Lookup
-	}
 	items := worklist.Dependencies()
 	if len(items)+len(worklist.Gaps) == 0 {
 		return runs.Lookup{Status: runs.Pass, Source: "no database, since there are no dependencies", Advisories: []runs.Advisory{}}

@@ -7,13 +7,19 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 )
 
-func pythonTools() string { return filepath.Join(testCache(), "python-tools") }
+// pythonTools is apart for each version, since pydantic's wheels are.
+var pythonTools = sync.OnceValue(func() string {
+	version, _ := exec.Command("python3", "--version").Output() // without it, pip fails below
+	return filepath.Join(testCache(), strings.Join(strings.Fields(string(version)), "-"))
+})
 
 // usePackages confines pip to pytest, setuptools and pydantic, which are downloaded once, and to the folder that it returns.
 func usePackages(t *testing.T) (index string) {

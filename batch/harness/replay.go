@@ -37,7 +37,7 @@ func (h *Harness) Replay(ctx context.Context, original *runs.Run, location, root
 		Location: location, Name: original.Record.Repository, Team: original.Record.Team, Seed: s, Args: original.Record.Args,
 		Runs: root, Progress: progress, replayed: original,
 	}
-	request.Args.Head = original.Record.Head
+	request.Args.Head, request.Args.Base = original.Record.Head, original.Record.Base
 	for _, p := range original.Packages {
 		if p.Manifest != nil {
 			request.Starting = append(request.Starting, p.Manifest.Starting...)

@@ -18,6 +18,7 @@ func runCommand() *cli.Command {
 		Name: "run", Usage: "run on one repository, and print the run folder's path", ArgsUsage: "REPO", Before: operands, Action: runOne,
 		Flags: machineFlags(gateFlags(
 			&cli.StringFlag{Name: "head", Usage: "the `REF` to run on", DefaultText: "HEAD"},
+			&cli.StringFlag{Name: "base", Usage: "also say what has changed since `REF`"},
 			choice(&cli.StringFlag{Name: "target", Usage: "what is in scope"}, runs.TargetAll, runs.TargetCode, runs.TargetDependencies),
 			&cli.StringSliceFlag{Name: "tag", Usage: "build with `TAG`; can be repeated"},
 			&cli.StringFlag{Name: "dir", Usage: "run only on the repository's `FOLDER`"},
@@ -49,7 +50,7 @@ func runOne(c *cli.Context) error {
 	}
 	request := harness.Request{
 		Location: c.Args().First(), Name: harness.RepositoryName(c.Args().First()), Seed: s,
-		Args: runs.Args{Head: c.String("head"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget")},
+		Args: runs.Args{Head: c.String("head"), Base: c.String("base"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget")},
 	}
 	// A typing mistake should not leave a failed run on the fleet page.
 	if err := h.CheckSource(c.Context, request); err != nil {

@@ -96,6 +96,10 @@ type Unit interface {
 	Print(tests []Test) ([]File, error)
 	// Call writes a call in the language, as a reproducer.
 	Call(symbol string, args []value.Value) string
+	// Identify is equal for calls that are the same in two versions of the code, whatever their parameters are named.
+	Identify(symbol string, args []value.Value) string
+	// Results writes what a call gave in the language, by name. Equal results give equal text.
+	Results(symbol string, results []value.Value) map[string]string
 	// Build compiles the unchanged code with the given tests, for coverage.
 	Build(ctx context.Context, tests Selection) (Suite, error)
 	// Instrument compiles all mutants with the given tests into one build.

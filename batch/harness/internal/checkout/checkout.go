@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -39,9 +40,10 @@ type Repository struct {
 }
 
 // Open opens a local repository in place, or brings the mirror of a URL in cache up to date.
-func Open(ctx context.Context, location, cache string) (*Repository, error) {
+// Of refs, a mirror also gets those of pull requests.
+func Open(ctx context.Context, location, cache string, refs ...string) (*Repository, error) {
 	if IsURL(location) {
-		return openMirror(ctx, location, cache)
+		return openMirror(ctx, location, cache, refs)
 	}
 	return openLocal(ctx, location)
 }
@@ -75,7 +77,9 @@ func openLocal(ctx context.Context, location string) (*Repository, error) {
 	return r, nil
 }
 
-func openMirror(ctx context.Context, url, cache string) (*Repository, error) {
+var pullRequest = regexp.MustCompile(`^(?:refs/)?((?:pull|merge-requests)/\d+/(?:head|merge))`)
+
+func openMirror(ctx context.Context, url, cache string, refs []string) (*Repository, error) {
 	r := &Repository{gitDir: filepath.Join(cache, "git", Key(url)), head: mirroredHead, Remote: Publishable(url)}
 	if err := os.MkdirAll(r.gitDir, 0o700); err != nil {
 		return nil, err
@@ -91,9 +95,16 @@ func openMirror(ctx context.Context, url, cache string) (*Repository, error) {
 	}
 	// The URL is never stored, since it may hold a token.
 	// A clean-up that git detached would still be at work when the next fetch removes its locks.
-	_, err = r.git(ctx, "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false", "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url,
-		"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD*:"+mirroredHead+"*")
-	if err != nil {
+	args := []string{
+		"-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false", "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url,
+		"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD*:" + mirroredHead + "*",
+	}
+	for _, ref := range refs {
+		if match := pullRequest.FindStringSubmatch(ref); match != nil {
+			args = append(args, "+refs/"+match[1]+"*:refs/"+match[1]+"*") // as a pattern, it may match nothing
+		}
+	}
+	if _, err = r.git(ctx, args...); err != nil {
 		return nil, fmt.Errorf("cannot fetch %s: %w", WithoutCredentials(url), err)
 	}
 	return r, nil

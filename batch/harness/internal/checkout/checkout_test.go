@@ -105,3 +105,19 @@ func TestName(t *testing.T) {
 		}
 	}
 }
+
+func TestAPullRequestIsFetchedWhenItIsNamed(t *testing.T) {
+	dir := gittest.New(t, "-- a --\n")
+	commit := strings.TrimSpace(gittest.Git(t, dir, "rev-parse", "HEAD"))
+	gittest.Git(t, dir, "update-ref", "refs/pull/7/head", commit)
+	repository, err := checkout.Open(t.Context(), "file://"+dir, t.TempDir(), "pull/7/head", "refs/pull/8/head")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := repository.Resolve(t.Context(), "pull/7/head"); got != commit {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := repository.Resolve(t.Context(), "refs/pull/8/head"); !errors.Is(err, checkout.ErrBadSource) {
+		t.Errorf("a request that does not exist gives %v", err)
+	}
+}

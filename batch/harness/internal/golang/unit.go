@@ -69,7 +69,19 @@ func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
 }
 
 func (u *unit) Call(symbol string, args []value.Value) string {
-	return printer.Call(u.functions[slices.IndexFunc(u.functions, func(f api.Function) bool { return f.Symbol == symbol })], args)
+	return printer.Call(u.function(symbol), args)
+}
+
+func (u *unit) Identify(symbol string, args []value.Value) string {
+	return printer.Identify(u.function(symbol), args)
+}
+
+func (u *unit) Results(symbol string, results []value.Value) map[string]string {
+	return printer.Results(u.function(symbol), results)
+}
+
+func (u *unit) function(symbol string) api.Function {
+	return u.functions[slices.IndexFunc(u.functions, func(f api.Function) bool { return f.Symbol == symbol })]
 }
 
 // overlay lays the selected tests over the package, without touching the source.

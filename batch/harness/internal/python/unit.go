@@ -97,6 +97,13 @@ func (u *unit) Call(symbol string, args []value.Value) string {
 	return printer.Call(u.plans[symbol], args)
 }
 
+// Identify keeps the names of parameters where the call has them, since callers use those.
+func (u *unit) Identify(symbol string, args []value.Value) string { return u.Call(symbol, args) }
+
+func (u *unit) Results(_ string, results []value.Value) map[string]string {
+	return printer.Results(results)
+}
+
 func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
 	classes, names := map[string][]printer.Class{}, map[string][]string{}
 	for _, test := range tests {

@@ -39,6 +39,8 @@ type together struct {
 	assigned map[int]bool
 }
 
+func newTogether() *together { return &together{dead: map[int]bool{}, assigned: map[int]bool{}} }
+
 // A hunt is the search for one function.
 type hunt struct {
 	Function

@@ -11,7 +11,7 @@ import (
 )
 
 func (h *hunt) result() Result {
-	result := Result{Symbol: h.Symbol, Tried: len(h.tried), Unstable: h.unstable, Stalled: h.stalled, Obstacle: h.obstacle}
+	result := Result{Symbol: h.Symbol, Inputs: h.worthKeeping(), Tried: len(h.tried), Unstable: h.unstable, Stalled: h.stalled, Obstacle: h.obstacle}
 	if h.obstacle.Reason != "" || h.refuted() {
 		return result
 	}
@@ -30,6 +30,17 @@ func (h *hunt) result() Result {
 		result.Obstacle = h.whyNothing()
 	}
 	return result
+}
+
+func (h *hunt) worthKeeping() []value.Value {
+	var all []value.Value
+	for _, in := range h.corpus {
+		all = append(all, in.args)
+	}
+	for _, p := range slices.Concat(h.picks, h.crashes) {
+		all = append(all, p.args)
+	}
+	return all
 }
 
 func (h *hunt) whyNothing() runs.Obstacle {

@@ -69,10 +69,16 @@ type Result struct {
 	Symbol   string
 	Cases    []Case
 	Crashes  []Crash
+	Inputs   []value.Value // all that showed something, as records
 	Tried    int
 	Unstable int           // cases cut because their results did not repeat
 	Stalled  bool          // a wall-clock limit decided something, so a replay may differ
 	Obstacle runs.Obstacle // set if there are no cases
+}
+
+// Harmless reports whether nothing that was seen forbids calling the function again.
+func (r Result) Harmless() bool {
+	return r.Obstacle.Reason != runs.ReasonNeedsNetwork && r.Obstacle.Reason != runs.ReasonSideEffects
 }
 
 // Options are what decides a search's result, apart from the code.
@@ -86,7 +92,7 @@ type Options struct {
 // Run searches for all functions together, so that many share each sandbox start.
 func Run(ctx context.Context, caller Caller, functions []Function, options Options) ([]Result, error) {
 	var hunts []*hunt
-	all := &together{dead: map[int]bool{}, assigned: map[int]bool{}}
+	all := newTogether()
 	for _, function := range functions {
 		hunts = append(hunts, newHunt(function, options, all))
 	}

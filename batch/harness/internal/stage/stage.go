@@ -27,6 +27,7 @@ type Env struct {
 	Previous string    // the folder of the run whose cases generation starts from, if any
 	Source   fs.FS     // the commit
 	Project  adapter.Project
+	Base     *Base // nil in a rescan
 	Sandbox  *Recorder
 	Progress func(detail string)
 	// Redact removes this machine's paths and credentials from what host tools said.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/pipeline"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -46,7 +47,34 @@ func publicAPI(ctx context.Context, env *stage.Env, p *runs.Package) error {
 	}
 	api := component.API
 	api.Gaps = env.RedactGaps(api.Gaps)
+	if env.Base != nil {
+		base, err := env.BaseOf(ctx, p)
+		if err != nil {
+			return err
+		}
+		api.Changes = apiChanges(base.API, api)
+		api.Changes.BaseGaps = env.RedactGaps(base.API.Gaps)
+	}
 	return env.JSON(p.Path(runs.APIFile), api)
+}
+
+// apiChanges says that a function is new or gone only where all of the other side was read.
+func apiChanges(older, newer runs.API) *runs.APIChanges {
+	changes, was := &runs.APIChanges{}, map[string]string{}
+	for _, b := range older.Behaviours {
+		was[b.Symbol] = b.Signature
+		if len(newer.Gaps) == 0 && !slices.ContainsFunc(newer.Behaviours, func(is runs.Behaviour) bool { return is.Symbol == b.Symbol }) {
+			changes.Removed = append(changes.Removed, b.Symbol)
+		}
+	}
+	for _, b := range newer.Behaviours {
+		if signature, existed := was[b.Symbol]; existed && signature != b.Signature {
+			changes.Changed = append(changes.Changed, b.Symbol)
+		} else if !existed && len(older.Gaps) == 0 {
+			changes.Added = append(changes.Added, b.Symbol)
+		}
+	}
+	return changes
 }
 
 func exposures(ctx context.Context, env *stage.Env, p *runs.Package) error {

@@ -32,6 +32,9 @@ func Run(ctx context.Context, env *stage.Env) error {
 			if err := e.runSuites(ctx); err != nil {
 				return err
 			}
+			if err := e.runOnBase(ctx, tests); err != nil {
+				return err
+			}
 			e.judge(tests)
 		}
 		e.results.Generated = stage.Now()

@@ -20,6 +20,9 @@ func (e *execution) judge(tests []adapter.Test) {
 		versions := runs.Versions{
 			Old: runs.NoVersion, New: outcome(runs.RunHead, test.Name), Rerun: outcome(runs.RunAgain, test.Name), Merged: outcome(runs.RunMerged, test.Name),
 		}
+		if e.passes[runs.RunBase] != nil {
+			versions.Old = outcome(runs.RunBase, test.Name)
+		}
 		result := runs.TestResult{
 			Name: test.Name, File: files[test.Name], Category: test.Category, Symbol: test.Symbol, Cases: len(test.Cases), Negative: test.Negative,
 			Versions: versions, Verdict: Verdict(versions),
@@ -51,6 +54,8 @@ func Verdict(v runs.Versions) string {
 		return runs.VerdictDidNotCompile + " beside the repository's own tests"
 	case v.Merged == runs.Fail:
 		return runs.VerdictFails + " head beside the repository's own tests"
+	case v.Old == runs.Fail:
+		return runs.VerdictCandidate + ": passes on head and fails on base"
 	}
 	return runs.VerdictCandidate + ": passes on head"
 }

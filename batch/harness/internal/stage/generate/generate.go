@@ -25,10 +25,17 @@ func Run(ctx context.Context, env *stage.Env) error {
 			Package: p.Package, Files: []runs.TestFile{}, Discarded: []runs.Discard{},
 			Generator: runs.Generator{Version: search.Version, Derivation: seed.Derivation, Shapes: shape.Versions()},
 		}}
+		var err error
+		if g.base, err = env.BaseOf(ctx, p); err != nil {
+			return err
+		}
 		if err := g.readKept(); err != nil {
 			return err
 		}
 		taken, err := g.takeOver(component)
+		if env.Base != nil && !taken {
+			g.manifest.Comparison = &runs.Comparison{Inputs: map[string]int{}, Differences: []runs.Difference{}}
+		}
 		for i := 0; i < len(component.Units) && !taken && err == nil; i++ {
 			err = g.generate(ctx, component.Units[i])
 		}
@@ -44,6 +51,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 type generation struct {
 	env      *stage.Env
 	pkg      *runs.Package
+	base     adapter.Component
 	manifest runs.Manifest
 	tests    []adapter.Test
 	kept     map[string][][]value.Value // by symbol
@@ -88,7 +96,7 @@ func (g *generation) search(ctx context.Context, unit adapter.Unit) ([]search.Re
 	if err != nil {
 		return nil, err
 	}
-	options := search.Options{Seed: g.env.Seed, Package: g.pkg.Package, Cases: g.pkg.Facts.Risk.Budget.Cases}
+	options := g.options()
 	for _, mutant := range mutants.Switchable {
 		options.Mutants = append(options.Mutants, mutant.Switch)
 	}
@@ -97,7 +105,15 @@ func (g *generation) search(ctx context.Context, unit adapter.Unit) ([]search.Re
 		target.Starting, target.Kept = g.startingCases(target), g.keptCases(target)
 		functions = append(functions, target.Function)
 	}
-	return search.Run(ctx, caller, functions, options)
+	results, err := search.Run(ctx, caller, functions, options)
+	if err != nil {
+		return nil, err
+	}
+	return results, g.compare(ctx, unit, caller, results)
+}
+
+func (g *generation) options() search.Options {
+	return search.Options{Seed: g.env.Seed, Package: g.pkg.Package, Cases: g.pkg.Facts.Risk.Budget.Cases}
 }
 
 func testOf(unit adapter.Unit, target adapter.Target, cases []search.Case) adapter.Test {

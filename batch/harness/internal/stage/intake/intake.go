@@ -30,7 +30,12 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Untested: inventory.Untested, Omitted: append(omitted, inventory.Omitted...),
 	}
 	env.Progress("looking up advisories")
-	lookup := lookUp(ctx, &worklist)
+	var lookup runs.Lookup
+	if env.Replayed != nil {
+		lookup = *env.Replayed.Lookup
+	} else {
+		lookup = lookUp(ctx, &worklist)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -48,6 +53,11 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		}
 		if inScope {
 			item.Folder = freeFolder(*item, folders)
+		}
+	}
+	if env.Base != nil {
+		if err := compareWithBase(ctx, env, lookUp, &worklist); err != nil {
+			return err
 		}
 	}
 	worklist.Created = stage.Now()

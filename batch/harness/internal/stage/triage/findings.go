@@ -33,7 +33,7 @@ func findings(p *runs.Package) []runs.Finding {
 		}
 	}
 	if p.Manifest != nil {
-		found = append(found, defects(p)...)
+		found = append(append(found, changes(p)...), defects(p)...)
 	}
 	if p.Mutation != nil {
 		found = append(found, unnoticed(p)...)
@@ -43,6 +43,23 @@ func findings(p *runs.Package) []runs.Finding {
 			// Mutants cannot show all that a test is for, so a person decides.
 			found = append(found, finding(proposal.Reason, proposal.Test, 0.5, toTeam, p.Path(runs.RelevanceFile), proposal.Text))
 		}
+	}
+	return found
+}
+
+func changes(p *runs.Package) []runs.Finding {
+	if p.Manifest.Comparison == nil {
+		return nil
+	}
+	var found []runs.Finding
+	for _, d := range p.Manifest.Comparison.Differences {
+		f := finding(runs.ClassBehaviour, d.Symbol, 0.9, toTeam, p.Path(runs.ManifestFile), fmt.Sprintf("%s gives %s, where the base gave %s.", d.Symbol, d.New, d.Old))
+		f.Reproducers = []string{d.Reproducer}
+		found = append(found, f)
+	}
+	for _, symbol := range p.API.Changes.Removed {
+		// It may have moved, and still be reached under the old name.
+		found = append(found, finding(runs.ClassBehaviour, symbol, 0.6, toTeam, p.Path(runs.APIFile), symbol+" is no longer defined there, which may break its callers."))
 	}
 	return found
 }

@@ -5,6 +5,7 @@ package api
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 				obstacle := function.plan(graph, p, declaration.Doc.Text())
 				described.Behaviours = append(described.Behaviours, runs.Behaviour{
 					Symbol: symbol, File: file.Path, Line: p.Position(declaration.Pos()).Line,
-					Signature: types.TypeString(object.Type(), (*types.Package).Name), Helpers: graph.helpers(object), Obstacle: obstacle,
+					Signature: signatureOf(object), Helpers: graph.helpers(object), Obstacle: obstacle,
 				})
 				if obstacle.Reason == "" {
 					functions = append(functions, function)
@@ -97,6 +98,19 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 	mayCrash := planner.partial || strings.HasPrefix(f.Object.Name(), "Must") || strings.Contains(strings.ToLower(doc), "panic")
 	f.MayCrash = func([]value.Value) bool { return mayCrash }
 	return runs.Obstacle{}
+}
+
+// signatureOf leaves out the names of parameters and results, on which no caller depends.
+func signatureOf(function *types.Func) string {
+	unnamed := func(tuple *types.Tuple) *types.Tuple {
+		var variables []*types.Var
+		for variable := range tuple.Variables() {
+			variables = append(variables, types.NewParam(token.NoPos, nil, "", variable.Type()))
+		}
+		return types.NewTuple(variables...)
+	}
+	s := function.Signature()
+	return types.TypeString(types.NewSignatureType(nil, nil, nil, unnamed(s.Params()), unnamed(s.Results()), s.Variadic()), (*types.Package).Name)
 }
 
 func whyExcluded(p *source.Package, file *source.File, function *types.Func) string {

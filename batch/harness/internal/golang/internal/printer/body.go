@@ -16,12 +16,13 @@ import (
 // A body is the statements that set up and make one call. It implements api.Code.
 type body struct {
 	*table
-	column  func(i int) string // the expression for an input
-	rows    [][]value.Value    // nil if any are possible
-	onError string             // what to do when setting up fails
-	driver  string             // the name of its package, in a driven file
-	lines   []string
-	locals  map[string]bool
+	column     func(i int) string // the expression for an input
+	rows       [][]value.Value    // nil if any are possible
+	onError    string             // what to do when setting up fails
+	driver     string             // the name of its package, in a driven file
+	everyLocal string             // if set, the one name that all variables are numbered from
+	lines      []string
+	locals     map[string]bool
 	// Once written: the inputs that it reads, the arguments, and the variables that take the results.
 	read           map[int]bool
 	args, received []string
@@ -65,6 +66,7 @@ func (b *body) Line(format string, args ...any) {
 }
 
 func (b *body) Local(preferred string) string {
+	preferred = cmp.Or(b.everyLocal, preferred)
 	name := preferred
 	for n := 2; b.locals[name] || b.taken[name] || token.IsKeyword(name); n++ {
 		name = fmt.Sprint(preferred, n)

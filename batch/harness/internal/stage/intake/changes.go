@@ -1,0 +1,65 @@
+package intake
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// compareWithBase says of each dependency what became of it.
+func compareWithBase(ctx context.Context, env *stage.Env, lookUp Lookup, worklist *runs.Worklist) error {
+	var older runs.Worklist
+	if env.Base.Project != nil {
+		env.Progress("resolving the base's dependencies")
+		inventory, err := env.Base.Project.Resolve(ctx)
+		if err != nil {
+			return err
+		}
+		env.Base.Items, older.Items, older.Gaps = inventory.Items, inventory.Items, inventory.Gaps
+	}
+	worklist.BaseGaps = env.RedactGaps(older.Gaps)
+	lookup, before := lookUp(ctx, &older), older.Dependencies()
+	for i := range before {
+		before[i].Advisories = advisoryIDs(lookup, before[i])
+	}
+	markChanges(worklist, before)
+	return nil
+}
+
+// markChanges pairs each new version with an old one that is gone. A graph with gaps cannot show that a package is not in it.
+func markChanges(worklist *runs.Worklist, before []runs.Item) {
+	same := func(a runs.Item) func(runs.Item) bool {
+		return func(b runs.Item) bool {
+			return a.Ecosystem == b.Ecosystem && a.Package == b.Package && a.Version == b.Version
+		}
+	}
+	gone := slices.DeleteFunc(slices.Clone(before), func(old runs.Item) bool { return slices.ContainsFunc(worklist.Items, same(old)) })
+	for i := range worklist.Items {
+		item := &worklist.Items[i]
+		if item.Change == runs.ChangeFirstParty || slices.ContainsFunc(before, same(*item)) {
+			continue
+		}
+		switch at := slices.IndexFunc(gone, func(old runs.Item) bool { return old.Ecosystem == item.Ecosystem && old.Package == item.Package }); {
+		case at >= 0:
+			item.Change, item.OldVersion, item.OldAdvisories = runs.ChangeBumped, gone[at].Version, gone[at].Advisories
+			if advisory.Older(item.Ecosystem, item.Version, item.OldVersion) {
+				item.Change = runs.ChangeDowngraded
+			}
+			gone = slices.Delete(gone, at, at+1)
+		case len(worklist.BaseGaps) > 0:
+			item.Change = runs.ChangeUnknown
+		default:
+			item.Change, item.OldAdvisories = runs.ChangeAdded, []string{}
+		}
+	}
+	for _, old := range gone {
+		old.Change, old.OldVersion, old.OldAdvisories, old.Version, old.Advisories = runs.ChangeRemoved, old.Version, old.Advisories, "", []string{}
+		if len(worklist.Gaps) > 0 {
+			old.Change, old.Advisories = runs.ChangeUnknown, nil
+		}
+		worklist.Removed = append(worklist.Removed, old)
+	}
+}

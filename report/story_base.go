@@ -1,0 +1,64 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// baseBlocks says what a diff of the two commits would not show.
+func baseBlocks(run *runs.Run) []Block {
+	if run.Record.Base == "" || run.Worklist == nil {
+		return nil
+	}
+	var rows [][]Line
+	for _, item := range slices.Concat(run.Worklist.Dependencies(), run.Worklist.Removed) {
+		if item.Change != runs.ChangeNone {
+			rows = append(rows, row(code(item.Package), item.Change, item.OldVersion, item.Version, onlyIn(item.Advisories, item.OldAdvisories), onlyIn(item.OldAdvisories, item.Advisories)))
+		}
+	}
+	blocks := []Block{
+		paragraph("The base is ", code(ShortCommit(run.Record.Base)), ". By ", link("the work list", runs.WorklistFile), ", the graph has ", Count(len(rows), "change"), "."),
+		table(rows, "Dependency", "Change", "Base", "Head", "Advisories that now apply", "Advisories that no longer do"),
+	}
+	for _, p := range run.Packages {
+		if p.API != nil && p.API.Changes != nil && p.Manifest != nil && p.Manifest.Comparison != nil {
+			blocks = append(blocks, comparisonBlocks(p)...)
+		}
+	}
+	return blocks
+}
+
+// onlyIn takes nil for a list that is not known.
+func onlyIn(these, others []string) string {
+	if these == nil || others == nil {
+		return "unknown"
+	}
+	return strings.Join(slices.DeleteFunc(slices.Clone(these), func(id string) bool { return slices.Contains(others, id) }), ", ")
+}
+
+func comparisonBlocks(p *runs.Package) []Block {
+	changes, comparison := p.API.Changes, p.Manifest.Comparison
+	var inputs int
+	var uncompared []string
+	for _, behaviour := range p.API.Behaviours {
+		if inputs += comparison.Inputs[behaviour.Symbol]; comparison.Inputs[behaviour.Symbol] == 0 && !slices.Contains(changes.Added, behaviour.Symbol) {
+			uncompared = append(uncompared, behaviour.Symbol)
+		}
+	}
+	var rows [][]Line
+	for _, part := range []struct {
+		what    string
+		symbols []string
+	}{{"Removed", changes.Removed}, {"Declared otherwise", changes.Changed}, {"Added", changes.Added}, {"Not compared", uncompared}} {
+		if len(part.symbols) > 0 {
+			rows = append(rows, row(part.what, code(strings.Join(part.symbols, ", "))))
+		}
+	}
+	return []Block{
+		paragraph("In ", code(p.Package), ", ", Count(len(comparison.Inputs), "function"), " got the same ", Count(inputs, "input"), " at both commits, which showed ",
+			link(Count(len(comparison.Differences), "change"), p.Path(runs.TriageFile)), " of behaviour. Other inputs may show more."),
+		table(rows, "Public API", "Functions"),
+	}
+}
