@@ -31,11 +31,28 @@ func (r *run) resolve(ctx context.Context) (err error) {
 		return err
 	}
 	r.record.Remote = r.repository.Remote
-	if r.record.Head, err = r.repository.Resolve(ctx, r.record.Args.Head); err == nil && r.record.Args.Base != "" {
-		r.record.Mode = runs.ModeDiff
+	if r.record.Head, err = r.repository.Resolve(ctx, r.record.Args.Head); err != nil {
+		return err
+	}
+	if r.record.Args.Base != "" {
 		r.record.Base, err = r.repository.Resolve(ctx, r.record.Args.Base)
+	} else if r.request.Previous != "" && r.env != nil {
+		r.record.Base = r.previousCommit(ctx)
+	}
+	if r.record.Base != "" {
+		r.record.Mode = runs.ModeDiff
 	}
 	return err
+}
+
+// previousCommit is that of the previous run, if it is not the head and the repository still has it.
+func (r *run) previousCommit(ctx context.Context) string {
+	var previous runs.Record
+	if stage.ReadJSON(r.env.Previous, runs.RecordFile, &previous) != nil || previous.Head == "" || previous.Head == r.record.Head {
+		return ""
+	}
+	commit, _ := r.repository.Resolve(ctx, previous.Head) // history may have been rewritten
+	return commit
 }
 
 // intake first gets the commit and finds its ecosystem, which the stage itself then works on.

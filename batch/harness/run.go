@@ -35,7 +35,7 @@ type Request struct {
 	Batch      string
 	Deadline   time.Duration // none if zero
 	Starting   []runs.FailingCase
-	// Previous names the folder of an earlier run, whose cases generation starts from.
+	// Previous names the folder of an earlier run, whose cases generation starts from, and whose commit is the default base.
 	Previous string
 	// Carry has that run's evidence carried forward, if nothing has changed.
 	Carry bool

@@ -78,7 +78,7 @@ func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
 	e.exits(0, "verify", folderOf(first))
 	e.says(0, "1 file.*\nPruned 1 run", "prune", "--older-than", "0")
 	record := folderOf(first) + "/" + runs.PrunedFile
-	e.write(record, strings.Replace(e.read(record), "not measured", "met", 1))
+	e.write(record, strings.Replace(e.read(record), "not applicable", "met", 1))
 	e.says(1, "pruned.json differs", "verify", folderOf(first))
 }
 
@@ -105,7 +105,7 @@ func TestWhatEndsAQuietSpell(t *testing.T) {
 		if entry := e.batch()["app"]; entry.Carried != night.carried {
 			t.Errorf("after %s: %+v", night.name, entry)
 		} else if night.name == "a new advisory" {
-			e.matches(e.pageOf(entry), `(?s)new</span> GHSA-3 in left-pad.*no adapter for this language`)
+			e.matches(e.pageOf(entry), `(?s)new</span> GHSA-3 in left-pad.*no code in this language that it can test`)
 			e.matches(e.read("out/site/repositories/app.html"), "1 open advisory")
 		}
 	}
@@ -123,6 +123,20 @@ func TestARegressionFailsTheGate(t *testing.T) {
 	latest := e.batch()["shop"]
 	e.says(1, "shop: G11 is not measured", "assess", folderOf(latest), "--require", "g4, g11")
 	e.exits(0, "assess", folderOf(latest), "--require", "G4")
+}
+
+func TestANightComparesNewCommitsWithTheLastRun(t *testing.T) {
+	e := newEstate(t, "")
+	e.addGo("shop")
+	e.commit("shop", "m.go", "package m\n\nfunc Limit() int { return 1 }\n", "broken/b.go", "package b\n\nfunc (\n")
+	e.batch()
+	e.commit("shop", "m.go", "package m\n\nfunc Limit() int { return 2 }\n", "broken/b.go", "package b\n\nfunc B() int { return 1 }\n")
+	changed := e.batch("--require", "G2")["shop"]
+	e.matches(e.pageOf(changed), `(?s)Against the base.*Limit gives result 2, where the base gave result 1`)
+	e.says(0, "the same 2 tests", "replay", folderOf(changed))
+	if quiet := e.batch()["shop"]; !quiet.Carried || strings.Contains(e.read(folderOf(quiet)+"/run.json"), `"base"`) {
+		t.Errorf("the night after is %+v", quiet)
+	}
 }
 
 func TestSeedsAreKeptCollectedRetriedAndReplayed(t *testing.T) {

@@ -28,6 +28,8 @@ func (e *execution) runOnBase(ctx context.Context, tests []adapter.Test) error {
 				shared = append(shared, test)
 			case len(base.API.Gaps) == 0 || older != nil:
 				p.outcomes[test.Name] = runs.NotAtBase
+			default:
+				p.outcomes[test.Name] = runs.DidNotCompile
 			}
 		}
 		files, err := u.Print(shared)

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,12 +65,15 @@ func changes(p *runs.Package) []runs.Finding {
 	return found
 }
 
-// defects makes one finding of the crashes that say the same thing, as one fault reached from several functions does.
+var numbers = regexp.MustCompile(`\d+`)
+
+// defects makes one finding of the crashes that say the same thing, as one fault reached from several functions or on several lines does.
 func defects(p *runs.Package) []runs.Finding {
 	var groups [][]runs.Crash
 	for _, crash := range p.Manifest.Crashes {
 		i := slices.IndexFunc(groups, func(group []runs.Crash) bool {
-			return crash.Kind != runs.CrashHang && group[0].Message == crash.Message
+			nearby := group[0].Symbol == crash.Symbol && numbers.ReplaceAllString(group[0].Message, "") == numbers.ReplaceAllString(crash.Message, "")
+			return crash.Kind != runs.CrashHang && (group[0].Message == crash.Message || nearby)
 		})
 		switch {
 		case crash.Documented:
