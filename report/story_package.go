@@ -83,7 +83,7 @@ func isRetirement(f runs.Finding) bool {
 }
 
 func retirementBlocks(p *runs.Package) []Block {
-	if p.Relevance == nil {
+	if p.Relevance == nil || len(p.Relevance.Proposals) == 0 {
 		return nil
 	}
 	var rows [][]Line
