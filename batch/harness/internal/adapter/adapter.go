@@ -83,6 +83,11 @@ type Component struct {
 	Units []Unit
 }
 
+// Unbuilt is a component of which nothing can be listed.
+func Unbuilt(name string, cause error) Component {
+	return Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: name, Reason: cause.Error()}}}}
+}
+
 // A Unit is code that is built and tested together, such as a Go package.
 // Its methods return a *BuildError when the fault lies in the code.
 type Unit interface {

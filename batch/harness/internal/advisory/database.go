@@ -15,12 +15,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/ossf/osv-schema/bindings/go/osvschema"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -38,11 +38,6 @@ type database struct {
 	records int
 	about   map[string][]*zip.File
 }
-
-var separators = regexp.MustCompile(`[-_.]+`)
-
-// indexKey is the same for all spellings that any ecosystem takes for one name.
-func indexKey(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
 
 // Count reads every record of a database, and says how many there are.
 func Count(zipped *io.SectionReader) (int, error) {
@@ -89,7 +84,7 @@ func (d *database) add(entry *zip.File) error {
 	}
 	d.records++
 	for _, affected := range record.Affected {
-		key := indexKey(affected.Package.Name)
+		key := adapter.Canonical(affected.Package.Name)
 		d.about[key] = append(d.about[key], entry)
 	}
 	return nil
@@ -110,7 +105,7 @@ func (d *database) excerpt(items []runs.Item) ([]byte, error) {
 	archive := zip.NewWriter(&zipped)
 	taken := map[*zip.File]bool{}
 	for _, item := range items {
-		for _, entry := range d.about[indexKey(item.Package)] {
+		for _, entry := range d.about[adapter.Canonical(item.Package)] {
 			if taken[entry] {
 				continue
 			}

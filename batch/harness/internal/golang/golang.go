@@ -98,12 +98,12 @@ func (p *project) describeOnce(ctx context.Context, m *module) (adapter.Componen
 
 func (p *project) describe(ctx context.Context, m *module) (adapter.Component, error) {
 	if m.problem != nil {
-		return m.unbuilt(m.problem), nil //nolint:nilerr // the repository's fault is a stated gap
+		return adapter.Unbuilt(m.Path, m.problem), nil //nolint:nilerr // the repository's fault is a stated gap
 	}
 	var err error
 	m.source, err = source.Load(ctx, p.workshop, p.repository, m.Module, mutate.Imports)
 	if build, isBuild := errors.AsType[*adapter.BuildError](err); isBuild {
-		return m.unbuilt(build), nil
+		return adapter.Unbuilt(m.Path, build), nil
 	} else if err != nil {
 		return adapter.Component{}, err
 	}
@@ -115,10 +115,6 @@ func (p *project) describe(ctx context.Context, m *module) (adapter.Component, e
 		component.Units = append(component.Units, newUnit(p.workshop, pkg, packages[pkg]))
 	}
 	return component, nil
-}
-
-func (m *module) unbuilt(cause error) adapter.Component {
-	return adapter.Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: m.Path, Reason: cause.Error()}}}}
 }
 
 // excludedFolders names the Go code that the go command passes over in silence.

@@ -52,7 +52,7 @@ func (own *ownPackage) describeOnce(ctx context.Context) (adapter.Component, err
 			component, err = own.describe(ctx)
 		}
 		if _, isFault := errors.AsType[*adapter.BuildError](err); isFault || own.problem != nil {
-			component = adapter.Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: own.name, Reason: err.Error()}}}}
+			component = adapter.Unbuilt(own.name, err)
 		} else if err != nil {
 			return component, err
 		}

@@ -27,7 +27,7 @@ type manifest struct {
 }
 
 func purl(name, version string) string {
-	return packageurl.NewPackageURL(packageurl.TypePyPi, "", canonical(name), version, nil, "").ToString()
+	return packageurl.NewPackageURL(packageurl.TypePyPi, "", adapter.Canonical(name), version, nil, "").ToString()
 }
 
 func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
@@ -177,7 +177,7 @@ func pinned(m manifest) []pytool.Package {
 	var packages []pytool.Package
 	for _, requirement := range m.Production {
 		if match := exactPin.FindStringSubmatch(requirement); match != nil {
-			packages = append(packages, pytool.Package{Name: canonical(match[1]), Version: match[2], Depth: 1, Production: true})
+			packages = append(packages, pytool.Package{Name: adapter.Canonical(match[1]), Version: match[2], Depth: 1, Production: true})
 		}
 	}
 	return packages

@@ -11,20 +11,14 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-var (
-	separators = regexp.MustCompile(`[-_.]+`)
-	topLevel   = regexp.MustCompile(`(?m)^(\w+)(?:/|\.py,|\.[\w.-]+\.so,)`)
-)
-
-// canonical is the same for all spellings of a package's name.
-func canonical(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+var topLevel = regexp.MustCompile(`(?m)^(\w+)(?:/|\.py,|\.[\w.-]+\.so,)`)
 
 // provided returns the names under which an installed package is imported.
 func (own *ownPackage) provided(name string) []string {
 	records, _ := filepath.Glob(filepath.Join(own.environment, "*.dist-info", "RECORD")) // the pattern is valid
 	var modules []string
 	for _, record := range records {
-		if distribution, _, _ := strings.Cut(filepath.Base(filepath.Dir(record)), "-"); canonical(distribution) == name {
+		if distribution, _, _ := strings.Cut(filepath.Base(filepath.Dir(record)), "-"); adapter.Canonical(distribution) == name {
 			listed, _ := os.ReadFile(record) // pip wrote it
 			for _, match := range topLevel.FindAllStringSubmatch(string(listed), -1) {
 				modules = append(modules, match[1])

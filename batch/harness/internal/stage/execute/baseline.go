@@ -33,14 +33,14 @@ func (e *execution) scoreBaseline(ctx context.Context, u *testedUnit, targets []
 	if err != nil {
 		return nil, err
 	}
-	m.Baseline.Status, u.own, u.killers = runs.Ran, b, map[string]bool{}
+	m.Baseline.Status, u.own = runs.Ran, b
 	m.Baseline.Seconds += stage.Seconds(time.Since(started))
 	if m.Baseline.Exercised == nil {
 		m.Baseline.Exercised = map[string][]string{}
 	}
 	for _, trace := range b.traces {
 		if slices.ContainsFunc(targets, func(t *target) bool { return t.BaselineKilledBy == trace.Test }) {
-			m.Baseline.Exercised[trace.Test], u.killers[trace.Test] = e.behavioursIn(trace), true
+			m.Baseline.Exercised[trace.Test] = e.behavioursIn(trace)
 		}
 	}
 	if len(b.failing) > 0 {

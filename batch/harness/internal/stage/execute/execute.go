@@ -60,8 +60,7 @@ type testedUnit struct {
 	suite adapter.Suite // the generated tests alone; nil if they did not compile
 	// ownBroken means that the repository's own tests do not compile, and cannot serve as a baseline.
 	ownBroken bool
-	own       *bench          // its own tests with the mutants, once the baseline has run
-	killers   map[string]bool // those of them that killed one
+	own       *bench // its own tests with the mutants, once the baseline has run
 }
 
 // A pass is one kind of run, over all units.

@@ -55,7 +55,7 @@ func (e *execution) mutate(ctx context.Context) error {
 	m.Seconds = stage.Seconds(time.Since(started))
 	e.judgeGenerated(m)
 	for _, u := range e.units {
-		if reason, fatal := stage.Fault(e.judgeOwnTests(ctx, u)); fatal != nil {
+		if reason, fatal := stage.Fault(e.judgeOwnTests(ctx, u, m.Baseline)); fatal != nil {
 			return fatal
 		} else if reason != "" {
 			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the relevance of the tests of " + u.Name(), Reason: reason})

@@ -19,7 +19,7 @@ const (
 )
 
 // judgeOwnTests proposes retiring those of the repository's tests that notice nothing, or nothing that one other does not.
-func (e *execution) judgeOwnTests(ctx context.Context, u *testedUnit) error {
+func (e *execution) judgeOwnTests(ctx context.Context, u *testedUnit, baseline runs.Baseline) error {
 	b := u.own
 	if b == nil {
 		return nil
@@ -57,7 +57,7 @@ func (e *execution) judgeOwnTests(ctx context.Context, u *testedUnit) error {
 				s.wider = &traces[j]
 			}
 		}
-		if s.wider != nil || !u.killers[trace.Test] {
+		if _, hasKilled := baseline.Exercised[trace.Test]; s.wider != nil || !hasKilled {
 			if budget -= len(s.mutants); budget < 0 {
 				continue
 			}
