@@ -29,6 +29,7 @@ type Fleet struct {
 	Theme        string       `yaml:"theme,omitempty"`
 	StandsFor    Duration     `yaml:"stands_for,omitempty"`
 	OSVDatabase  string       `yaml:"osv_db,omitempty"`
+	Fixes        string       `yaml:"fixes,omitempty"`
 	Sandbox      string       `yaml:"sandbox,omitempty"`
 	SandboxImage string       `yaml:"sandbox_image,omitempty"`
 	SigningKey   string       `yaml:"signing_key,omitempty"`

@@ -22,7 +22,7 @@ import (
 
 // settle checks what the types cannot, resolves paths and fills in defaults.
 func (f *Fleet) settle(document *yaml.Node) error {
-	for _, path := range []*string{&f.Runs, &f.Site, &f.Theme, &f.OSVDatabase, &f.SigningKey} {
+	for _, path := range []*string{&f.Runs, &f.Site, &f.Theme, &f.OSVDatabase, &f.Fixes, &f.SigningKey} {
 		*path = resolve(f.dir, *path)
 	}
 	for i, key := range f.TrustedKeys {

@@ -36,6 +36,8 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"analyze", runs.FactsFile.Name, "reviewer", "The package's risk score and the budget that it earned."},
 	{"analyze", runs.APIFile.Name, "machine", "The public functions and methods, and what keeps any from being tested."},
 	{"analyze", runs.ExposuresFile.Name, "security", "Each advisory, with the imports and call sites that bear on it."},
+	{"analyze", runs.UsageFile.Name, "reviewer", "Where the code calls the dependency, and what became of its API."},
+	{"execute", runs.ProofsFile.Name, "security", "The attempt to prove each advisory: how it did, or why it did not."},
 	{"generate", runs.ManifestFile.Name, "reviewer", "What was generated, cut and discarded, and each call that crashed."},
 	{"generate", runs.CasesFile.Name, "machine", "The inputs and results that the tests were printed from."},
 	{"generate", runs.KeptFile.Name, "machine", "The inputs of the previous run's tests, which generation started from."},

@@ -32,10 +32,11 @@ type Digest struct {
 	Trust                  runs.Trust
 	Verdicts               []runs.Verdict
 	Advisories             []OpenAdvisory
+	Left                   []OpenAdvisory `json:",omitempty"` // those that applied at the base, with the head's version
 }
 
-// An OpenAdvisory is one that a run found, with its draft VEX status.
-type OpenAdvisory struct{ ID, Summary, Package, Version, Status string }
+// An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
+type OpenAdvisory struct{ ID, Summary, Package, Version, Status, Proof string }
 
 func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Assessment) Digest {
 	r := run.Record
@@ -51,9 +52,12 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	}
 	if run.Lookup != nil {
 		for _, a := range run.Lookup.Advisories {
-			_, exposure := exposureTo(run, a)
-			d.Advisories = append(d.Advisories, OpenAdvisory{a.ID, a.Summary, a.Package, a.Version, exposure.Status})
+			p, exposure := exposureTo(run, a)
+			d.Advisories = append(d.Advisories, OpenAdvisory{a.ID, a.Summary, a.Package, a.Version, exposure.Status, proofOf(p, a.ID)})
 		}
+	}
+	for p, x := range leftBehind(run) {
+		d.Left = append(d.Left, OpenAdvisory{x.ID, x.Summary, x.Package, p.Version, x.Status, proofOf(p, x.ID)})
 	}
 	for _, goal := range assessment.Goals {
 		d.Verdicts = append(d.Verdicts, goal.Verdict)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,13 +22,7 @@ func (e Estate) Overview() Document {
 	var d Document
 	d.add("trends", "Trends", e.trendBlocks()...)
 	d.add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))
-	exposures := e.exposures()
-	var advisories [][]Line
-	for _, id := range slices.Sorted(maps.Keys(exposures)) {
-		affected := count(exposures[id], func(x exposed) bool { return x.Status == runs.VEXAffected })
-		advisories = append(advisories, row(link(id, e.Address("advisories", id)), exposures[id][0].Summary, len(exposures[id]), affected))
-	}
-	d.add("advisories", "Open advisories", table(advisories, "Advisory", "Summary", "Exposures", "Affected"))
+	d.add("advisories", "Advisories", e.advisoryTable())
 	if len(e.Batches) > 0 {
 		d.add("batches", "Latest batches", e.batchList())
 	}
@@ -61,15 +54,8 @@ func (e Estate) Pages() map[string]Document {
 		d.add("regressions", "Regressions", e.regressionTable(slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool { return r.Goal != goalID(i) }), len(regressions)))
 		pages[e.Address("goals", goalID(i))] = d
 	}
-	for id, all := range e.exposures() {
-		d := Document{Title: id}
-		var rows [][]Line
-		for _, x := range all {
-			rows = append(rows, row(e.repositoryLink(x.seen), code(x.Package+" "+x.Version), runLink(x.since), runLink(x.seen), draftStatus(x.Status)))
-		}
-		d.add("outcome", "Summary", paragraph(cmp.Or(all[0].Summary, "The advisory has no summary")))
-		d.add("exposed", "Who is exposed", table(rows, "Repository", "Package", "Since", "Last seen", "Draft VEX status"))
-		pages[e.Address("advisories", id)] = d
+	for id, s := range e.standings() {
+		pages[e.Address("advisories", id)] = e.advisoryPage(id, s)
 	}
 	for _, b := range e.batches() {
 		pages[e.Address("batches", b.record.ID)] = e.batchPage(b)
@@ -138,34 +124,6 @@ func (e Estate) Badge() Span {
 		badge.Tone = Unknown
 	}
 	return badge
-}
-
-// exposed is one repository's exposure to an advisory.
-type exposed struct {
-	OpenAdvisory
-	since, seen Digest
-}
-
-// exposures keeps an advisory open until a complete lookup no longer finds it.
-func (e Estate) exposures() map[string][]exposed {
-	all := map[string][]exposed{}
-	for _, h := range e.histories {
-		listed := map[string]bool{}
-		for _, d := range slices.Backward(h) {
-			for _, advisory := range d.Advisories {
-				if !listed[advisory.ID] {
-					all[advisory.ID] = append(all[advisory.ID], exposed{advisory, *h.exposedSince(advisory.ID), d})
-				}
-			}
-			for _, advisory := range d.Advisories {
-				listed[advisory.ID] = true
-			}
-			if d.lookedUpAll() {
-				break
-			}
-		}
-	}
-	return all
 }
 
 func runLink(d Digest) Span { return link(moment(d.Started), d.Page) }

@@ -144,6 +144,7 @@ type Summary struct {
 	Strength Strength
 	Offered  int // tests in the patches
 	Defects  int
+	Fixed    int  `json:",omitempty"` // advisories that an upgrade since the base is proved to fix
 	Gaps     int  // parts that did not resolve or build
 	Carried  bool // all but Exposure is from an earlier run
 }
@@ -158,7 +159,12 @@ func Summarize(run *runs.Run) Summary {
 		s.Offered, s.Defects, s.Gaps = f.Offered, f.Defects, f.Gaps
 		return s
 	}
-	s.Strength, s.Gaps = strengthOf(tested.Packages...), len(gapsOf(tested))
+	s.Strength, s.Gaps = strengthOf(ownCode(tested)...), len(gapsOf(tested))
+	for _, draft := range leftBehind(run) {
+		if draft.Status == runs.VEXFixed {
+			s.Fixed++
+		}
+	}
 	for _, p := range tested.Packages {
 		s.Offered += len(p.Accepted())
 		s.Defects += len(findingsOf(p, runs.ClassDefect))
@@ -175,6 +181,9 @@ func (s Summary) String() string {
 	text += Count(s.Offered, "test") + " offered"
 	if s.Strength.Score() != "" {
 		text += fmt.Sprintf(", score %s on %s of sites", s.Strength.Score(), s.Strength.Reach())
+	}
+	if s.Fixed > 0 {
+		text += ", " + Count(s.Fixed, "advisory") + " proved fixed"
 	}
 	if s.Defects > 0 {
 		text += ", " + Count(s.Defects, "possible defect")

@@ -33,6 +33,9 @@ func gapsOf(run *runs.Run) []citedGap {
 
 func packageGaps(p *runs.Package) []citedGap {
 	var gaps []citedGap
+	if p.Usage != nil {
+		gaps = citeGaps(p.Usage.Gaps, p.Path(runs.UsageFile))
+	}
 	if p.API != nil {
 		gaps = append(gaps, citeGaps(p.API.Gaps, p.Path(runs.APIFile))...)
 	}

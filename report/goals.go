@@ -117,7 +117,17 @@ func (j *judge) tested() []*runs.Package {
 }
 
 func isTested(run *runs.Run, p *runs.Package) bool {
-	return p.FirstParty() || p.Manifest != nil || run.Record.Format != runs.Format
+	return isOwn(run, p) || p.API != nil || p.Manifest != nil
+}
+
+// isOwn takes in all of another harness's packages, since it scores them alike.
+func isOwn(run *runs.Run, p *runs.Package) bool {
+	return p.FirstParty() || run.Record.Format != runs.Format
+}
+
+// ownCode is what a repository's score is about, so that an upgrade does not move its trend.
+func ownCode(run *runs.Run) []*runs.Package {
+	return slices.DeleteFunc(slices.Clone(run.Packages), func(p *runs.Package) bool { return !isOwn(run, p) })
 }
 
 // either picks the sentence for a goal with nothing to judge, or the one for a goal that is met.

@@ -13,14 +13,15 @@ func evidenceIsDifferential(j *judge) string {
 		if isTested(j.run, p) && j.need(p.Path(runs.ResultsFile), p.Results != nil) {
 			proofs = differentialProofs(j, p.Results)
 		}
-		if !j.need(p.Path(runs.VEXFile), p.VEX != nil) {
+		proved := provedFixes(j, p)
+		if p.VEX == nil && p.Packet != nil && p.Packet.VEX == "" || !j.need(p.Path(runs.VEXFile), p.VEX != nil) {
 			continue
 		}
 		for _, statement := range p.VEX.Statements {
 			proves := func(test runs.TestResult) bool {
 				return len(test.Advisories) == 0 || slices.ContainsFunc(test.Advisories, func(id string) bool { return isAbout(statement, id) })
 			}
-			if statement.Status == runs.VEXFixed && !slices.ContainsFunc(proofs, proves) && (p.Results != nil || !isTested(j.run, p)) {
+			if statement.Status == runs.VEXFixed && !slices.Contains(proved, statement.Vulnerability.Name) && !slices.ContainsFunc(proofs, proves) && (p.Results != nil || !isTested(j.run, p)) {
 				j.fail("The VEX draft calls %s fixed, and no test proves it.", statement.Vulnerability.Name)
 			}
 		}
@@ -50,6 +51,27 @@ func differentialProofs(j *judge, results *runs.Results) []runs.TestResult {
 	return proofs
 }
 
+// provedFixes judges the tests that attempts cite, and returns the advisories that they show an upgrade to fix.
+func provedFixes(j *judge, p *runs.Package) (fixed []string) {
+	if file := p.Path(runs.ProofsFile); !j.run.Has(file) && p.Proofs == nil || !j.need(file, p.Proofs != nil) {
+		return nil
+	}
+	for _, attempt := range p.Proofs.Attempts {
+		for _, test := range attempt.Tests {
+			if !test.Cited() {
+				continue
+			}
+			j.judged++
+			if o := test.Outcomes; o.Vulnerable != runs.Fail || o.Fixed != runs.Pass {
+				j.fail("%s is cited as evidence, and its outcome is %q on the vulnerable version and %q on the fixed one.", test.Name, o.Vulnerable, o.Fixed)
+			} else if attempt.Direction == runs.DirectionUpgrade {
+				fixed = append(fixed, attempt.Advisory)
+			}
+		}
+	}
+	return fixed
+}
+
 func isAbout(statement runs.VEXStatement, id string) bool {
 	return statement.Vulnerability.Name == id || slices.Contains(statement.Vulnerability.Aliases, id)
 }
@@ -72,8 +94,7 @@ func advisoriesAttempted(j *judge) string {
 			if !slices.ContainsFunc(p.VEX.Statements, func(s runs.VEXStatement) bool { return isAbout(s, id) }) {
 				undrafted = append(undrafted, id)
 			}
-			attempted := p.Manifest != nil && slices.ContainsFunc(p.Manifest.Attempts, func(a runs.Attempt) bool { return a.Advisory == id })
-			if !attempted && p.Package != runs.StandardLibrary {
+			if p.Attempt(id) == nil && p.Package != runs.StandardLibrary {
 				unattempted = append(unattempted, id)
 			}
 		}

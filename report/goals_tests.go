@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -85,10 +86,9 @@ func keptTestsRan(j *judge) string {
 
 func testsRanSealed(j *judge) string {
 	starts := 0
-	for _, file := range slices.Sorted(maps.Keys(j.run.Sandboxes)) {
-		record := j.run.Sandboxes[file]
+	check := func(file string, record *runs.SandboxRecord) {
 		if !j.need(file, record != nil) {
-			continue
+			return
 		}
 		j.judged++
 		starts += max(record.Starts, 1)
@@ -107,6 +107,16 @@ func testsRanSealed(j *judge) string {
 			}
 		}
 	}
+	for _, file := range slices.Sorted(maps.Keys(j.run.Sandboxes)) {
+		check(file, j.run.Sandboxes[file])
+	}
+	for _, p := range j.run.Packages {
+		for _, attempt := range cmp.Or(p.Proofs, &runs.Proofs{}).Attempts {
+			if attempt.Sandbox != nil || len(attempt.Tests) > 0 {
+				check(p.Path(runs.ProofsFile), attempt.Sandbox)
+			}
+		}
+	}
 	for _, p := range j.tested() {
 		head := runs.PackageFile{Stage: runs.ResultsFile.Stage, Name: path.Join(runs.RunHead, runs.SandboxName)}
 		if j.need(p.Path(runs.ResultsFile), p.Results != nil) && len(p.Results.Tests) > 0 {
@@ -117,7 +127,7 @@ func testsRanSealed(j *judge) string {
 }
 
 func testsAreStrong(j *judge) string {
-	tested := j.tested()
+	tested := slices.DeleteFunc(j.tested(), func(p *runs.Package) bool { return !isOwn(j.run, p) })
 	for _, p := range tested {
 		j.need(p.Path(runs.MutationFile), p.Mutation != nil)
 	}

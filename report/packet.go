@@ -11,8 +11,7 @@ func Recommendation(p *runs.Package) Line {
 	if p.FirstParty() {
 		return packageLead(p)
 	}
-	return line(code(p.Package+" "+p.Version), " has ", link(Count(len(p.Advisories), "open advisory"), p.Path(runs.ExposuresFile)),
-		". Confirm or correct ", link("the draft VEX statements", p.Path(runs.VEXFile)), "; none rests on a test.")
+	return dependencyLead(p)
 }
 
 // Packet is packet.md: all that a reviewer needs for one package.
@@ -20,13 +19,11 @@ func Packet(run *runs.Run, p *runs.Package) Document {
 	d := Document{Title: fmt.Sprintf("%s in %s", p.Package, Title(run))}
 	d.add("recommendation", "Recommendation", paragraph(Recommendation(p)))
 	d.add("gaps", "What was left out", gapBlocks(packageGaps(p))...)
-	if p.Exposures != nil {
-		var rows [][]Line
-		for _, exposure := range p.Exposures.Advisories {
-			rows = append(rows, advisoryRow(exposure.Advisory, draftCell(p, exposure)))
-		}
-		d.add("advisories", "Advisories", table(rows, advisoryHead...))
+	var rows [][]Line
+	for _, exposure := range p.Drafts() {
+		rows = append(rows, advisoryRow(exposure.Advisory, draftCell(p, exposure), proofCell(p, exposure)))
 	}
+	d.add("advisories", "Advisories", table(rows, advisoryHead...))
 	d.add("review", "Review", packageBlocks(run, p)...)
 	return d
 }

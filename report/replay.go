@@ -70,6 +70,9 @@ func replayFacts(run *runs.Run) map[string]string {
 		}
 	}
 	for _, p := range run.Packages {
+		for _, attempt := range cmp.Or(p.Proofs, &runs.Proofs{}).Attempts {
+			facts["the advisory "+attempt.Advisory+" of "+p.Package] = attempt.Outcome
+		}
 		if p.Manifest == nil || p.Triage == nil || p.Mutation == nil {
 			continue
 		}

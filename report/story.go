@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -43,13 +44,15 @@ func addWork(d *Document, run *runs.Run) {
 	d.add("advisories", "Advisories", advisoryBlocks(run)...)
 	d.add("pipeline", "Pipeline", pipelineBlocks(run)...)
 	for i, p := range run.Packages {
-		if isTested(run, p) {
-			lead := packageLead(p)
-			if packet := p.Path(runs.PacketTextFile); run.Has(packet) {
-				lead = line(lead, " This part stands alone as ", link("the review packet", packet), ".")
-			}
-			blocks := append([]Block{paragraph(lead)}, packageBlocks(run, p)...)
-			d.add(fmt.Sprintf("package-%d", i+1), "Tests for "+p.Package, blocks...)
+		title, lead := "Tests for "+p.Package, packageLead(p)
+		if !isOwn(run, p) {
+			title, lead = "The dependency "+p.Package, dependencyLead(p)
+		}
+		if packet := p.Path(runs.PacketTextFile); run.Has(packet) {
+			lead = line(lead, " This part stands alone as ", link("the review packet", packet), ".")
+		}
+		if isOwn(run, p) || p.Proofs != nil || p.Usage != nil && p.Change != runs.ChangeNone {
+			d.add(fmt.Sprintf("package-%d", i+1), title, append([]Block{paragraph(lead)}, packageBlocks(run, p)...)...)
 		}
 	}
 	d.add("stages", "Stage by stage", stageTable(run))
@@ -77,6 +80,11 @@ func Outcome(run *runs.Run) Line {
 		outcome = line(Span{Text: "Incomplete.", Tone: Unknown}, " The run was stopped, or is still going. ")
 	}
 	outcome = append(outcome, exposureSentence(run, s.Exposure)...)
+	for p, draft := range leftBehind(run) {
+		if draft.Status == runs.VEXFixed {
+			outcome = line(outcome, " A test proves that the upgrade of ", code(p.Package), " fixes ", link(draft.ID, p.Path(runs.ProofsFile)), ".")
+		}
+	}
 	if s.Strength.Valid > 0 && s.Carried {
 		outcome = line(outcome, " In that run, ", strings.Replace(s.Strength.sentence(), "The", "the", 1))
 	} else if s.Strength.Valid > 0 {
@@ -122,11 +130,11 @@ func workForTheTeam(run *runs.Run) []Line {
 		}
 	}
 	for _, p := range run.Packages {
-		if !p.FirstParty() && p.Exposures != nil {
-			if affected := count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected }); affected > 0 {
-				steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code uses symbols named in ",
-					link(Count(affected, "advisory"), p.Path(runs.ExposuresFile)), "."))
-			}
+		if len(findingsOf(p, runs.ClassSuspicious)) > 0 && !isOwn(run, p) {
+			steps = slices.Insert(steps, 0, line(Span{Text: "Malicious.", Tone: Bad}, " See ", link("the report", p.Path(runs.TriageFile)), " on ", code(p.Package), "."))
+		} else if affected := count(p.Drafts(), func(x runs.Exposure) bool { return x.Status == runs.VEXAffected }); affected > 0 {
+			steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code uses symbols named in ",
+				link(Count(affected, "advisory"), p.Path(runs.ExposuresFile)), "."))
 		}
 		if changed := findingsOf(p, runs.ClassBehaviour); len(changed) > 0 && run.Record.Base != "" {
 			fixes = append(fixes, line("Confirm ", link(Count(len(changed), "change"), p.Path(runs.TriageFile)), " of behaviour in ", code(p.Package), "."))

@@ -2,24 +2,62 @@ package report
 
 import (
 	"cmp"
+	"iter"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 func advisoryBlocks(run *runs.Run) []Block {
-	if run.Lookup == nil || len(run.Lookup.Advisories) == 0 {
+	if run.Lookup == nil {
 		return nil
 	}
 	var rows [][]Line
 	for _, advisory := range run.Lookup.Advisories {
-		draft := line("none: out of this run's scope")
+		cells := advisoryRow(advisory, line("none: out of this run's scope"), nil)
 		if p, exposure := exposureTo(run, advisory); p != nil {
-			draft = fromSource(run, Block{Paragraph: draftCell(p, exposure)})[0].Paragraph
+			cited := fromSource(run, Block{List: []Line{draftCell(p, exposure), proofCell(p, exposure)}})[0].List
+			cells = advisoryRow(advisory, cited[0], cited[1])
 		}
-		rows = append(rows, advisoryRow(advisory, draft))
+		rows = append(rows, cells)
+	}
+	for p, exposure := range leftBehind(run) {
+		rows = append(rows, advisoryRow(exposure.Advisory, draftCell(p, exposure), proofCell(p, exposure)))
+	}
+	if len(rows) == 0 {
+		return nil
 	}
 	return []Block{paragraph("Looked up in ", link(run.Lookup.Source, runs.LookupFile), "."), table(rows, advisoryHead...)}
+}
+
+// leftBehind yields the advisories that applied at the run's base, and do not at its head.
+func leftBehind(run *runs.Run) iter.Seq2[*runs.Package, runs.Exposure] {
+	return func(yield func(*runs.Package, runs.Exposure) bool) {
+		for _, p := range run.Packages {
+			for _, draft := range p.Drafts() {
+				if draft.Left && !yield(p, draft) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// proofOf is empty if no attempt is recorded.
+func proofOf(p *runs.Package, advisory string) string {
+	return cmp.Or(cmp.Or(p, &runs.Package{}).Attempt(advisory), &runs.Attempt{}).Outcome
+}
+
+func proofCell(p *runs.Package, exposure runs.Exposure) Line {
+	attempt := p.Attempt(exposure.ID)
+	if attempt == nil {
+		return nil
+	}
+	outcome := link(attempt.Outcome, p.Path(runs.ProofsFile))
+	if attempt.Basis == exposure.Basis {
+		return line(outcome)
+	}
+	return line(outcome, ". ", attempt.Basis)
 }
 
 // exposureTo returns a nil package for an advisory that was out of the run's scope.
@@ -36,14 +74,14 @@ func exposureTo(run *runs.Run, advisory runs.Advisory) (*runs.Package, runs.Expo
 	return nil, runs.Exposure{}
 }
 
-var advisoryHead = []string{"Advisory", "Package", "Fixed in", "Draft VEX status"}
+var advisoryHead = []string{"Advisory", "Package", "Fixed in", "Draft VEX status", "Proof"}
 
-func advisoryRow(a runs.Advisory, draft Line) []Line {
+func advisoryRow(a runs.Advisory, draft, proof Line) []Line {
 	name := line(code(a.ID), " ", a.Summary)
 	if len(a.Aliases) > 0 {
 		name = append(name, line(" (", strings.Join(a.Aliases, ", "), ")")...)
 	}
-	return row(name, code(a.Package+" "+a.Version), cmp.Or(strings.Join(a.Fixed, ", "), "no fix is named"), draft)
+	return row(name, code(a.Package+" "+a.Version), cmp.Or(strings.Join(a.Fixed, ", "), "no fix is named"), draft, proof)
 }
 
 func draftCell(p *runs.Package, exposure runs.Exposure) Line {

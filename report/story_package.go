@@ -33,13 +33,15 @@ func packageLead(p *runs.Package) Line {
 
 // packageBlocks is the body that the story and the packet share.
 func packageBlocks(run *runs.Run, p *runs.Package) []Block {
-	var blocks []Block
+	blocks := dependencyBlocks(p)
 	part := func(heading string, body ...Block) {
 		if body = filled(body); len(body) > 0 {
 			blocks = append(append(blocks, Block{Heading: heading}), body...)
 		}
 	}
-	if patch := p.Path(runs.PatchFile); run.Has(patch) {
+	if patch := p.Path(runs.PatchFile); run.Has(patch) && !isOwn(run, p) {
+		blocks = append(blocks, paragraph(link("The patch", patch), " is for a repository that holds tests of dependencies, and not for this one."))
+	} else if run.Has(patch) {
 		blocks = append(blocks, paragraph("To take ", link("the patch", patch), ", run this at the root of the repository:"),
 			Block{Listing: &Listing{Language: "sh", Text: "git apply path/to/" + runs.PatchFile.Name}})
 	}

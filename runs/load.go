@@ -164,6 +164,7 @@ func (l loader) loadPackage(item Item) *Package {
 	if l.run.Record.Format == Format {
 		p.API = decode[API](l, p.Path(APIFile))
 		p.Exposures = decode[Exposures](l, p.Path(ExposuresFile))
+		p.Usage, p.Proofs = decode[Usage](l, p.Path(UsageFile)), decode[Proofs](l, p.Path(ProofsFile))
 	}
 	p.Manifest = decode[Manifest](l, p.Path(ManifestFile))
 	p.Results = decode[Results](l, p.Path(ResultsFile))

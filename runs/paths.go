@@ -61,11 +61,13 @@ var (
 	FactsFile       = PackageFile{"analyze", "facts.json"}
 	APIFile         = PackageFile{"analyze", "api.new.json"}
 	ExposuresFile   = PackageFile{"analyze", "vulns.json"}
+	UsageFile       = PackageFile{"analyze", "usage.json"}
 	ManifestFile    = PackageFile{"generate", "manifest.json"}
 	CasesFile       = PackageFile{"generate", "cases.json"}
 	KeptFile        = PackageFile{"generate", "starting-cases.json"}
 	TestsFolder     = PackageFile{"generate", "tests"}
 	ResultsFile     = PackageFile{"execute", "results.json"}
+	ProofsFile      = PackageFile{"execute", "proofs.json"}
 	MutationFile    = PackageFile{"execute", "mutation/mutation.json"}
 	RelevanceFile   = PackageFile{"execute", "relevance.json"}
 	TriageFile      = PackageFile{"triage", "triage.json"}

@@ -97,14 +97,39 @@ type Exposure struct {
 	Advisory
 	Status    string     `json:"status"`
 	Basis     string     `json:"basis"`
+	Left      bool       `json:"left_behind,omitempty"` // it applies to the base's version, and not to the head's
+	Uncalled  bool       `json:"uncalled,omitempty"`    // the vulnerable code is in the build, and no call leads to it
 	CallSites []CallSite `json:"call_sites,omitempty"`
 }
 
 // A CallSite is a use of a dependency's symbol in the repository's production code.
 type CallSite struct {
+	Package string `json:"package,omitempty"`
+	Symbol  string `json:"symbol"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+}
+
+// Usage is what production code takes from a dependency, and what became of that since the base.
+type Usage struct {
+	CallSites []CallSite `json:"call_sites"`
+	Compared  []string   `json:"compared_packages,omitempty"` // those whose functions get the same calls in both versions
+	Diff      *APIDiff   `json:"api_diff,omitempty"`
+	Gaps      []Gap      `json:"gaps,omitempty"`
+}
+
+// An APIDiff is what became of a dependency's public declarations between two versions.
+type APIDiff struct {
+	Added    []string   `json:"added,omitempty"`
+	Breaking []APIBreak `json:"breaking,omitempty"`
+	Edited   int        `json:"edited"` // declarations, public or not, whose code differs
+}
+
+// An APIBreak is a change that can break a caller.
+type APIBreak struct {
 	Symbol string `json:"symbol"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
+	Change string `json:"change"`
+	Called bool   `json:"called,omitempty"` // by production code
 }
 
 // Pipeline is what the repository's CI definitions show.

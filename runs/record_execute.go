@@ -11,6 +11,9 @@ const (
 	VerdictCandidate     = "candidate"
 	VerdictFixPinned     = "fix-pinning confirmed"
 	VerdictExposure      = "exposure confirmed"
+	VerdictChanged       = "behavior changed"
+	VerdictBlocked       = "blocked on both"
+	VerdictNotPinning    = "not a fix-pinning test: passes on both"
 	VerdictFails         = "fails on"
 	VerdictFlaky         = "flaky"
 	VerdictDidNotCompile = "did not compile"
@@ -19,13 +22,15 @@ const (
 
 // Results is the sealed runs of one package's generated tests.
 type Results struct {
-	Counts    Counts                `json:"counts"`
-	Runs      map[string]RunSummary `json:"runs"`
-	Target    Target                `json:"target"`
-	Coverage  CoverageSummary       `json:"coverage_summary"`
-	Tests     []TestResult          `json:"tests"`
-	Gaps      []Gap                 `json:"gaps,omitempty"`
-	Generated time.Time             `json:"generated"`
+	Counts   Counts                `json:"counts"`
+	Runs     map[string]RunSummary `json:"runs"`
+	Target   Target                `json:"target"`
+	Coverage CoverageSummary       `json:"coverage_summary"`
+	Tests    []TestResult          `json:"tests"`
+	Gaps     []Gap                 `json:"gaps,omitempty"`
+	// Unreached holds, by file, the lines that changed since the base and that the repository's own suite does not run.
+	Unreached map[string][]int `json:"changed_and_unreached,omitempty"`
+	Generated time.Time        `json:"generated"`
 }
 
 // Counts sums up Results.Tests.
@@ -41,8 +46,9 @@ type CVERoles struct {
 	Direction string `json:"direction"`
 }
 
-// Directions under which the old column holds the fixed version.
+// Directions: how the head stands to the fixed version. Under the last two the old column holds it.
 const (
+	DirectionUpgrade   = "upgrade"
 	DirectionCandidate = "candidate"
 	DirectionDowngrade = "downgrade"
 )

@@ -16,7 +16,6 @@ type Manifest struct {
 	Starting   []FailingCase `json:"starting_cases,omitempty"` // from the seed store, tried first
 	TakenFrom  string        `json:"taken_from_run,omitempty"` // in a replay that executes stored tests
 	Comparison *Comparison   `json:"against_base,omitempty"`
-	Attempts   []Attempt     `json:"attempts,omitempty"`
 	Tried      int           `json:"cases_tried"`
 	// Inexact lists why the same seed might not give the same tests.
 	Inexact   []string  `json:"inexact,omitempty"`
@@ -36,6 +35,7 @@ type Difference struct {
 	Reproducer string `json:"reproducer"`
 	Old        string `json:"old"`
 	New        string `json:"new"`
+	Verdict    string `json:"verdict"`
 }
 
 // Model names a model that wrote tests.
@@ -96,10 +96,4 @@ type Crash struct {
 	Shape      string          `json:"shape"`
 	Documented bool            `json:"documented,omitempty"` // the function's name or comment says that it panics
 	Extreme    bool            `json:"extreme,omitempty"`    // even shrunk, the input holds a huge number
-}
-
-// An Attempt is one try at proving an advisory with a test.
-type Attempt struct {
-	Advisory string `json:"advisory"`
-	Outcome  string `json:"outcome"`
 }

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -72,6 +73,12 @@ type Item struct {
 	Folder string `json:"folder,omitempty"`
 }
 
+// Type is the start of the item's package URL, which is the same for all code of one ecosystem.
+func (i Item) Type() string {
+	start, _, _ := strings.Cut(i.PURL, "/")
+	return start
+}
+
 // Lookup is the advisory lookup for the whole graph.
 type Lookup struct {
 	Status     Outcome    `json:"status"`
@@ -79,18 +86,23 @@ type Lookup struct {
 	Source     string     `json:"source"`
 	Digest     string     `json:"database_digest,omitempty"`
 	Advisories []Advisory `json:"advisories"`
+	Base       *Lookup    `json:"at_base,omitempty"`
 	Gaps       []Gap      `json:"gaps,omitempty"` // ecosystems whose lookup failed, while another's did not
 }
 
 // An Advisory is one issue in one version of a package, with its aliases merged.
 type Advisory struct {
-	ID      string           `json:"id"`
-	Aliases []string         `json:"aliases,omitempty"`
-	Summary string           `json:"summary"`
-	Package string           `json:"package"`
-	Version string           `json:"version"`
-	Fixed   []string         `json:"fixed_versions,omitempty"`
-	Imports []AdvisoryImport `json:"imports,omitempty"`
+	ID            string           `json:"id"`
+	Aliases       []string         `json:"aliases,omitempty"`
+	Summary       string           `json:"summary"`
+	Package       string           `json:"package"`
+	Version       string           `json:"version"`
+	Fixed         []string         `json:"fixed_versions,omitempty"`
+	Imports       []AdvisoryImport `json:"imports,omitempty"`
+	LastAffected  []string         `json:"last_affected,omitempty"`
+	References    []string         `json:"references,omitempty"` // addresses of its reports
+	FixReferences []string         `json:"fix_references,omitempty"`
+	Malicious     bool             `json:"malicious,omitempty"` // the release itself is reported as an attack
 }
 
 // An AdvisoryImport is code that an advisory names.

@@ -9,7 +9,7 @@ type Packet struct {
 	Patch        string         `json:"patch,omitempty"` // absent when no test is offered
 	PatchDigest  string         `json:"patch_sha256,omitempty"`
 	TestsInPatch []string       `json:"tests_in_patch"`
-	VEX          string         `json:"vex"`
+	VEX          string         `json:"vex,omitempty"` // absent when there is no advisory
 	VEXCounts    map[string]int `json:"vex_statements"`
 	Recommended  string         `json:"recommended"`
 	Counts       *PacketCounts  `json:"counts,omitempty"`

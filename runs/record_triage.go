@@ -5,6 +5,7 @@ const (
 	ClassTestBug     = "test-bug"
 	ClassDefect      = "defect"
 	ClassSecurity    = "security"
+	ClassSuspicious  = "suspicious"
 	ClassRedundant   = "redundant"
 	ClassObsolete    = "obsolete"
 	ClassCoverageGap = "coverage-gap"

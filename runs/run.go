@@ -37,6 +37,8 @@ type Package struct {
 	Facts       *Facts
 	API         *API
 	Exposures   *Exposures
+	Usage       *Usage
+	Proofs      *Proofs
 	Manifest    *Manifest
 	Results     *Results
 	Mutation    *Mutation

@@ -34,6 +34,7 @@ var ErrBadSource = checkout.ErrBadSource
 type Config struct {
 	Runs         string   // out/runs
 	OSVDatabase  string   // OSV's service
+	Fixes        string   // a folder of patches, each named after the advisory that it fixes
 	Sandbox      string   // auto
 	SandboxImage string   // an empty image
 	Cache        string   // fleetproof in the user's cache folder
@@ -55,6 +56,9 @@ func Open(ctx context.Context, config Config) (*Harness, error) {
 	config, err := config.withDefaults()
 	if err != nil {
 		return nil, err
+	}
+	if _, err := os.ReadDir(cmp.Or(config.Fixes, config.Cache)); err != nil {
+		return nil, fmt.Errorf("the folder of fixes: %w", err)
 	}
 	h := &Harness{config: config}
 	if h.advisories, err = advisory.Open(config.OSVDatabase, databases()); err != nil {

@@ -115,11 +115,15 @@ func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage
 	if err := os.MkdirAll(filepath.Join(workspace.Source, workspace.Dir), 0o755); err != nil { // the folder may be new
 		return nil, err
 	}
+	changed, err := r.repository.ChangedLines(ctx, r.record.Base, r.record.Head)
+	if err != nil {
+		return nil, err
+	}
 	project, err := openProject(ctx, workspace)
 	if project == nil {
-		return &stage.Base{}, err
+		return &stage.Base{Changed: changed}, err
 	}
-	return &stage.Base{Project: project}, nil
+	return &stage.Base{Project: project, Changed: changed}, nil
 }
 
 // openProject returns nil for a commit with nothing that can be read.

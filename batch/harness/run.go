@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/analyze"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/attest"
@@ -56,6 +57,11 @@ func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 	r.env = &stage.Env{
 		Seed: request.Seed, Starting: request.Starting, Replayed: request.replayed,
 		Sandbox: &stage.Recorder{Sandbox: h.sandbox}, Redact: h.redactor(request, ""),
+		Proofs: proof.Cache(filepath.Join(h.config.Cache, "proofs")), Fixes: proof.Fixes{Dir: h.config.Fixes},
+	}
+	// Whoever keeps advisories offline would not expect a forge to be asked.
+	if h.config.OSVDatabase == "" {
+		r.env.Fixes.Cache = h.config.Cache
 	}
 	finished, err := r.perform(ctx)
 	if err == nil || ctx.Err() != nil {
@@ -185,13 +191,16 @@ func (h *Harness) checkSelf(ctx context.Context, work string) (runs.Selfcheck, e
 
 // nothingBuilds fails a run that has its advisories but could test nothing. Any one part that builds is enough.
 func nothingBuilds(run *runs.Run) error {
+	if slices.ContainsFunc(run.Lookup.Advisories, func(a runs.Advisory) bool { return a.Malicious }) {
+		return nil // nothing was tried
+	}
 	var gaps []runs.Gap
 	for _, p := range run.Packages {
 		if p.API != nil {
 			gaps = append(gaps, p.API.Gaps...)
 		}
 	}
-	if len(gaps) == 0 || slices.ContainsFunc(run.Packages, func(p *runs.Package) bool { return p.API != nil && len(p.API.Built) > 0 }) {
+	if len(gaps) == 0 || slices.ContainsFunc(run.Packages, func(p *runs.Package) bool { return p.FirstParty() && len(p.API.Built) > 0 }) {
 		return nil
 	}
 	cause, _, _ := strings.Cut(gaps[0].Reason, "\n")

@@ -94,6 +94,7 @@ func machineFlags(others ...cli.Flag) []cli.Flag {
 	return append(others,
 		choice(setting("sandbox", "the sandbox", ""), backend.Auto, backend.Container, backend.Bubblewrap),
 		setting("sandbox-image", "run containers on `IMAGE`", "an empty one"),
+		setting("fixes", "take the fix of an advisory from ID.patch in `DIR`", ""),
 		signingKeyFlag(), cacheFlag(),
 	)
 }
@@ -103,7 +104,7 @@ func configOf(c *cli.Context, fleet *batch.Fleet) harness.Config {
 	return harness.Config{
 		Runs: cmp.Or(c.String("runs"), fleet.Runs, defaultRuns), OSVDatabase: cmp.Or(c.String("osv-db"), fleet.OSVDatabase),
 		Sandbox: cmp.Or(c.String("sandbox"), fleet.Sandbox), SandboxImage: cmp.Or(c.String("sandbox-image"), fleet.SandboxImage),
-		Cache: c.String("cache"), SigningKey: cmp.Or(c.String("signing-key"), fleet.SigningKey),
+		Fixes: cmp.Or(c.String("fixes"), fleet.Fixes), Cache: c.String("cache"), SigningKey: cmp.Or(c.String("signing-key"), fleet.SigningKey),
 		TrustedKeys: append(c.StringSlice("key"), fleet.TrustedKeys...),
 	}
 }

@@ -4,6 +4,8 @@ package adapter
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
@@ -54,6 +56,8 @@ type Project interface {
 	Component(ctx context.Context, item runs.Item) (Component, error)
 	// Usage says what the production code takes from one version of a dependency.
 	Usage(ctx context.Context, dependency runs.Item) (Usage, error)
+	// Library is nil for a dependency whose releases no adapter can run.
+	Library(dependency runs.Item) (Library, error)
 }
 
 // Inventory is the resolved dependency graph, first-party packages included.
@@ -75,12 +79,23 @@ type Usage struct {
 	Scope    string          // the builds that Imported describes
 	// CallSites are direct uses, by import path.
 	CallSites map[string][]runs.CallSite
+	// Trace, if set, returns a chain of calls from an entry point to one of a package's symbols, or to any of its
+	// functions if none is given. With no chain, certain says whether all code could be read.
+	Trace func(importPath string, symbols []string) (chain []string, certain bool)
 }
 
 // A Component is a first-party package: one patch, and one set of records.
 type Component struct {
 	API   runs.API
 	Units []Unit
+}
+
+// Counterpart returns the unit that has the same name as another component's, or nil.
+func (c Component) Counterpart(unit Unit) Unit {
+	if i := slices.IndexFunc(c.Units, func(other Unit) bool { return other.Name() == unit.Name() }); i >= 0 {
+		return c.Units[i]
+	}
+	return nil
 }
 
 // Unbuilt is a component of which nothing can be listed.
@@ -112,9 +127,21 @@ type Unit interface {
 }
 
 // A BuildError holds a compiler's words.
-type BuildError struct{ Output string }
+type BuildError struct {
+	Output string
+	Whole  []byte // all of them, where Output is only the start
+}
 
 func (e *BuildError) Error() string { return e.Output }
+
+// Fault splits an adapter's error: what the code is to blame for is a gap's
+// reason, and costs no other unit its result; anything else ends the run.
+func Fault(err error) (reason string, fatal error) {
+	if build, ok := errors.AsType[*BuildError](err); ok {
+		return build.Output, nil
+	}
+	return "", err
+}
 
 // A Target is a behaviour that the generator can call.
 type Target struct {

@@ -25,6 +25,7 @@ type SuiteRun struct {
 type Block struct {
 	File, Range string
 	Statements  int
+	First, Last int // lines
 }
 
 // Mutants are the edits that a unit's source allows.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/osv-scanner/v2/pkg/models"
 	"github.com/ossf/osv-schema/bindings/go/osvschema"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -51,7 +53,10 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 		for _, versions := range affected.GetRanges() {
 			for _, event := range versions.GetEvents() {
 				if event.GetFixed() != "" && versions.GetType() != osvschema.Range_GIT {
-					advisory.Fixed = append(advisory.Fixed, event.GetFixed())
+					advisory.Fixed = append(advisory.Fixed, like(item.Version, event.GetFixed()))
+				}
+				if event.GetLastAffected() != "" && versions.GetType() != osvschema.Range_GIT {
+					advisory.LastAffected = append(advisory.LastAffected, like(item.Version, event.GetLastAffected()))
 				}
 			}
 		}
@@ -59,14 +64,41 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 	for _, record := range records {
 		advisory.Aliases = append(append(advisory.Aliases, record.GetId()), record.GetAliases()...)
 		advisory.Imports = append(advisory.Imports, importsOf(record, item)...)
+		advisory.Malicious = advisory.Malicious || isMalicious(record)
+		for _, reference := range record.GetReferences() {
+			list := map[osvschema.Reference_Type]*[]string{osvschema.Reference_REPORT: &advisory.References, osvschema.Reference_FIX: &advisory.FixReferences}[reference.GetType()]
+			if list != nil && !slices.Contains(*list, reference.GetUrl()) {
+				*list = append(*list, reference.GetUrl())
+			}
+		}
 	}
 	slices.Sort(advisory.Aliases)
 	advisory.Aliases = slices.DeleteFunc(slices.Compact(advisory.Aliases), func(id string) bool { return id == advisory.ID })
 	return advisory
 }
 
+// like spells a version as the package's own are. OSV leaves out the v of Go's.
+func like(own, version string) string {
+	if strings.HasPrefix(own, "v") {
+		return "v" + strings.TrimPrefix(version, "v")
+	}
+	return version
+}
+
+// Older reports have no mark but their words.
+var maliceWords = regexp.MustCompile(`(?i)\b(contain(s|ed)|includ(es|ed))\b[^.]{0,40}\b(malicious code|malware|backdoor)|^malicious (code in|package)|\b(is|was) a malicious (package|version|release)`)
+
+func isMalicious(record *osvschema.Vulnerability) bool {
+	const embeddedMaliciousCode = "CWE-506"
+	weaknesses := record.GetDatabaseSpecific().GetFields()["cwe_ids"].GetListValue().AsSlice()
+	return strings.HasPrefix(record.GetId(), "MAL-") || slices.Contains(weaknesses, any(embeddedMaliciousCode)) ||
+		maliceWords.MatchString(record.GetSummary()) || maliceWords.MatchString(record.GetDetails())
+}
+
 func affecting(record *osvschema.Vulnerability, item runs.Item) []*osvschema.Affected {
-	return slices.DeleteFunc(slices.Clone(record.GetAffected()), func(a *osvschema.Affected) bool { return a.GetPackage().GetName() != item.Package })
+	return slices.DeleteFunc(slices.Clone(record.GetAffected()), func(a *osvschema.Affected) bool {
+		return adapter.Canonical(a.GetPackage().GetName()) != adapter.Canonical(item.Package)
+	})
 }
 
 func importsOf(record *osvschema.Vulnerability, item runs.Item) []runs.AdvisoryImport {

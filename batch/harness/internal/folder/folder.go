@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -47,4 +49,40 @@ func Once(ctx context.Context, dir string, fill func(staged string) error) error
 		return err
 	}
 	return os.Rename(staged, dir)
+}
+
+// New makes a folder within parent that a sandbox can be shown.
+func New(parent string) (string, error) {
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(dir, 0o755)
+}
+
+// Edited returns a new folder within parent that has the files of from, with edits.
+func Edited(from, parent string, edits map[string][]byte) (string, error) {
+	dir, err := New(parent)
+	if err == nil {
+		err = Link(from, dir, func(string) bool { return true })
+	}
+	if err != nil {
+		return "", err
+	}
+	return dir, Edit(dir, edits)
+}
+
+// Edit replaces files, and removes those whose content is nil. It writes to no file that exists, since that may be a link.
+func Edit(dir string, edits map[string][]byte) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range slices.Sorted(maps.Keys(edits)) {
+		if removeErr := root.RemoveAll(name); edits[name] != nil {
+			err = errors.Join(err, removeErr, root.MkdirAll(filepath.Dir(name), 0o755), root.WriteFile(name, edits[name], 0o644))
+		}
+	}
+	return err
 }

@@ -2,11 +2,9 @@
 package golang
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"go/types"
 	"io/fs"
 	"os"
 	"path"
@@ -68,10 +66,11 @@ func (Adapter) Open(ctx context.Context, workspace adapter.Workspace) (adapter.P
 	if err != nil {
 		return nil, err
 	}
-	return &project{workshop: workshop, repository: repository, modules: modules}, nil
+	return &project{workspace: workspace, workshop: workshop, repository: repository, modules: modules}, nil
 }
 
 type project struct {
+	workspace  adapter.Workspace
 	workshop   *gotool.Workshop
 	repository fs.FS
 	modules    []*module
@@ -128,48 +127,4 @@ func (m *module) excludedFolders() []runs.Exclusion {
 		}
 	}
 	return excluded
-}
-
-func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
-	usage := adapter.Usage{
-		Imported: map[string]bool{}, CallSites: map[string][]runs.CallSite{}, Complete: true,
-		Scope: "linux/" + p.workshop.Toolchain.Arch + ", with and without cgo",
-	}
-	for _, m := range p.modules {
-		// A module that did not resolve may use the dependency too, for all that is known.
-		usage.Complete = usage.Complete && m.problem == nil
-		provided, requires := m.provided[dependency.PURL]
-		if !requires {
-			continue
-		}
-		usage.Complete = usage.Complete && m.importsComplete
-		for _, importPath := range provided {
-			usage.Imported[importPath] = true
-		}
-		if _, err := p.describeOnce(ctx, m); err != nil {
-			return usage, err
-		}
-		if m.source != nil {
-			addCallSites(usage.CallSites, m.source, provided)
-		}
-	}
-	for _, sites := range usage.CallSites {
-		slices.SortFunc(sites, compareCallSites)
-	}
-	return usage, nil
-}
-
-func addCallSites(sites map[string][]runs.CallSite, m *source.Module, importPaths []string) {
-	for _, pkg := range m.Packages {
-		for identifier, object := range pkg.Info.Uses {
-			if function, ok := object.(*types.Func); ok && function.Pkg() != nil && slices.Contains(importPaths, function.Pkg().Path()) {
-				at := pkg.Position(identifier.Pos())
-				sites[function.Pkg().Path()] = append(sites[function.Pkg().Path()], runs.CallSite{Symbol: source.Name(function), File: at.Filename, Line: at.Line})
-			}
-		}
-	}
-}
-
-func compareCallSites(a, b runs.CallSite) int {
-	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Symbol, b.Symbol))
 }

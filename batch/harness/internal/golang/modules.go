@@ -15,6 +15,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/reach"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 )
 
@@ -30,6 +31,9 @@ type module struct {
 	// From resolving: for each dependency's package URL, the packages of it that production code imports.
 	provided        map[string][]string
 	importsComplete bool
+	packageCount    int
+	usesCgo         bool
+	calls           func() reach.Graph
 
 	source    *source.Module
 	component *adapter.Component

@@ -154,7 +154,9 @@ func (p *project) findImports(ctx context.Context, m *module, urls map[string]st
 		if err != nil {
 			return err
 		}
+		m.packageCount = len(imported)
 		for _, pkg := range imported {
+			m.usesCgo = m.usesCgo || !pkg.Standard && len(pkg.CgoFiles) > 0
 			m.importsComplete = m.importsComplete && pkg.Error == nil
 			url := urls[runs.StandardLibrary]
 			if !pkg.Standard {

@@ -82,7 +82,7 @@ func (s suite) coverage(scratch string) (map[adapter.Block]bool, error) {
 		for _, b := range profile.Blocks {
 			blocks[adapter.Block{
 				File:  path.Join(s.pkg.Dir, path.Base(profile.FileName)),
-				Range: fmt.Sprint(b.StartLine, b.StartCol, b.EndLine, b.EndCol), Statements: b.NumStmt,
+				Range: fmt.Sprint(b.StartLine, b.StartCol, b.EndLine, b.EndCol), Statements: b.NumStmt, First: b.StartLine, Last: b.EndLine,
 			}] = b.Count > 0
 		}
 	}

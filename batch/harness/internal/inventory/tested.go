@@ -55,9 +55,25 @@ func (p *Project) Component(ctx context.Context, item runs.Item) (adapter.Compon
 
 // Usage implements adapter.Project.
 func (p *Project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
+	if tested := p.reader(dependency); tested != nil {
+		return tested.Usage(ctx, dependency)
+	}
+	return adapter.Usage{Unread: true}, nil
+}
+
+// Library implements adapter.Project.
+func (p *Project) Library(dependency runs.Item) (adapter.Library, error) {
+	if tested := p.reader(dependency); tested != nil {
+		return tested.Library(dependency)
+	}
+	return nil, nil
+}
+
+// reader is nil for a dependency that only a lock file shows.
+func (p *Project) reader(dependency runs.Item) *Tested {
 	i := slices.IndexFunc(p.tested, func(t *Tested) bool { return t.Database() == dependency.Ecosystem })
 	if i < 0 || p.locked[dependency.PURL] {
-		return adapter.Usage{Unread: true}, nil
+		return nil
 	}
-	return p.tested[i].Usage(ctx, dependency)
+	return p.tested[i]
 }

@@ -26,6 +26,8 @@ type manifest struct {
 	Folders, Problems, Files []string
 }
 
+const pytestRequirement = "pytest>=7"
+
 func purl(name, version string) string {
 	return packageurl.NewPackageURL(packageurl.TypePyPi, "", adapter.Canonical(name), version, nil, "").ToString()
 }
@@ -105,7 +107,7 @@ func (own *ownPackage) resolve(ctx context.Context, usual pytool.Interpreter, in
 		}
 		m.Production = append(m.Production, required...)
 	}
-	m.Tools, m.Constraints = []string{"pytest>=7"}, append(m.Constraints, own.replayed()...)
+	m.Tools, m.Constraints = []string{pytestRequirement}, append(m.Constraints, own.replayed()...)
 	own.resolved, err = own.workshop.Resolve(ctx, m.Wanted)
 	if _, isFault := errors.AsType[*adapter.BuildError](err); isFault && len(m.Development) > 0 {
 		withAll := err

@@ -91,3 +91,17 @@ type Death struct {
 	Ending  Ending
 	Message string
 }
+
+// CallOnce makes one call, in a process of its own.
+func CallOnce(ctx context.Context, caller Caller, symbol string, mode Mode, args []value.Value) (Ending, error) {
+	outcomes, err := caller.Call(ctx, []Job{{Symbol: symbol, Mode: mode, Cases: [][]value.Value{args}, Cost: 1}})
+	switch {
+	case err != nil:
+		return "", err
+	case outcomes[0].Death != nil:
+		return outcomes[0].Death.Ending, nil
+	case len(outcomes[0].Reports) == 0:
+		return "", nil
+	}
+	return outcomes[0].Reports[0].Ending, nil
+}

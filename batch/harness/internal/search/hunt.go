@@ -57,6 +57,7 @@ type hunt struct {
 	endings map[Ending]string // a message for each ending that was seen
 	picks   []*pick
 	crashes []*pick
+	lost    [][]value.Value
 
 	deaths, unstable int
 	rounds, barren   int
@@ -139,6 +140,8 @@ func (h *hunt) learn(in input, report Report) {
 	case Returned:
 		in.killed = len(report.Kills) > 0
 		h.corpus = append(h.corpus, in)
+	case Died, Stalled:
+		h.lost = append(h.lost, in.args.Items)
 	case Panicked, Faulted, OutOfStep, Overflowed:
 		if !slices.ContainsFunc(h.crashes, func(c *pick) bool { return sameCrash(c.report, report) }) {
 			h.crashes = append(h.crashes, &pick{input: in, report: report})

@@ -11,7 +11,7 @@ import (
 )
 
 func (h *hunt) result() Result {
-	result := Result{Symbol: h.Symbol, Inputs: h.worthKeeping(), Tried: len(h.tried), Unstable: h.unstable, Stalled: h.stalled, Obstacle: h.obstacle}
+	result := Result{Symbol: h.Symbol, Lost: h.lost, Inputs: h.worthKeeping(), Tried: len(h.tried), Unstable: h.unstable, Stalled: h.stalled, Obstacle: h.obstacle}
 	if h.obstacle.Reason != "" || h.refuted() {
 		return result
 	}

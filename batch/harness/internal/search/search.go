@@ -49,6 +49,11 @@ type Function struct {
 // Examples are literals that the repository's own tests use near a function.
 type Examples struct{ Numbers, Texts []value.Value }
 
+// Admits reports whether some arguments, which may be from another version, fit the parameters.
+func (f Function) Admits(args []value.Value) bool {
+	return (&value.Type{Kind: value.Record, Fields: f.Params}).Admits(value.Value{Items: args})
+}
+
 // A Case is a call and what it returned.
 type Case struct {
 	ID      string        `json:"id"`
@@ -69,7 +74,8 @@ type Result struct {
 	Symbol   string
 	Cases    []Case
 	Crashes  []Crash
-	Inputs   []value.Value // all that showed something, as records
+	Lost     [][]value.Value // arguments whose call ended its process, or was stopped by the clock
+	Inputs   []value.Value   // all that showed something, as records
 	Tried    int
 	Unstable int           // cases cut because their results did not repeat
 	Stalled  bool          // a wall-clock limit decided something, so a replay may differ

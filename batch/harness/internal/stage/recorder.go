@@ -42,8 +42,8 @@ func (r *Recorder) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, 
 	return result, nil
 }
 
-// take sums up the sandboxes since the last call. A property is claimed only if all of them had it.
-func (r *Recorder) take() *runs.SandboxRecord {
+// Take sums up the sandboxes since the last call. A property is claimed only if all of them had it.
+func (r *Recorder) Take() *runs.SandboxRecord {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	results, widest := r.results, r.widest

@@ -5,7 +5,6 @@ package stage
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
@@ -32,6 +32,9 @@ type Env struct {
 	Progress func(detail string)
 	// Redact removes this machine's paths and credentials from what host tools said.
 	Redact func(string) string
+	Proofs proof.Cache
+	Fixes  proof.Fixes
+	opened dependencies
 }
 
 // Now returns the time as records hold it.
@@ -40,13 +43,13 @@ func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 // Seconds returns a duration as records hold it.
 func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
-// EachComponent calls do for each first-party package in scope.
+// EachComponent calls do for each package that gets generated tests: own code, and the changed dependencies that analysis chose.
 func (e *Env) EachComponent(ctx context.Context, do func(*runs.Package, adapter.Component) error) error {
 	for _, p := range e.Run.Packages {
-		if !p.FirstParty() {
+		if p.API == nil {
 			continue
 		}
-		component, err := e.Project.Component(ctx, p.Item)
+		component, err := e.component(ctx, p)
 		if err == nil {
 			err = do(p, component)
 		}
@@ -57,10 +60,17 @@ func (e *Env) EachComponent(ctx context.Context, do func(*runs.Package, adapter.
 	return nil
 }
 
+func (e *Env) component(ctx context.Context, p *runs.Package) (adapter.Component, error) {
+	if p.FirstParty() {
+		return e.Project.Component(ctx, p.Item)
+	}
+	return e.dependencyComponent(ctx, p)
+}
+
 // WriteSandboxRecord writes, into folder, what was enforced since the last such
 // record. It returns nil and writes nothing if no sandbox has started since.
 func (e *Env) WriteSandboxRecord(folder string) (*runs.SandboxRecord, error) {
-	record := e.Sandbox.take()
+	record := e.Sandbox.Take()
 	if record == nil {
 		return nil, nil
 	}
@@ -102,13 +112,4 @@ func ReadJSON(dir, file string, into any) error {
 // Print returns the files of those tests that belong to unit.
 func Print(unit adapter.Unit, tests []adapter.Test) ([]adapter.File, error) {
 	return unit.Print(slices.DeleteFunc(slices.Clone(tests), func(test adapter.Test) bool { return test.Unit != unit.Name() }))
-}
-
-// Fault splits an adapter's error: what the code is to blame for is a gap's
-// reason, and costs no other unit its result; anything else ends the run.
-func Fault(err error) (reason string, fatal error) {
-	if build, ok := errors.AsType[*adapter.BuildError](err); ok {
-		return build.Output, nil
-	}
-	return "", err
 }

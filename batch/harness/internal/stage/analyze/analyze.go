@@ -19,7 +19,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 	}
 	for _, p := range env.Run.Packages {
 		env.Progress(p.Package)
-		describe := exposures
+		describe := dependency
 		if p.FirstParty() {
 			describe = publicAPI
 		}
@@ -29,9 +29,13 @@ func Run(ctx context.Context, env *stage.Env) error {
 		if _, err := env.WriteSandboxRecord(path.Dir(p.Path(runs.FactsFile))); err != nil {
 			return err
 		}
+		ids := []string{}
+		for _, exposure := range stage.Advisories(env.Run.Lookup, p.Item) {
+			ids = append(ids, exposure.ID)
+		}
 		err := env.JSON(p.Path(runs.FactsFile), runs.Facts{
 			Package: p.Package, PURL: p.PURL, Version: p.Version, FirstParty: p.FirstParty(), Depth: p.Depth,
-			Risk: riskOf(p.Item, env.Run.Record.Args.Budget), Vulns: runs.VulnsSummary{IDs: append([]string{}, p.Advisories...)}, Generated: stage.Now(),
+			Risk: riskOf(p, env.Run.Record.Args.Budget), Vulns: runs.VulnsSummary{IDs: ids}, Generated: stage.Now(),
 		})
 		if err != nil {
 			return err
@@ -75,58 +79,4 @@ func apiChanges(older, newer runs.API) *runs.APIChanges {
 		}
 	}
 	return changes
-}
-
-func exposures(ctx context.Context, env *stage.Env, p *runs.Package) error {
-	usage, err := env.Project.Usage(ctx, p.Item)
-	if err != nil {
-		return err
-	}
-	var record runs.Exposures
-	for _, advisory := range env.Run.Lookup.Advisories {
-		if advisory.Package == p.Package && advisory.Version == p.Version {
-			record.Advisories = append(record.Advisories, Judge(advisory, usage))
-		}
-	}
-	return env.JSON(p.Path(runs.ExposuresFile), record)
-}
-
-var budgets = map[string]runs.Budget{
-	runs.BudgetFull:     {Level: runs.BudgetFull, Cases: 4000, Mutants: 5000},
-	runs.BudgetReduced:  {Level: runs.BudgetReduced, Cases: 1000, Mutants: 500},
-	runs.BudgetSnapshot: {Level: runs.BudgetSnapshot},
-}
-
-// riskOf weighs reachability most, then advisories.
-func riskOf(item runs.Item, highest string) runs.Risk {
-	risk := runs.Risk{Reasons: []string{}}
-	add := func(points int, reason string) {
-		if points > 0 {
-			risk.Score += points
-			risk.Reasons = append(risk.Reasons, fmt.Sprintf("%s (+%d)", reason, points))
-		}
-	}
-	switch {
-	case item.Change == runs.ChangeFirstParty:
-		add(60, "the repository's own code")
-	case item.Reachable == runs.Reachable:
-		add(40, "imported by production code")
-	case item.Reachable == runs.ReachUnknown:
-		add(20, "possibly imported by production code")
-	}
-	add(min(10*len(item.Advisories), 30), "open advisories")
-	if item.Depth == 1 {
-		add(10, "a direct dependency")
-	}
-	switch {
-	case risk.Score >= 60 && highest == runs.BudgetReduced:
-		risk.Budget, risk.Reasons = budgets[highest], append(risk.Reasons, "the settings limit the budget")
-	case risk.Score >= 60:
-		risk.Budget = budgets[runs.BudgetFull]
-	case risk.Score >= 30:
-		risk.Budget = budgets[runs.BudgetReduced]
-	default:
-		risk.Budget = budgets[runs.BudgetSnapshot]
-	}
-	return risk
 }

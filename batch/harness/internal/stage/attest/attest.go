@@ -32,8 +32,8 @@ func attest(env *stage.Env, signer *evidence.Signer, p *runs.Package) error {
 		return err
 	}
 	records, err := writeRecords(env, p, provenance)
-	// A dependency has no tests to make a claim about; the run's own statement covers its records.
-	if err != nil || !p.FirstParty() {
+	// Most dependencies have no tests to make a claim about; the run's own statement covers its records.
+	if err != nil || p.Results == nil {
 		return err
 	}
 	claim := Claim(p)

@@ -70,14 +70,12 @@ type ledger struct {
 func writeRecords(env *stage.Env, p *runs.Package, provenance runs.Provenance) ([]udlm.Record, error) {
 	l := &ledger{env: env, pkg: p, files: map[string][]udlm.Record{}}
 	subject := l.add(softwarePackage, "Discovered", p.Package+"@"+p.Version, stage.Now(), packageFields{p.PURL, p.Package, p.Version}).Handle
-	if p.FirstParty() {
+	if p.Results != nil {
 		l.addTests(subject, provenance)
 	}
-	if p.Exposures != nil {
-		for _, exposure := range p.Exposures.Advisories {
-			issue := l.add(vulnerability, "Discovered", exposure.ID, stage.Now(), vulnerabilityFields{exposure.ID}).Handle
-			l.add(vexStatement, "Intent", env.Run.Record.Repository+"/"+exposure.ID, stage.Now(), vexFields{issue, subject, exposure.Status, exposure.Basis})
-		}
+	for _, exposure := range p.Drafts() {
+		issue := l.add(vulnerability, "Discovered", exposure.ID, stage.Now(), vulnerabilityFields{exposure.ID}).Handle
+		l.add(vexStatement, "Intent", env.Run.Record.Repository+"/"+exposure.ID, stage.Now(), vexFields{issue, subject, exposure.Status, exposure.Basis})
 	}
 	return l.write()
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -19,7 +18,7 @@ func (e *execution) runOnBase(ctx context.Context, tests []adapter.Test) error {
 	p := &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
 	e.passes[runs.RunBase] = p
 	for _, u := range e.units {
-		older := stage.Counterpart(base, u)
+		older := base.Counterpart(u)
 		var shared []adapter.Test
 		for _, test := range tests {
 			switch {
@@ -52,7 +51,7 @@ func declares(api runs.API, unit adapter.Unit, symbol string) bool {
 
 func (p *pass) runOn(ctx context.Context, unit adapter.Unit, files []adapter.File) error {
 	suite, err := unit.Build(ctx, adapter.Selection{Generated: files})
-	reason, fatal := stage.Fault(err)
+	reason, fatal := adapter.Fault(err)
 	switch {
 	case err == nil:
 		run, err := suite.Run(ctx, false)

@@ -21,6 +21,9 @@ const (
 
 // scoreBaseline runs the repository's own tests against the mutants, and says in what ways it did not do so whole.
 func (e *execution) scoreBaseline(ctx context.Context, u *testedUnit, targets []*target, m *runs.Mutation) (notes []string, err error) {
+	if !e.pkg.FirstParty() {
+		return nil, nil
+	}
 	if u.ownBroken {
 		return []string{"it does not compile"}, nil
 	}

@@ -11,8 +11,11 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Run runs each first-party package's tests twice, then beside the repository's own, then against mutants.
+// Run tries to prove each advisory. Then it runs each package's tests twice, beside the repository's own, and against mutants.
 func Run(ctx context.Context, env *stage.Env) error {
+	if err := prove(ctx, env); err != nil {
+		return err
+	}
 	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
 		tests, err := env.Tests(p)
 		if err != nil {
@@ -36,6 +39,9 @@ func Run(ctx context.Context, env *stage.Env) error {
 				return err
 			}
 			e.judge(tests)
+		}
+		if err := e.findUnreached(ctx); err != nil {
+			return err
 		}
 		e.results.Generated = stage.Now()
 		if err := env.JSON(p.Path(runs.ResultsFile), e.results); err != nil {
@@ -81,7 +87,7 @@ func (e *execution) runSuites(ctx context.Context) error {
 		{runs.RunAgain, func(u *testedUnit) (adapter.Suite, error) { return u.suite, nil }},
 		{runs.RunBaseline, func(u *testedUnit) (adapter.Suite, error) {
 			suite, err := u.Build(ctx, adapter.Selection{Own: true})
-			if reason, _ := stage.Fault(err); reason != "" {
+			if reason, _ := adapter.Fault(err); reason != "" {
 				u.ownBroken = true
 			}
 			return suite, err
@@ -97,7 +103,9 @@ func (e *execution) runSuites(ctx context.Context) error {
 		p := &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
 		e.passes[step.label] = p
 		for _, u := range e.units {
-			if len(u.files) == 0 {
+			// A dependency's own suite is not the repository's.
+			if len(u.files) == 0 || !e.pkg.FirstParty() && (step.label == runs.RunBaseline || step.label == runs.RunMerged) {
+				p.incomplete = p.incomplete || len(u.files) > 0
 				continue
 			}
 			e.env.Progress(u.Name() + ", run " + step.label)
@@ -116,7 +124,7 @@ func (e *execution) runSuites(ctx context.Context) error {
 // buildGenerated builds a unit's generated tests. A file that does not compile costs no other file its result.
 func (e *execution) buildGenerated(ctx context.Context, u *testedUnit) (adapter.Suite, error) {
 	suite, err := u.Build(ctx, adapter.Selection{Generated: u.files})
-	if reason, _ := stage.Fault(err); reason != "" && len(u.files) > 1 {
+	if reason, _ := adapter.Fault(err); reason != "" && len(u.files) > 1 {
 		var compiling []adapter.File
 		for _, file := range u.files {
 			if _, err := u.Build(ctx, adapter.Selection{Generated: []adapter.File{file}}); err == nil {
@@ -136,7 +144,7 @@ func (e *execution) buildGenerated(ctx context.Context, u *testedUnit) (adapter.
 
 // noteBuildError states a gap for tests that did not compile. It returns any other kind of error.
 func (e *execution) noteBuildError(label, subject string, files []adapter.File, err error) error {
-	reason, fatal := stage.Fault(err)
+	reason, fatal := adapter.Fault(err)
 	p := e.passes[label]
 	p.log = append(p.log, reason+"\n"...)
 	for _, file := range files {

@@ -30,7 +30,7 @@ func (e *execution) mutate(ctx context.Context) error {
 	var targets []*target
 	for _, u := range e.units {
 		b, reached, err := e.prepare(ctx, u, m)
-		if reason, fatal := stage.Fault(err); fatal != nil {
+		if reason, fatal := adapter.Fault(err); fatal != nil {
 			return fatal
 		} else if reason != "" {
 			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: reason})
@@ -55,7 +55,7 @@ func (e *execution) mutate(ctx context.Context) error {
 	m.Seconds = stage.Seconds(time.Since(started))
 	e.judgeGenerated(m)
 	for _, u := range e.units {
-		if reason, fatal := stage.Fault(e.judgeOwnTests(ctx, u, m.Baseline)); fatal != nil {
+		if reason, fatal := adapter.Fault(e.judgeOwnTests(ctx, u, m.Baseline)); fatal != nil {
 			return fatal
 		} else if reason != "" {
 			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the relevance of the tests of " + u.Name(), Reason: reason})
@@ -127,7 +127,7 @@ func (e *execution) score(ctx context.Context, u *testedUnit, targets []*target,
 	e.env.Progress(u.Name() + ", " + report.Count(len(targets), "mutant"))
 	b := targets[0].bench
 	if err := b.tryEachTest(ctx, targets); err != nil {
-		reason, fatal := stage.Fault(err)
+		reason, fatal := adapter.Fault(err)
 		m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: reason})
 		return fatal
 	}
@@ -136,7 +136,7 @@ func (e *execution) score(ctx context.Context, u *testedUnit, targets []*target,
 	}
 	e.env.Progress(u.Name() + ", the repository's own tests against them")
 	notes, err := e.scoreBaseline(ctx, u, targets, m)
-	if reason, fatal := stage.Fault(err); fatal != nil {
+	if reason, fatal := adapter.Fault(err); fatal != nil {
 		return fatal
 	} else if reason != "" {
 		notes = []string{"it could not be run against the mutants: " + reason}

@@ -8,14 +8,13 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // compare makes the same calls of a unit at the base and at the head.
 func (g *generation) compare(ctx context.Context, unit adapter.Unit, caller search.Caller, results []search.Result) error {
-	older := stage.Counterpart(g.base, unit)
+	older := g.base.Counterpart(unit)
 	if older == nil {
 		return nil
 	}
@@ -44,7 +43,7 @@ func (g *generation) compare(ctx context.Context, unit adapter.Unit, caller sear
 	if err == nil {
 		compared, err = search.Compare(ctx, oldCaller, caller, pairs, g.options())
 	}
-	if reason, fatal := stage.Fault(err); err != nil {
+	if reason, fatal := adapter.Fault(err); err != nil {
 		g.manifest.Comparison.Gaps = append(g.manifest.Comparison.Gaps, runs.Gap{Subject: unit.Name(), Reason: reason})
 		return fatal
 	}
@@ -52,6 +51,16 @@ func (g *generation) compare(ctx context.Context, unit adapter.Unit, caller sear
 		g.noteComparison(older, unit, pairs[i].New.Symbol, comparison)
 	}
 	return nil
+}
+
+func verdictOf(d *search.Difference) string {
+	switch {
+	case d.New.Ending != search.Returned:
+		return runs.VerdictChanged + ": it now crashes"
+	case d.Old.Ending != search.Returned:
+		return runs.VerdictChanged + ": it no longer crashes"
+	}
+	return runs.VerdictChanged + ": another result"
 }
 
 // differing names the results that both versions show, and that are not alike.
@@ -86,6 +95,6 @@ func (g *generation) noteComparison(older, unit adapter.Unit, symbol string, com
 		return strings.Join(names, ", ")
 	}
 	record.Differences = append(record.Differences, runs.Difference{
-		Symbol: symbol, Reproducer: unit.Call(symbol, d.Args.Items), Old: describe(d.Old, was), New: describe(d.New, is),
+		Symbol: symbol, Reproducer: unit.Call(symbol, d.Args.Items), Old: describe(d.Old, was), New: describe(d.New, is), Verdict: verdictOf(d),
 	})
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
-// Run searches every unit of every first-party package, and prints what it keeps.
+// Run searches every unit of every package that gets tests, and prints what it keeps.
 func Run(ctx context.Context, env *stage.Env) error {
 	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
 		g := &generation{env: env, pkg: p, tests: []adapter.Test{}, manifest: runs.Manifest{
@@ -65,7 +65,7 @@ func (g *generation) generate(ctx context.Context, unit adapter.Unit) error {
 	g.env.Progress(unit.Name() + ", " + report.Count(len(targets), "function"))
 	results, err := g.search(ctx, unit)
 	if err != nil {
-		reason, fatal := stage.Fault(err)
+		reason, fatal := adapter.Fault(err)
 		for _, target := range targets {
 			g.discard(target, runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: reason})
 		}

@@ -14,11 +14,10 @@ import (
 
 // startingCases returns the stored failing cases of a function that its parameters still admit, and records them.
 func (g *generation) startingCases(target adapter.Target) []value.Value {
-	params := value.Type{Kind: value.Record, Fields: target.Params}
 	var cases []value.Value
 	for _, stored := range g.env.Starting {
 		var args value.Value
-		if stored.Package == g.pkg.Package && stored.Symbol == target.Symbol && json.Unmarshal(stored.Args, &args.Items) == nil && params.Admits(args) {
+		if stored.Package == g.pkg.Package && stored.Symbol == target.Symbol && json.Unmarshal(stored.Args, &args.Items) == nil && target.Admits(args.Items) {
 			cases, g.manifest.Starting = append(cases, args), append(g.manifest.Starting, stored)
 		}
 	}
@@ -67,11 +66,10 @@ func (g *generation) readKept() error {
 }
 
 func (g *generation) keptCases(target adapter.Target) []value.Value {
-	params := value.Type{Kind: value.Record, Fields: target.Params}
 	var cases []value.Value
 	for _, items := range g.kept[target.Symbol] {
-		if args := (value.Value{Items: items}); params.Admits(args) {
-			cases = append(cases, args)
+		if target.Admits(items) {
+			cases = append(cases, value.Value{Items: items})
 		}
 	}
 	return cases

@@ -10,7 +10,7 @@ import (
 )
 
 // compareWithBase says of each dependency what became of it.
-func compareWithBase(ctx context.Context, env *stage.Env, lookUp Lookup, worklist *runs.Worklist) error {
+func compareWithBase(ctx context.Context, env *stage.Env, lookUp Lookup, worklist *runs.Worklist, lookup *runs.Lookup) error {
 	var older runs.Worklist
 	if env.Base.Project != nil {
 		env.Progress("resolving the base's dependencies")
@@ -21,9 +21,13 @@ func compareWithBase(ctx context.Context, env *stage.Env, lookUp Lookup, worklis
 		env.Base.Items, older.Items, older.Gaps = inventory.Items, inventory.Items, inventory.Gaps
 	}
 	worklist.BaseGaps = env.RedactGaps(older.Gaps)
-	lookup, before := lookUp(ctx, &older), older.Dependencies()
+	if lookup.Base == nil { // a replay has the one that was recorded
+		lookup.Base = new(lookUp(ctx, &older))
+	}
+	before := older.Dependencies()
+	env.Base.Project = quarantine(env.Base.Project, before, *lookup.Base)
 	for i := range before {
-		before[i].Advisories = advisoryIDs(lookup, before[i])
+		before[i].Advisories = advisoryIDs(*lookup.Base, before[i])
 	}
 	markChanges(worklist, before)
 	return nil

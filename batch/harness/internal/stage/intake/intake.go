@@ -41,23 +41,23 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 	}
 
 	record := env.Run.Record
-	folders := map[string]bool{}
 	for i := range items {
-		item := &items[i]
-		inScope := record.Args.Target != runs.TargetDependencies
-		if item.Change == runs.ChangeFirstParty {
+		if item := &items[i]; item.Change == runs.ChangeFirstParty {
 			item.Version = report.ShortCommit(record.Head)
 		} else {
 			item.Advisories = advisoryIDs(lookup, *item)
-			inScope = record.Args.Target != runs.TargetCode && len(item.Advisories) > 0
-		}
-		if inScope {
-			item.Folder = freeFolder(*item, folders)
 		}
 	}
 	if env.Base != nil {
-		if err := compareWithBase(ctx, env, lookUp, &worklist); err != nil {
+		if err := compareWithBase(ctx, env, lookUp, &worklist, &lookup); err != nil {
 			return err
+		}
+	}
+	env.Project = quarantine(env.Project, items, lookup)
+	folders := map[string]bool{}
+	for i, item := range items {
+		if inScope(item, record.Args.Target, &lookup) {
+			items[i].Folder = freeFolder(item, folders)
 		}
 	}
 	worklist.Created = stage.Now()
@@ -66,6 +66,16 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		return err
 	}
 	return errors.Join(env.JSON(runs.LookupFile, lookup), env.File(runs.SBOMFile, sbom), env.JSON(runs.WorklistFile, worklist))
+}
+
+// inScope takes the dependencies that have or had an advisory, and the changed ones that production code may import.
+func inScope(item runs.Item, target string, lookup *runs.Lookup) bool {
+	if item.Change == runs.ChangeFirstParty {
+		return target != runs.TargetDependencies
+	}
+	advisories := stage.Advisories(lookup, item)
+	changed := (item.OldVersion != "" || item.Change == runs.ChangeAdded) && item.Reachable != runs.NotReachable && item.Depth != runs.DepthUnknown
+	return target != runs.TargetCode && (changed || len(advisories) > 0) || slices.ContainsFunc(advisories, func(x runs.Exposure) bool { return x.Malicious })
 }
 
 // advisoryIDs is nil, and not empty, after a failed lookup.

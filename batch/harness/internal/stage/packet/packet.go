@@ -77,11 +77,12 @@ func newFileDiff(file adapter.File) string {
 func writeText(env *stage.Env, run *runs.Run, p *runs.Package) error {
 	text := report.Packet(run, p)
 	packet := runs.Packet{
-		Package: p.Package, Text: p.Path(runs.PacketTextFile), TestsInPatch: p.Accepted(), VEX: p.Path(runs.VEXFile), VEXCounts: map[string]int{},
+		Package: p.Package, Text: p.Path(runs.PacketTextFile), TestsInPatch: p.Accepted(), VEXCounts: map[string]int{},
 		Recommended: report.Recommendation(p).String(), Counts: new(report.PacketCounts(p)), Cites: text.Cites(), Generated: stage.Now(),
 	}
-	for _, statement := range p.VEX.Statements {
-		packet.VEXCounts[statement.Status]++
+	for _, draft := range p.Drafts() {
+		packet.VEX = p.Path(runs.VEXFile)
+		packet.VEXCounts[draft.Status]++
 	}
 	if p.Patch != nil {
 		packet.Patch, packet.PatchDigest = p.Path(runs.PatchFile), runs.Digest(p.Patch)

@@ -23,14 +23,15 @@ func writeVEX(env *stage.Env, p *runs.Package) error {
 		Component:     vex.Component{ID: packageurl.NewPackageURL(packageurl.TypeGeneric, "", record.Repository, record.Head, nil, "").ToString()},
 		Subcomponents: []vex.Subcomponent{{Component: vex.Component{ID: p.PURL}}},
 	}
-	if p.Exposures != nil {
-		for _, exposure := range p.Exposures.Advisories {
-			statement := draft(exposure, product)
-			if err := statement.Validate(); err != nil {
-				return fmt.Errorf("drafting VEX for %s: %w", exposure.ID, err)
-			}
-			document.Statements = append(document.Statements, statement)
+	for _, exposure := range p.Drafts() {
+		statement := draft(exposure, product)
+		if err := statement.Validate(); err != nil {
+			return fmt.Errorf("drafting VEX for %s: %w", exposure.ID, err)
 		}
+		document.Statements = append(document.Statements, statement)
+	}
+	if len(document.Statements) == 0 { // OpenVEX has no empty document
+		return nil
 	}
 	var encoded bytes.Buffer
 	if err := document.ToJSON(&encoded); err != nil {
@@ -48,6 +49,10 @@ func draft(exposure runs.Exposure, product vex.Product) vex.Statement {
 		statement.Vulnerability.Aliases = append(statement.Vulnerability.Aliases, vex.VulnerabilityID(alias))
 	}
 	switch {
+	case exposure.Uncalled:
+		statement.Justification = vex.VulnerableCodeNotInExecutePath
+	case exposure.Malicious && !exposure.Left:
+		statement.ActionStatement = "Remove this release, and look at every machine that has installed it."
 	case exposure.Status == runs.VEXNotAffected:
 		statement.Justification = vex.VulnerableCodeNotPresent
 	case exposure.Status == runs.VEXAffected && len(exposure.Fixed) > 0:

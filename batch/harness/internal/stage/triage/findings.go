@@ -1,7 +1,9 @@
 package triage
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,21 +26,14 @@ func finding(class, subject string, confidence float64, route, evidence, summary
 }
 
 func findings(p *runs.Package) []runs.Finding {
-	found := []runs.Finding{}
-	if p.Exposures != nil {
-		for _, exposure := range p.Exposures.Advisories {
-			if confidence := map[string]float64{runs.VEXAffected: 0.9, runs.VEXUnderInvestigation: 0.5}[exposure.Status]; confidence > 0 {
-				summary := fmt.Sprintf("%s applies to %s %s. %s", exposure.ID, p.Package, p.Version, exposure.Basis)
-				found = append(found, finding(runs.ClassSecurity, exposure.ID, confidence, toSecurity, p.Path(runs.ExposuresFile), summary))
-			}
-		}
-	}
+	found := append(append([]runs.Finding{}, advisoryFindings(p)...), breakages(p)...)
 	if p.Manifest != nil {
-		found = append(append(found, changes(p)...), defects(p)...)
+		found = append(found, changes(p)...)
 	}
-	if p.Mutation != nil {
-		found = append(found, unnoticed(p)...)
+	if !p.FirstParty() { // the rest would be for the library's maintainers
+		return found
 	}
+	found = append(found, slices.Concat(defects(p), unnoticed(p), unreached(p))...)
 	if p.Relevance != nil {
 		for _, proposal := range p.Relevance.Proposals {
 			// Mutants cannot show all that a test is for, so a person decides.
@@ -54,7 +49,7 @@ func changes(p *runs.Package) []runs.Finding {
 	}
 	var found []runs.Finding
 	for _, d := range p.Manifest.Comparison.Differences {
-		f := finding(runs.ClassBehaviour, d.Symbol, 0.9, toTeam, p.Path(runs.ManifestFile), fmt.Sprintf("%s gives %s, where the base gave %s.", d.Symbol, d.New, d.Old))
+		f := finding(runs.ClassBehaviour, d.Symbol, 0.9, toTeam, p.Path(runs.ManifestFile), fmt.Sprintf("%s gives %s, where %s gave %s.", d.Symbol, d.New, cmp.Or(p.OldVersion, "the base"), d.Old))
 		f.Reproducers = []string{d.Reproducer}
 		found = append(found, f)
 	}
@@ -129,6 +124,17 @@ func unnoticed(p *runs.Package) []runs.Finding {
 		summary += " Look first at " + strings.Join(functions[:min(len(functions), 3)], ", ") + "."
 	}
 	return []runs.Finding{finding(runs.ClassCoverageGap, p.Package, 0.5, toTeam, p.Path(runs.MutationFile), summary)}
+}
+
+func unreached(p *runs.Package) []runs.Finding {
+	var found []runs.Finding
+	for _, file := range slices.Sorted(maps.Keys(p.Results.Unreached)) {
+		lines := p.Results.Unreached[file]
+		summary := fmt.Sprintf("The tests of that part of the repository do not run %s of %s, from line %d. Add a test that does.", report.Count(len(lines), "changed line"), file, lines[0])
+		// Tests elsewhere, or ones that need a network, may run them.
+		found = append(found, finding(runs.ClassPipeline, file, 0.7, toTeam, p.Path(runs.ResultsFile), summary))
+	}
+	return found
 }
 
 func pipelineFindings(pipeline *runs.Pipeline) []runs.Finding {

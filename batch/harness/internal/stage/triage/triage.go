@@ -18,7 +18,7 @@ func Run(env *stage.Env) error {
 	var accountings []*runs.Accounting
 	for _, p := range env.Run.Packages {
 		p.Triage = &runs.Triage{Threshold: threshold, Tests: []runs.TestDecision{}, Findings: findings(p)}
-		if p.FirstParty() {
+		if p.Results != nil {
 			for _, result := range p.Results.Tests {
 				p.Triage.Tests = append(p.Triage.Tests, Decide(result, p.Mutation, env.Run.Record.Args.Keep))
 			}

@@ -7,14 +7,14 @@ import (
 )
 
 // ListFields selects the fields of ListedPackage from `go list`.
-const ListFields = "-json=ImportPath,Dir,Export,Standard,DepOnly,Module,GoFiles,Deps,Error,DepsErrors"
+const ListFields = "-json=ImportPath,Dir,Export,Standard,DepOnly,Module,GoFiles,CgoFiles,Deps,Error,DepsErrors"
 
 // A ListedPackage is an entry of `go list`.
 type ListedPackage struct {
 	ImportPath, Dir, Export string
 	Standard, DepOnly       bool
 	Module                  *ListedModule
-	GoFiles                 []string
+	GoFiles, CgoFiles       []string
 	Deps                    []string
 	Error                   *ListError
 	DepsErrors              []ListError

@@ -68,13 +68,18 @@ func (t Toolchain) mounts() []sandbox.Mount {
 	return mounts
 }
 
+// OnHost returns the folder and environment of a go command that runs outside the sandbox.
+func (w *Workshop) OnHost(m Module) (dir string, env []string) {
+	dir = filepath.Join(w.workspace.Source, m.Dir)
+	return dir, append(append(os.Environ(), w.moduleEnv(m, w.workspace.Source)...),
+		"PWD="+dir, "GOROOT="+w.Toolchain.Root, "GOMODCACHE="+w.moduleCache(), "GOOS=linux", "GOARCH="+w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0")
+}
+
 // Host runs a go command with the user's network and credentials. Only pass it
 // commands that resolve and download, and so run none of a repository's code.
 func (w *Workshop) Host(ctx context.Context, m Module, env []string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, filepath.Join(w.Toolchain.Root, "bin", "go"), args...)
-	cmd.Dir = filepath.Join(w.workspace.Source, m.Dir)
-	cmd.Env = append(append(cmd.Environ(), w.moduleEnv(m, w.workspace.Source)...),
-		"GOROOT="+w.Toolchain.Root, "GOMODCACHE="+w.moduleCache(), "GOOS=linux", "GOARCH="+w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0")
+	cmd.Dir, cmd.Env = w.OnHost(m)
 	cmd.Env = append(cmd.Env, env...)
 	var stderr bytes.Buffer
 	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second // a git that it started can outlive it

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -41,8 +42,9 @@ type Workshop struct {
 // A Module is one go.mod of the repository.
 type Module struct {
 	Path, Dir   string
-	GoVersion   string // its language version, such as go1.16
-	InWorkspace bool   // the go.work at the repository's root uses it
+	GoVersion   string   // its language version, such as go1.16
+	InWorkspace bool     // the go.work at the repository's root uses it
+	Packages    []string // patterns for those of interest, if not all
 }
 
 // NewWorkshop prepares to work on a workspace.
@@ -68,13 +70,7 @@ func (w *Workshop) moduleEnv(m Module, source string) []string {
 func workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
 // NewScratch returns a host folder for a sandbox to write in. It goes with the workspace.
-func (w *Workshop) NewScratch() (string, error) {
-	dir, err := os.MkdirTemp(w.workspace.Scratch, "go-")
-	if err != nil {
-		return "", err
-	}
-	return dir, os.Chmod(dir, 0o755) // a build's output is mounted into later sandboxes
-}
+func (w *Workshop) NewScratch() (string, error) { return folder.New(w.workspace.Scratch) }
 
 // Go runs a go command sealed, in a module, and returns its stdout.
 func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...string) ([]byte, error) {
@@ -105,7 +101,8 @@ func (w *Workshop) sealedGo(ctx context.Context, spec sandbox.Spec) ([]byte, err
 	case result.ExitCode != 0 && result.Exceeded != "":
 		return nil, &adapter.BuildError{Output: "the build reached the sandbox's limit on " + string(result.Exceeded)}
 	case result.ExitCode != 0:
-		return nil, &adapter.BuildError{Output: Diagnostics(append(result.Stderr, result.Stdout...))}
+		said := append(result.Stderr, result.Stdout...)
+		return nil, &adapter.BuildError{Output: Diagnostics(said), Whole: said}
 	}
 	return result.Stdout, nil
 }

@@ -60,7 +60,11 @@ func Load(ctx context.Context, workshop *gotool.Workshop, repository fs.FS, modu
 	if err != nil {
 		return nil, err
 	}
-	output, err := workshop.Go(ctx, module, scratch, append([]string{"list", "-e", "-export", "-deps", gotool.ListFields, "./..."}, extra...)...)
+	patterns := module.Packages
+	if patterns == nil {
+		patterns = []string{"./..."}
+	}
+	output, err := workshop.Go(ctx, module, scratch, slices.Concat([]string{"list", "-e", "-export", "-deps", gotool.ListFields}, patterns, extra)...)
 	if err != nil {
 		return nil, err
 	}
@@ -189,8 +193,11 @@ func (m *Module) Import(importPath string) (*types.Package, error) {
 func (p *Package) Position(pos token.Pos) token.Position { return p.Fset.PositionFor(pos, false) }
 
 // Qualify makes a name unique within the module, by the package's folder.
-func (p *Package) Qualify(name string) string {
-	if within := strings.TrimPrefix(p.ImportPath, p.Module.Path); within != "" {
+func (p *Package) Qualify(name string) string { return Qualify(p.Module.Path, p.ImportPath, name) }
+
+// Qualify is Package.Qualify for a package that is not loaded.
+func Qualify(modulePath, importPath, name string) string {
+	if within := strings.TrimPrefix(importPath, modulePath); within != "" {
 		return within[1:] + "." + name
 	}
 	return name

@@ -57,6 +57,7 @@ type pipRequest struct {
 type pipResponse struct {
 	Error, Missing string
 	Packages       []Package
+	Versions       []string
 	Build          Backend
 }
 
@@ -95,17 +96,29 @@ func (w *Workshop) Resolve(ctx context.Context, wanted Wanted) ([]Package, error
 	}
 }
 
+// Versions lists the releases of a project that the interpreter can use.
+func (w *Workshop) Versions(ctx context.Context, name string) ([]string, error) {
+	response, err := w.pip(ctx, "versions", Wanted{Production: []string{name}}, "")
+	return response.Versions, err
+}
+
+// Source downloads a source distribution into dir.
+func (w *Workshop) Source(ctx context.Context, dir, requirement string, constraints []string) (archive string, _ Backend, _ error) {
+	fetched, err := w.pip(ctx, "fetch", Wanted{Production: []string{requirement}, Constraints: constraints}, dir)
+	return filepath.Join(dir, "source.tar.gz"), fetched.Build, err
+}
+
 func (w *Workshop) buildFromSource(ctx context.Context, requirement string, constraints []string) error {
 	w.workspace.Progress("building " + requirement + ", which has no wheel")
 	dir, err := w.NewScratch()
 	if err != nil {
 		return err
 	}
-	fetched, err := w.pip(ctx, "fetch", Wanted{Production: []string{requirement}, Constraints: constraints}, dir)
+	archive, backend, err := w.Source(ctx, dir, requirement, constraints)
 	if err != nil {
 		return err
 	}
-	name, wheel, err := w.Build(ctx, dir, "source.tar.gz", ".", fetched.Build)
+	name, wheel, err := w.Build(ctx, dir, filepath.Base(archive), ".", backend)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/sealed"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -51,13 +52,7 @@ func NewWorkshop(interpreter Interpreter, workspace adapter.Workspace) (*Worksho
 func Workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
 // NewScratch returns a host folder that goes with the workspace.
-func (w *Workshop) NewScratch() (string, error) {
-	dir, err := os.MkdirTemp(w.workspace.Scratch, "python-")
-	if err != nil {
-		return "", err
-	}
-	return dir, os.Chmod(dir, 0o755) // it may be mounted into later sandboxes
-}
+func (w *Workshop) NewScratch() (string, error) { return folder.New(w.workspace.Scratch) }
 
 // Host runs a command of fleetproof_host, with the user's network and pip configuration.
 func (w *Workshop) Host(ctx context.Context, command string, request, response any) error {

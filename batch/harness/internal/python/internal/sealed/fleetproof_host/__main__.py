@@ -10,6 +10,7 @@ from fleetproof_host import manifests, packages
 COMMANDS: dict[str, Callable[[Any], Any]] = {
     "read": manifests.read,
     "resolve": packages.resolve,
+    "versions": packages.versions,
     "install": packages.install,
     "fetch": packages.fetch_source,
 }

@@ -36,14 +36,15 @@ def _refuse_processes(event: str, _args: tuple[Any, ...]) -> None:
         raise PermissionError("fleetproof runs no package's code outside its sandbox")
 
 
-def _pip(request: Request, command: str, *args: str) -> str:
+def _pip(request: Request, command: str, *args: str, said: io.StringIO | None = None) -> str:
     """Returns what went wrong, or nothing."""
     sys.addaudithook(_refuse_processes)
     os.environ |= {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0", "PIP_ROOT_USER_ACTION": "ignore"}
     Path("constraints.txt").write_text("\n".join(request["constraints"]))
     sys.argv = ["pip", command, "--no-input", "--no-color", "--disable-pip-version-check", "--retries=2", "--cache-dir", request["cache"]]
-    sys.argv += ["--constraint=constraints.txt", *(f"--find-links={folder}" for folder in request["wheels"]), *args]
-    said = io.StringIO()
+    sys.argv += ["--constraint=constraints.txt"] if request["constraints"] else []
+    sys.argv += [*(f"--find-links={folder}" for folder in request["wheels"]), *args]
+    said = said or io.StringIO()
     try:
         with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
             runpy.run_module("pip", run_name="__main__")
@@ -104,6 +105,13 @@ def resolve(request: Request) -> dict[str, Any]:
             for name, each in sorted(chosen.items())
         ]
     }
+
+
+def versions(request: Request) -> dict[str, Any]:
+    said = io.StringIO()
+    error = _pip(request, "index", "versions", "--", *request["production"], said=said)
+    listed = re.search(r"Available versions: (.*)", said.getvalue())
+    return {"error": error, "versions": listed[1].split(", ") if listed else []}
 
 
 def install(request: Request) -> dict[str, str]:

@@ -15,6 +15,8 @@ class Block(TypedDict):
     file: str
     range: str
     statements: int
+    first: int  # its lines; an expression's block has none
+    last: int
 
 
 def is_docstring(node: ast.AST) -> bool:
@@ -48,13 +50,16 @@ class Blocks:
             if block is None:
                 block = self._start(file, statement)
             self.blocks[block]["statements"] += 1
+            self.blocks[block]["last"] = statement.lineno if hasattr(statement, "body") else statement.end_lineno or 0
             self._assign(file, statement, block)
             if isinstance(statement, BRANCHING):
                 block = None
 
     def _start(self, file: str, node: ast.stmt | ast.expr) -> int:
         self.starts.add(node)
-        self.blocks.append({"file": file, "range": f"{node.lineno} {node.col_offset} {len(self.blocks)}", "statements": 0})
+        self.blocks.append(
+            {"file": file, "range": f"{node.lineno} {node.col_offset} {len(self.blocks)}", "statements": 0, "first": node.lineno, "last": 0}
+        )
         return len(self.blocks) - 1
 
     def _assign(self, file: str, node: ast.AST, block: int) -> None:

@@ -1,0 +1,90 @@
+package proof
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+func flips(o runs.ProofOutcomes) bool { return o.Vulnerable == runs.Fail && o.Fixed == runs.Pass }
+
+func passesBoth(o runs.ProofOutcomes) bool { return o.Vulnerable == runs.Pass && o.Fixed == runs.Pass }
+
+// survivesRevert also asks the last vulnerable release, where a test of an earlier change passes.
+func survivesRevert(o runs.ProofOutcomes) bool {
+	return o.Reverted == runs.Fail && (o.LastVulnerable == "" || o.LastVulnerable == runs.Fail)
+}
+
+// Verdict gives each combination of outcomes one fixed meaning.
+func Verdict(t runs.ProofTest) string {
+	switch o := t.Outcomes; {
+	case o.Vulnerable == runs.DidNotCompile || o.Fixed == runs.DidNotCompile:
+		return runs.VerdictDidNotCompile
+	case passesBoth(o):
+		return runs.VerdictNotPinning
+	case o.Vulnerable == runs.Fail && o.Fixed == runs.Fail:
+		return runs.VerdictBlocked
+	case o.Vulnerable == runs.Pass && o.Fixed == runs.Fail:
+		return runs.VerdictFails + " the fixed version"
+	case !flips(o):
+		return runs.VerdictInconclusive + ": it was skipped or did not start"
+	case t.Tie == "":
+		return runs.VerdictChanged
+	case o.VulnerableAgain != runs.Fail || o.FixedAgain != runs.Pass:
+		return runs.VerdictFlaky
+	case o.Upgraded != "" && o.Upgraded != runs.Pass:
+		return runs.VerdictInconclusive + ": it does not pass on the upgraded version"
+	}
+	return runs.VerdictExposure
+}
+
+// Facing returns an attempt as it bears on one repository. Only an upgrade can confirm a fix.
+func Facing(a runs.Attempt, direction string) runs.Attempt {
+	a.Direction, a.Tests = direction, slices.Clone(a.Tests)
+	for i, test := range a.Tests {
+		if test.Cited() && direction == runs.DirectionUpgrade {
+			a.Tests[i].Verdict = runs.VerdictFixPinned
+		}
+	}
+	return a
+}
+
+// conclude puts the result in words. aimed is how many inputs the generator tried.
+func (a *attempt) conclude(aimed int) {
+	r := &a.record
+	if i := slices.IndexFunc(r.Tests, runs.ProofTest.Cited); i >= 0 {
+		t := r.Tests[i]
+		what := "The library's own " + t.Name
+		if t.Kind == generatedCall {
+			what = "A generated call of " + t.Name
+		}
+		r.Outcome, r.Basis = runs.Proved, fmt.Sprintf("%s fails on %s by %s, and passes on %s; %s.", what, r.Vulnerable, t.Failure, strings.TrimSuffix(r.Fixed+" and "+r.Upgraded, " and "), t.Tie)
+		return
+	}
+	counts := map[string]int{}
+	for _, test := range r.Tests {
+		counts[test.Verdict]++
+	}
+	if r.Unchanged > 0 {
+		counts[runs.VerdictNotPinning] = r.Unchanged
+	}
+	var tally []string
+	for _, verdict := range slices.Sorted(maps.Keys(counts)) {
+		tally = append(tally, fmt.Sprintf("%s (%d)", verdict, counts[verdict]))
+	}
+	said := []string{fmt.Sprintf("No test that %s added or changed is a proof: %s.", r.Fixed, strings.Join(tally, "; "))}
+	if len(tally) == 0 {
+		said[0] = r.Fixed + " ships no new or changed test near the flaw."
+	}
+	if len(a.suspects) == 0 {
+		said = append(said, "Neither the advisory, a comment nor a fix commit points to code that it changed.")
+	}
+	if aimed > 0 {
+		said = append(said, fmt.Sprintf("None of %s crashes only the vulnerable code.", report.Count(aimed, "generated input")))
+	}
+	r.Basis = strings.Join(said, " ")
+}

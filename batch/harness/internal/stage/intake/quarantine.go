@@ -1,0 +1,48 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// quarantine keeps all code of an ecosystem from running while its graph has a malicious package, since any import could start that.
+func quarantine(project adapter.Project, items []runs.Item, lookup runs.Lookup) adapter.Project {
+	q := quarantined{project, map[string]error{}}
+	for _, item := range items {
+		for _, a := range lookup.Advisories {
+			if a.Malicious && a.Package == item.Package && a.Version == item.Version {
+				q.reasons[item.Type()] = fmt.Errorf("nothing was run, because %s reports %s %s as malicious", a.ID, a.Package, a.Version)
+			}
+		}
+	}
+	return q
+}
+
+type quarantined struct {
+	adapter.Project
+	reasons map[string]error
+}
+
+func (q quarantined) Component(ctx context.Context, item runs.Item) (adapter.Component, error) {
+	if reason := q.reasons[item.Type()]; reason != nil {
+		return adapter.Unbuilt(item.Package, reason), nil
+	}
+	return q.Project.Component(ctx, item)
+}
+
+func (q quarantined) Usage(ctx context.Context, item runs.Item) (adapter.Usage, error) {
+	if q.reasons[item.Type()] != nil {
+		return adapter.Usage{Unread: true}, nil
+	}
+	return q.Project.Usage(ctx, item)
+}
+
+func (q quarantined) Library(item runs.Item) (adapter.Library, error) {
+	if q.reasons[item.Type()] != nil {
+		return nil, nil
+	}
+	return q.Project.Library(item)
+}

@@ -1,0 +1,95 @@
+package runs
+
+import (
+	"slices"
+	"time"
+)
+
+// Proofs is the attempts on the advisories of one package.
+type Proofs struct {
+	Attempts []Attempt `json:"attempts"`
+}
+
+// Outcomes of an Attempt.
+const (
+	Proved    = "proved"
+	NotProved = "not proved"
+)
+
+// An Attempt is one try at proving an advisory: at a test that fails on the
+// vulnerable version and passes on the fixed one, for the advisory's reason.
+type Attempt struct {
+	Advisory  string `json:"advisory"`
+	Outcome   string `json:"outcome"`
+	Basis     string `json:"basis"` // how the proof was obtained, or why there is none
+	Direction string `json:"direction"`
+
+	Vulnerable     string `json:"vulnerable_version"`
+	LastVulnerable string `json:"last_vulnerable_version,omitempty"` // the release before Fixed, if that is a later one
+	Fixed          string `json:"fixed_version,omitempty"`
+	Upgraded       string `json:"upgraded_version,omitempty"` // the head's, if that is later than Fixed
+
+	Patch    string   `json:"fix_patch_sha256,omitempty"`
+	Reverted []string `json:"reverted,omitempty"` // what the revert check put back
+	Borrowed []string `json:"borrowed,omitempty"` // constants and types of the fixed version that its tests needed on the vulnerable one
+	// Tests leaves out those that pass on both versions, which Unchanged counts.
+	Tests     []ProofTest `json:"tests,omitempty"`
+	Unchanged int         `json:"pass_on_both"`
+
+	// These are of the run that did the work, which may be of another repository.
+	RunID   string         `json:"run_id,omitempty"`
+	Seed    string         `json:"seed,omitempty"`
+	At      time.Time      `json:"obtained,omitzero"`
+	Sandbox *SandboxRecord `json:"sandbox,omitempty"`
+}
+
+// A ProofTest is a library's own test or benchmark, or a generated call, over the versions of an Attempt.
+type ProofTest struct {
+	Name       string        `json:"name"`
+	Kind       string        `json:"kind"`
+	File       string        `json:"file,omitempty"`
+	Digest     string        `json:"sha256,omitempty"` // of that file in the fixed release
+	Reproducer string        `json:"reproducer,omitempty"`
+	Outcomes   ProofOutcomes `json:"outcomes"`
+	Failure    string        `json:"failure,omitempty"` // how it fails on the vulnerable version
+	Tie        string        `json:"tie,omitempty"`     // what connects it with the advisory
+	Verdict    string        `json:"verdict"`
+}
+
+// ProofOutcomes holds a test's outcome on each build that it was run on.
+type ProofOutcomes struct {
+	Vulnerable      Outcome `json:"vulnerable"`
+	Fixed           Outcome `json:"fixed"`
+	LastVulnerable  Outcome `json:"last_vulnerable,omitempty"`
+	Reverted        Outcome `json:"reverted,omitempty"`
+	VulnerableAgain Outcome `json:"vulnerable_rerun,omitempty"`
+	FixedAgain      Outcome `json:"fixed_rerun,omitempty"`
+	Upgraded        Outcome `json:"upgraded,omitempty"`
+}
+
+// Cited reports whether the test is offered as evidence.
+func (t ProofTest) Cited() bool { return t.Verdict == VerdictFixPinned || t.Verdict == VerdictExposure }
+
+// Attempt returns the attempt on an advisory, or nil.
+func (p *Package) Attempt(advisory string) *Attempt {
+	if p.Proofs != nil {
+		if i := slices.IndexFunc(p.Proofs.Attempts, func(a Attempt) bool { return a.Advisory == advisory }); i >= 0 {
+			return &p.Proofs.Attempts[i]
+		}
+	}
+	return nil
+}
+
+// Drafts returns the package's exposures as they stand after the attempts. Only here does one become fixed.
+func (p *Package) Drafts() []Exposure {
+	if p.Exposures == nil {
+		return nil
+	}
+	drafts := slices.Clone(p.Exposures.Advisories)
+	for i, draft := range drafts {
+		if a := p.Attempt(draft.ID); a != nil && draft.Left && a.Outcome == Proved && a.Direction == DirectionUpgrade {
+			drafts[i].Status, drafts[i].Basis = VEXFixed, a.Basis
+		}
+	}
+	return drafts
+}
