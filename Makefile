@@ -15,7 +15,7 @@ AXE := bin/node_modules/axe-core/axe.min.js
 SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
 	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
 
-.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-site bench-batch bench-faults
+.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
@@ -79,7 +79,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-switching bench-python bench-site bench-batch bench-faults
+bench: bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-site bench-batch bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -96,6 +96,12 @@ bench-switching:
 bench-python: build
 	@.ci/ensure bwrap jq pip3
 	for repository in $(PYTHON_REPOS); do .ci/bench-python $$repository || exit 1; done
+
+# PROOFS is a table of known advisories, whose form the test describes. OPENVEX_SCHEMA is the published JSON Schema.
+bench-proofs:
+	@.ci/ensure bwrap
+	@$(SEEDED) PROOFS=$(abspath $(PROOFS)) OSV_DB=$(abspath $(OSV_DB)) go test -count=1 -v -tags bench -timeout 3h -run Bench ./batch/harness/internal/proof
+	OPENVEX_SCHEMA=$(abspath $(OPENVEX_SCHEMA)) go test -count=1 -run 'Upgrade|Govulncheck' ./batch/harness
 
 $(GREMLINS):
 	@echo "Installing gremlins $(GREMLINS_VERSION) into bin/"

@@ -59,6 +59,19 @@ func Create(ctx context.Context, dir string) (string, error) {
 	return fleet, errors.Join(err, write(fleet, content))
 }
 
+// NextDay makes the commits that come between the demo's two batches. It reports false if that has been done.
+func NextDay(ctx context.Context, dir string) (bool, error) {
+	done := filepath.Join(dir, marker+"-next-day")
+	if _, err := os.Stat(done); err == nil {
+		return false, nil
+	}
+	commits, err := fs.Glob(sample, "estate/*/next-day")
+	for _, file := range commits {
+		err = errors.Join(err, commit(ctx, filepath.Join(dir, path.Dir(file)), file, time.Date(2026, time.April, 1, 10, 0, 0, 0, time.UTC)))
+	}
+	return true, errors.Join(err, write(done, nil))
+}
+
 func createRepository(ctx context.Context, name, dir string) error {
 	if _, err := os.Stat(dir); err == nil {
 		return nil

@@ -32,7 +32,7 @@ func batchCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return runBatch(c, fleet)
+			return runBatch(c, fleet, c.String("seed"))
 		},
 	}
 }
@@ -50,16 +50,16 @@ func loadFleet(c *cli.Context) (*batch.Fleet, error) {
 	return fleet, err
 }
 
-func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, view *progress.View) (*batch.Batch, error) {
+func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed string, view *progress.View) (*batch.Batch, error) {
 	// Mistakes in these would otherwise show only at the end of the night.
 	_, seedErr := seedOf(c)
 	if _, err := siteOptions(c, fleet); err != nil || seedErr != nil {
 		return nil, cmp.Or(err, seedErr)
 	}
-	return batch.Begin(ctx, batch.Options{Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: c.String("seed"), Fresh: c.Bool("fresh"), Observer: view})
+	return batch.Begin(ctx, batch.Options{Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), Observer: view})
 }
 
-func runBatch(c *cli.Context, fleet *batch.Fleet) error {
+func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) error {
 	var h *harness.Harness
 	var cluster *temporal.Cluster
 	var err error
@@ -73,7 +73,7 @@ func runBatch(c *cli.Context, fleet *batch.Fleet) error {
 	}
 	view := progress.New(c.App.ErrWriter)
 	defer view.Close()
-	b, err := beginBatch(c.Context, c, fleet, view)
+	b, err := beginBatch(c.Context, c, fleet, seed, view)
 	if err != nil {
 		return err
 	}

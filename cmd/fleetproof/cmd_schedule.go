@@ -51,7 +51,7 @@ func keepSchedule(c *cli.Context) error {
 	fire := func() {
 		fleet, err := loadFleet(c) // edits count from the next batch on
 		if err == nil {
-			err = runBatch(c, fleet)
+			err = runBatch(c, fleet, "")
 		}
 		note(err)
 	}
@@ -73,7 +73,7 @@ func scheduleOnTemporal(c *cli.Context, fleet *batch.Fleet, log *progress.View, 
 	begin := func(ctx context.Context) (b *batch.Batch, err error) {
 		fleet, err := loadFleet(c)
 		if err == nil {
-			b, err = beginBatch(ctx, c, fleet, log)
+			b, err = beginBatch(ctx, c, fleet, "", log)
 		}
 		note(err)
 		return b, err

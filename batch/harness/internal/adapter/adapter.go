@@ -118,6 +118,8 @@ type Unit interface {
 	Call(symbol string, args []value.Value) string
 	// Identify is equal for calls that are the same in two versions of the code, whatever their parameters are named.
 	Identify(symbol string, args []value.Value) string
+	// Like returns the unit with the inputs of another version's targets, where inputs are inferred and the signatures agree.
+	Like(other []Target) Unit
 	// Results writes what a call gave in the language, by name. Equal results give equal text.
 	Results(symbol string, results []value.Value) map[string]string
 	// Build compiles the unchanged code with the given tests, for coverage.
@@ -151,6 +153,8 @@ type Target struct {
 	MayCrash func(args []value.Value) bool
 	// Rejects, if set, reports whether a case's results are an error.
 	Rejects func(results []value.Value) bool
+	// Origin is the adapter's own, for Unit.Like.
+	Origin any
 }
 
 // A Test is the cases of one behaviour.

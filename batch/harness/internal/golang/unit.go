@@ -76,6 +76,8 @@ func (u *unit) Identify(symbol string, args []value.Value) string {
 	return printer.Identify(u.function(symbol), args)
 }
 
+func (u *unit) Like([]adapter.Target) adapter.Unit { return u }
+
 func (u *unit) Results(symbol string, results []value.Value) map[string]string {
 	return printer.Results(u.function(symbol), results)
 }

@@ -69,6 +69,11 @@ func (t ties) inPatch(file string, lines []string) []string {
 // suspects returns the edited code that the advisory points to, and how it does. The most exact pointer wins.
 func (t ties) suspects(d *release.Diff) ([]*release.Piece, string) {
 	const distinctive = 16 // a shorter line could be in any change
+	named := func(p *release.Piece) bool {
+		return slices.ContainsFunc(t.advisory.Imports, func(named runs.AdvisoryImport) bool {
+			return slices.ContainsFunc(named.Symbols, func(symbol string) bool { return named.Path+"."+symbol == p.FullName() })
+		})
+	}
 	for _, pointer := range []struct {
 		words  string
 		points func(*release.Piece) bool
@@ -76,11 +81,9 @@ func (t ties) suspects(d *release.Diff) ([]*release.Piece, string) {
 		{"the code that the fix commit changed", func(p *release.Piece) bool {
 			return slices.ContainsFunc(t.inPatch(p.File, append(release.LinesOnlyIn(p.Was.Text, p.Text), p.Added...)), func(line string) bool { return len(line) >= distinctive })
 		}},
-		{"the changed code that the advisory names", func(p *release.Piece) bool {
-			return slices.ContainsFunc(t.advisory.Imports, func(named runs.AdvisoryImport) bool {
-				return slices.ContainsFunc(named.Symbols, func(symbol string) bool { return named.Path+"."+symbol == p.FullName() })
-			})
-		}},
+		// An advisory also names each public function that leads to the flaw, and those change for many other reasons.
+		{"the changed code that the advisory names", func(p *release.Piece) bool { return named(p) && !p.Public }},
+		{"the changed code that the advisory names", named},
 		{"the changed code that cites the advisory", func(p *release.Piece) bool { return t.citation.MatchString(strings.Join(p.Added, "\n")) }},
 	} {
 		if found := slices.DeleteFunc(d.Edited(), func(p *release.Piece) bool { return !pointer.points(p) }); len(found) > 0 {

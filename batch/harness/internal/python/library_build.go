@@ -37,11 +37,23 @@ func (r *release) environment(ctx context.Context, testsOf *release) (dir string
 	if r.environments[testsOf] != "" {
 		return r.environments[testsOf], nil
 	}
-	wanted := pytool.Wanted{Production: []string{r.pin}, Development: testsOf.testsNeed, Tools: []string{pytestRequirement}}
-	resolved, err := r.workshop.Resolve(ctx, wanted)
-	if reason, _ := adapter.Fault(err); reason != "" {
-		wanted.Development = nil
-		resolved, err = r.workshop.Resolve(ctx, wanted)
+	resolve := func(forTests []string) ([]pytool.Package, error) {
+		return r.workshop.Resolve(ctx, pytool.Wanted{Production: []string{r.pin}, Development: forTests, Tools: []string{pytestRequirement}})
+	}
+	resolved, err := resolve(testsOf.testsNeed)
+	if reason, _ := adapter.Fault(err); reason != "" && len(testsOf.testsNeed) > 0 {
+		var fitting []string
+		for _, pinned := range testsOf.testsNeed {
+			// An old pin seldom has a wheel, and then any version has to do.
+			for _, need := range slices.Compact([]string{pinned, requirementName.FindString(pinned)}) {
+				if _, err := resolve(append(fitting, need)); err == nil {
+					fitting = append(fitting, need)
+					break
+				}
+			}
+		}
+		testsOf.testsNeed = fitting // so that other releases need not find out again
+		resolved, err = resolve(fitting)
 	}
 	if err != nil {
 		return "", err
@@ -71,11 +83,11 @@ func (b libraryBuild) Run(ctx context.Context, tests []adapter.LibraryTest) ([]a
 	for _, t := range tests {
 		request.Tests, limit = append(request.Tests, test{t.File + "::" + strings.ReplaceAll(t.Name, ".", "::"), t.Time.Seconds()}), limit+t.Time
 	}
-	_, err := b.workshop.Sealed(ctx, pytool.Command{Name: "running.library", Body: request, Roots: []string{"."}, Time: limit, Mounts: []sandbox.Mount{
+	ended, err := b.workshop.Sealed(ctx, pytool.Command{Name: "running.library", Body: request, Roots: []string{"."}, Time: limit, Mounts: []sandbox.Mount{
 		{Host: b.own.workspace.Source, Inside: pytool.SourceInside}, {Host: b.own.environment, Inside: pytool.PackagesInside},
 	}}, &response)
 	failures := map[string]string{"assertion": adapter.ByAssertion, "crash": adapter.ByCrash, "time": adapter.ByTime, "memory": adapter.ByMemory}
-	results := slices.Repeat([]adapter.LibraryResult{{Outcome: runs.NotRun}}, len(tests))
+	results := slices.Repeat([]adapter.LibraryResult{{Outcome: runs.NotRun, Failure: pytool.LastLines(append(ended.Stdout, ended.Stderr...), 2)}}, len(tests))
 	for i, r := range response[:min(len(response), len(tests))] {
 		if slices.Contains([]runs.Outcome{runs.Pass, runs.Fail, runs.Skipped, runs.DidNotCompile}, r.Outcome) {
 			results[i] = adapter.LibraryResult{Outcome: r.Outcome, Failure: failures[r.Failure], Duration: time.Duration(min(r.Seconds, limit.Seconds()) * float64(time.Second))}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -78,13 +79,14 @@ func (r *release) unpack(archive string) (tests, manifests map[string][]byte, er
 var (
 	importLine      = regexp.MustCompile(`(?m)^\s*(?:from|import)\s+(\w+)`)
 	requirementName = regexp.MustCompile(`^[\w.-]+`)
+	pinnedTo        = regexp.MustCompile(`^==[\w.]+$`)
 	extraLine       = regexp.MustCompile(`(?m)^Requires-Dist: (.*)`)
 	// Tests use these without importing them.
 	fixturePlugins = []string{"pytest-mock", "pytest-asyncio", "pytest-regressions", "pytest-subtests"}
 )
 
 // neededOf picks, from the packages that a release declares anywhere, those that its tests import.
-// Their pins are dropped, since old ones seldom have wheels. No name is ever guessed from an import alone.
+// Each keeps the version that it is pinned to, if any. No name is ever guessed from an import alone.
 func (r *release) neededOf(declared []string) []string {
 	metadata, _ := fs.Glob(r.Files(), "*.dist-info/METADATA") // the pattern is valid
 	matches := func(pattern *regexp.Regexp, files []string) (found []string) {
@@ -101,11 +103,11 @@ func (r *release) neededOf(declared []string) []string {
 		name := adapter.Canonical(module)
 		wanted = append(wanted, name, "py"+name, "python-"+name)
 	}
-	var needed []string
+	needed := map[string]string{}
 	for _, requirement := range append(declared, matches(extraLine, metadata)...) {
 		if name := adapter.Canonical(requirementName.FindString(requirement)); name != r.name && slices.Contains(wanted, name) {
-			needed = append(needed, name)
+			needed[name] = max(needed[name], name+pinnedTo.FindString(requirementName.ReplaceAllString(requirement, "")))
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(needed)))
+	return slices.Sorted(maps.Values(needed))
 }

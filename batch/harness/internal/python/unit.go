@@ -36,7 +36,7 @@ func newUnit(own *ownPackage) *unit {
 		}
 		target := adapter.Target{
 			Function: search.Function{Symbol: b.Symbol, Numbers: b.Plan.Constants.Numbers, Texts: b.Plan.Constants.Texts, Examples: b.Plan.Examples},
-			Test:     within(own.dir, files[b.File]) + "::Test" + camelCase(b.Plan.Path+"_"+b.Plan.Method), Rejects: printer.Rejects,
+			Test:     within(own.dir, files[b.File]) + "::Test" + camelCase(b.Plan.Path+"_"+b.Plan.Method), Rejects: printer.Rejects, Origin: b,
 			MayCrash: func(args []value.Value) bool { return b.Plan.Lenient || b.Plan.OverridesText(args) },
 		}
 		if target.Property = b.Plan.Inverse != ""; target.Property {
@@ -99,6 +99,19 @@ func (u *unit) Call(symbol string, args []value.Value) string {
 
 // Identify keeps the names of parameters where the call has them, since callers use those.
 func (u *unit) Identify(symbol string, args []value.Value) string { return u.Call(symbol, args) }
+
+// Like matters without annotations, where an edit of a function's body changes the types that are inferred for it.
+func (u *unit) Like(others []adapter.Target) adapter.Unit {
+	like := &unit{ownPackage: u.ownPackage, targets: slices.Clone(u.targets), plans: maps.Clone(u.plans)}
+	for i, target := range like.targets {
+		for _, other := range others {
+			if model := other.Origin.(behaviour); other.Symbol == target.Symbol && len(other.Params) == len(target.Params) && model.Signature == target.Origin.(behaviour).Signature {
+				like.targets[i].Params, like.plans[target.Symbol] = other.Params, *model.Plan
+			}
+		}
+	}
+	return like
+}
 
 func (u *unit) Results(_ string, results []value.Value) map[string]string {
 	return printer.Results(results)

@@ -18,6 +18,7 @@ func (g *generation) compare(ctx context.Context, unit adapter.Unit, caller sear
 	if older == nil {
 		return nil
 	}
+	older = older.Like(unit.Targets())
 	var pairs []search.Pair
 	targets := older.Targets()
 	for i, target := range unit.Targets() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/analyze"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/attest"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
@@ -68,6 +69,31 @@ var register = []adapter.RegisterEntry{
 	{ID: "FR-017", Title: "A record of pruning that is not signed gives no verdict", Caught: meetsNone(&runs.Run{
 		Pruned: &runs.Pruned{Goals: slices.Repeat([]runs.Goal{{Verdict: runs.Met}}, len(report.GoalIDs()))},
 	})},
+	{ID: "FR-018", Title: "A test that passes on both versions proves no advisory", Caught: provesNothing(func(t *runs.ProofTest) { t.Outcomes.Vulnerable = runs.Pass })},
+	{ID: "FR-019", Title: "A test that fails on both versions proves no advisory", Caught: provesNothing(func(t *runs.ProofTest) { t.Outcomes.Fixed = runs.Fail })},
+	{ID: "FR-020", Title: "A test that does not compile proves no advisory", Caught: provesNothing(func(t *runs.ProofTest) { t.Outcomes.Vulnerable = runs.DidNotCompile })},
+	{ID: "FR-021", Title: "A changed behaviour that nothing ties to an advisory does not prove it", Caught: provesNothing(func(t *runs.ProofTest) { t.Tie = "" })},
+	{ID: "FR-022", Title: "A proof that does not repeat is none", Caught: provesNothing(func(t *runs.ProofTest) { t.Outcomes.VulnerableAgain = runs.Pass })},
+	{ID: "FR-023", Title: "A downgrade is never drafted as a fix", Caught: func() bool {
+		status := func(direction string) string {
+			return (&runs.Package{
+				Exposures: &runs.Exposures{Advisories: []runs.Exposure{{Left: true}}},
+				Proofs:    &runs.Proofs{Attempts: []runs.Attempt{proof.Facing(runs.Attempt{Outcome: runs.Proved}, direction)}},
+			}).Drafts()[0].Status
+		}
+		return status(runs.DirectionUpgrade) == runs.VEXFixed && status(runs.DirectionDowngrade) != runs.VEXFixed
+	}},
+}
+
+// provesNothing spoils a sound proof in one way.
+func provesNothing(spoil func(*runs.ProofTest)) func() bool {
+	return func() bool {
+		test := runs.ProofTest{Tie: "it cites the advisory", Outcomes: runs.ProofOutcomes{Vulnerable: runs.Fail, Fixed: runs.Pass, VulnerableAgain: runs.Fail, FixedAgain: runs.Pass}}
+		sound := proof.Verdict(test)
+		spoil(&test)
+		test.Verdict = proof.Verdict(test)
+		return sound == runs.VerdictExposure && !test.Cited()
+	}
 }
 
 func judges(versions runs.Versions, verdict string) func() bool {

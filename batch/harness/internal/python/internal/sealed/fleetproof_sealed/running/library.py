@@ -12,7 +12,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from fleetproof_sealed.running import forks
-from fleetproof_sealed.running.suite import MEMORY, OPTIONS
+from fleetproof_sealed.running.pytest_settings import MEMORY, OPTIONS
 
 # What a compiler would have refused, in another language.
 LACKING = re.compile(r"^(Name|Import|ModuleNotFound|Attribute)Error|^TypeError: .*(keyword|positional) argument")

@@ -10,13 +10,12 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from fleetproof_sealed.running import forks, hooks
+from fleetproof_sealed.running.pytest_settings import MEMORY, OPTIONS
 
 EXIT_OUT_OF_STEPS = 97
 FORCED_FAILURE = -1
-TRACE_SECONDS, MEMORY = 120, 1 << 30
+TRACE_SECONDS = 120
 PRINTED = re.compile(r"_fleetproof\d*\.py::[^:]+")
-# The project's own options may ask for plugins, files and processes that only its CI has.
-OPTIONS = ["-o", "addopts=", "-p", "no:cacheprovider", "-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no"]
 
 
 class Trial(TypedDict):
