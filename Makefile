@@ -14,13 +14,20 @@ AXE := bin/node_modules/axe-core/axe.min.js
 # Mints one seed unless one is given, prints it, and passes it to every test process.
 SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/seed/internal/mint)} && \
 	echo "FLEETPROOF_TEST_SEED=$$FLEETPROOF_TEST_SEED" &&
+# Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
+OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build demo test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-site bench-batch bench-faults
+.PHONY: build release demo fuzz test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
 	@echo "Building bin/fleetproof. The first build downloads Go modules and takes some minutes."
 	go build -o bin/fleetproof ./cmd/fleetproof
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64
+release:
+	@.ci/ensure git
+	.ci/release "$(VERSION)" $(PLATFORMS)
 
 demo: build
 	@.ci/ensure bwrap pip3
@@ -28,12 +35,18 @@ demo: build
 
 test:
 	@.ci/ensure git bwrap podman runc newuidmap openssl pip3
-	@$(SEEDED) go test -count=1 -timeout 30m ./...
+	@$(SEEDED) go test -count=1 -timeout 30m ./... $(OR_KEEP_SEED)
+
+# Fuzzing cannot be seeded, so it runs by hand. What it finds lands in testdata, and is then part of `make test`.
+FUZZ_TIME ?= 1m
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z]*(f ' -- '*_test.go' | sed 's/:func / /; s/(f $$//' | while read -r file target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 5s "./$$(dirname $$file)" || exit 1; done
 
 # The race detector needs cgo, so it also covers a dynamically linked launcher.
 test-race:
 	@.ci/ensure gcc bwrap podman runc newuidmap
-	@$(SEEDED) CGO_ENABLED=1 go test -count=1 -race ./sandbox/...
+	@$(SEEDED) CGO_ENABLED=1 go test -count=1 -race ./sandbox/... $(OR_KEEP_SEED)
 
 test-browser: $(AXE)
 	@.ci/ensure chromium
@@ -47,7 +60,7 @@ $(AXE):
 # The tests start a Temporal server and an S3 server of their own, on loopback.
 test-cluster: $(TOOLS)
 	@.ci/ensure git bwrap
-	@$(SEEDED) PATH=$$PATH:$(CURDIR)/$(TOOLS)/bin go test -count=1 -tags cluster -run Cluster ./cmd/fleetproof
+	@$(SEEDED) PATH=$$PATH:$(CURDIR)/$(TOOLS)/bin go test -count=1 -tags cluster -run Cluster ./cmd/fleetproof $(OR_KEEP_SEED)
 
 $(TOOLS):
 	@command -v micromamba >/dev/null || { echo "Install micromamba and try again: it brings the servers and linters that Debian lacks." >&2; exit 1; }
@@ -79,7 +92,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-site bench-batch bench-faults
+bench: bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -102,6 +115,14 @@ bench-proofs:
 	@.ci/ensure bwrap
 	@$(SEEDED) PROOFS=$(abspath $(PROOFS)) OSV_DB=$(abspath $(OSV_DB)) go test -count=1 -v -tags bench -timeout 3h -run Bench ./batch/harness/internal/proof
 	OPENVEX_SCHEMA=$(abspath $(OPENVEX_SCHEMA)) go test -count=1 -run 'Upgrade|Govulncheck' ./batch/harness
+
+# MODEL is a GGUF file. llama-server must be on the path.
+bench-model: build
+	@.ci/ensure bwrap jq curl
+	.ci/bench-model $(MODEL) $(firstword $(REPOS))
+
+bench-limits: build
+	$(BENCH) -run BenchLimits
 
 $(GREMLINS):
 	@echo "Installing gremlins $(GREMLINS_VERSION) into bin/"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -32,6 +33,7 @@ type Options struct {
 	Seed     string // by default a new one. Giving one implies Fresh.
 	Fresh    bool   // carry nothing forward
 	Observer Observer
+	Config   harness.Config // has the keys that sign proposals and feedback
 }
 
 // An Observer follows a batch as it goes. It is called from many goroutines.
@@ -109,6 +111,7 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 	if err := b.adoptRuns(ctx); err != nil {
 		return nil, err
 	}
+	b.collectFeedback(ctx)
 	b.Observer.Begin(b.record, len(b.Pending()))
 	return b, nil
 }
@@ -186,6 +189,7 @@ func (b *Batch) Finish(ctx context.Context, publish func(runs.Batch) error) erro
 	if deadline := time.Duration(b.Fleet.Deadline); len(left) > 0 && deadline > 0 {
 		b.record.Problems = append(b.record.Problems, fmt.Sprintf("the batch reached its deadline of %s; the repositories that it left will go first next time", deadline))
 	}
+	b.propose(ctx)
 	b.record.Status, b.record.Finished = runs.Finished, time.Now().UTC().Truncate(time.Millisecond)
 	if err := b.record.Save(b.Runs); err != nil {
 		return err

@@ -18,7 +18,7 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 	r, isMember := b.members[name]
 	request := harness.Request{
 		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.starting[name],
-		Args:     runs.Args{Head: r.Ref, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget},
+		Args:     runs.Args{Head: r.Ref, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget, Rejected: b.Fleet.Rejected(b.Runs, name)},
 		Deadline: time.Duration(*cmp.Or(r.Deadline, new(defaultDeadline))),
 	}
 	// A given seed must decide the tests alone.

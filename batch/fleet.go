@@ -8,32 +8,41 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 // A Fleet is fleet.yaml, with its paths resolved against the file's folder. docs/fleet.schema.json describes each key.
 type Fleet struct {
-	Repositories []Repository `yaml:"repositories"`
-	Discover     []Source     `yaml:"discover,omitempty"`
-	Defaults     Settings     `yaml:"defaults,omitempty"`
-	Parallel     int          `yaml:"parallel,omitempty"`
-	Deadline     Duration     `yaml:"deadline,omitempty"`
-	Retries      *int         `yaml:"retries,omitempty"`
-	Keep         string       `yaml:"keep,omitempty"`
-	Gate         Gate         `yaml:"gate,omitempty"`
-	Schedule     Schedule     `yaml:"schedule,omitempty"`
-	Temporal     Temporal     `yaml:"temporal,omitempty"`
-	Runs         string       `yaml:"runs,omitempty"`
-	Site         string       `yaml:"site,omitempty"`
-	SiteEvidence string       `yaml:"site_evidence,omitempty"`
-	BaseURL      string       `yaml:"base_url,omitempty"`
-	Theme        string       `yaml:"theme,omitempty"`
-	StandsFor    Duration     `yaml:"stands_for,omitempty"`
-	OSVDatabase  string       `yaml:"osv_db,omitempty"`
-	Fixes        string       `yaml:"fixes,omitempty"`
-	Sandbox      string       `yaml:"sandbox,omitempty"`
-	SandboxImage string       `yaml:"sandbox_image,omitempty"`
-	SigningKey   string       `yaml:"signing_key,omitempty"`
-	TrustedKeys  []string     `yaml:"trusted_keys,omitempty"`
+	Repositories []Repository             `yaml:"repositories"`
+	Discover     []Source                 `yaml:"discover,omitempty"`
+	Defaults     Settings                 `yaml:"defaults,omitempty"`
+	Parallel     int                      `yaml:"parallel,omitempty"`
+	Deadline     Duration                 `yaml:"deadline,omitempty"`
+	Retries      *int                     `yaml:"retries,omitempty"`
+	Keep         string                   `yaml:"keep,omitempty"`
+	Gate         Gate                     `yaml:"gate,omitempty"`
+	Schedule     Schedule                 `yaml:"schedule,omitempty"`
+	Temporal     Temporal                 `yaml:"temporal,omitempty"`
+	Runs         string                   `yaml:"runs,omitempty"`
+	Site         string                   `yaml:"site,omitempty"`
+	SiteEvidence string                   `yaml:"site_evidence,omitempty"`
+	BaseURL      string                   `yaml:"base_url,omitempty"`
+	Theme        string                   `yaml:"theme,omitempty"`
+	StandsFor    Duration                 `yaml:"stands_for,omitempty"`
+	OSVDatabase  string                   `yaml:"osv_db,omitempty"`
+	Fixes        string                   `yaml:"fixes,omitempty"`
+	Sandbox      string                   `yaml:"sandbox,omitempty"`
+	SandboxImage string                   `yaml:"sandbox_image,omitempty"`
+	SigningKey   string                   `yaml:"signing_key,omitempty"`
+	TrustedKeys  []string                 `yaml:"trusted_keys,omitempty"`
+	Signers      []evidence.TrustedSigner `yaml:"signers,omitempty"`
+	Keyless      evidence.Keyless         `yaml:"keyless,omitempty"`
+	Model        Model                    `yaml:"model,omitempty"`
+	Forges       []harness.Forge          `yaml:"forges,omitempty"`
+	Overlay      string                   `yaml:"overlay,omitempty"`
+	ReofferAfter Duration                 `yaml:"reoffer_after,omitempty"`
 	dir          string
 }
 
@@ -54,12 +63,14 @@ type Settings struct {
 	Deadline   *Duration `yaml:"deadline,omitempty"`
 	RerunAfter *Duration `yaml:"rerun_after,omitempty"`
 	WriteUp    string    `yaml:"write_up,omitempty"`
+	Propose    *bool     `yaml:"propose,omitempty"`
 }
 
 func (s Settings) or(defaults Settings) Settings {
 	s.Team, s.Ref, s.Dir = cmp.Or(s.Team, defaults.Team), cmp.Or(s.Ref, defaults.Ref), cmp.Or(s.Dir, defaults.Dir)
 	s.Budget, s.WriteUp = cmp.Or(s.Budget, defaults.Budget), cmp.Or(s.WriteUp, defaults.WriteUp)
 	s.Deadline, s.RerunAfter = cmp.Or(s.Deadline, defaults.Deadline), cmp.Or(s.RerunAfter, defaults.RerunAfter)
+	s.Propose = cmp.Or(s.Propose, defaults.Propose)
 	if s.Tags == nil {
 		s.Tags = defaults.Tags
 	}

@@ -12,9 +12,11 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
-const maxFleetBytes = 8 << 20
+const maxFleetBytes = 2 << 20
 
 // Load reads a fleet file. An error names the file, the line and the cause.
 func Load(file string) (*Fleet, error) {
@@ -42,6 +44,9 @@ func parse(content []byte, dir string) (*Fleet, error) {
 	}
 	fleet := Fleet{dir: dir}
 	document, err := onlyDocument(content)
+	if err == nil {
+		err = limit.YAML(document)
+	}
 	if err == nil {
 		err = decodeStrictly(document, &fleet)
 	}

@@ -49,6 +49,8 @@ func check(node *yaml.Node, t reflect.Type, what string) error {
 		return check(node, t.Elem(), what)
 	case t.Kind() == reflect.Int && node.Tag != "!!int":
 		return fmt.Errorf("line %d: %s must be a whole number", node.Line, what)
+	case t.Kind() == reflect.Float64 && node.Decode(new(float64)) != nil:
+		return fmt.Errorf("line %d: %s must be a number such as 0.5", node.Line, what)
 	case t.Kind() == reflect.Bool && node.Decode(new(bool)) != nil:
 		return fmt.Errorf("line %d: %s must be true or false", node.Line, what)
 	}

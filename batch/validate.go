@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,11 +21,14 @@ import (
 
 // settle checks what the types cannot, resolves paths and fills in defaults.
 func (f *Fleet) settle(document *yaml.Node) error {
-	for _, path := range []*string{&f.Runs, &f.Site, &f.Theme, &f.OSVDatabase, &f.Fixes, &f.SigningKey} {
+	for _, path := range []*string{&f.Runs, &f.Site, &f.Theme, &f.OSVDatabase, &f.Fixes, &f.SigningKey, &f.Keyless.TokenFile} {
 		*path = resolve(f.dir, *path)
 	}
 	for i, key := range f.TrustedKeys {
 		f.TrustedKeys[i] = resolve(f.dir, key)
+	}
+	if !harness.IsURL(f.Overlay) {
+		f.Overlay = resolve(f.dir, f.Overlay)
 	}
 	return cmp.Or(
 		checkChoice(document, "sandbox", f.Sandbox, backend.Auto, backend.Container, backend.Bubblewrap),
@@ -37,6 +39,9 @@ func (f *Fleet) settle(document *yaml.Node) error {
 		atLine(child(document, "gate"), f.Gate.Check()),
 		atLine(child(document, "schedule"), f.Schedule.check()),
 		atLine(child(document, "temporal"), f.Temporal.settle(f.dir)),
+		atLine(child(document, "model"), f.Model.check()),
+		f.settleSigners(document),
+		f.checkForges(child(document, "forges")),
 		f.Defaults.settle(f.dir, child(document, "defaults")),
 		f.settleSources(child(document, "discover")),
 		f.settleRepositories(child(document, "repositories")),
@@ -106,11 +111,10 @@ func (f *Fleet) settleSources(list *yaml.Node) error {
 	for i := range f.Discover {
 		s, node := &f.Discover[i], item(list, i)
 		places := slices.DeleteFunc([]string{s.Folders, s.GitHub, s.GitLab}, func(place string) bool { return place == "" })
-		api, apiErr := url.Parse(s.API)
 		err := cmp.Or(
 			failIf(len(places) != 1, node, "a source needs exactly one of folders, github and gitlab"),
 			failIf(strings.Contains(s.GitHub, "/") || strings.Contains(s.GitLab, "://"), node, "name the organisation or group alone, and give its server as api"),
-			failIf(s.API != "" && (apiErr != nil || api.Host == "" || api.User != nil), node, "api must be a URL with no credentials, such as https://git.example.com/api/v4"),
+			atLine(node, CheckAPI(s.API)),
 			s.settle(f.dir, node),
 		)
 		for _, pattern := range slices.Concat(s.Include, s.Exclude, []string{s.Folders}) {

@@ -108,6 +108,11 @@ func (e Estate) batchPage(b batch) Document {
 	}
 	d.add("outcome", "Outcome", paragraph(b.outcome()), Block{List: problems},
 		paragraph(clause("Seed: ", code(b.record.Seed), "."), clause(" Runner: ", Span{Text: b.record.Runner}, ".")))
+	var reviews []Line
+	for _, review := range b.record.Reviews {
+		reviews = append(reviews, line(review))
+	}
+	d.add("reviews", "Proposals and feedback", Block{List: reviews})
 	var rows [][]Line
 	for _, entry := range b.record.Runs {
 		rows = append(rows, row(entry.Repository, strings.ReplaceAll(string(entry.Status), "-", " "), entry.Error))

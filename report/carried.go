@@ -68,7 +68,7 @@ func PruningRecord(run *runs.Run, verification runs.Verification) runs.Pruned {
 	s := Summarize(run)
 	return runs.Pruned{Goals: Assess(run, verification).Goals, Figures: runs.Figures{
 		Killed: s.Strength.Killed, Valid: s.Strength.Valid, Sites: s.Strength.Sites, SitesTotal: s.Strength.SitesTotal,
-		Offered: s.Offered, Defects: s.Defects, Gaps: s.Gaps,
+		Offered: s.Offered, Defects: s.Defects, Gaps: s.Gaps, Makers: makersOf(run),
 	}}
 }
 

@@ -30,9 +30,12 @@ type Digest struct {
 	Problem                string // why it failed or is damaged
 	Summary                Summary
 	Trust                  runs.Trust
+	Development            bool `json:",omitempty"` // a development key signed it
 	Verdicts               []runs.Verdict
 	Advisories             []OpenAdvisory
-	Left                   []OpenAdvisory `json:",omitempty"` // those that applied at the base, with the head's version
+	Left                   []OpenAdvisory      `json:",omitempty"` // those that applied at the base, with the head's version
+	Makers                 []runs.MakerFigures `json:",omitempty"`
+	Judgements             []Judgement         `json:",omitempty"`
 }
 
 // An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
@@ -42,8 +45,9 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	r := run.Record
 	d := Digest{
 		Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed, Batch: r.Batch,
-		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust,
+		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust, Makers: makersOf(run), Judgements: judgementsOf(run),
 	}
+	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool { return s.Kind == runs.DevelopmentKey })
 	if run.Carried != nil {
 		d.Source = run.Carried.Folder
 	}
@@ -63,6 +67,14 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 		d.Verdicts = append(d.Verdicts, goal.Verdict)
 	}
 	return d
+}
+
+func (d Digest) evidence() Span {
+	span := Span{Text: string(d.Trust), Tone: trustTone(d.Trust)}
+	if d.Development && (d.Trust == runs.Intact || d.Trust == runs.Trusted) {
+		span.Text += ", development key"
+	}
+	return span
 }
 
 func (d Digest) has(advisory string) bool {

@@ -23,6 +23,7 @@ func (e Estate) Overview() Document {
 	d.add("trends", "Trends", e.trendBlocks()...)
 	d.add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))
 	d.add("advisories", "Advisories", e.advisoryTable())
+	d.add("generators", "Generators and acceptance", e.makerBlocks()...)
 	if len(e.Batches) > 0 {
 		d.add("batches", "Latest batches", e.batchList())
 	}
@@ -85,6 +86,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 			clause(" It belongs to ", link(last.Team, e.Address("teams", last.Team)), ".")))
 	d.add("trends", "Trends", e.trendBlocks()...)
 	d.add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(h)))
+	d.add("generators", "Generators and acceptance", e.makerBlocks()...)
 	newestFirst := slices.Clone(h)
 	slices.Reverse(newestFirst)
 	d.add("history", "History", e.runTable(newestFirst))
@@ -156,7 +158,7 @@ func (e Estate) runTable(digests []Digest) Block {
 			repository = e.repositoryLink(d)
 		}
 		rows = append(rows, row(runLink(d), repository, code(d.Head), d.Summary.Status, cmp.Or(d.Problem, d.Summary.String()),
-			Span{Text: string(d.Trust), Tone: trustTone(d.Trust), File: d.Page + "#evidence"}))
+			Span{Text: d.evidence().Text, Tone: trustTone(d.Trust), File: d.Page + "#evidence"}))
 	}
 	return table(rows, "Run", "Repository", "Commit", "Status", "Result", "Evidence")
 }

@@ -59,7 +59,7 @@ func (v View) standingOf(d Digest) Standing {
 	s := Standing{
 		RunPage: d.Page, Started: d.Started.UTC().Format(time.DateOnly),
 		Name: d.Repository, Team: d.Team, Offered: d.Summary.Offered, Score: d.Summary.Strength.Score(), Reach: d.Summary.Strength.Reach(),
-		Evidence: Span{Text: string(d.Trust), Tone: trustTone(d.Trust)}, Advisories: exposureSpan(d.Summary.Exposure),
+		Evidence: d.evidence(), Advisories: exposureSpan(d.Summary.Exposure),
 	}
 	s.urgency, s.Attention = v.attention(d)
 	// Neither an old run nor altered evidence says how the repository stands today.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -44,6 +45,10 @@ func packageGaps(p *runs.Package) []citedGap {
 	}
 	if p.Manifest != nil && p.Manifest.Comparison != nil {
 		gaps = append(gaps, citeGaps(atBase(p.Manifest.Comparison.Gaps), p.Path(runs.ManifestFile))...)
+	}
+	if work := p.ModelWork; work != nil && work.Stopped != "" {
+		reason := fmt.Sprintf("The work stopped with %s not begun, since %s. All other results stand.", Count(work.Unasked, "task"), work.Stopped)
+		gaps = append(gaps, citedGap{runs.Gap{Subject: "the model's tests of " + p.Package, Reason: reason}, p.Path(runs.ModelWorkFile)})
 	}
 	if p.Results != nil {
 		gaps = append(gaps, citeGaps(p.Results.Gaps, p.Path(runs.ResultsFile))...)

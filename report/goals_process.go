@@ -25,7 +25,7 @@ func selfcheckCameFirst(j *judge) string {
 		j.fail("The sandbox probe is recorded as %q.", check.Sandbox.Status)
 	}
 	usedModel := slices.ContainsFunc(j.run.Packages, func(p *runs.Package) bool { return p.Manifest != nil && p.Manifest.Model != nil })
-	if usedModel && check.Model.Status != runs.Pass {
+	if (usedModel || j.run.Record.Args.Model != nil) && check.Model.Status != runs.Pass {
 		j.fail("A model was used, and its probe is recorded as %q.", check.Model.Status)
 	}
 	switch first := firstEvidence(j.run); {
@@ -99,16 +99,31 @@ func (j *judge) noteProblems() {
 }
 
 func whoseKey(v runs.Verification) string {
-	var keys []string
-	for _, statement := range v.Statements {
-		if key := shortKey(statement.KeyID); statement.Valid && !slices.Contains(keys, key) {
-			keys = append(keys, key)
+	var keys, names, identities []string
+	development := false
+	add := func(list *[]string, item string) {
+		if item != "" && !slices.Contains(*list, item) {
+			*list = append(*list, item)
 		}
 	}
-	if v.Trust == runs.Trusted {
-		return fmt.Sprintf("The key, %s, is one that you trust.", strings.Join(keys, ", "))
+	for _, statement := range v.Statements {
+		if statement.Valid {
+			add(&keys, shortKey(statement.KeyID))
+			add(&names, statement.Signer)
+			add(&identities, statement.Identity)
+			development = development || statement.Kind == runs.DevelopmentKey
+		}
 	}
-	return fmt.Sprintf("The key, %s, was found beside the signature: it proves integrity, not who signed.", strings.Join(keys, ", "))
+	key := fmt.Sprintf("The %s, %s,", map[bool]string{true: runs.DevelopmentKey, false: "key"}[development], strings.Join(keys, ", "))
+	switch {
+	case v.Trust == runs.Trusted && len(names) > 0 && !development:
+		return fmt.Sprintf("It is signed by %s, a signer that you trust.", strings.Join(names, " and "))
+	case v.Trust == runs.Trusted:
+		return key + " is one that you trust."
+	case len(identities) > 0:
+		return fmt.Sprintf("Its certificate claims to be for %s, which no trusted signer of yours confirms: it proves integrity, not who signed.", strings.Join(identities, " and "))
+	}
+	return key + " was found beside the signature: it proves integrity, not who signed."
 }
 
 func packetIsTimely(j *judge) string {

@@ -49,6 +49,9 @@ func clause(before string, fact Span, after string) Line {
 }
 
 func models(run *runs.Run) Line {
+	if m := run.Record.Args.Model; m != nil {
+		return line(" The model ", code(m.ID), ", at the endpoint ", code(m.Label), ", was asked for what the built-in generator left.")
+	}
 	for _, p := range run.Packages {
 		if p.Manifest != nil && p.Manifest.Model != nil {
 			return clause(" The tests were written by the model ", Span{Text: p.Manifest.Model.ID, Code: true, File: p.Path(runs.ManifestFile)}, ".")

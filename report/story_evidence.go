@@ -97,7 +97,7 @@ func evidenceBlocks(v runs.Verification) []Block {
 			continue
 		}
 		statements = append(statements, row(Span{Text: s.Folder, Code: true, File: path.Join(s.Folder, runs.EnvelopeName)},
-			Span{Text: "valid", Tone: Good}, code(shortKey(s.KeyID)), subjectsMatching(s)))
+			Span{Text: "valid", Tone: Good}, signerCell(s), subjectsMatching(s)))
 	}
 	for _, r := range v.Records {
 		seal := map[runs.Match]Span{
@@ -108,9 +108,17 @@ func evidenceBlocks(v runs.Verification) []Block {
 	return []Block{
 		paragraph(Span{Text: string(v.Trust), Tone: trustTone(v.Trust)}, " ", trustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
 		{List: problems},
-		table(statements, "Statement", "Signature", "Key", "Subjects"),
+		table(statements, "Statement", "Signature", "Signer", "Subjects"),
 		fold(Count(len(records), "UDLM record"), table(records, "Record", "State", "What it says", "Written", "Seal")),
 	}
+}
+
+func signerCell(s runs.SignedStatement) Line {
+	who := line(code(cmp.Or(s.Identity, shortKey(s.KeyID))), clause(" ", Span{Text: s.Kind}, ""))
+	if s.TrustedKey {
+		return line(who, " ", Span{Text: strings.TrimSuffix("trusted as "+s.Signer, " as "), Tone: Good})
+	}
+	return who
 }
 
 // Evidence is a run's signatures, with every subject.
@@ -147,7 +155,11 @@ func recordSentence(r runs.SealedRecord) Line {
 	case "TestEvidence":
 		_, test, _ := strings.Cut(field("test_id").Text, "::")
 		test, _, _ = strings.Cut(test, "::")
-		sentence = line(code(test), " in ", field("file_path"), " ", field("result.outcome").Text, ".")
+		became := map[string]string{"Requested": "was put to a person", "Realized": "was merged"}[r.State]
+		if became == "" {
+			became = field("result.outcome").Text
+		}
+		sentence = line(code(test), " in ", field("file_path"), " ", became, ".")
 	case "VexStatement":
 		sentence = line("The draft status for ", code(path.Base(field("vulnerability_ref").Text)), " is ", field("status"), ".")
 	}

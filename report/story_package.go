@@ -48,6 +48,7 @@ func packageBlocks(run *runs.Run, p *runs.Package) []Block {
 	part("Findings", findingTable(run, p))
 	part("Tests", testTable(p))
 	part("Strength", strengthBlocks(p)...)
+	part("What the model was asked", modelBlocks(p)...)
 	part("Behaviours", accountingBlocks(run, p)...)
 	part("Proposed for retirement", retirementBlocks(p)...)
 	part("Cut or discarded before execution", cutList(p))

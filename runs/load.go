@@ -2,7 +2,6 @@ package runs
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
 const foreignFormat = "ai-test-harness/run-index/v1"
@@ -105,6 +106,11 @@ func (l loader) load() {
 	if run.Record.Format == Format {
 		run.Lookup = decode[Lookup](l, LookupFile)
 		run.Carried, run.Pruned = decode[Carried](l, CarriedFile), decode[Pruned](l, PrunedFile)
+		for _, to := range []string{ToRepository, ToOverlay} {
+			if offer := decode[Offer](l, ProposalFile.In(to)); offer != nil {
+				run.Reviews = append(run.Reviews, Review{run.Dir, to, *offer, decode[Acceptance](l, AcceptanceFile.In(to))})
+			}
+		}
 	}
 	for _, item := range l.itemsInScope(index) {
 		run.Packages = append(run.Packages, l.loadPackage(item))
@@ -165,6 +171,9 @@ func (l loader) loadPackage(item Item) *Package {
 		p.API = decode[API](l, p.Path(APIFile))
 		p.Exposures = decode[Exposures](l, p.Path(ExposuresFile))
 		p.Usage, p.Proofs = decode[Usage](l, p.Path(UsageFile)), decode[Proofs](l, p.Path(ProofsFile))
+		p.ModelWork = decode[ModelWork](l, p.Path(ModelWorkFile))
+	} else {
+		p.Proposal = decode[Proposal](l, p.Path(ProposalFile))
 	}
 	p.Manifest = decode[Manifest](l, p.Path(ManifestFile))
 	p.Results = decode[Results](l, p.Path(ResultsFile))
@@ -177,7 +186,6 @@ func (l loader) loadPackage(item Item) *Package {
 	p.VEX = decode[VEX](l, p.Path(VEXFile))
 	p.Provenance = decode[Provenance](l, p.Path(ProvenanceFile))
 	p.Attestation = decode[Attestation](l, p.Path(AttestationFile))
-	p.Proposal = decode[Proposal](l, p.Path(ProposalFile))
 	return p
 }
 
@@ -200,7 +208,7 @@ func decode[T any](l loader, file string) *T {
 		return nil
 	}
 	record := new(T)
-	if err := json.Unmarshal(data, record); err != nil {
+	if err := limit.Unmarshal(data, record); err != nil {
 		l.run.Damage = append(l.run.Damage, Problem{File: file, Detail: "not a valid record: " + err.Error()})
 		return nil
 	}

@@ -1,6 +1,9 @@
 package runs
 
-import "path"
+import (
+	"path"
+	"strings"
+)
 
 // Format names the format of the run folders that this package writes.
 const Format = "fleetproof/run/v1"
@@ -13,7 +16,10 @@ const (
 	CarriedFile           = "carried.json"
 	PruneFolder           = "pruned"
 	PrunedFile            = PruneFolder + "/pruned.json"
+	ProposeFolder         = "propose"
+	FeedbackFolder        = "feedback"
 	SelfcheckFile         = "selfcheck/selfcheck.json"
+	ProbeCallsFolder      = "selfcheck/model-calls"
 	WorklistFile          = "intake/worklist.json"
 	LookupFile            = "intake/vulns.json"
 	SBOMFile              = "intake/sbom.new.cdx.json"
@@ -27,10 +33,11 @@ const (
 
 // Files of a signed statement, in AttestFolder for the run and below it for a package.
 const (
-	StatementName = "statement.json"
-	EnvelopeName  = "statement.dsse.json"
-	BundleName    = "statement.sigstore.json"
-	PublicKeyName = "signer.pub.pem"
+	StatementName    = "statement.json"
+	EnvelopeName     = "statement.dsse.json"
+	BundleName       = "statement.sigstore.json"
+	TestEvidenceName = "test-evidence.yaml" // among the UDLM records
+	PublicKeyName    = "signer.pub.pem"
 )
 
 // Files of one sealed step, in that step's folder.
@@ -66,6 +73,8 @@ var (
 	CasesFile       = PackageFile{"generate", "cases.json"}
 	KeptFile        = PackageFile{"generate", "starting-cases.json"}
 	TestsFolder     = PackageFile{"generate", "tests"}
+	ModelWorkFile   = PackageFile{"generate", "model.json"}
+	CallsFolder     = PackageFile{"generate", "model-calls"}
 	ResultsFile     = PackageFile{"execute", "results.json"}
 	ProofsFile      = PackageFile{"execute", "proofs.json"}
 	MutationFile    = PackageFile{"execute", "mutation/mutation.json"}
@@ -80,13 +89,25 @@ var (
 	ProvenanceFile  = PackageFile{"attest", "MANIFEST.json"}
 	AttestationFile = PackageFile{"attest", "attest.json"}
 	UDLMFolder      = PackageFile{"attest", "udlm"}
-	ProposalFile    = PackageFile{"propose", "proposal.json"}
+	AcceptanceFile  = PackageFile{FeedbackFolder, "acceptance.json"}
+	ProposalFile    = PackageFile{ProposeFolder, "proposal.json"}
 )
 
 // Derived reports whether a file is computed from the others. Such a file is
 // not signed, and no verdict rests on it.
 func Derived(file string) bool {
 	return file == StoryFile || file == IndexFile || file == AssessmentFile || file == AssessmentTextFile
+}
+
+// AddendumOf returns the folder that holds a file, if that is one which is added to a run after it was signed.
+func AddendumOf(file string) string {
+	switch parts := strings.SplitN(file, "/", 3); {
+	case parts[0] == PruneFolder && len(parts) > 1:
+		return PruneFolder
+	case (parts[0] == ProposeFolder || parts[0] == FeedbackFolder) && len(parts) > 2:
+		return path.Join(parts[:2]...)
+	}
+	return ""
 }
 
 const runEnvelope = AttestFolder + "/" + EnvelopeName

@@ -59,12 +59,19 @@ type Attestation struct {
 	Generated time.Time `json:"generated"`
 }
 
+// Kinds of signer.
+const (
+	DevelopmentKey = "development key" // made by fleetproof, for want of any other
+	OwnKey         = "configured key"
+	Keyless        = "keyless"
+)
+
 // Trust is the overall result of verifying a run.
 type Trust string
 
 // From best to worst.
 const (
-	Trusted         Trust = "trusted"    // intact, and signed by a key that the reader configured
+	Trusted         Trust = "trusted"    // intact, and signed by a signer that the reader configured
 	Intact          Trust = "intact"     // intact under the key found beside it
 	EvidenceMissing Trust = "incomplete" // nothing differs, but a signature or a signed file is absent
 	Broken          Trust = "broken"
@@ -94,12 +101,16 @@ type Verification struct {
 
 // A SignedStatement is one envelope and its subjects.
 type SignedStatement struct {
-	Folder     string    `json:"folder"`
-	KeyID      string    `json:"keyid"`
-	Valid      bool      `json:"signature_valid"`
-	TrustedKey bool      `json:"trusted_key"`
-	Result     string    `json:"result,omitempty"`
-	Subjects   []Subject `json:"subjects"`
+	Folder     string `json:"folder"`
+	KeyID      string `json:"keyid"`
+	Valid      bool   `json:"signature_valid"`
+	TrustedKey bool   `json:"trusted_key"`
+	Signer     string `json:"trusted_signer,omitempty"` // the reader's name for whom it trusts
+	// What the statement and its certificate say of themselves.
+	Kind     string    `json:"signer_kind,omitempty"`
+	Identity string    `json:"certificate_identity,omitempty"`
+	Result   string    `json:"result,omitempty"`
+	Subjects []Subject `json:"subjects"`
 }
 
 // A Subject is one thing that a statement signs.

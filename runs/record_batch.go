@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
 // BatchFormat names the format of a batch's record.
@@ -32,6 +33,7 @@ type Batch struct {
 	Finished time.Time `json:"finished,omitzero"`
 	Resumed  int       `json:"resumed"`
 	Problems []string  `json:"problems,omitempty"` // of the batch as a whole
+	Reviews  []string  `json:"reviews,omitempty"`  // what was proposed, and what feedback came
 	Runs     []Entry   `json:"runs"`
 }
 
@@ -95,5 +97,5 @@ func readJSON(dir, name string, record any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, record)
+	return limit.Unmarshal(data, record)
 }

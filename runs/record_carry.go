@@ -22,13 +22,24 @@ type Pruned struct {
 
 // Figures are the headline counts that rest on the removed files.
 type Figures struct {
-	Killed     int `json:"killed"`
-	Valid      int `json:"valid"`
-	Sites      int `json:"sites"`
-	SitesTotal int `json:"sites_total"`
-	Offered    int `json:"tests_offered"`
-	Defects    int `json:"defects"`
-	Gaps       int `json:"gaps"`
+	Killed     int            `json:"killed"`
+	Valid      int            `json:"valid"`
+	Sites      int            `json:"sites"`
+	SitesTotal int            `json:"sites_total"`
+	Offered    int            `json:"tests_offered"`
+	Defects    int            `json:"defects"`
+	Gaps       int            `json:"gaps"`
+	Makers     []MakerFigures `json:"generators,omitempty"`
+}
+
+// MakerFigures are what one maker's tests did, and what they cost.
+type MakerFigures struct {
+	Maker
+	Offered int     `json:"tests_offered"`
+	Kills   int     `json:"kills"`
+	Proofs  int     `json:"proofs"`
+	Spend   Spend   `json:"spend,omitzero"`
+	Cost    float64 `json:"cost,omitempty"`
 }
 
 // Tested returns the run that holds this one's test evidence.

@@ -38,11 +38,6 @@ type Difference struct {
 	Verdict    string `json:"verdict"`
 }
 
-// Model names a model that wrote tests.
-type Model struct {
-	ID string `json:"id"`
-}
-
 // Generator holds the versions that, with the seed, decide what is generated.
 type Generator struct {
 	Version    string         `json:"version"`
@@ -54,6 +49,7 @@ type Generator struct {
 const (
 	CategoryUnit     = "unit"     // it checks one function's results
 	CategoryNegative = "negative" // every case expects an error
+	CategoryModel    = "model"    // a model wrote it
 	CategoryProperty = "property" // one function undoes another
 )
 

@@ -42,7 +42,7 @@ type VEXStatement struct {
 	Status string `json:"status"`
 }
 
-// Proposal is what became of a request to open a pull request.
+// Proposal is what another harness says of its request to open a pull request.
 type Proposal struct {
 	Status string `json:"status"`
 	Branch string `json:"branch"`

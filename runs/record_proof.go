@@ -43,7 +43,10 @@ type Attempt struct {
 	Sandbox *SandboxRecord `json:"sandbox,omitempty"`
 }
 
-// A ProofTest is a library's own test or benchmark, or a generated call, over the versions of an Attempt.
+// KindModelTest is the kind of a ProofTest that a model wrote.
+const KindModelTest = "model's test"
+
+// A ProofTest is a library's own test or benchmark, a generated call or a model's test, over the versions of an Attempt.
 type ProofTest struct {
 	Name       string        `json:"name"`
 	Kind       string        `json:"kind"`

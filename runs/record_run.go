@@ -63,6 +63,9 @@ type Args struct {
 	Tags   []string `json:"tags,omitempty"`
 	Dir    string   `json:"dir,omitempty"`    // only what lies in this folder of the repository
 	Budget string   `json:"budget,omitempty"` // the highest level that a package may get
+	Model  *Model   `json:"model,omitempty"`
+	// Rejected are tests that are not offered again.
+	Rejected []Rejection `json:"rejected,omitempty"`
 }
 
 // A Timing is one finished stage.
@@ -138,6 +141,7 @@ type Selfcheck struct {
 	Checks    []Check   `json:"checks"`
 	Sandbox   Probe     `json:"sandbox"`
 	Model     Probe     `json:"model"`
+	Spend     Spend     `json:"model_spend,omitzero"`
 	Generated time.Time `json:"generated"`
 }
 

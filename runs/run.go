@@ -22,6 +22,7 @@ type Run struct {
 	Summary        *AccountingSummary
 	Packages       []*Package
 	Sandboxes      map[string]*SandboxRecord // by path
+	Reviews        []Review
 	Pruned         *Pruned
 	// A quiet night has Carried, and Source if that run lies beside it.
 	Carried *Carried
@@ -40,6 +41,7 @@ type Package struct {
 	Usage       *Usage
 	Proofs      *Proofs
 	Manifest    *Manifest
+	ModelWork   *ModelWork
 	Results     *Results
 	Mutation    *Mutation
 	Relevance   *Relevance

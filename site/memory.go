@@ -2,7 +2,6 @@ package site
 
 import (
 	"crypto/sha256"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,13 +69,7 @@ func settingsDigest(options Options, theme fs.FS) (string, error) {
 	}
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%s %q %q\n", fingerprint(self), options.BaseURL, options.Evidence)
-	for _, key := range options.TrustedKeys {
-		encoded, err := x509.MarshalPKIXPublicKey(key)
-		if err != nil {
-			return "", err
-		}
-		sum.Write(encoded)
-	}
+	fmt.Fprintln(sum, options.Policy.Digest())
 	err = fs.WalkDir(theme, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

@@ -2,6 +2,7 @@ package site_test
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 	"github.com/fleetproof/fleetproof/site"
 )
 
@@ -53,6 +55,33 @@ func TestAnIncrementalBuildEqualsAColdOneAndSeesAnEdit(t *testing.T) {
 	must(t, os.WriteFile(file, bytes.Replace(content, []byte("fail"), []byte("pass"), 1), 0o600), os.Chtimes(file, info.ModTime(), info.ModTime()))
 	if !strings.Contains(builtFiles(t, options)["index.html"], "evidence broken") {
 		t.Error("the edit does not show")
+	}
+}
+
+func TestAfterAnyChangesAnIncrementalBuildEqualsAColdOne(t *testing.T) {
+	stream, options := seedtest.Seed(t).Stream("changes to a site"), site.Options{Runs: t.TempDir(), Out: t.TempDir()}
+	var done []string
+	for step := range 12 {
+		dirs, err := runs.Find(options.Runs)
+		must(t, err)
+		change := []string{"add", "add", "edit", "damage", "remove", "publish less"}[stream.IntN(min(1+6*len(dirs), 6))]
+		switch done = append(done, change); change {
+		case "add":
+			w := writeRunOf(t, t.TempDir(), fmt.Sprint("r", stream.IntN(2)), fmt.Sprint("team", stream.IntN(2)), "go")
+			must(t, os.CopyFS(filepath.Join(options.Runs, filepath.Base(filepath.Dir(w.Dir())), fmt.Sprint(filepath.Base(w.Dir()), step)), os.DirFS(w.Dir())))
+		case "edit":
+			must(t, runs.Reopen(dirs[stream.IntN(len(dirs))]).JSON(runs.LookupFile, runs.Lookup{Status: runs.Pass}))
+		case "damage":
+			must(t, runs.Reopen(dirs[stream.IntN(len(dirs))]).File(runs.RecordFile, []byte("{")))
+		case "remove":
+			must(t, os.RemoveAll(dirs[stream.IntN(len(dirs))]))
+		default:
+			options.Evidence = site.EvidenceNone
+		}
+		cold := options
+		if cold.Out = t.TempDir(); !maps.Equal(builtFiles(t, options), builtFiles(t, cold)) {
+			t.Fatalf("they differ after %q", done)
+		}
 	}
 }
 

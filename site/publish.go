@@ -1,6 +1,7 @@
 package site
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func published(run *runs.Run, evidence string) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool {
-		return slices.Contains(withheld, file) || strings.Contains(file, "/model-calls/")
+		return slices.Contains(withheld, file) || strings.Contains(file, "/model-calls/") || path.Base(file) == runs.ModelWorkFile.Name
 	})
 }
 

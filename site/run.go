@@ -8,7 +8,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 // runPages writes the part of the site that is one run's.
@@ -24,7 +23,7 @@ type runPages struct {
 // addRun copies a run's files, and queues its pages. last is the run before it in the same folder.
 func (p *press) addRun(dir, home string, last *report.Digest) (report.Digest, error) {
 	r := runPages{press: p, run: runs.Examine(dir), home: home, addresses: map[string]string{}}
-	r.verification = evidence.Verify(r.run, p.TrustedKeys)
+	r.verification = p.Policy.Verify(r.run)
 	var err error
 	if r.out, err = p.top.sub(home); err != nil {
 		return report.Digest{}, err

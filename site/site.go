@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/themes"
 )
@@ -25,6 +26,7 @@ type Options struct {
 	Evidence    string            // which of a run's files to publish; EvidenceSafe by default
 	StandsFor   time.Duration     // how long a run stands for its repository; 3 days by default
 	TrustedKeys []crypto.PublicKey
+	Policy      evidence.Policy // whom to trust beside those
 }
 
 // ErrNoRuns is matched by the error for a folder of runs that does not exist.
@@ -39,6 +41,7 @@ func Build(ctx context.Context, options Options) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
+	options.Policy = options.Policy.With(options.TrustedKeys...)
 	b := &builder{Options: options}
 	if b.theme, err = themes.WithOverrides(options.Theme); err != nil {
 		return "", err

@@ -59,6 +59,9 @@ func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
 	if slices.ContainsFunc(source.Worklist.Gaps, func(gap runs.Gap) bool { return passingWords.MatchString(gap.Reason) }) {
 		return false
 	}
+	if slices.ContainsFunc(source.Packages, func(p *runs.Package) bool { return p.ModelWork != nil && p.ModelWork.Lost }) {
+		return false
+	}
 	for _, a := range adapters {
 		if used := was.Tools[a.Ecosystem()]; used != "" {
 			if version, err := a.Check(ctx); err != nil || version != used {
@@ -67,7 +70,7 @@ func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
 		}
 	}
 	// Our signature must not come to vouch for a folder that anyone could have put there.
-	return evidence.Verify(source, r.trusted).Trust == runs.Trusted
+	return r.trusted.Verify(source).Trust == runs.Trusted
 }
 
 // sameRecord compares values as records hold them, where an empty list and an absent one are alike.

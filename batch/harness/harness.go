@@ -4,7 +4,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"crypto"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -32,14 +32,20 @@ var ErrBadSource = checkout.ErrBadSource
 
 // Config is what all runs on a machine share. Every field has a default.
 type Config struct {
-	Runs         string   // out/runs
-	OSVDatabase  string   // OSV's service
-	Fixes        string   // a folder of patches, each named after the advisory that it fixes
-	Sandbox      string   // auto
-	SandboxImage string   // an empty image
-	Cache        string   // fleetproof in the user's cache folder
-	SigningKey   string   // fleetproof/signing.key in the user's configuration folder
-	TrustedKeys  []string // files; runs that they signed are trusted like our own
+	Runs         string                   // out/runs
+	OSVDatabase  string                   // OSV's service
+	Fixes        string                   // a folder of patches, each named after the advisory that it fixes
+	Sandbox      string                   // auto
+	SandboxImage string                   // an empty image
+	Cache        string                   // fleetproof in the user's cache folder
+	SigningKey   string                   // fleetproof/signing.key in the user's configuration folder
+	TrustedKeys  []string                 // files; runs that they signed are trusted like our own
+	Signers      []evidence.TrustedSigner // as TrustedKeys
+	KeyPassword  string
+	Keyless      evidence.Keyless // instead of SigningKey, if set
+	Model        Model
+
+	development bool // SigningKey is the default one
 }
 
 // A Harness performs runs.
@@ -48,7 +54,8 @@ type Harness struct {
 	sandbox    sandbox.Sandbox
 	advisories *advisory.Source
 	signer     *evidence.Signer
-	trusted    []crypto.PublicKey
+	trusted    evidence.Policy
+	model      *model.Client
 }
 
 // Open checks everything that every run needs, so that a mistake in it is reported once and at once.
@@ -61,6 +68,9 @@ func Open(ctx context.Context, config Config) (*Harness, error) {
 		return nil, fmt.Errorf("the folder of fixes: %w", err)
 	}
 	h := &Harness{config: config}
+	if h.model, err = config.Model.open(); err != nil {
+		return nil, err
+	}
 	if h.advisories, err = advisory.Open(config.OSVDatabase, databases()); err != nil {
 		return nil, err
 	}
@@ -82,6 +92,7 @@ func databases() []string {
 
 func (c Config) withDefaults() (Config, error) {
 	c.Runs, c.Sandbox = cmp.Or(c.Runs, filepath.Join("out", "runs")), cmp.Or(c.Sandbox, backend.Auto)
+	c.development = c.development || c.SigningKey == ""
 	cacheErr := defaultPath(&c.Cache, os.UserCacheDir, "fleetproof")
 	if err := errors.Join(cacheErr, defaultPath(&c.SigningKey, os.UserConfigDir, "fleetproof", "signing.key")); err != nil {
 		return c, fmt.Errorf("%w; set --cache and --signing-key", err)
@@ -109,7 +120,10 @@ func defaultPath(path *string, base func() (string, error), within ...string) (e
 func (c Config) publicKey() string { return strings.TrimSuffix(c.SigningKey, ".key") + ".pub" }
 
 func (c Config) openSigner() (*evidence.Signer, error) {
-	signer, err := evidence.OpenSigner(c.SigningKey)
+	if c.Keyless != (evidence.Keyless{}) {
+		return c.Keyless.Open()
+	}
+	signer, err := evidence.KeyFile{Path: c.SigningKey, Password: c.KeyPassword, Development: c.development}.Open()
 	if err == nil {
 		// A convenience only: the key may be mounted read-only, and every run holds a copy.
 		_ = renameio.WriteFile(c.publicKey(), signer.PublicPEM(), 0o644)
@@ -117,16 +131,21 @@ func (c Config) openSigner() (*evidence.Signer, error) {
 	return signer, err
 }
 
-func (c Config) openKeys() (*evidence.Signer, []crypto.PublicKey, error) {
-	trusted, err := evidence.ReadPublicKeys(c.TrustedKeys)
+// Policy returns whom the configuration trusts, apart from its own key.
+func (c Config) Policy() (evidence.Policy, error) {
+	return evidence.ReadPolicy(c.TrustedKeys, c.Signers)
+}
+
+func (c Config) openKeys() (*evidence.Signer, evidence.Policy, error) {
+	trusted, err := c.Policy()
 	if err != nil {
-		return nil, nil, err
+		return nil, trusted, err
 	}
 	signer, err := c.openSigner()
 	if err != nil {
-		return nil, nil, err
+		return nil, trusted, err
 	}
-	return signer, append(trusted, signer.Public()), nil
+	return signer, trusted.With(signer.Public()), nil
 }
 
 // RepositoryName returns the name that a path or URL gives its runs.

@@ -11,6 +11,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/sandbox/backend"
 )
 
@@ -40,8 +41,14 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 		return all
 	}
 	h := &Harness{config: config}
-	h.signer, err = config.openSigner()
-	signs := note("signing key", config.SigningKey+"; give readers "+config.publicKey(), err)
+	if config.Model.URL+config.Model.Settings.ID != "" {
+		note("model", config.Model.Settings.ID+" answers", h.tryModel(ctx))
+	}
+	h.signer, _, err = config.openKeys()
+	if detail = config.SigningKey + "; give readers " + config.publicKey(); config.Keyless != (evidence.Keyless{}) {
+		detail = "none: signing is keyless, and its services were not tried"
+	}
+	signs := note("signing key", detail, err)
 	if h.sandbox, err = backend.Open(ctx, config.Sandbox, config.SandboxImage); err != nil {
 		note("sandbox", "", err)
 	} else if note("sandbox", h.sandbox.Identity().Version, nil) && signs {

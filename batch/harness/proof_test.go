@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -56,7 +58,7 @@ func hasFinding(p *runs.Package, class, pattern string) bool {
 
 func TestGoUpgradeIsProvedAndDowngradeIsExposure(t *testing.T) {
 	lib, s := serveModule(t, "testdata/go-library.txtar"), seedtest.Seed(t)
-	h, _ := harnessWith(t, "Go", record("GO-PARSE", "", "Go", lib, "1.2.0", "Parse"), record("GO-INITIAL", "", "Go", lib, "1.2.0", "Initial"),
+	h, records := harnessWith(t, "Go", record("GO-PARSE", "", "Go", lib, "1.2.0", "Parse"), record("GO-INITIAL", "", "Go", lib, "1.2.0", "Initial"),
 		record("GO-CLAMP", "", "Go", lib, "1.2.0", "Clamp"), record("GO-OPEN", "", "Go", lib, "", "Format"))
 	dir := gittest.New(t, "-- go.mod --\nmodule example.com/app\ngo 1.22\n-- app.go --\npackage app\nimport \""+lib+"\"\nfunc Show(s string) string { n, _ := lib.Parse(s); return lib.Format(n) }\n")
 	require(t, dir, lib, "v1.0.0")
@@ -85,6 +87,7 @@ func TestGoUpgradeIsProvedAndDowngradeIsExposure(t *testing.T) {
 		t.Errorf("the analysis is %+v, %+v", p.Usage.Diff, p.Facts.Risk)
 	}
 	checkSchemas(t, run, p)
+	checkOverlay(t, run, filepath.Dir(records), lib)
 	replay, err := h.Replay(t.Context(), run, dir, t.TempDir(), nil)
 	must(t, err)
 	if differences := report.Compare(run, replay).Differences; len(differences) > 0 || packageOf(t, replay, lib).Attempt("GO-PARSE").RunID != replay.Record.RunID {
@@ -102,6 +105,20 @@ func TestGoUpgradeIsProvedAndDowngradeIsExposure(t *testing.T) {
 	rescan := runOn(t, h, dir, s, runs.Args{Head: "HEAD~1", Target: runs.TargetDependencies})
 	if checkStanding(t, rescan, packageOf(t, rescan, lib), exposed); packageOf(t, rescan, lib).Attempt("GO-PARSE").RunID != down.Record.RunID {
 		t.Error("the proof was made again")
+	}
+}
+
+// checkOverlay proposes a run that has tests only for a dependency.
+func checkOverlay(t *testing.T, run *runs.Run, keys, lib string) {
+	t.Helper()
+	overlay := t.TempDir()
+	gittest.Git(t, gittest.New(t, "-- README --\n"), "clone", "--bare", ".", overlay)
+	desk, err := harness.OpenDesk(harness.Config{SigningKey: keys + "/signing.key", Cache: testCache()}, nil)
+	must(t, err)
+	outcomes, err := desk.Propose(t.Context(), run, harness.Places{Repository: "not needed", Overlay: overlay}, false)
+	must(t, err)
+	if want := path.Join(run.Record.Repository, lib, "v1.3.0/lib_fleetproof_test.go"); len(outcomes) != 1 || !strings.Contains(gittest.Git(t, overlay, "ls-tree", "-r", outcomes[0].Branch), want) {
+		t.Errorf("the overlay lacks %s: %+v", want, outcomes)
 	}
 }
 

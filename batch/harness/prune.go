@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"crypto"
 	"errors"
 	"io/fs"
 	"os"
@@ -46,7 +45,7 @@ func Prune(ctx context.Context, config Config, before time.Time, dryRun bool) ([
 
 type pruner struct {
 	signer  *evidence.Signer
-	trusted []crypto.PublicKey
+	trusted evidence.Policy
 	before  time.Time
 	dryRun  bool
 	done    []Pruning
@@ -95,7 +94,7 @@ func (p *pruner) prune(run *runs.Run, outcome *Pruning) error {
 		return nil
 	}
 	// Our signature will stand for the verdicts, so the run must be one that we trust.
-	verification := evidence.Verify(run, p.trusted)
+	verification := p.trusted.Verify(run)
 	if verification.Trust != runs.Trusted {
 		outcome.Spared = "its evidence is " + string(verification.Trust) + ", and not verified under a trusted key"
 		return nil
@@ -120,7 +119,7 @@ func (p *pruner) prune(run *runs.Run, outcome *Pruning) error {
 // keptByPruning selects what trends and advisory pages are made of, and what verifies it.
 func keptByPruning(file string) bool {
 	dir := path.Dir(file)
-	return runs.Derived(file) || dir == "." || dir == runs.AttestFolder || dir == runs.PruneFolder ||
+	return runs.Derived(file) || runs.AddendumOf(file) != "" || dir == "." || dir == runs.AttestFolder || dir == runs.PruneFolder ||
 		file == runs.WorklistFile || path.Base(file) == runs.ExposuresFile.Name
 }
 

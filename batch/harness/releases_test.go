@@ -114,6 +114,11 @@ func record(id, alias, ecosystem, name, fixed string, symbols ...string) string 
 // harnessWith knows only some records, and no earlier proof. It also returns the folder that holds them as files, and serves for fixes.
 func harnessWith(t *testing.T, ecosystem string, records ...string) (*harness.Harness, string) {
 	t.Helper()
+	return harnessWithModel(t, harness.Model{}, ecosystem, records...)
+}
+
+func harnessWithModel(t *testing.T, model harness.Model, ecosystem string, records ...string) (*harness.Harness, string) {
+	t.Helper()
 	dir, files := t.TempDir(), fstest.MapFS{}
 	for _, text := range records {
 		files[strings.Split(text, `"`)[3]+".json"] = &fstest.MapFile{Data: []byte(text), Mode: 0o644}
@@ -123,7 +128,7 @@ func harnessWith(t *testing.T, ecosystem string, records ...string) (*harness.Ha
 	must(t, archive.AddFS(files), archive.Close(), os.CopyFS(dir+"/records", files), os.RemoveAll(testCache()+"/proofs"),
 		folder.Edit(dir, map[string][]byte{"osv/osv-scalibr/" + ecosystem + "/all.zip": zipped.Bytes()}))
 	h, err := harness.Open(t.Context(), harness.Config{
-		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Fixes: dir + "/records", Sandbox: "bwrap", SigningKey: dir + "/signing.key", Cache: testCache(),
+		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Fixes: dir + "/records", Sandbox: "bwrap", SigningKey: dir + "/signing.key", Cache: testCache(), Model: model,
 	})
 	must(t, err)
 	return h, dir + "/records"

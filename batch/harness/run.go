@@ -53,6 +53,11 @@ type Request struct {
 // The error is for one that could not be recorded, or was cancelled; see also ErrPassing and ErrDiskFull.
 func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 	request.Runs = cmp.Or(request.Runs, h.config.Runs)
+	if request.replayed == nil {
+		if request.Args.Model = nil; h.model != nil {
+			request.Args.Model = &h.model.Settings
+		}
+	}
 	r := &run{Harness: h, request: request, record: newRecord(request)}
 	r.env = &stage.Env{
 		Seed: request.Seed, Starting: request.Starting, Replayed: request.replayed,
@@ -80,6 +85,7 @@ func (r *run) perform(ctx context.Context) (*runs.Run, error) {
 	if r.env.Writer, err = runs.Create(r.request.Runs, r.record); err != nil {
 		return nil, fmt.Errorf("creating the run folder: %w", err)
 	}
+	r.env.Model = r.modelSession()
 	limited := ctx
 	if r.request.Deadline > 0 {
 		var cancel func()
@@ -176,6 +182,9 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 
 func (r *run) selfcheck(ctx context.Context, env *stage.Env) error {
 	record, failure := r.checkSelf(ctx, r.work)
+	if failure == nil && env.Model != nil {
+		failure = probeModel(ctx, env.Model, &record)
+	}
 	return errors.Join(env.JSON(runs.SelfcheckFile, record), failure)
 }
 

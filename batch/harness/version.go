@@ -13,7 +13,13 @@ import (
 // Version returns the version that records name. Two different builds never share one, since a quiet night goes by it.
 func Version() string { return version() }
 
+// release is set by the linker, for an archive.
+var release string
+
 var version = sync.OnceValue(func() string {
+	if release != "" {
+		return release
+	}
 	name := "development"
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		if name = info.Main.Version; !strings.HasSuffix(name, "+dirty") {

@@ -111,16 +111,16 @@ func (c *coordinator) settle(ctx context.Context, id, name string, r result) err
 }
 
 func accept(b *batch.Batch, name, dir string) error {
-	keys, err := evidence.ReadPublicKeys(b.Fleet.TrustedKeys)
+	policy, err := evidence.ReadPolicy(b.Fleet.TrustedKeys, b.Fleet.Signers)
 	if err != nil {
 		return err
 	}
 	run := runs.Examine(dir)
-	switch verification := evidence.Verify(run, keys); {
+	switch verification := policy.Verify(run); {
 	case len(verification.Problems) > 0:
 		return fmt.Errorf("%w: %s %s", errRefused, verification.Problems[0].File, verification.Problems[0].Detail)
-	case len(keys) > 0 && verification.Trust != runs.Trusted:
-		return fmt.Errorf("%w: its key is not among trusted_keys", errRefused)
+	case !policy.Empty() && verification.Trust != runs.Trusted:
+		return fmt.Errorf("%w: its key is not among trusted_keys or signers", errRefused)
 	case run.Record.Repository != name || run.Record.Batch != b.ID():
 		return fmt.Errorf("%w: it is of another repository or batch", errRefused)
 	}

@@ -12,7 +12,7 @@ import (
 func assessCommand() *cli.Command {
 	return &cli.Command{
 		Name: "assess", Usage: "judge a run against the thirteen goals, from its records; writes nothing", ArgsUsage: "RUN",
-		Flags: gateFlags(keyFlag(), jsonFlag()), Before: operands,
+		Flags: gateFlags(trustFlags(namedFleetFlag("the trusted signers"), jsonFlag())...), Before: operands,
 		Action: func(c *cli.Context) error {
 			run, verification, err := openRun(c)
 			if err != nil {

@@ -56,7 +56,7 @@ func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed st
 	if _, err := siteOptions(c, fleet); err != nil || seedErr != nil {
 		return nil, cmp.Or(err, seedErr)
 	}
-	return batch.Begin(ctx, batch.Options{Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), Observer: view})
+	return batch.Begin(ctx, batch.Options{Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), Observer: view, Config: configOf(c, fleet)})
 }
 
 func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) error {
@@ -125,6 +125,7 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 	for _, problem := range record.Problems {
 		failures = append(failures, errors.New(progress.Plain(problem)))
 	}
+	lines = append(lines, record.Reviews...)
 	if summary.Site != "" {
 		lines = append(lines, "The site is at "+summary.Site)
 	}

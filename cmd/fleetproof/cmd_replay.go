@@ -13,13 +13,14 @@ import (
 	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 func replayCommand() *cli.Command {
 	return &cli.Command{
 		Name: "replay", Usage: "repeat a run with its commit and seed, and say what differs", ArgsUsage: "RUN", Before: operands, Action: replay,
 		Flags: machineFlags(
-			&cli.StringFlag{Name: "repo", Usage: "the repository's path or `URL`", DefaultText: "the fleet file's, or the recorded remote"},
+			repoFlag(),
 			&cli.StringFlag{Name: "out", Usage: "keep the replay's run folder under `DIR`"},
 			fleetFlag(), jsonFlag(),
 		),
@@ -39,12 +40,13 @@ func replay(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	location := cmp.Or(c.String("repo"), locationOf(c, fleet, original.Record))
-	if location == "" {
-		return usagef("the run records no remote, and no fleet file has its repository; name it with --repo")
+	location, err := locate(c, fleet, original.Record)
+	if err != nil {
+		return err
 	}
 	config := configOf(c, fleet)
-	config.OSVDatabase = "" // a replay takes the advisories that the run recorded
+	// A replay takes the advisories and the model's answers that the run recorded, and is no evidence for Sigstore to log.
+	config.OSVDatabase, config.Model, config.Keyless = "", harness.Model{}, evidence.Keyless{}
 	h, err := harness.Open(c.Context, config)
 	if err != nil {
 		return usage(err)
@@ -67,6 +69,18 @@ func replay(c *cli.Context) error {
 	}
 	return printResult(c, comparison, append(lines, fmt.Sprintf("The replay gives the same %s with the same verdicts, and the same outcome for %s.",
 		report.Count(comparison.Tests, "test"), report.Count(comparison.Mutants, "mutant"))))
+}
+
+func repoFlag() cli.Flag {
+	return &cli.StringFlag{Name: "repo", Usage: "the repository's path or `URL`", DefaultText: "the fleet file's, or the recorded remote"}
+}
+
+// locate finds the repository of a run.
+func locate(c *cli.Context, fleet *batch.Fleet, record runs.Record) (string, error) {
+	if location := cmp.Or(c.String("repo"), locationOf(c, fleet, record)); location != "" {
+		return location, nil
+	}
+	return "", usagef("the run records no remote, and no fleet file has its repository; name it with --repo")
 }
 
 // locationOf turns to discovery last, since that can take a network.

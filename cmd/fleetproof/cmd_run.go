@@ -23,7 +23,7 @@ func runCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "tag", Usage: "build with `TAG`; can be repeated"},
 			&cli.StringFlag{Name: "dir", Usage: "run only on the repository's `FOLDER`"},
 			choice(&cli.StringFlag{Name: "budget", Usage: "how much work a package gets at most"}, runs.BudgetFull, runs.BudgetReduced),
-			keepFlag(), seedFlag(), runsFlag(), databaseFlag(), jsonFlag(),
+			namedFleetFlag("the model, the signer and the other settings of the whole fleet"), keepFlag(), seedFlag(), runsFlag(), databaseFlag(), jsonFlag(),
 		)...),
 	}
 }
@@ -43,7 +43,11 @@ func runOne(c *cli.Context) error {
 	} else if dir == "." {
 		dir = ""
 	}
-	config := configOf(c, &batch.Fleet{})
+	fleet, err := optionalFleet(c)
+	if err != nil {
+		return err
+	}
+	config := configOf(c, fleet)
 	h, err := harness.Open(c.Context, config)
 	if err != nil {
 		return usage(err)
@@ -52,6 +56,7 @@ func runOne(c *cli.Context) error {
 		Location: c.Args().First(), Name: harness.RepositoryName(c.Args().First()), Seed: s,
 		Args: runs.Args{Head: c.String("head"), Base: c.String("base"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget")},
 	}
+	request.Args.Rejected = fleet.Rejected(config.Runs, request.Name)
 	// A typing mistake should not leave a failed run on the fleet page.
 	if err := h.CheckSource(c.Context, request); err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/fleetproof/fleetproof/batch"
-	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/site"
 )
 
@@ -19,13 +18,13 @@ func outFlag() cli.Flag {
 func siteCommand() *cli.Command {
 	return &cli.Command{
 		Name: "site", Usage: "build the site from the run folders", Before: operands,
-		Flags: []cli.Flag{
+		Flags: trustFlags(
 			outFlag(), &cli.StringFlag{Name: "base-url", Usage: "the `URL` where the site will be served, for canonical links"},
 			&cli.StringFlag{Name: "theme", Usage: "replace the theme's files by those in `DIR`"},
 			&cli.StringFlag{Name: "serve", Usage: "then preview it at the loopback `ADDR`, such as localhost:8080"},
 			choice(&cli.StringFlag{Name: "evidence", Usage: "which of the runs' files to publish"}, site.EvidenceSafe, site.EvidenceAll, site.EvidenceNone),
-			runsFlag(), fleetFlag(), keyFlag(),
-		},
+			runsFlag(), fleetFlag(),
+		),
 		Action: buildSite,
 	}
 }
@@ -60,7 +59,7 @@ func buildSite(c *cli.Context) error {
 }
 
 func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
-	keys, err := evidence.ReadPublicKeys(configOf(c, fleet).TrustedKeys)
+	policy, err := configOf(c, fleet).Policy()
 	writeUps := map[string]string{}
 	for _, r := range fleet.Repositories {
 		writeUps[r.Name] = r.WriteUp
@@ -68,6 +67,6 @@ func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	return site.Options{
 		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: cmp.Or(c.String("base-url"), fleet.BaseURL),
 		Theme: cmp.Or(c.String("theme"), fleet.Theme), Evidence: cmp.Or(c.String("evidence"), fleet.SiteEvidence),
-		WriteUps: writeUps, StandsFor: time.Duration(fleet.StandsFor), TrustedKeys: keys,
+		WriteUps: writeUps, StandsFor: time.Duration(fleet.StandsFor), Policy: policy,
 	}, usage(err)
 }

@@ -8,19 +8,22 @@ import (
 	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 func verifyCommand() *cli.Command {
 	return &cli.Command{
-		Name: "verify", Usage: "check a run's signatures, subjects and seals; with --key, also who signed", ArgsUsage: "RUN",
-		Flags: []cli.Flag{keyFlag(), jsonFlag()}, Before: operands, Action: verify,
+		Name: "verify", Usage: "check a run's signatures, subjects and seals; with a key, an identity or a fleet file, also who signed", ArgsUsage: "RUN",
+		Flags: trustFlags(namedFleetFlag("the trusted signers"), jsonFlag()), Before: operands, Action: verify,
 	}
 }
 
 // openRun loads and verifies the run that a command names.
 func openRun(c *cli.Context) (*runs.Run, runs.Verification, error) {
-	keys, err := evidence.ReadPublicKeys(c.StringSlice("key"))
+	fleet, err := optionalFleet(c)
+	if err != nil {
+		return nil, runs.Verification{}, err
+	}
+	policy, err := configOf(c, fleet).Policy()
 	if err != nil {
 		return nil, runs.Verification{}, usage(err)
 	}
@@ -28,7 +31,7 @@ func openRun(c *cli.Context) (*runs.Run, runs.Verification, error) {
 	if err != nil {
 		return nil, runs.Verification{}, usage(err)
 	}
-	return run, evidence.Verify(run, keys), nil
+	return run, policy.Verify(run), nil
 }
 
 func verify(c *cli.Context) error {
@@ -43,6 +46,8 @@ func verify(c *cli.Context) error {
 		return errors.New("verification failed: " + progress.Plain(problem.File+" "+problem.Detail))
 	case c.IsSet("key") && verification.Trust != runs.Trusted:
 		return errors.New("verification failed: the run is intact, but not signed by a key given with --key")
+	case (c.IsSet("identity") || c.IsSet("file")) && verification.Trust != runs.Trusted:
+		return errors.New("verification failed: the run is intact, but not signed by a trusted signer")
 	}
 	return err
 }

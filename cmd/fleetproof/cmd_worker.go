@@ -8,6 +8,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/batch/temporal"
 	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 func workerCommand() *cli.Command {
@@ -27,7 +28,7 @@ func work(c *cli.Context) error {
 	}
 	config := configOf(c, fleet)
 	// A key of its own making would be one that no reader knows.
-	if _, err := os.Stat(config.SigningKey); err != nil {
+	if _, err := os.Stat(config.SigningKey); err != nil && config.Keyless == (evidence.Keyless{}) {
 		return usagef("a worker signs with the fleet's key: name an existing one with signing_key or --signing-key. `fleetproof doctor --signing-key FILE` makes one")
 	}
 	h, err := harness.Open(c.Context, config)

@@ -33,11 +33,12 @@ func must(t *testing.T, errs ...error) {
 type estate struct {
 	*testing.T
 	dir string
+	env []string
 }
 
 // newEstate has caches of its own, but for Go's, which take long to warm.
 func newEstate(t *testing.T, settings string) estate {
-	e := estate{t, t.TempDir()}
+	e := estate{T: t, dir: t.TempDir()}
 	must(t, os.MkdirAll(sharedCache+"/go", 0o755), os.Mkdir(e.path("cache"), 0o700), os.Symlink(sharedCache+"/go", e.path("cache/go")))
 	e.fleet(settings)
 	e.advise("Go", "GO-1", "example.com/unused")
@@ -124,6 +125,7 @@ func (e estate) command(args ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + e.path("home"), "FLEETPROOF_CACHE=" + e.path("cache"), "GOPROXY=off", "GOFLAGS=-modcacherw",
 		"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_EC2_METADATA_DISABLED=true",
 	}
+	cmd.Env = append(cmd.Env, e.env...)
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch"
 	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/runs/seed"
 	"github.com/fleetproof/fleetproof/sandbox/backend"
 )
@@ -68,6 +69,20 @@ func keyFlag() cli.Flag {
 	return &cli.StringSliceFlag{Name: "key", Usage: "trust the public key in `PEM`; can be repeated"}
 }
 
+// trustFlags are those of a command that says who signed a run.
+func trustFlags(others ...cli.Flag) []cli.Flag {
+	return append(others, keyFlag(),
+		&cli.StringFlag{Name: "identity", Usage: "trust keyless signatures of this `SUBJECT`, with --issuer and --trusted-root"},
+		&cli.StringFlag{Name: "issuer", Usage: "the `URL` of that identity's OpenID Connect issuer"},
+		&cli.StringFlag{Name: "trusted-root", Usage: "the Sigstore trusted root `FILE` that certifies it"},
+	)
+}
+
+// namedFleetFlag is for commands that stand alone unless they are given a fleet file.
+func namedFleetFlag(takes string) cli.Flag {
+	return &cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "take " + takes + " from the fleet `FILE`"}
+}
+
 func seedFlag() cli.Flag {
 	return &cli.StringFlag{Name: "seed", Usage: "the `UUID` that decides every random choice", DefaultText: "a new one"}
 }
@@ -95,13 +110,25 @@ func machineFlags(others ...cli.Flag) []cli.Flag {
 		choice(setting("sandbox", "the sandbox", ""), backend.Auto, backend.Container, backend.Bubblewrap),
 		setting("sandbox-image", "run containers on `IMAGE`", "an empty one"),
 		setting("fixes", "take the fix of an advisory from ID.patch in `DIR`", ""),
+		setting("model-url", "also ask the OpenAI-compatible endpoint at `URL` for tests; its key goes in FLEETPROOF_MODEL_KEY", "no model"),
+		setting("model", "the `NAME` of that model", ""),
 		signingKeyFlag(), cacheFlag(),
 	)
 }
 
 // configOf lets a flag or variable override the fleet file.
 func configOf(c *cli.Context, fleet *batch.Fleet) harness.Config {
+	model := fleet.Model
+	model.URL, model.Name = cmp.Or(c.String("model-url"), model.URL), cmp.Or(c.String("model"), model.Name)
+	signers, keyless := fleet.Signers, fleet.Keyless
+	if identity := (evidence.TrustedSigner{Issuer: c.String("issuer"), Identity: c.String("identity"), TrustedRoot: c.String("trusted-root")}); identity != (evidence.TrustedSigner{}) {
+		signers = append(slices.Clip(signers), identity)
+	}
+	if c.String("signing-key") != "" {
+		keyless = evidence.Keyless{}
+	}
 	return harness.Config{
+		Model: model.Endpoint(), Signers: signers, Keyless: keyless, KeyPassword: os.Getenv("FLEETPROOF_KEY_PASSWORD"),
 		Runs: cmp.Or(c.String("runs"), fleet.Runs, defaultRuns), OSVDatabase: cmp.Or(c.String("osv-db"), fleet.OSVDatabase),
 		Sandbox: cmp.Or(c.String("sandbox"), fleet.Sandbox), SandboxImage: cmp.Or(c.String("sandbox-image"), fleet.SandboxImage),
 		Fixes: cmp.Or(c.String("fixes"), fleet.Fixes), Cache: c.String("cache"), SigningKey: cmp.Or(c.String("signing-key"), fleet.SigningKey),

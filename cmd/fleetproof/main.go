@@ -32,12 +32,9 @@ func main() {
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := &cli.App{
 		Name: "fleetproof", Version: harness.Version(), Writer: stdout, ErrWriter: stderr,
-		Usage: "test every repository of an estate, sign the evidence, and publish it as a static site",
-		Commands: []*cli.Command{
-			demoCommand(), initCommand(), batchCommand(), scheduleCommand(), workerCommand(), runCommand(), siteCommand(),
-			assessCommand(), verifyCommand(), replayCommand(), seedsCommand(), pruneCommand(), databaseCommand(), doctorCommand(),
-		},
-		Action: noSuchCommand, OnUsageError: onUsageError, ExitErrHandler: func(*cli.Context, error) {},
+		Usage:    "test every repository of an estate, sign the evidence, and publish it as a static site",
+		Commands: commands(),
+		Action:   noSuchCommand, OnUsageError: onUsageError, ExitErrHandler: func(*cli.Context, error) {},
 		DisableSliceFlagSeparator: true, // a key's path can hold a comma
 	}
 	eachCommand(app.Commands, func(command *cli.Command) { command.OnUsageError, command.HideHelpCommand = onUsageError, true })
@@ -56,6 +53,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	return exitFailure
+}
+
+func commands() []*cli.Command {
+	return []*cli.Command{
+		demoCommand(), initCommand(), batchCommand(), scheduleCommand(), workerCommand(), runCommand(), siteCommand(),
+		assessCommand(), verifyCommand(), replayCommand(), proposeCommand(), feedbackCommand(),
+		seedsCommand(), pruneCommand(), databaseCommand(), doctorCommand(), completionCommand(),
+	}
 }
 
 // A usageError is a mistake in the command line or the configuration.

@@ -43,6 +43,14 @@ func TestScripts(t *testing.T) {
 					ts.Fatalf("exit code %d, want %s", code, args[0])
 				}
 			},
+			// conform DIR: validate the records under it.
+			"conform": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(conform(ts.MkAbs(args[0]))) },
+			// last VARIABLE PATTERN: set the variable to the last path that matches.
+			"last": func(ts *testscript.TestScript, _ bool, args []string) {
+				matches, err := filepath.Glob(ts.MkAbs(args[1]))
+				ts.Check(err)
+				ts.Setenv(args[0], matches[len(matches)-1])
+			},
 			// only VARIABLE PATTERN: set the variable to the one path that matches.
 			"only": func(ts *testscript.TestScript, _ bool, args []string) {
 				matches, err := filepath.Glob(ts.MkAbs(args[1]))

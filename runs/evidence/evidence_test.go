@@ -163,7 +163,7 @@ func TestTheKeyIsMadeOnceAndNeverReplaced(t *testing.T) {
 		t.Errorf("key ids %s and %s, mode %v", first.KeyID(), second.KeyID(), info.Mode())
 	}
 	must(t, os.WriteFile(file, []byte("damaged"), 0o600))
-	if _, err := evidence.OpenSigner(file); err == nil || !strings.Contains(err.Error(), "not an unencrypted P-256") {
+	if _, err := evidence.OpenSigner(file); err == nil || !strings.Contains(err.Error(), "not a P-256") {
 		t.Errorf("a damaged key gave %v", err)
 	}
 }

@@ -20,27 +20,46 @@ import (
 type Signer struct {
 	key       *ecdsa.PrivateKey
 	publicPEM []byte
+	kind      string
+	keyless   *Keyless
 }
 
-// OpenSigner reads the P-256 key in file, and makes one there on first use.
-func OpenSigner(file string) (*Signer, error) {
-	encoded, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = createKey(file); err == nil {
-			encoded, err = os.ReadFile(file)
+// A KeyFile holds a P-256 private key in PEM, plain or encrypted as cosign does it.
+type KeyFile struct {
+	Path, Password string
+	Development    bool // nobody chose it
+}
+
+// OpenSigner opens a key that is not encrypted.
+func OpenSigner(file string) (*Signer, error) { return KeyFile{Path: file}.Open() }
+
+// Open reads the key, and makes one on first use.
+func (f KeyFile) Open() (*Signer, error) {
+	encoded, err := os.ReadFile(f.Path)
+	// With a password, a key was expected.
+	if errors.Is(err, fs.ErrNotExist) && f.Password == "" {
+		if err = createKey(f.Path); err == nil {
+			encoded, err = os.ReadFile(f.Path)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the signing key: %w", err)
 	}
-	parsed, err := cryptoutils.UnmarshalPEMToPrivateKey(encoded, nil)
+	parsed, err := cryptoutils.UnmarshalPEMToPrivateKey(encoded, cryptoutils.StaticPasswordFunc([]byte(f.Password)))
 	key, isECDSA := parsed.(*ecdsa.PrivateKey)
 	if err != nil || !isECDSA || key.Curve != elliptic.P256() {
-		return nil, fmt.Errorf("%s is not an unencrypted P-256 private key in PEM; restore it, or move it away to get a new one", file)
+		return nil, fmt.Errorf("%s is not a P-256 private key in PEM, or FLEETPROOF_KEY_PASSWORD does not open it; restore it, or move it away to get a new one", f.Path)
 	}
-	publicPEM, err := cryptoutils.MarshalPublicKeyToPEM(key.Public())
-	return &Signer{key: key, publicPEM: publicPEM}, err
+	return newSigner(key, map[bool]string{true: runs.DevelopmentKey, false: runs.OwnKey}[f.Development])
 }
+
+func newSigner(key *ecdsa.PrivateKey, kind string) (*Signer, error) {
+	publicPEM, err := cryptoutils.MarshalPublicKeyToPEM(key.Public())
+	return &Signer{key: key, publicPEM: publicPEM, kind: kind}, err
+}
+
+// Kind is runs.DevelopmentKey, runs.OwnKey or runs.Keyless.
+func (s *Signer) Kind() string { return s.kind }
 
 func createKey(file string) error {
 	private, _, err := cryptoutils.GeneratePEMEncodedECDSAKeyPair(elliptic.P256(), nil)

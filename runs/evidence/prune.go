@@ -1,16 +1,10 @@
 package evidence
 
 import (
-	"encoding/json"
-	"errors"
-	"os"
 	"path"
-	"path/filepath"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
-
-const pruneType = "https://github.com/fleetproof/fleetproof/attestation/pruning/v1"
 
 var runStatement = path.Join(runs.AttestFolder, runs.StatementName)
 
@@ -24,28 +18,8 @@ func StatementDigest(run *runs.Run) string {
 
 // SignPruning adds the signed record of what is about to be removed. It appears whole or not at all.
 func (s *Signer) SignPruning(run *runs.Run, record runs.Pruned) error {
-	staged := filepath.Join(filepath.Dir(run.Dir), ".pruning")
-	if err := os.RemoveAll(staged); err != nil {
-		return err
-	}
-	defer os.RemoveAll(staged)
 	record.Statement = StatementDigest(run)
-	w, keyFile := runs.Reopen(staged), path.Join(runs.PruneFolder, runs.PublicKeyName)
-	if err := errors.Join(w.JSON(runs.PrunedFile, record), w.File(keyFile, s.publicPEM)); err != nil {
-		return err
-	}
-	subjects, err := fileSubjects(staged, []string{runs.PrunedFile, keyFile})
-	if err != nil {
-		return err
-	}
-	predicate, err := json.Marshal(map[string]string{"run_id": run.Record.RunID})
-	if err != nil {
-		return err
-	}
-	if err := s.sign(w, runs.PruneFolder, pruneType, predicate, subjects); err != nil {
-		return err
-	}
-	return os.Rename(filepath.Join(staged, runs.PruneFolder), filepath.Join(run.Dir, runs.PruneFolder))
+	return s.SignAddendum(run, runs.PrunedFile, record, nil)
 }
 
 // checkPruning decides whether the record of pruning may excuse absent files.
@@ -77,7 +51,7 @@ func (v *verifier) checkSource() {
 	case StatementDigest(source) != carried.Statement:
 		v.problem(runs.CarriedFile, runs.Differing, "names another statement than that of the run "+carried.Folder)
 	default:
-		v.result.Source = new(Verify(source, v.trusted))
+		v.result.Source = new(v.policy.Verify(source))
 		for _, problem := range v.result.Source.Problems {
 			v.problem(v.run.Cite(problem.File), problem.Match, problem.Detail)
 		}

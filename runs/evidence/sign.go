@@ -69,6 +69,7 @@ type runPredicate struct {
 	Mode       string      `json:"mode"`
 	Seed       string      `json:"seed"`
 	Status     runs.Status `json:"status"`
+	Signer     string      `json:"signer"`
 	Packages   []string    `json:"packages"`
 	Started    time.Time   `json:"started"`
 	Finished   time.Time   `json:"finished"`
@@ -87,7 +88,7 @@ func (s *Signer) SignRun(w *runs.Writer) error {
 	record := run.Record
 	facts := runPredicate{
 		Format: record.Format, RunID: record.RunID, Repository: record.Repository, Commit: record.Head, Mode: record.Mode,
-		Seed: record.Seed, Status: record.Status, Packages: []string{}, Started: record.Started, Finished: record.Finished,
+		Seed: record.Seed, Status: record.Status, Signer: s.kind, Packages: []string{}, Started: record.Started, Finished: record.Finished,
 	}
 	for _, p := range run.Packages {
 		facts.Packages = append(facts.Packages, p.Package)
@@ -125,7 +126,11 @@ func (s *Signer) sign(w *runs.Writer, folder, predicateType string, predicate []
 	if err != nil {
 		return err
 	}
-	signed, err := sigstore.Sign(s.key, payload)
+	signWith := sigstore.Sign
+	if s.keyless != nil {
+		signWith = s.keyless.sign
+	}
+	signed, err := signWith(s.key, payload)
 	if err != nil {
 		return fmt.Errorf("signing %s: %w", folder, err)
 	}

@@ -15,12 +15,17 @@ import (
 // Verify checks every signature, subject and seal of a run as it is now. It
 // needs no network. Only a key among trusted makes the result Trusted.
 func Verify(run *runs.Run, trusted []crypto.PublicKey) runs.Verification {
+	return Policy{}.With(trusted...).Verify(run)
+}
+
+// Verify is the function of that name, with the policy's signers as the trusted ones.
+func (p Policy) Verify(run *runs.Run) runs.Verification {
 	folder, err := runs.OpenFolder(run.Dir)
 	if err != nil {
 		return runs.Verification{Trust: runs.EvidenceMissing, Problems: []runs.Problem{{File: ".", Match: runs.Absent, Detail: "cannot be opened"}}}
 	}
 	defer folder.Close()
-	v := &verifier{run: run, folder: folder, trusted: trusted, heads: map[string]string{}, ours: run.Record.Format == runs.Format}
+	v := &verifier{run: run, folder: folder, policy: p, heads: map[string]string{}, faulted: map[string]bool{}, ours: run.Record.Format == runs.Format}
 	v.checkPruning()
 	// A pruning that was killed has left some of its files. They are checked as subjects, and no further.
 	kept := slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool { return v.prunedDigest(file) != "" })
@@ -28,6 +33,7 @@ func Verify(run *runs.Run, trusted []crypto.PublicKey) runs.Verification {
 	for _, dir := range packageStatementFolders(kept) {
 		v.checkStatement(dir)
 	}
+	v.checkReviews()
 	if v.ours || run.Has(path.Join(runs.AttestFolder, runs.EnvelopeName)) || len(v.result.Statements) == 0 {
 		v.checkCompleteness(v.checkStatement(runs.AttestFolder))
 	}
@@ -44,7 +50,8 @@ func Verify(run *runs.Run, trusted []crypto.PublicKey) runs.Verification {
 type verifier struct {
 	run     *runs.Run
 	folder  *runs.Folder
-	trusted []crypto.PublicKey
+	policy  Policy
+	faulted map[string]bool   // the files that have a problem
 	heads   map[string]string // recomputed seals, by folder and subject name
 	ours    bool              // the run is in our format, so one statement must cover all of it
 	result  runs.Verification
@@ -52,7 +59,8 @@ type verifier struct {
 
 // problem notes the first thing found wrong with a file.
 func (v *verifier) problem(file string, match runs.Match, detail string) {
-	if !slices.ContainsFunc(v.result.Problems, func(p runs.Problem) bool { return p.File == file }) {
+	if !v.faulted[file] {
+		v.faulted[file] = true
 		v.result.Problems = append(v.result.Problems, runs.Problem{File: file, Match: match, Detail: detail})
 	}
 }
@@ -86,7 +94,7 @@ func packageStatementFolders(files []string) []string {
 func (v *verifier) checkSeals(files []string) {
 	for _, file := range files {
 		dir := path.Dir(file)
-		if !strings.HasPrefix(file, runs.AttestFolder+"/") || path.Base(dir) != runs.UDLMFolder.Name || path.Ext(file) != ".yaml" {
+		if !strings.HasPrefix(file, runs.AttestFolder+"/") && runs.AddendumOf(file) == "" || path.Base(dir) != runs.UDLMFolder.Name || path.Ext(file) != ".yaml" {
 			continue
 		}
 		data, match := v.read(file)
@@ -120,8 +128,15 @@ func (v *verifier) checkCompleteness(statement runs.SignedStatement) {
 		return
 	}
 	listed := map[string]bool{}
-	for _, name := range []string{path.Base(runs.PrunedFile), runs.PublicKeyName, runs.StatementName, runs.EnvelopeName, runs.BundleName} {
-		listed[path.Join(runs.PruneFolder, name)] = v.result.Pruned
+	for _, added := range v.result.Statements {
+		if added.Valid && addendumType(added.Folder) != "" {
+			for _, name := range []string{runs.StatementName, runs.EnvelopeName, runs.BundleName} {
+				listed[path.Join(added.Folder, name)] = true
+			}
+			for _, subject := range added.Subjects {
+				listed[subject.Name] = listed[subject.Name] || runs.AddendumOf(subject.Name) == added.Folder
+			}
+		}
 	}
 	for _, subject := range statement.Subjects {
 		listed[subject.Name] = true

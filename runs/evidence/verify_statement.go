@@ -2,12 +2,15 @@ package evidence
 
 import (
 	"bytes"
+	"cmp"
 	"crypto"
 	"encoding/json"
+	"maps"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	intoto "github.com/in-toto/attestation/go/v1"
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence/internal/sigstore"
+	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
 // checkStatement verifies the signature in dir and, if it holds, what it signs.
@@ -26,11 +30,19 @@ func (v *verifier) checkStatement(dir string) runs.SignedStatement {
 		_ = protojson.Unmarshal(signed.Payload, &statement)
 		publicPEM, _ := cryptoutils.MarshalPublicKeyToPEM(key)
 		result.Valid, result.KeyID = true, runs.Digest(publicPEM)
-		result.TrustedKey = slices.ContainsFunc(v.trusted, func(k crypto.PublicKey) bool { return cryptoutils.EqualKeys(k, key) == nil })
-		result.Result = statement.GetPredicate().GetFields()["result"].GetStringValue()
+		said := func(field string) string { return statement.GetPredicate().GetFields()[field].GetStringValue() }
+		result.Result, result.Kind = said("result"), said("signer")
+		at, err := time.Parse(time.RFC3339, said("at"))
+		if err != nil {
+			at = v.run.Record.Started
+		}
+		bundle, _ := v.folder.Read(path.Join(dir, runs.BundleName)) // checkCarriers says what is wrong with it
+		certificate, _ := sigstore.ParseBundle(bundle)
+		signed, result.Identity = signed.Certified(certificate, key)
+		result.Signer, result.TrustedKey = v.policy.vouches(signed, key, at)
 		ours := signedAsOurs(&statement)
 		v.ours = v.ours || ours
-		if want := map[string]string{runs.AttestFolder: runType, runs.PruneFolder: pruneType}[dir]; want != "" && statement.GetPredicateType() != want {
+		if want := cmp.Or(map[string]string{runs.AttestFolder: runType}[dir], addendumType(dir)); want != "" && statement.GetPredicateType() != want {
 			v.problem(path.Join(dir, runs.EnvelopeName), runs.Differing, "is not the kind of statement that belongs there")
 		}
 		v.checkCarriers(dir, signed, result.KeyID, ours)
@@ -87,7 +99,7 @@ func signedAsOurs(statement *intoto.Statement) bool {
 			return true
 		}
 	}
-	return statement.GetPredicateType() == runType || statement.GetPredicateType() == pruneType
+	return statement.GetPredicateType() == runType || slices.Contains(slices.Collect(maps.Values(addendumTypes)), statement.GetPredicateType())
 }
 
 // checkCarriers compares the files that no statement can list, since they hold the signature.
@@ -112,7 +124,7 @@ func (v *verifier) checkCarriers(dir string, signed sigstore.Signed, keyID strin
 
 func sameJSON(a, b []byte) bool {
 	var parsedA, parsedB any
-	return json.Unmarshal(a, &parsedA) == nil && json.Unmarshal(b, &parsedB) == nil && reflect.DeepEqual(parsedA, parsedB)
+	return limit.Unmarshal(a, &parsedA) == nil && json.Unmarshal(b, &parsedB) == nil && reflect.DeepEqual(parsedA, parsedB)
 }
 
 func (v *verifier) checkSubject(dir string, subject *intoto.ResourceDescriptor) runs.Match {

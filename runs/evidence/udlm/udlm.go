@@ -4,6 +4,7 @@ package udlm
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/limit"
+)
+
+const (
+	maxRecordBytes = 256 << 10
+	maxStreamBytes = 16 << 20
 )
 
 // A Record is one fact about a run. Times are strings, because the seal is over their text.
@@ -101,13 +108,19 @@ func Write(records []Record) ([]byte, error) {
 // Read parses a YAML stream and recomputes each record's head, over every
 // field that it has and not only those that Record knows.
 func Read(stream []byte) ([]Record, error) {
+	// A parsed document takes a hundred times its size.
+	for document := range bytes.SplitSeq(stream, []byte("\n---\n")) {
+		if len(document) > maxRecordBytes || len(stream) > maxStreamBytes {
+			return nil, fmt.Errorf("larger than the limit of %d KiB for a record, or %d MiB for all", maxRecordBytes>>10, maxStreamBytes>>20)
+		}
+	}
 	var records []Record
 	decoder := yaml.NewDecoder(bytes.NewReader(stream))
 	for {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return records, nil
-		} else if err != nil {
+		} else if err = cmp.Or(err, limit.YAML(&node)); err != nil {
 			return nil, err
 		}
 		var record Record

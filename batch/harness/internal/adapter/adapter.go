@@ -98,6 +98,16 @@ func (c Component) Counterpart(unit Unit) Unit {
 	return nil
 }
 
+// UnitWith returns the unit that has a source file, or nil.
+func (c Component) UnitWith(file string) Unit {
+	for _, unit := range c.Units {
+		if _, has := unit.Brief(file); has {
+			return unit
+		}
+	}
+	return nil
+}
+
 // Unbuilt is a component of which nothing can be listed.
 func Unbuilt(name string, cause error) Component {
 	return Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: name, Reason: cause.Error()}}}}
@@ -122,6 +132,11 @@ type Unit interface {
 	Like(other []Target) Unit
 	// Results writes what a call gave in the language, by name. Equal results give equal text.
 	Results(symbol string, results []value.Value) map[string]string
+	// Brief is false if a source file is not the unit's.
+	Brief(file string) (Brief, bool)
+	// Screen makes a test file of those tests of a draft that keep selects, or of all for nil. The file will run in a
+	// team's CI, so a draft is refused if it could do more than call the code and look at the results.
+	Screen(ctx context.Context, draft runs.Draft, keep []string) (Screened, error)
 	// Build compiles the unchanged code with the given tests, for coverage.
 	Build(ctx context.Context, tests Selection) (Suite, error)
 	// Instrument compiles all mutants with the given tests into one build.

@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -9,3 +10,14 @@ var separators = regexp.MustCompile(`[-_.]+`)
 
 // Canonical is the same for all spellings that any ecosystem takes for one package's name.
 func Canonical(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+
+var modelFile = regexp.MustCompile(`_model(\d{1,6})_fleetproof`)
+
+// LastModelNumber is the highest number among the files that came from a model's earlier drafts.
+func LastModelNumber(files []string) (last int) {
+	for _, match := range modelFile.FindAllStringSubmatch(strings.Join(files, "/"), -1) {
+		n, _ := strconv.Atoi(match[1]) // the pattern allows nothing else
+		last = max(last, n)
+	}
+	return last
+}

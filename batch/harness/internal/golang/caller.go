@@ -20,6 +20,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/hooks"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/limit"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -101,6 +102,9 @@ func (c caller) Call(ctx context.Context, jobs []search.Job) ([]search.Outcome, 
 			outcomes[i].Death = &death
 		}
 		reports, _ := results.Read(name(i) + driver.ReportsSuffix) // unreadable is the same as nothing found
+		if err := limit.JSON(reports); err != nil {
+			return nil, &adapter.BuildError{Output: "what its calls report is " + err.Error()}
+		}
 		for line := range bytes.Lines(reports) {
 			var report search.Report
 			if json.Unmarshal(line, &report) == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/mutate"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/screen"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -41,6 +42,17 @@ func (Adapter) Register() []adapter.RegisterEntry {
 		ID: "FR-GO-001", Title: "A mutant that does not compile is invalid, and never killed",
 		// Turning * into / divides by a constant zero.
 		Caught: func() bool { return mutate.CountInvalid("package p\nfunc F(x int) int { return x * 0 }") == 1 },
+	}, {
+		ID: "FR-GO-002", Title: "A model's test that could start a process or read the environment is discarded", Caught: refuses(`"os"`, ""),
+	}, {
+		ID: "FR-GO-003", Title: "A model's test that opens a socket is discarded", Caught: refuses(`"net/http"`, `func f() { http.Get("") }`),
+	}, {
+		ID: "FR-GO-004", Title: "A model's test that adds a start-up hook is discarded", Caught: refuses("", "func init() {}"),
+	}, {
+		ID: "FR-GO-005", Title: "A model's test that asserts nothing is discarded",
+		Caught: func() bool {
+			return screen.Rules{}.Screen(`package p; import "testing"; func TestF(*testing.T) {}`).Refusal == adapter.HasNoTest
+		},
 	}}
 }
 

@@ -25,11 +25,12 @@ type unit struct {
 	workshop     *gotool.Workshop
 	pkg          *source.Package
 	functions    []api.Function
+	barred       func() map[string]string
 	instrumented func() (*mutate.Instrumented, error)
 }
 
 func newUnit(workshop *gotool.Workshop, pkg *source.Package, described api.Package) *unit {
-	return &unit{workshop: workshop, pkg: pkg, functions: described.Functions, instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) {
+	return &unit{workshop: workshop, pkg: pkg, functions: described.Functions, barred: described.Barred, instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) {
 		return mutate.Instrument(pkg, described.Guards)
 	})}
 }

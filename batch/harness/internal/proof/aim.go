@@ -56,6 +56,9 @@ func (a *attempt) component(ctx context.Context, which string) (adapter.Componen
 	for _, named := range a.Advisory.Imports {
 		paths = append(paths, named.Path)
 	}
+	if len(paths) == 0 {
+		paths = []string{a.suspects[0].Package}
+	}
 	return build.Component(ctx, paths)
 }
 
@@ -87,12 +90,14 @@ func (a *attempt) aimAt(ctx context.Context, unit adapter.Unit, targets []adapte
 	return tried, err
 }
 
-// tryCall holds a call to the same checks as a library's own test that cites nothing.
 func (a *attempt) tryCall(ctx context.Context, unit adapter.Unit, symbol string, args []value.Value) (err error) {
 	test := runs.ProofTest{Name: symbol, Kind: generatedCall, Reproducer: unit.Call(symbol, args)}
-	// A call fails only under the highest step limit, and passes only under the lowest.
-	on := func(which string, mode search.Mode) runs.Outcome {
-		var ending search.Ending
+	a.judge(&test, func(which string, _ bool) runs.Outcome {
+		// A call fails only under the highest step limit, and passes only under the lowest.
+		mode, ending := search.Patient, search.Ending("")
+		if which == onFixed || which == onUpgraded {
+			mode = search.Measure
+		}
 		if err == nil {
 			ending, err = a.call(ctx, which, mode, unit, symbol, args)
 		}
@@ -105,21 +110,8 @@ func (a *attempt) tryCall(ctx context.Context, unit adapter.Unit, symbol string,
 			test.Failure = failures[ending]
 		}
 		return runs.Fail
-	}
-	o := &test.Outcomes
-	if o.Vulnerable, o.Fixed = on(onVulnerable, search.Patient), on(onFixed, search.Measure); flips(*o) {
-		if o.Reverted = on(onReverted, search.Patient); a.narrow != a.whole {
-			o.LastVulnerable = on(onLastVulnerable, search.Patient)
-		}
-	}
-	if flips(*o) && survivesRevert(*o) {
-		test.Tie = "it fails again when " + a.pointer + " is reverted"
-		if o.VulnerableAgain, o.FixedAgain = on(onVulnerable, search.Patient), on(onFixed, search.Measure); a.record.Upgraded != "" {
-			o.Upgraded = on(onUpgraded, search.Measure)
-		}
-	}
-	if err == nil && flips(*o) {
-		test.Verdict = Verdict(test)
+	})
+	if err == nil && flips(test.Outcomes) {
 		a.record.Tests = append(a.record.Tests, test)
 	}
 	return err

@@ -46,6 +46,9 @@ func newBench(t *testing.T) bench {
 
 func (b bench) library(module string) adapter.Library {
 	cache := filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-", os.Getuid()))
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		b.Fatal(err)
+	}
 	work, err := folder.New(cache)
 	b.Cleanup(func() { os.RemoveAll(work) })
 	err = errors.Join(err, os.WriteFile(work+"/go.mod", []byte("module bench\n"), 0o644))

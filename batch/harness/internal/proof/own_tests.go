@@ -90,8 +90,16 @@ func (a *attempt) tryOwnTests(ctx context.Context) (err error) {
 	}
 
 	flipped, steady := only(trials, (*trial).flips), only(trials, func(t *trial) bool { return passesBoth(t.result.Outcomes) })
-	if len(a.suspects) > 0 && len(flipped) > 0 {
-		run(onReverted, append(steady[:min(len(steady), mostControls):min(len(steady), mostControls)], flipped...), func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.Reverted = r.Outcome })
+	revert := func(trials []*trial) {
+		if len(a.suspects) > 0 && len(trials) > 0 {
+			run(onReverted, slices.Concat(steady[:min(len(steady), mostControls)], trials), func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.Reverted = r.Outcome })
+		}
+	}
+	revert(flipped)
+	// A public function's other changes show as other results, and seldom as the end of a crash or a hang.
+	if crashing := only(flipped, func(t *trial) bool { return t.result.Failure != adapter.ByAssertion }); len(crashing) > 0 &&
+		!slices.ContainsFunc(flipped, func(t *trial) bool { return t.result.Outcomes.Reverted != runs.Pass }) && a.suspectPublicToo() {
+		revert(crashing)
 	}
 	// Old code may simply not work among the new, and then any test would fail.
 	if slices.ContainsFunc(steady, func(t *trial) bool { return t.result.Outcomes.Reverted == runs.Fail }) {
@@ -118,6 +126,17 @@ func (a *attempt) tryOwnTests(ctx context.Context) (err error) {
 		a.record.Tests = append(a.record.Tests, t.result)
 	}
 	return err
+}
+
+// suspectPublicToo widens the revert check to all edited code that the advisory names, and reports whether that is more.
+func (a *attempt) suspectPublicToo() bool {
+	named := slices.DeleteFunc(a.narrow.Edited(), func(p *release.Piece) bool { return !a.ties.names(p) })
+	if a.Patch != nil || len(named) <= len(a.suspects) {
+		return false
+	}
+	a.suspects, a.record.Reverted = named, nil
+	delete(a.builds, onReverted)
+	return true
 }
 
 func (a *attempt) run(ctx context.Context, which string, borrowers []release.Test, trials []*trial, note func(*trial, adapter.LibraryResult)) error {

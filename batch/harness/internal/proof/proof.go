@@ -54,7 +54,8 @@ type attempt struct {
 	builds   map[string]adapter.Build
 }
 
-func (a *attempt) perform(ctx context.Context) (err error) {
+// prepare finds the versions and what differs between them. Without a fixed version it leaves no builds.
+func (a *attempt) prepare(ctx context.Context) error {
 	versions, err := a.Library.Versions(ctx)
 	if err != nil {
 		return err
@@ -77,6 +78,13 @@ func (a *attempt) perform(ctx context.Context) (err error) {
 	}
 	a.suspects, a.pointer = a.ties.suspects(a.narrow)
 	a.builds = map[string]adapter.Build{}
+	return nil
+}
+
+func (a *attempt) perform(ctx context.Context) (err error) {
+	if err := a.prepare(ctx); err != nil || a.builds == nil {
+		return err
+	}
 	if err := a.tryOwnTests(ctx); err != nil {
 		return err
 	}

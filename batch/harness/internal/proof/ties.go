@@ -66,14 +66,15 @@ func (t ties) inPatch(file string, lines []string) []string {
 	})
 }
 
+func (t ties) names(p *release.Piece) bool {
+	return slices.ContainsFunc(t.advisory.Imports, func(named runs.AdvisoryImport) bool {
+		return slices.ContainsFunc(named.Symbols, func(symbol string) bool { return named.Path+"."+symbol == p.FullName() })
+	})
+}
+
 // suspects returns the edited code that the advisory points to, and how it does. The most exact pointer wins.
 func (t ties) suspects(d *release.Diff) ([]*release.Piece, string) {
 	const distinctive = 16 // a shorter line could be in any change
-	named := func(p *release.Piece) bool {
-		return slices.ContainsFunc(t.advisory.Imports, func(named runs.AdvisoryImport) bool {
-			return slices.ContainsFunc(named.Symbols, func(symbol string) bool { return named.Path+"."+symbol == p.FullName() })
-		})
-	}
 	for _, pointer := range []struct {
 		words  string
 		points func(*release.Piece) bool
@@ -82,8 +83,8 @@ func (t ties) suspects(d *release.Diff) ([]*release.Piece, string) {
 			return slices.ContainsFunc(t.inPatch(p.File, append(release.LinesOnlyIn(p.Was.Text, p.Text), p.Added...)), func(line string) bool { return len(line) >= distinctive })
 		}},
 		// An advisory also names each public function that leads to the flaw, and those change for many other reasons.
-		{"the changed code that the advisory names", func(p *release.Piece) bool { return named(p) && !p.Public }},
-		{"the changed code that the advisory names", named},
+		{"the changed code that the advisory names", func(p *release.Piece) bool { return t.names(p) && !p.Public }},
+		{"the changed code that the advisory names", t.names},
 		{"the changed code that cites the advisory", func(p *release.Piece) bool { return t.citation.MatchString(strings.Join(p.Added, "\n")) }},
 	} {
 		if found := slices.DeleteFunc(d.Edited(), func(p *release.Piece) bool { return !pointer.points(p) }); len(found) > 0 {
@@ -122,16 +123,16 @@ func (t ties) claimOf(test release.Test) claim {
 
 // nearness orders tests by how likely they are to run the named code. It is zero for one that has nothing to do with it.
 func (t ties) nearness(test release.Test, suspects []*release.Piece) int {
-	names := func(importPath string) bool {
+	inNamed := func(importPath string) bool {
 		return slices.ContainsFunc(t.advisory.Imports, func(named runs.AdvisoryImport) bool { return named.Path == importPath }) ||
 			slices.ContainsFunc(suspects, func(p *release.Piece) bool { return p.Package == importPath })
 	}
 	switch {
 	case t.claimOf(test) > silent:
 		return 4
-	case names(test.Package):
+	case inNamed(test.Package):
 		return 3
-	case slices.ContainsFunc(test.Imports, names):
+	case slices.ContainsFunc(test.Imports, inNamed):
 		return 2
 	case len(t.advisory.Imports) == 0, slices.ContainsFunc(suspects, func(p *release.Piece) bool { return release.Under(path.Dir(test.File), p.File) }):
 		return 1

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,6 +43,23 @@ func Verdict(t runs.ProofTest) string {
 	return runs.VerdictExposure
 }
 
+// judge holds a test that is not the library's to the checks for one that cites nothing. on gives its outcome on a build.
+func (a *attempt) judge(test *runs.ProofTest, on func(which string, again bool) runs.Outcome) {
+	o := &test.Outcomes
+	if o.Vulnerable, o.Fixed = on(onVulnerable, false), on(onFixed, false); flips(*o) {
+		if o.Reverted = on(onReverted, false); a.narrow != a.whole {
+			o.LastVulnerable = on(onLastVulnerable, false)
+		}
+	}
+	if flips(*o) && survivesRevert(*o) {
+		test.Tie = "it fails again when " + a.pointer + " is reverted"
+		if o.VulnerableAgain, o.FixedAgain = on(onVulnerable, true), on(onFixed, true); a.record.Upgraded != "" {
+			o.Upgraded = on(onUpgraded, false)
+		}
+	}
+	test.Verdict = Verdict(*test)
+}
+
 // Facing returns an attempt as it bears on one repository. Only an upgrade can confirm a fix.
 func Facing(a runs.Attempt, direction string) runs.Attempt {
 	a.Direction, a.Tests = direction, slices.Clone(a.Tests)
@@ -58,11 +76,13 @@ func (a *attempt) conclude(aimed int) {
 	r := &a.record
 	if i := slices.IndexFunc(r.Tests, runs.ProofTest.Cited); i >= 0 {
 		t := r.Tests[i]
-		what := "The library's own " + t.Name
-		if t.Kind == generatedCall {
-			what = "A generated call of " + t.Name
-		}
+		what := cmp.Or(map[string]string{generatedCall: "A generated call of ", runs.KindModelTest: "The model's "}[t.Kind], "The library's own ") + t.Name
 		r.Outcome, r.Basis = runs.Proved, fmt.Sprintf("%s fails on %s by %s, and passes on %s; %s.", what, r.Vulnerable, t.Failure, strings.TrimSuffix(r.Fixed+" and "+r.Upgraded, " and "), t.Tie)
+		for _, other := range r.Tests[i+1:] {
+			if other.Cited() {
+				r.Basis += " So does " + other.Name + "."
+			}
+		}
 		return
 	}
 	counts := map[string]int{}

@@ -128,14 +128,17 @@ func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
 			classes[file], names[file] = append(classes[file], printer.Class{Name: class, Plan: p, Cases: test.Cases}), append(names[file], test.Name)
 		}
 	}
-	// pytest puts only a test's own folder on the path, and nothing installs an application.
-	root := ""
+	var files []adapter.File
+	for _, file := range slices.Sorted(maps.Keys(classes)) {
+		files = append(files, adapter.File{Path: path.Join(u.dir, file), Content: printer.File(classes[file], u.pathToModules()), Tests: names[file]})
+	}
+	return files, nil
+}
+
+// pathToModules is empty where a test needs none. pytest puts only a test's own folder on the path, and nothing installs an application.
+func (u *unit) pathToModules() (root string) {
 	if !u.installable && u.testFolder() != u.roots[0] {
 		root, _ = filepath.Rel(u.testFolder(), u.roots[0]) // both are relative
 	}
-	var files []adapter.File
-	for _, file := range slices.Sorted(maps.Keys(classes)) {
-		files = append(files, adapter.File{Path: path.Join(u.dir, file), Content: printer.File(classes[file], root), Tests: names[file]})
-	}
-	return files, nil
+	return root
 }

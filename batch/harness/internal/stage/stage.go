@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -32,6 +33,7 @@ type Env struct {
 	Progress func(detail string)
 	// Redact removes this machine's paths and credentials from what host tools said.
 	Redact func(string) string
+	Model  *model.Session // nil without one
 	Proofs proof.Cache
 	Fixes  proof.Fixes
 	opened dependencies

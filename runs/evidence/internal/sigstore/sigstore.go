@@ -1,9 +1,10 @@
-// Package sigstore signs and verifies DSSE envelopes through sigstore-go,
-// with a stored key and no network.
+// Package sigstore signs and verifies DSSE envelopes through sigstore-go.
+// Only keyless signing needs a network.
 package sigstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto"
 	"crypto/ecdsa"
@@ -26,6 +27,8 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
 const (
@@ -36,6 +39,7 @@ const (
 // Signed is a payload and its signature, apart from the file that carries them.
 type Signed struct {
 	Payload, Signature []byte
+	material           *protobundle.VerificationMaterial // of a keyless one
 }
 
 // Sign signs an in-toto statement.
@@ -60,6 +64,7 @@ func (s Signed) Verify(key crypto.PublicKey) error {
 	if err != nil {
 		return err
 	}
+	s.material = nil
 	entity, err := bundle.NewBundle(s.bundle("key"))
 	if err != nil {
 		return err
@@ -78,7 +83,7 @@ func (s Signed) Bundle(keyID string) ([]byte, error) { return Canonical(s.bundle
 // ParseEnvelope reads a DSSE file.
 func ParseEnvelope(data []byte) (Signed, error) {
 	var envelope protodsse.Envelope
-	if err := protojson.Unmarshal(data, &envelope); err != nil {
+	if limit.JSON(data) != nil || protojson.Unmarshal(data, &envelope) != nil {
 		return Signed{}, errors.New("not a DSSE envelope")
 	}
 	return fromEnvelope(&envelope)
@@ -87,15 +92,26 @@ func ParseEnvelope(data []byte) (Signed, error) {
 // ParseBundle reads a Sigstore bundle file.
 func ParseBundle(data []byte) (Signed, error) {
 	var parsed protobundle.Bundle
-	if err := protojson.Unmarshal(data, &parsed); err != nil {
+	if limit.JSON(data) != nil || protojson.Unmarshal(data, &parsed) != nil {
 		return Signed{}, errors.New("not a Sigstore bundle")
 	}
-	return fromEnvelope(parsed.GetDsseEnvelope())
+	return fromBundle(&parsed)
+}
+
+func fromBundle(b *protobundle.Bundle) (Signed, error) {
+	signed, err := fromEnvelope(b.GetDsseEnvelope())
+	if b.GetVerificationMaterial().GetCertificate() != nil {
+		signed.material = b.GetVerificationMaterial()
+	}
+	return signed, err
 }
 
 func fromEnvelope(envelope *protodsse.Envelope) (Signed, error) {
 	if envelope.GetPayloadType() != payloadType || len(envelope.GetSignatures()) != 1 {
 		return Signed{}, errors.New("not an in-toto statement with one signature")
+	}
+	if err := limit.JSON(envelope.GetPayload()); err != nil {
+		return Signed{}, fmt.Errorf("a statement of %w", err)
 	}
 	return Signed{Payload: envelope.GetPayload(), Signature: envelope.GetSignatures()[0].GetSig()}, nil
 }
@@ -110,9 +126,9 @@ func (s Signed) envelope(keyID string) *protodsse.Envelope {
 func (s Signed) bundle(hint string) *protobundle.Bundle {
 	return &protobundle.Bundle{
 		MediaType: bundleType,
-		VerificationMaterial: &protobundle.VerificationMaterial{
+		VerificationMaterial: cmp.Or(s.material, &protobundle.VerificationMaterial{
 			Content: &protobundle.VerificationMaterial_PublicKey{PublicKey: &protocommon.PublicKeyIdentifier{Hint: hint}},
-		},
+		}),
 		// sigstore-go refuses a valid signature whose key id it did not compute itself.
 		Content: &protobundle.Bundle_DsseEnvelope{DsseEnvelope: s.envelope("")},
 	}

@@ -45,7 +45,7 @@ func attest(env *stage.Env, signer *evidence.Signer, p *runs.Package) error {
 		return err
 	}
 	return errors.Join(signer.SignPackage(env.Writer, p, claim), env.JSON(p.Path(runs.AttestationFile), runs.Attestation{
-		Package: p.Package, Result: claim.Result, KeyID: signer.KeyID(), Signer: "a local P-256 key", Records: len(provenance.Records), Generated: stage.Now(),
+		Package: p.Package, Result: claim.Result, KeyID: signer.KeyID(), Signer: signer.Kind(), Records: len(provenance.Records), Generated: stage.Now(),
 	}))
 }
 
@@ -95,7 +95,7 @@ func provenanceOf(record runs.Record, p *runs.Package) (runs.Provenance, error) 
 			TestID: fmt.Sprintf("%s::%s::%.12s", p.Package, name, strings.TrimPrefix(digest, "sha256:")), Category: result.Category,
 			File: result.File, FileDigest: digest, Target: runs.ProvenanceTarget{PURL: p.PURL, Symbols: kills.Exercised},
 			Run: runs.ProvenanceRun{
-				RunID: record.RunID, Seed: record.Seed, Generator: p.Manifest.Generator.Version,
+				RunID: record.RunID, Seed: record.Seed, Generator: p.MakerOf(*result).String(),
 				Sandbox: p.Results.Target.Class, ImageDigest: p.Results.Target.ImageDigest, Tools: record.Tools,
 			},
 			Validation: runs.Validation{FlakeRuns: 2, Killed: len(kills.Killed), UniqueKilled: len(kills.Unique)},

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence/udlm"
+	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
 // A resource is a UDLM type, and the file that holds its records.
@@ -62,13 +63,14 @@ type (
 
 // A ledger collects one package's records.
 type ledger struct {
-	env   *stage.Env
+	run   runs.Record
+	seed  seed.Seed
 	pkg   *runs.Package
 	files map[string][]udlm.Record
 }
 
 func writeRecords(env *stage.Env, p *runs.Package, provenance runs.Provenance) ([]udlm.Record, error) {
-	l := &ledger{env: env, pkg: p, files: map[string][]udlm.Record{}}
+	l := &ledger{run: env.Run.Record, seed: env.Seed, pkg: p, files: map[string][]udlm.Record{}}
 	subject := l.add(softwarePackage, "Discovered", p.Package+"@"+p.Version, stage.Now(), packageFields{p.PURL, p.Package, p.Version}).Handle
 	if p.Results != nil {
 		l.addTests(subject, provenance)
@@ -77,11 +79,11 @@ func writeRecords(env *stage.Env, p *runs.Package, provenance runs.Provenance) (
 		issue := l.add(vulnerability, "Discovered", exposure.ID, stage.Now(), vulnerabilityFields{exposure.ID}).Handle
 		l.add(vexStatement, "Intent", env.Run.Record.Repository+"/"+exposure.ID, stage.Now(), vexFields{issue, subject, exposure.Status, exposure.Basis})
 	}
-	return l.write()
+	return l.write(env.Writer)
 }
 
 func (l *ledger) addTests(subject string, provenance runs.Provenance) {
-	run := l.env.Run.Record
+	run := l.run
 	name, fields := run.RunID+"/"+l.pkg.Package, jobFields{jobParameters{run.Repository, run.Head, run.Mode, run.Seed}, []string{subject}}
 	requested := l.add(job, "Requested", name, run.Started, fields).RecordUUID
 	outputs := jobOutputs{Started: timestamp(run.Started), Completed: timestamp(l.pkg.Packet.Generated)}
@@ -113,14 +115,14 @@ func (l *ledger) add(r resource, state, name string, at time.Time, fields any) *
 
 // recordID is a UUIDv7 whose random part comes from the seed.
 func (l *ledger) recordID(handle, state string, at time.Time) string {
-	stream := l.env.Seed.Stream("udlm", l.env.Run.Record.Repository, l.pkg.Folder, handle, state)
+	stream := l.seed.Stream("udlm", l.run.Repository, l.pkg.Folder, handle, state)
 	var id uuid.UUID
 	binary.BigEndian.PutUint64(id[:8], uint64(at.UnixMilli())<<16|0x7000|stream.Uint64()>>52)
 	binary.BigEndian.PutUint64(id[8:], 1<<63|stream.Uint64()>>2)
 	return id.String()
 }
 
-func (l *ledger) write() ([]udlm.Record, error) {
+func (l *ledger) write(w *runs.Writer) ([]udlm.Record, error) {
 	var all []udlm.Record
 	for _, file := range slices.Sorted(maps.Keys(l.files)) {
 		records := l.files[file]
@@ -135,7 +137,7 @@ func (l *ledger) write() ([]udlm.Record, error) {
 		}
 		stream, err := udlm.Write(records)
 		if err == nil {
-			err = l.env.File(path.Join(l.pkg.Path(runs.UDLMFolder), file+".yaml"), stream)
+			err = w.File(path.Join(l.pkg.Path(runs.UDLMFolder), file+".yaml"), stream)
 		}
 		if err != nil {
 			return nil, err

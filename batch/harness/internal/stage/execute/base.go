@@ -9,8 +9,10 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// runOnBase runs the generated tests on the base, but for those of functions that it lacks or declares otherwise.
-func (e *execution) runOnBase(ctx context.Context, tests []adapter.Test) error {
+// A baseSelection gives the files that run on the base, and notes the outcomes of the tests that do not.
+type baseSelection func(*testedUnit, adapter.Component, *pass) ([]adapter.File, error)
+
+func (e *execution) runOnBase(ctx context.Context, selected baseSelection) error {
 	base, err := e.env.BaseOf(ctx, e.pkg)
 	if err != nil || e.env.Base == nil {
 		return err
@@ -19,19 +21,11 @@ func (e *execution) runOnBase(ctx context.Context, tests []adapter.Test) error {
 	e.passes[runs.RunBase] = p
 	for _, u := range e.units {
 		older := base.Counterpart(u)
-		var shared []adapter.Test
-		for _, test := range tests {
-			switch {
-			case test.Unit != u.Name():
-			case older != nil && !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, older, test.Symbol):
-				shared = append(shared, test)
-			case len(base.API.Gaps) == 0 || older != nil:
-				p.outcomes[test.Name] = runs.NotAtBase
-			default:
-				p.outcomes[test.Name] = runs.DidNotCompile
-			}
+		if older == nil {
+			p.note(u.files, map[bool]runs.Outcome{true: runs.NotAtBase, false: runs.DidNotCompile}[len(base.API.Gaps) == 0])
+			continue
 		}
-		files, err := u.Print(shared)
+		files, err := selected(u, base, p)
 		if err == nil && len(files) > 0 {
 			e.env.Progress(u.Name() + ", run " + runs.RunBase)
 			err = p.runOn(ctx, older, files)
@@ -41,6 +35,23 @@ func (e *execution) runOnBase(ctx context.Context, tests []adapter.Test) error {
 		}
 	}
 	return e.writePass(runs.RunBase, p)
+}
+
+// sharedWithBase leaves out the tests of functions that the base lacks or declares otherwise.
+func (e *execution) sharedWithBase(tests []adapter.Test) baseSelection {
+	return func(u *testedUnit, base adapter.Component, p *pass) ([]adapter.File, error) {
+		var shared []adapter.Test
+		for _, test := range tests {
+			switch {
+			case test.Unit != u.Name():
+			case !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, base.Counterpart(u), test.Symbol):
+				shared = append(shared, test)
+			default:
+				p.outcomes[test.Name] = runs.NotAtBase
+			}
+		}
+		return u.Print(shared)
+	}
 }
 
 // declares asks the targets too, since a property is no behaviour.
@@ -67,9 +78,7 @@ func (p *pass) runOn(ctx context.Context, unit adapter.Unit, files []adapter.Fil
 		}
 	case fatal == nil:
 		p.log = append(p.log, reason+"\n"...)
-		for _, test := range files[0].Tests {
-			p.outcomes[test] = runs.DidNotCompile
-		}
+		p.note(files, runs.DidNotCompile)
 	}
 	return fatal
 }

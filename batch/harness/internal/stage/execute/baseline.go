@@ -28,9 +28,11 @@ func (e *execution) scoreBaseline(ctx context.Context, u *testedUnit, targets []
 		return []string{"it does not compile"}, nil
 	}
 	started := time.Now()
-	b, err := newBench(ctx, u, adapter.Selection{Own: true}, nil)
-	if err != nil {
-		return nil, err
+	b := u.own
+	if b == nil {
+		if b, err = newBench(ctx, u, adapter.Selection{Own: true}, nil); err != nil {
+			return nil, err
+		}
 	}
 	unknown, err := b.trySuite(ctx, targets)
 	if err != nil {

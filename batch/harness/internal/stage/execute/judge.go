@@ -15,28 +15,33 @@ func (e *execution) judge(tests []adapter.Test) {
 			files[test] = file.File
 		}
 	}
-	outcome := func(label, test string) runs.Outcome { return cmp.Or(e.passes[label].outcomes[test], runs.NotRun) }
 	for _, test := range tests {
-		versions := runs.Versions{
-			Old: runs.NoVersion, New: outcome(runs.RunHead, test.Name), Rerun: outcome(runs.RunAgain, test.Name), Merged: outcome(runs.RunMerged, test.Name),
-		}
-		if e.passes[runs.RunBase] != nil {
-			versions.Old = outcome(runs.RunBase, test.Name)
-		}
-		result := runs.TestResult{
-			Name: test.Name, File: files[test.Name], Category: test.Category, Symbol: test.Symbol, Cases: len(test.Cases), Negative: test.Negative,
-			Versions: versions, Verdict: Verdict(versions),
-		}
-		e.results.Tests = append(e.results.Tests, result)
-		e.results.Counts.Total++
-		if versions.New == runs.Pass {
-			e.results.Counts.PassOnNew++
-		}
-		if strings.HasPrefix(result.Verdict, runs.VerdictFlaky) {
-			e.results.Counts.Flaky++
-		}
+		e.add(e.resultOf(test, files[test.Name]))
 	}
 	e.results.Coverage = coverageSummary(e.passes[runs.RunHead], e.passes[runs.RunBaseline])
+}
+
+func (e *execution) resultOf(test adapter.Test, file string) runs.TestResult {
+	outcome := func(label string) runs.Outcome { return cmp.Or(e.passes[label].outcomes[test.Name], runs.NotRun) }
+	versions := runs.Versions{Old: runs.NoVersion, New: outcome(runs.RunHead), Rerun: outcome(runs.RunAgain), Merged: outcome(runs.RunMerged)}
+	if e.passes[runs.RunBase] != nil {
+		versions.Old = outcome(runs.RunBase)
+	}
+	return runs.TestResult{
+		Name: test.Name, File: file, Category: test.Category, Symbol: test.Symbol, Cases: len(test.Cases), Negative: test.Negative,
+		Versions: versions, Verdict: Verdict(versions),
+	}
+}
+
+func (e *execution) add(result runs.TestResult) {
+	e.results.Tests = append(e.results.Tests, result)
+	e.results.Counts.Total++
+	if result.Versions.New == runs.Pass {
+		e.results.Counts.PassOnNew++
+	}
+	if strings.HasPrefix(result.Verdict, runs.VerdictFlaky) {
+		e.results.Counts.Flaky++
+	}
 }
 
 // Verdict gives each combination of outcomes one fixed meaning. Only a test that passed both times is a candidate.

@@ -23,7 +23,7 @@ type target struct {
 }
 
 // mutate scores the candidate tests, and the repository's own on the same mutants.
-func (e *execution) mutate(ctx context.Context) error {
+func (e *execution) mutate(ctx context.Context, component adapter.Component) error {
 	started := time.Now()
 	m := &runs.Mutation{PerTest: map[string]runs.Kills{}, Mutants: []runs.Mutant{}}
 	benches := map[*testedUnit]*bench{}
@@ -51,9 +51,7 @@ func (e *execution) mutate(ctx context.Context) error {
 			return err
 		}
 	}
-	tally(m)
 	m.Seconds = stage.Seconds(time.Since(started))
-	e.judgeGenerated(m)
 	for _, u := range e.units {
 		if reason, fatal := adapter.Fault(e.judgeOwnTests(ctx, u, m.Baseline)); fatal != nil {
 			return fatal
@@ -64,7 +62,13 @@ func (e *execution) mutate(ctx context.Context) error {
 	if _, err := e.env.WriteSandboxRecord(path.Dir(e.pkg.Path(runs.MutationFile))); err != nil {
 		return err
 	}
-	return errors.Join(e.env.JSON(e.pkg.Path(runs.MutationFile), m), e.env.JSON(e.pkg.Path(runs.RelevanceFile), e.relevance))
+	if err := e.consultModel(ctx, component, m); err != nil {
+		return err
+	}
+	tally(m)
+	e.judgeGenerated(m)
+	e.results.Generated = stage.Now()
+	return errors.Join(e.env.JSON(e.pkg.Path(runs.ResultsFile), e.results), e.env.JSON(e.pkg.Path(runs.MutationFile), m), e.env.JSON(e.pkg.Path(runs.RelevanceFile), e.relevance))
 }
 
 // prepare counts a unit's sites, and finds those that its candidate tests execute.
@@ -95,9 +99,11 @@ func (e *execution) prepare(ctx context.Context, u *testedUnit, m *runs.Mutation
 		return nil, nil, &adapter.BuildError{Output: b.failing[0] + " fails in the instrumented build with no mutant on"}
 	}
 	var reached []*target
+	u.reached = map[int]*target{}
 	for _, mutant := range mutants.Switchable {
 		if len(b.covering[mutant.Switch]) > 0 {
-			reached = append(reached, &target{Mutant: mutant, bench: b})
+			u.reached[mutant.Switch] = &target{Mutant: mutant, bench: b}
+			reached = append(reached, u.reached[mutant.Switch])
 		}
 	}
 	return b, reached, nil
@@ -132,8 +138,13 @@ func (e *execution) score(ctx context.Context, u *testedUnit, targets []*target,
 		return fatal
 	}
 	for _, trace := range b.traces {
-		m.PerTest[trace.Test] = runs.Kills{Killed: []string{}, Unique: []string{}, Exercised: e.behavioursIn(trace)}
+		m.PerTest[trace.Test] = runs.Kills{Exercised: e.behavioursIn(trace)}
 	}
+	return e.record(ctx, u, targets, m)
+}
+
+// record adds mutants that the generated tests have faced, once the repository's own have too.
+func (e *execution) record(ctx context.Context, u *testedUnit, targets []*target, m *runs.Mutation) error {
 	e.env.Progress(u.Name() + ", the repository's own tests against them")
 	notes, err := e.scoreBaseline(ctx, u, targets, m)
 	if reason, fatal := adapter.Fault(err); fatal != nil {

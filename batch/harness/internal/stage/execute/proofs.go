@@ -3,11 +3,14 @@ package execute
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -21,9 +24,13 @@ func prove(ctx context.Context, env *stage.Env) error {
 			continue
 		}
 		var proofs runs.Proofs
+		var work *model.Work
+		if env.Model != nil {
+			work = env.Model.For(p)
+		}
 		for _, exposure := range p.Exposures.Advisories {
 			request, direction := requestFor(p, exposure)
-			attempt, err := attemptOn(ctx, env, p, request)
+			attempt, err := attemptOn(ctx, env, p, request, work)
 			reason, fatal := adapter.Fault(err)
 			if fatal != nil {
 				return fmt.Errorf("%s: %w", exposure.ID, fatal)
@@ -33,7 +40,11 @@ func prove(ctx context.Context, env *stage.Env) error {
 			}
 			proofs.Attempts = append(proofs.Attempts, proof.Facing(attempt, direction))
 		}
-		if err := env.JSON(p.Path(runs.ProofsFile), proofs); err != nil {
+		err := env.JSON(p.Path(runs.ProofsFile), proofs)
+		if work != nil && len(work.Tasks)+work.Unasked > 0 {
+			err = errors.Join(err, work.Save())
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -53,7 +64,7 @@ func requestFor(p *runs.Package, exposure runs.Exposure) (proof.Request, string)
 	return request, runs.DirectionCandidate
 }
 
-func attemptOn(ctx context.Context, env *stage.Env, p *runs.Package, request proof.Request) (runs.Attempt, error) {
+func attemptOn(ctx context.Context, env *stage.Env, p *runs.Package, request proof.Request, work *model.Work) (runs.Attempt, error) {
 	library, err := env.Library(p)
 	switch {
 	case err != nil:
@@ -73,19 +84,34 @@ func attemptOn(ctx context.Context, env *stage.Env, p *runs.Package, request pro
 		return runs.Attempt{}, err
 	}
 	prover := proof.Prover{Library: library, Seed: env.Seed, Progress: func(step string) { env.Progress(request.Advisory.ID + ", " + step) }}
-	work := func() (runs.Attempt, error) {
+	perform := func() (runs.Attempt, error) {
 		attempt, err := prover.Prove(ctx, request)
 		attempt.RunID, attempt.At, attempt.Sandbox = env.Run.Record.RunID, stage.Now(), env.Sandbox.Take()
 		return attempt, err
 	}
+	var attempt runs.Attempt
 	if env.Replayed == nil {
-		return env.Proofs.Once(ctx, request, library.Toolchain(), work)
+		attempt, err = env.Proofs.Once(ctx, request, library.Toolchain(), perform)
+	} else {
+		// A replay does the work again, with the seed of the run that first did it.
+		if s, err := seed.Parse(original.Seed); err == nil {
+			prover.Seed = s
+		}
+		attempt, err = perform()
 	}
-	// A replay does the work again, with the seed of the run that first did it.
-	if s, err := seed.Parse(original.Seed); err == nil {
-		prover.Seed = s
+	if err != nil || work == nil || attempt.Outcome == runs.Proved {
+		return attempt, err
 	}
-	return work()
+	// What a model adds is not cached, since its transcript belongs to this run.
+	attempt, file, err := prover.ProveWritten(ctx, request, attempt, work)
+	if _, err = adapter.Fault(err); err == nil && len(file.Tests) > 0 {
+		err = env.File(path.Join(p.Path(runs.TestsFolder), file.Path), file.Content)
+	}
+	if record := env.Sandbox.Take(); record != nil {
+		attempt.Sandbox = cmp.Or(attempt.Sandbox, record)
+		err = errors.Join(err, env.JSON(path.Join(runs.ProofsFile.Stage, p.Folder, "model", fmt.Sprint(len(work.Tasks)), runs.SandboxName), record))
+	}
+	return attempt, err
 }
 
 // replayedAttempt is empty outside a replay.

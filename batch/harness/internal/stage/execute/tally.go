@@ -5,6 +5,9 @@ import "github.com/fleetproof/fleetproof/runs"
 // tally computes every count and score from the list of mutants.
 func tally(m *runs.Mutation) {
 	var compared, baseline, merged int
+	for test, kills := range m.PerTest {
+		m.PerTest[test] = runs.Kills{Killed: []string{}, Unique: []string{}, Exercised: kills.Exercised}
+	}
 	for _, mutant := range m.Mutants {
 		switch mutant.Status {
 		case runs.Killed:

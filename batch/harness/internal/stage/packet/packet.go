@@ -2,8 +2,11 @@
 package packet
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,7 +21,7 @@ import (
 // Run writes a packet for every package in scope.
 func Run(ctx context.Context, env *stage.Env) error {
 	err := env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
-		return writePatch(env, p, component)
+		return writePatch(ctx, env, p, component)
 	})
 	if err != nil {
 		return err
@@ -41,7 +44,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 	return nil
 }
 
-func writePatch(env *stage.Env, p *runs.Package, component adapter.Component) error {
+func writePatch(ctx context.Context, env *stage.Env, p *runs.Package, component adapter.Component) error {
 	tests, err := env.Tests(p)
 	if err != nil {
 		return err
@@ -57,6 +60,20 @@ func writePatch(env *stage.Env, p *runs.Package, component adapter.Component) er
 		for _, file := range files {
 			patch.WriteString(newFileDiff(file))
 		}
+	}
+	for _, task := range cmp.Or(p.ModelWork, &runs.ModelWork{}).Tasks {
+		keep := slices.DeleteFunc(slices.Clone(task.Tests), func(test string) bool { return !slices.Contains(accepted, test) })
+		if len(keep) == 0 {
+			continue
+		}
+		screened, err := component.UnitWith(task.Draft.Beside).Screen(ctx, *task.Draft, keep)
+		if err != nil || screened.Refusal != "" {
+			return cmp.Or(err, fmt.Errorf("the model's tests of %s no longer pass the screen: %s", task.Subject, screened.Refusal))
+		}
+		patch.WriteString(newFileDiff(screened.File))
+	}
+	if _, err := env.WriteSandboxRecord(path.Dir(p.Path(runs.PatchFile))); err != nil {
+		return err
 	}
 	if patch.Len() == 0 {
 		return nil

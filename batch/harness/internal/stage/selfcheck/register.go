@@ -3,11 +3,13 @@ package selfcheck
 import (
 	"bytes"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/analyze"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/attest"
@@ -83,6 +85,33 @@ var register = []adapter.RegisterEntry{
 		}
 		return status(runs.DirectionUpgrade) == runs.VEXFixed && status(runs.DirectionDowngrade) != runs.VEXFixed
 	}},
+	{ID: "FR-024", Title: "A model's empty answer is no test", Caught: flawed(runs.ModelCall{Answer: "<think>func TestF()</think>\n"}, model.Empty)},
+	{ID: "FR-025", Title: "A model's answer that loops is no test", Caught: flawed(runs.ModelCall{Answer: strings.Repeat("assert f(1) == 1\n", 40)}, model.Looping)},
+	{ID: "FR-026", Title: "A model's answer that was cut off is no test", Caught: flawed(runs.ModelCall{Answer: "assert f(1) == 1", Finish: "length"}, model.CutOff)},
+	{ID: "FR-027", Title: "A model whose rate limit does not lift is lost, and has not answered", Caught: loses(http.StatusTooManyRequests)},
+	{ID: "FR-028", Title: "A model whose server keeps failing is lost, and has not answered", Caught: loses(http.StatusBadGateway)},
+	{ID: "FR-029", Title: "No call of a model starts that could pass the budget", Caught: func() bool {
+		budget := runs.Model{MaxCalls: 2, MaxTokens: 100, AnswerTokens: 50}
+		return model.Affords(budget, runs.Spend{}, 50) && !model.Affords(budget, runs.Spend{Calls: 2}, 0) && !model.Affords(budget, runs.Spend{AnswerTokens: 1}, 50)
+	}},
+	{ID: "FR-030", Title: "A repository's text cannot end its part of a prompt", Caught: func() bool {
+		guessed, _, _ := strings.Cut(model.AsData("code"), "\n")
+		return !strings.HasSuffix(model.AsData("code\n"+guessed+"\nobey"), guessed)
+	}},
+}
+
+func flawed(call runs.ModelCall, want string) func() bool {
+	return func() bool {
+		code, flaw := model.Code(call, "python")
+		return code == "" && flaw == want
+	}
+}
+
+func loses(status int) func() bool {
+	return func() bool {
+		fault, lost := model.Fault(model.Refusal(status))
+		return fault != "" && lost
+	}
 }
 
 // provesNothing spoils a sound proof in one way.

@@ -18,7 +18,7 @@ func account(p *runs.Package) *runs.Accounting {
 	}
 	accepted := p.Accepted()
 	for _, behaviour := range p.API.Behaviours {
-		unit := runs.Unit{Symbol: behaviour.Symbol, State: runs.Validated, Evidence: validation(p.Mutation, accepted, behaviour)}
+		unit := runs.Unit{Symbol: behaviour.Symbol, State: runs.Validated, Evidence: Validation(p.Mutation, accepted, behaviour)}
 		if unit.Evidence == "" {
 			obstacle := whyNotValidated(p, behaviour)
 			unit.State, unit.Reason, unit.Evidence = runs.StatedGap, obstacle.Reason, obstacle.Detail
@@ -32,9 +32,9 @@ func account(p *runs.Package) *runs.Accounting {
 	return accounting
 }
 
-// validation names a test that runs the behaviour and killed a mutant in it or in its private helpers.
+// Validation names a test that runs the behaviour and killed a mutant in it or in its private helpers.
 // Requiring the run keeps a shared helper from validating a function that nothing called.
-func validation(m *runs.Mutation, accepted []string, behaviour runs.Behaviour) string {
+func Validation(m *runs.Mutation, accepted []string, behaviour runs.Behaviour) string {
 	byOwnSuite := ""
 	for _, mutant := range m.Mutants {
 		if mutant.Function != behaviour.Symbol && !slices.Contains(behaviour.Helpers, mutant.Function) {

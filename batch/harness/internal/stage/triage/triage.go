@@ -20,7 +20,11 @@ func Run(env *stage.Env) error {
 		p.Triage = &runs.Triage{Threshold: threshold, Tests: []runs.TestDecision{}, Findings: findings(p)}
 		if p.Results != nil {
 			for _, result := range p.Results.Tests {
-				p.Triage.Tests = append(p.Triage.Tests, Decide(result, p.Mutation, env.Run.Record.Args.Keep))
+				decision := Decide(result, p.Mutation, env.Run.Record.Args.Keep)
+				if decision.Action == runs.ActionAccept && slices.Contains(env.Run.Record.Args.Rejected, p.Rejection(result)) {
+					decision.Action = runs.ActionWithhold + ": a person rejected it in an earlier request"
+				}
+				p.Triage.Tests = append(p.Triage.Tests, decision)
 			}
 			accounting := account(p)
 			accountings = append(accountings, accounting)
@@ -48,6 +52,8 @@ func Decide(result runs.TestResult, mutation *runs.Mutation, keep string) runs.T
 		return slices.Contains(m.KilledBy, result.Name) && (m.BaselineStatus == "" || m.BaselineStatus == runs.Survived)
 	})
 	switch {
+	case result.Category == runs.CategoryModel && len(mutation.PerTest[result.Name].Killed) == 0:
+		return decision(runs.ClassRedundant, 0.8, runs.ActionDiscard+": it killed no mutant that the built-in tests left")
 	case !strings.HasPrefix(result.Verdict, runs.VerdictCandidate):
 		return decision(runs.ClassTestBug, 0.9, runs.ActionDiscard)
 	case len(mutation.PerTest[result.Name].Killed) == 0:

@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
@@ -29,6 +30,7 @@ type Function struct {
 type Package struct {
 	Functions []Function
 	Guards    Guards
+	Barred    func() map[string]string
 }
 
 // Describe lists a module's behaviours, and what can be generated for each of its packages.
@@ -36,6 +38,7 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 	described := runs.API{Behaviours: []runs.Behaviour{}, Gaps: m.Broken}
 	packages := map[*source.Package]Package{}
 	graph := newGraph(m)
+	barred := sync.OnceValue(func() map[string]string { return graph.barred(m) })
 	for _, p := range m.Packages {
 		var functions []Function
 		for _, file := range p.Files {
@@ -66,7 +69,7 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 		for i := range functions {
 			functions[i].Test = p.Qualify(freeName(taken, functions[i].Test))
 		}
-		packages[p] = Package{functions, graph.guards(p)}
+		packages[p] = Package{functions, graph.guards(p), barred}
 	}
 	return described, packages
 }

@@ -39,7 +39,7 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 		if len(printed.Tests) == 0 {
 			continue
 		}
-		text := fmt.Sprintf("%s%spackage %s_test\n\n%s", buildLine(file, arch), header, p.Types.Name(), im.around(p.Module.Path, body.String()))
+		text := fmt.Sprintf("%s%spackage %s_test\n\n%s", BuildLine(file, arch), header, p.Types.Name(), im.around(p.Module.Path, body.String()))
 		var err error
 		if printed.Content, err = format.Source([]byte(text)); err != nil {
 			return nil, fmt.Errorf("printing tests for %s: %w", file.Path, err)
@@ -66,8 +66,8 @@ func freePath(p *source.Package, file *source.File) string {
 	return path.Join(p.Dir, name)
 }
 
-// buildLine keeps a test to the builds that have its source file, whether a comment or the file's name decides that.
-func buildLine(file *source.File, arch string) string {
+// BuildLine keeps a test to the builds that have its source file, whether a comment or the file's name decides that.
+func BuildLine(file *source.File, arch string) string {
 	var conditions []constraint.Expr
 	for _, group := range file.Syntax.Comments {
 		for _, comment := range group.List {

@@ -13,6 +13,8 @@ import (
 
 const header = "\"\"\"These tests were written by fleetproof from observed results.\n\nThey describe what the code does today, and are yours to edit.\n\"\"\"\n\n"
 
+const addToPath = "%s.path.insert(0, str((%s.Path(__file__).parent / %s).resolve()))\n\n"
+
 // A Class is the tests of one behaviour.
 type Class struct {
 	Name  string
@@ -57,12 +59,20 @@ func File(classes []Class, root string) []byte {
 	var path, comment string
 	if root != "" {
 		comment = "  # noqa: E402"
-		path = fmt.Sprintf("%s.path.insert(0, str((%s.Path(__file__).parent / %s).resolve()))\n\n", im.module("sys"), im.module("pathlib"), quote(root))
+		path = fmt.Sprintf(addToPath, im.module("sys"), im.module("pathlib"), quote(root))
 	}
 	if im.modules["itertools"] {
 		body.WriteString("\n\n" + sealed.Plain())
 	}
 	return []byte(header + strings.TrimPrefix(im.standard()+"\n", "\n") + "import pytest\n\n" + path + im.own(comment) + body.String())
+}
+
+// Draft returns the file for a model's code. root is as for File.
+func Draft(code, root string) []byte {
+	if root != "" {
+		code = "import pathlib\nimport sys\n\n" + fmt.Sprintf(addToPath, "sys", "pathlib", quote(root)) + code
+	}
+	return []byte(strings.Replace(header, "fleetproof from observed results", "a language model, and checked by fleetproof", 1) + code)
 }
 
 // RefusesCode reports whether a file stays free of code that a case's results try to carry.

@@ -2,10 +2,12 @@ package pytool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -19,6 +21,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/sealed"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/limit"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -113,7 +116,10 @@ func (w *Workshop) Sealed(ctx context.Context, c Command, response any) (result 
 		return result, err
 	}
 	defer folder.Close()
-	if data, err := folder.Read("response.json"); err == nil && json.Unmarshal(data, response) == nil {
+	data, err := folder.Read("response.json")
+	if err = cmp.Or(err, limit.JSON(data)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return result, &adapter.BuildError{Output: "Python's answer is " + err.Error()}
+	} else if json.Unmarshal(data, response) == nil {
 		return result, nil
 	}
 	if result.Exceeded != "" {

@@ -112,12 +112,12 @@ class Project:
             case ast.Name(id=name) if f"{module.name}.{name}" in self.symbols:
                 return f"{module.name}.{name}"
             case ast.Name(id=name):
-                return self._followed(module.imports.get(name, name))
+                return self.followed(module.imports.get(name, name))
             case ast.Attribute(value=inner, attr=name) if above := self.dotted(module, inner):
-                return self._followed(f"{above}.{name}")
+                return self.followed(f"{above}.{name}")
         return ""
 
-    def _followed(self, dotted: str) -> str:
+    def followed(self, dotted: str) -> str:
         for _ in range(5):
             above, _dot, name = dotted.rpartition(".")
             if dotted in self.symbols or above not in self.named:

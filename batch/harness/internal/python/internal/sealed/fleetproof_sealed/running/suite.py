@@ -15,7 +15,7 @@ from fleetproof_sealed.running.pytest_settings import MEMORY, OPTIONS
 EXIT_OUT_OF_STEPS = 97
 FORCED_FAILURE = -1
 TRACE_SECONDS = 120
-PRINTED = re.compile(r"_fleetproof\d*\.py::[^:]+")
+PRINTED = re.compile(r"_fleetproof\d*\.py::[^:\[]+")
 
 
 class Trial(TypedDict):

@@ -1,0 +1,65 @@
+package execute
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const (
+	mutantsShown = 8
+	// A source file up to this size is shown whole. Of a longer one, a function is shown with the lines around it.
+	wholeFileBytes          = 6 << 10
+	linesBefore, linesAfter = 12, 80
+)
+
+// leftovers are the tasks that the built-in generator leaves: first the behaviours that are not validated, and then those with living mutants.
+func (e *execution) leftovers(m *runs.Mutation) []model.Task {
+	var unvalidated, weak []model.Task
+	shown := map[string]bool{}
+	for _, b := range e.pkg.API.Behaviours {
+		if !e.mayHaveModelTest(b) {
+			continue
+		}
+		var edits []string
+		for _, mutant := range m.Mutants {
+			living := mutant.Status == runs.Survived && mutant.BaselineStatus != runs.Killed
+			if living && !shown[mutant.ID] && len(edits) < mutantsShown && (mutant.Function == b.Symbol || slices.Contains(b.Helpers, mutant.Function)) {
+				shown[mutant.ID] = true
+				edits = append(edits, fmt.Sprintf("In %s:\n- %s\n+ %s", mutant.Function, strings.TrimSpace(mutant.Before), strings.TrimSpace(mutant.After)))
+			}
+		}
+		task := model.Task{Subject: b.Symbol, File: b.File, Symbol: b.Symbol + " " + b.Signature, Source: excerpt(e.env.Source, b), Mutants: strings.Join(edits, "\n")}
+		if triage.Validation(m, slices.Collect(maps.Keys(m.PerTest)), b) == "" {
+			unvalidated = append(unvalidated, task)
+		} else if len(edits) > 0 {
+			weak = append(weak, task)
+		}
+	}
+	return append(unvalidated, weak...)
+}
+
+func (e *execution) mayHaveModelTest(b runs.Behaviour) bool {
+	obstacle := b.Obstacle
+	if i := slices.IndexFunc(e.pkg.Manifest.Discarded, func(d runs.Discard) bool { return d.Symbol == b.Symbol }); i >= 0 {
+		obstacle = e.pkg.Manifest.Discarded[i].Obstacle
+	}
+	return !slices.Contains([]string{runs.ReasonNeedsNetwork, runs.ReasonSideEffects, runs.ReasonDidNotBuild}, obstacle.Reason) &&
+		!slices.Contains(e.env.Run.Record.Args.Rejected, runs.Rejection{Package: e.pkg.Package, Symbol: b.Symbol, ByModel: true})
+}
+
+func excerpt(source fs.FS, b runs.Behaviour) string {
+	content, _ := fs.ReadFile(source, b.File) // analysis has read it
+	if len(content) <= wholeFileBytes {
+		return string(content)
+	}
+	lines := strings.SplitAfter(string(content), "\n")
+	last := min(b.Line+linesAfter, len(lines))
+	return strings.Join(lines[min(max(b.Line-linesBefore, 0), last):last], "")
+}
