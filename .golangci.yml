@@ -72,7 +72,7 @@ linters:
           deny:
             - { pkg: github.com/google/osv-, desc: only package advisory imports osv-scanner }
         sigstore-has-one-importer:
-          files: [$all, "!**/evidence/internal/sigstore/**"]
+          files: [$all, "!**/evidence/internal/sigstore/**", "!**/keyless_test.go"]
           deny:
             - { pkg: github.com/sigstore/sigstore-go, desc: only evidence/internal/sigstore imports sigstore-go }
         docker-has-one-importer:

@@ -10,8 +10,11 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Enough for any repository's open defects, and small enough to travel with a request.
-const startingCasesKept = 50
+// Enough for any repository's open defects, and small enough to travel with a request: Temporal takes 2 MB.
+const (
+	startingCasesKept = 50
+	startingCaseBytes = 16 << 10
+)
 
 // startingCases returns each repository's stored failing cases, the newest first. Those of the
 // seed in use are left out, so that a seed gives the same tests before and after it is stored.
@@ -28,7 +31,8 @@ func startingCases(root, seed string) (cases map[string][]runs.FailingCase, prob
 		for _, use := range record.Uses {
 			for _, failing := range use.Failing {
 				known := cases[use.Repository]
-				if len(known) < startingCasesKept && !slices.ContainsFunc(known, func(c runs.FailingCase) bool { return c.Key() == failing.Key() }) {
+				small := len(failing.Args)+len(failing.Reproducer)+len(failing.Message) <= startingCaseBytes
+				if small && len(known) < startingCasesKept && !slices.ContainsFunc(known, func(c runs.FailingCase) bool { return c.Key() == failing.Key() }) {
 					cases[use.Repository] = append(known, failing)
 				}
 			}

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -20,11 +19,9 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/generate"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/packet"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/selfcheck"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed"
-	"github.com/fleetproof/fleetproof/sandbox"
 )
 
 // A Request is one repository to run on. It holds no secret, unless Location does.
@@ -178,24 +175,6 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		}
 	}
 	return nothingBuilds(r.env.Run)
-}
-
-func (r *run) selfcheck(ctx context.Context, env *stage.Env) error {
-	record, failure := r.checkSelf(ctx, r.work)
-	if failure == nil && env.Model != nil {
-		failure = probeModel(ctx, env.Model, &record)
-	}
-	return errors.Join(env.JSON(runs.SelfcheckFile, record), failure)
-}
-
-func (h *Harness) checkSelf(ctx context.Context, work string) (runs.Selfcheck, error) {
-	var entries []adapter.RegisterEntry
-	for _, a := range adapters {
-		entries = append(entries, a.Register()...)
-	}
-	return selfcheck.Check(ctx, entries, func(ctx context.Context) ([]sandbox.ProbeResult, error) {
-		return sandbox.Probe(ctx, h.sandbox, work, h.config.SigningKey)
-	})
 }
 
 // nothingBuilds fails a run that has its advisories but could test nothing. Any one part that builds is enough.

@@ -66,6 +66,8 @@ func (f *forgeStandIn) admits(w http.ResponseWriter, r *http.Request) bool {
 	switch f.calls++; {
 	case r.Header.Get("Authorization") != "Bearer forge-token" && r.Header.Get("Private-Token") != "forge-token":
 		http.Error(w, `{"message": "Bad credentials"}`, http.StatusUnauthorized)
+	case !f.gitlab && r.Header.Get("X-GitHub-Api-Version") != "2022-11-28":
+		http.Error(w, `{"message": "This stand-in follows one version of the API"}`, http.StatusBadRequest)
 	case f.calls%5 != 0:
 		return true
 	case f.gitlab:

@@ -51,7 +51,7 @@ var withoutSchema = regexp.MustCompile(`/(statement\b.*|.*\.(cdx|openvex)\.json|
 
 func TestThePublishedSchemasAreThoseOfTheRecords(t *testing.T) {
 	for _, s := range schemas {
-		schema, err := infer.ForType(reflect.TypeOf(s.record), &infer.ForOptions{TypeSchemas: map[reflect.Type]*infer.Schema{reflect.TypeFor[json.RawMessage](): {}, reflect.TypeFor[runs.Lookup](): {Ref: "#"}}})
+		schema, err := infer.ForType(reflect.TypeOf(s.record), &infer.ForOptions{TypeSchemas: map[reflect.Type]*infer.Schema{reflect.TypeFor[json.RawMessage](): {}, reflect.TypeFor[runs.Lookup](): {Type: "object", Ref: "#"}}})
 		must(t, err)
 		allowMore(schema)
 		schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", "fleetproof's "+s.name+" record"

@@ -76,7 +76,10 @@ func (e *Engine) execute(ctx context.Context, s *session.Session, id string) (se
 	exited, failed := e.client.ContainerWait(ctx, id, container.WaitConditionNotRunning)
 	select {
 	case status := <-exited:
-		ending.ExitCode = int(status.StatusCode)
+		// The status is already sent when a wait fails, so the failure comes in the body.
+		if ending.ExitCode = int(status.StatusCode); status.Error != nil && status.Error.Message != "" {
+			return ending, fmt.Errorf("waiting for a container: %s", status.Error.Message)
+		}
 	case err := <-failed:
 		return ending, fmt.Errorf("waiting for a container: %w", err)
 	}

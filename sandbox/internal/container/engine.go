@@ -86,6 +86,9 @@ func (e *Engine) identify(ctx context.Context) error {
 	}
 	// The user is chosen so that what a command writes is ours to read and remove.
 	e.user = fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid())
+	if slices.Contains(info.SecurityOptions, "name=userns") {
+		e.userNamespace = "host" // a remapped user could not write the scratch folder
+	}
 	switch rootless := slices.Contains(info.SecurityOptions, "name=rootless") || e.socketIsAUsers(); {
 	case rootless && !podman:
 		return errors.New("rootless Docker can share files only with the container's root user, who can write outside the scratch folder")

@@ -73,13 +73,8 @@ func (c *Client) Ask(ctx context.Context, _ string, call runs.ModelCall) runs.Mo
 		call.Messages[i].Content = c.secrets.Replace(m.Content)
 		request.Messages = append(request.Messages, openai.ChatCompletionMessage{Role: m.Role, Content: call.Messages[i].Content})
 	}
-	// Every server knows the older name for the limit, but for OpenAI's reasoning models. A temperature of zero would be left out.
-	request.MaxTokens, request.Temperature = c.Settings.AnswerTokens, max(float32(c.Settings.Temperature), 1e-6) //nolint:staticcheck
-	if openai.NewReasoningValidator().Validate(request) != nil {
-		request.MaxTokens, request.Temperature, request.MaxCompletionTokens = 0, 0, c.Settings.AnswerTokens //nolint:staticcheck
-	}
 	started := time.Now()
-	response, err := c.api.CreateChatCompletion(ctx, request)
+	response, err := c.complete(ctx, request)
 	call.Seconds, call.Spend = float64(time.Since(started).Milliseconds())/1000, runs.Spend{Calls: 1}
 	if err != nil {
 		call.Fault, call.Lost = Fault(err)
@@ -94,6 +89,20 @@ func (c *Client) Ask(ctx context.Context, _ string, call runs.ModelCall) runs.Mo
 		call.Spend.PromptTokens, call.Spend.AnswerTokens = tokensIn(call.Messages...), tokensIn(runs.Message{Content: call.Answer})
 	}
 	return call
+}
+
+// complete uses the older name for the limit, which all servers know but OpenAI's reasoning models. Those can go by any name, and take no temperature.
+func (c *Client) complete(ctx context.Context, request openai.ChatCompletionRequest) (openai.ChatCompletionResponse, error) {
+	usual := request
+	usual.MaxTokens, usual.Temperature = c.Settings.AnswerTokens, max(float32(c.Settings.Temperature), 1e-6) //nolint:staticcheck // and a zero would be left out
+	if openai.NewReasoningValidator().Validate(usual) == nil {
+		response, err := c.api.CreateChatCompletion(ctx, usual)
+		if refusal, ok := errors.AsType[*openai.APIError](err); !ok || refusal.Code != "unsupported_parameter" {
+			return response, err
+		}
+	}
+	request.MaxCompletionTokens = c.Settings.AnswerTokens
+	return c.api.CreateChatCompletion(ctx, request)
 }
 
 // Fault says why a call has no answer, and whether the model is lost. The words of the network hold addresses, so they are not used.

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
 )
-
-// A model's tests that need longer than this are not wanted in a team's CI.
-const testTime = time.Minute
 
 // A Task asks for tests of a behaviour or, if Advisory is set, of a fix.
 type Task struct {
@@ -32,12 +28,12 @@ func (s *Session) For(p *runs.Package) *Work {
 	return &Work{session: s, pkg: p, ModelWork: runs.ModelWork{Tasks: []runs.ModelTask{}}}
 }
 
-// Stopped reports whether no more calls will be made, and then counts a task as unasked.
-func (w *Work) Stopped() bool {
-	if w.session.stopped != "" {
-		w.Unasked, w.ModelWork.Stopped, w.Lost = w.Unasked+1, w.session.stopped, w.session.lost
+// Skips reports whether no more calls will be made, and then counts a task as unasked.
+func (w *Work) Skips() bool {
+	if w.Stopped, w.Lost = w.session.stopped, w.session.lost; w.Stopped != "" {
+		w.Unasked++
 	}
-	return w.session.stopped != ""
+	return w.Stopped != ""
 }
 
 // Save writes the record of the work.
@@ -60,10 +56,9 @@ func (w *Work) Write(ctx context.Context, unit adapter.Unit, task Task) (adapter
 		if err != nil {
 			return adapter.File{}, err
 		} else if call == nil || call.Lost {
-			if w.Stopped(); turn == 0 {
+			if w.Stopped, w.Lost = w.session.stopped, w.session.lost; turn == 0 && w.Skips() {
 				return adapter.File{}, nil
 			}
-			w.Unasked--
 			break
 		}
 		t := trial{draft: runs.Draft{Beside: task.File, Number: len(w.Tasks) + 1}}
@@ -99,65 +94,4 @@ func (w *Work) Cut(test, reason string) {
 			task.Tests, task.Cut = slices.DeleteFunc(task.Tests, func(t string) bool { return t == test }), append(task.Cut, runs.Cut{Test: test, Reason: reason})
 		}
 	}
-}
-
-// A trial is one answer on the code as it is.
-type trial struct {
-	draft        runs.Draft
-	screened     adapter.Screened
-	passing      []string
-	cut          []runs.Cut
-	flaw, output string
-}
-
-func (t *trial) try(ctx context.Context, unit adapter.Unit) (err error) {
-	// A crash keeps the later tests from running, so those get another go without it.
-	for keep := []string(nil); keep == nil || len(keep) > 0; {
-		if t.screened, err = unit.Screen(ctx, t.draft, keep); err != nil || t.screened.Refusal != "" {
-			t.flaw = t.screened.Refusal
-			return err
-		}
-		if keep == nil {
-			t.cut = t.screened.Cut
-		}
-		run, err := Run(ctx, unit, t.screened.File)
-		if reason, fatal := adapter.Fault(err); err != nil {
-			t.flaw, t.output = "it does not compile", reason
-			return fatal
-		}
-		tests := t.screened.File.Tests
-		keep = slices.DeleteFunc(slices.Clone(tests), func(test string) bool {
-			if outcome := run.Outcomes[test]; outcome == runs.Pass || outcome == "" {
-				return false
-			}
-			t.cut = append(t.cut, runs.Cut{Test: test, Reason: "it does not pass on the code as it is"})
-			return true
-		})
-		finished := !slices.ContainsFunc(keep, func(test string) bool { return run.Outcomes[test] == "" })
-		if (len(keep) < len(tests) || !finished) && t.flaw == "" {
-			t.flaw, t.output = "not all of its tests pass", string(run.Output)
-		}
-		if finished {
-			t.passing = keep
-		}
-		if finished || len(keep) == len(tests) {
-			break
-		}
-	}
-	return nil
-}
-
-// Run builds and runs a model's file by itself. One that takes too long has no outcomes.
-func Run(ctx context.Context, unit adapter.Unit, file adapter.File) (adapter.SuiteRun, error) {
-	suite, err := unit.Build(ctx, adapter.Selection{Generated: []adapter.File{file}})
-	if err != nil {
-		return adapter.SuiteRun{}, err
-	}
-	limited, cancel := context.WithTimeout(ctx, testTime)
-	defer cancel()
-	run, err := suite.Run(limited, false)
-	if limited.Err() != nil {
-		return adapter.SuiteRun{Output: []byte("The tests were stopped after a minute."), TimedOut: true}, ctx.Err()
-	}
-	return run, err
 }

@@ -18,7 +18,7 @@ import (
 func (p Prover) ProveWritten(ctx context.Context, request Request, earlier runs.Attempt, work *model.Work) (runs.Attempt, adapter.File, error) {
 	a := &attempt{Prover: p, Request: request, record: earlier}
 	a.record.Tests, a.record.Reverted = slices.Clone(earlier.Tests), nil
-	if err := a.prepare(ctx); err != nil || len(a.suspects) == 0 || work.Stopped() {
+	if err := a.prepare(ctx); err != nil || len(a.suspects) == 0 || work.Skips() {
 		return earlier, adapter.File{}, err
 	}
 	task := model.Task{Subject: request.Advisory.ID, Advisory: request.Advisory.ID + ": " + request.Advisory.Summary, File: a.suspects[0].File}

@@ -102,7 +102,7 @@ func (s suite) perform(ctx context.Context, request suiteRequest, limit time.Dur
 func (s suite) Run(ctx context.Context, disturbed bool) (adapter.SuiteRun, error) {
 	response, result, err := s.perform(ctx, suiteRequest{Action: "run", Reverse: disturbed}, suiteTime)
 	run := adapter.SuiteRun{Outcomes: response.Outcomes, Output: append(result.Stdout, result.Stderr...), TimedOut: result.Exceeded == sandbox.TimeLimit}
-	if _, isFault := errors.AsType[*adapter.BuildError](err); isFault {
+	if reason, _ := adapter.Fault(err); reason != "" {
 		return run, nil
 	}
 	slices.Sort(response.Covered)

@@ -55,7 +55,7 @@ func (d Desk) Propose(ctx context.Context, p Proposal) (Outcome, error) {
 	if err != nil {
 		return outcome, err
 	}
-	prefix := "fleetproof/" + unfitForRefs.ReplaceAllString(p.Run.Record.Repository, "-") + "/"
+	prefix := "fleetproof/" + unfitForRefs.ReplaceAllString(p.Run.Record.Repository, "-") + map[string]string{runs.ToOverlay: ".dependencies"}[p.Destination] + "/"
 	open, err := at.openRequest(ctx, prefix, p.Destination, history)
 	if err != nil {
 		return outcome, err

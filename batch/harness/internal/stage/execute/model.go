@@ -27,7 +27,7 @@ func (e *execution) consultModel(ctx context.Context, component adapter.Componen
 	}
 	for _, task := range e.leftovers(m) {
 		i := slices.Index(component.Units, component.UnitWith(task.File))
-		if i < 0 || work.Stopped() {
+		if i < 0 || work.Skips() {
 			continue
 		}
 		e.env.Progress(task.Subject + ", asking the model")
@@ -130,6 +130,9 @@ func (e *execution) adopt(ctx context.Context, second *execution, m *runs.Mutati
 }
 
 func (e *execution) scoreLeftovers(ctx context.Context, u *testedUnit, m *runs.Mutation) error {
+	if len(u.files) == 0 {
+		return nil
+	}
 	b, reached, err := e.prepare(ctx, u, &runs.Mutation{})
 	if err != nil || b == nil {
 		return err

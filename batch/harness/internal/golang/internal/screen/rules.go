@@ -85,19 +85,21 @@ func startsUp(declaration ast.Decl) string {
 	return ""
 }
 
-// selects knows no types, so a name that is barred for one method or field is barred for all.
+// selects knows no types. So a name that is barred for one method or field is barred for all, and a variable that is named like a package is held to its rules.
 func (r Rules) selects(selector *ast.SelectorExpr, imported map[string]string) string {
-	name, importPath := selector.Sel.Name, ""
-	if qualifier, ok := selector.X.(*ast.Ident); ok && qualifier.Obj == nil { //nolint:staticcheck // nothing declares it, so it is an import
-		importPath = imported[qualifier.Name]
+	qualifier, _ := selector.X.(*ast.Ident)
+	name, importPath := selector.Sel.Name, imported[cmp.Or(qualifier, &ast.Ident{}).Name]
+	barred := r.Barred[importPath+"."+name]
+	if qualifier != nil && declarationOf(qualifier) != nil {
+		barred = cmp.Or(barred, r.Barred["."+name])
 	}
 	switch {
 	case allowed[importPath] != nil && !allowed[importPath].MatchString(name):
 		return fmt.Sprintf("it uses %s.%s, which is not allowed", importPath, name)
-	case importPath == "" && (name == "Setenv" || name == "Chdir"):
+	case name == "Setenv" || name == "Chdir":
 		return "it changes the environment, through " + name
-	case r.Barred[importPath+"."+name] != "":
-		return fmt.Sprintf("it uses %s, which %s", name, r.Barred[importPath+"."+name])
+	case barred != "":
+		return fmt.Sprintf("it uses %s, which %s", name, barred)
 	}
 	return ""
 }

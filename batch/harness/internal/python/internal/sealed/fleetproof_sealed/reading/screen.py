@@ -13,8 +13,10 @@ from fleetproof_sealed.reading.modules import Project, parse
 
 # sys and pathlib are among them because the file's header may import those.
 BUILT_IN = re.compile(r"eval|exec|compile|open|[gs]etattr|delattr|globals|locals|vars|input|breakpoint|exit|quit|help|print|sys|pathlib|__.*")
-# Each leads to a frame, to a module's globals, or to a template that can read either.
-ATTRIBUTE = re.compile(r"_(?!_name__$).*|(f|gi|cr|ag|tb)_\w+|tb|traceback|getrepr|format|format_map")
+# Each leads to a frame or a module, as an AttributeError's obj does, or to a template that can read either. The last are for a way that is not listed.
+ATTRIBUTE = re.compile(
+    r"_(?!_name__$).*|(f|gi|cr|ag|tb)_\w+|tb|traceback|getrepr|obj|format|format_map|main|sys|os|builtins|environ|system|popen"
+)
 HOOK = re.compile(r"pytest\w+|(setup|teardown)(_?(module|function|class|method))?|collect_ignore\w*", re.IGNORECASE)
 PYTEST = {"raises", "warns", "approx", "param", "fail", "mark"}
 
@@ -38,7 +40,7 @@ class Screen:
 
     def member(self, module: str, name: str) -> str:
         """Checks a name within a module, and returns the module that it is, if it is one."""
-        if ATTRIBUTE.fullmatch(name) or name == "*":
+        if (ATTRIBUTE.fullmatch(name) and module not in self.own) or name.startswith(("_", "*")):
             raise RefusalError(f"it uses {module}.{name}, which is not allowed")
         if module not in self.own:
             found = None if module == "pytest" else getattr(importlib.import_module(module), name, None)

@@ -1,10 +1,10 @@
-package sigstore_test
+package main
 
 import (
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
-	"crypto/rand"
+	"crypto/rand" //nolint:depguard // keys of a test authority
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
@@ -38,7 +38,7 @@ import (
 
 const issuer, identity = "https://issuer.example", "nightly@example.com"
 
-func must[T any](value T, err error) T {
+func sure[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
@@ -53,42 +53,42 @@ type deployment struct {
 
 func deploy(t *testing.T) deployment {
 	rootCert, rootKey, err := ca.GenerateRootCa()
-	log := must(ca.NewVirtualSigstore())
+	log := sure(ca.NewVirtualSigstore())
 	stampCA, stampCAKey, stampErr := ca.GenerateTSAIntermediate(rootCert, rootKey)
 	if err != nil || stampErr != nil {
 		t.Fatal(err, stampErr)
 	}
-	stampKey := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	stampCert := must(ca.GenerateTSALeafCert(time.Now().Add(-time.Minute), stampKey, stampCA, stampCAKey))
+	stampKey := sure(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	stampCert := sure(ca.GenerateTSALeafCert(time.Now().Add(-time.Minute), stampKey, stampCA, stampCAKey))
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/v2/signingCert", func(w http.ResponseWriter, r *http.Request) {
 		var request struct {
 			PublicKeyRequest struct{ PublicKey struct{ Content string } }
 		}
 		var claims struct{ Iss, Email string }
-		claimed := must(base64.RawURLEncoding.DecodeString(strings.Split(r.Header.Get("Authorization"), ".")[1]))
-		must(0, errors.Join(json.NewDecoder(r.Body).Decode(&request), json.Unmarshal(claimed, &claims)))
-		leaf := must(x509.CreateCertificate(rand.Reader, &x509.Certificate{
+		claimed := sure(base64.RawURLEncoding.DecodeString(strings.Split(r.Header.Get("Authorization"), ".")[1]))
+		sure(0, errors.Join(json.NewDecoder(r.Body).Decode(&request), json.Unmarshal(claimed, &claims)))
+		leaf := sure(x509.CreateCertificate(rand.Reader, &x509.Certificate{
 			SerialNumber: big.NewInt(1), EmailAddresses: []string{claims.Email}, NotBefore: time.Now().Add(-time.Second), NotAfter: time.Now().Add(10 * time.Minute),
 			KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageCodeSigning},
 			ExtraExtensions: []pkix.Extension{{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 4, 1, 57264, 1, 1}, Value: []byte(claims.Iss)}},
-		}, rootCert, must(cryptoutils.UnmarshalPEMToPublicKey([]byte(request.PublicKeyRequest.PublicKey.Content))), rootKey))
+		}, rootCert, sure(cryptoutils.UnmarshalPEMToPublicKey([]byte(request.PublicKeyRequest.PublicKey.Content))), rootKey))
 		fmt.Fprintf(w, `{"signedCertificateDetachedSct": {"chain": {"certificates": [%q]}}}`, cryptoutils.PEMEncode(cryptoutils.CertificatePEMType, leaf))
 	})
 	mux.HandleFunc("POST /timestamp", func(w http.ResponseWriter, r *http.Request) {
-		request := must(timestamp.ParseRequest(must(io.ReadAll(r.Body))))
+		request := sure(timestamp.ParseRequest(sure(io.ReadAll(r.Body))))
 		stamp := timestamp.Timestamp{HashAlgorithm: request.HashAlgorithm, HashedMessage: request.HashedMessage, Time: time.Now(), Policy: asn1.ObjectIdentifier{1, 2, 3}}
-		must(w.Write(must(stamp.CreateResponseWithOpts(stampCert, stampKey, crypto.SHA256))))
+		sure(w.Write(sure(stamp.CreateResponseWithOpts(stampCert, stampKey, crypto.SHA256))))
 	})
 	mux.HandleFunc("POST /api/v1/log/entries", func(w http.ResponseWriter, r *http.Request) {
-		body := must(types.CanonicalizeEntry(r.Context(), must(types.CreateVersionedEntry(must(models.UnmarshalProposedEntry(r.Body, runtime.JSONConsumer()))))))
-		payload := tlog.RekorPayload{LogID: must(log.RekorLogID()), IntegratedTime: time.Now().Unix(), Body: base64.StdEncoding.EncodeToString(body)}
+		body := sure(types.CanonicalizeEntry(r.Context(), sure(types.CreateVersionedEntry(sure(models.UnmarshalProposedEntry(r.Body, runtime.JSONConsumer()))))))
+		payload := tlog.RekorPayload{LogID: sure(log.RekorLogID()), IntegratedTime: time.Now().Unix(), Body: base64.StdEncoding.EncodeToString(body)}
 		w.Header().Set("ETag", "entry")
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusCreated)
-		must(0, json.NewEncoder(w).Encode(models.LogEntry{"entry": {
+		sure(0, json.NewEncoder(w).Encode(models.LogEntry{"entry": {
 			Body: payload.Body, IntegratedTime: &payload.IntegratedTime, LogID: &payload.LogID, LogIndex: &payload.LogIndex,
-			Verification: &models.LogEntryAnonVerification{SignedEntryTimestamp: must(log.RekorSignPayload(payload)), InclusionProof: must(log.GetInclusionProof(body))},
+			Verification: &models.LogEntryAnonVerification{SignedEntryTimestamp: sure(log.RekorSignPayload(payload)), InclusionProof: sure(log.GetInclusionProof(body))},
 		}}))
 	})
 	token := "e30." + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"iss": %q, "sub": "1", "email": %q, "email_verified": true}`, issuer, identity)) + ".x"
@@ -105,19 +105,19 @@ func deploy(t *testing.T) deployment {
 
 	writeRoot := func(logs map[string]*root.TransparencyLog) string {
 		for id, log := range logs {
-			log.ID = must(hex.DecodeString(id))
+			log.ID = sure(hex.DecodeString(id))
 		}
 		since, file := time.Now().Add(-time.Hour), filepath.Join(t.TempDir(), "trusted_root.json")
-		trusted := must(root.NewTrustedRoot(root.TrustedRootMediaType01, []root.CertificateAuthority{&root.FulcioCertificateAuthority{Root: rootCert, ValidityPeriodStart: since}}, nil,
+		trusted := sure(root.NewTrustedRoot(root.TrustedRootMediaType01, []root.CertificateAuthority{&root.FulcioCertificateAuthority{Root: rootCert, ValidityPeriodStart: since}}, nil,
 			[]root.TimestampingAuthority{&root.SigstoreTimestampingAuthority{Root: rootCert, Intermediates: []*x509.Certificate{stampCA}, Leaf: stampCert, ValidityPeriodStart: since}}, logs))
-		return must(file, os.WriteFile(file, must(trusted.MarshalJSON()), 0o600))
+		return sure(file, os.WriteFile(file, sure(trusted.MarshalJSON()), 0o600))
 	}
 	return deployment{evidence.Keyless{Fulcio: server.URL, Rekor: server.URL, TimestampAuthority: server.URL + "/timestamp"}, writeRoot(log.RekorLogs()), writeRoot(nil)}
 }
 
 func signedBy(t *testing.T, keyless evidence.Keyless) string {
-	w := must(runs.Create(t.TempDir(), runs.Record{Format: runs.Format, Repository: "shop", Status: runs.Finished, Started: time.Now()}))
-	return must(w.Dir(), must(keyless.Open()).SignRun(w))
+	w := sure(runs.Create(t.TempDir(), runs.Record{Format: runs.Format, Repository: "shop", Status: runs.Finished, Started: time.Now()}))
+	return sure(w.Dir(), sure(keyless.Open()).SignRun(w))
 }
 
 func TestKeylessTrustsOnlyTheConfiguredIdentity(t *testing.T) {
@@ -126,7 +126,7 @@ func TestKeylessTrustsOnlyTheConfiguredIdentity(t *testing.T) {
 	logged.TimestampAuthority, stamped.Rekor = "", ""
 	both := signedBy(t, d.Keyless)
 	forged := signedBy(t, other.Keyless)
-	must(0, os.WriteFile(forged+"/attest/"+runs.BundleName, must(os.ReadFile(both+"/attest/"+runs.BundleName)), 0o600))
+	sure(0, os.WriteFile(forged+"/attest/"+runs.BundleName, sure(os.ReadFile(both+"/attest/"+runs.BundleName)), 0o600))
 	for name, c := range map[string]struct {
 		dir, issuer, identity, root string
 		want                        runs.Trust
@@ -141,9 +141,26 @@ func TestKeylessTrustsOnlyTheConfiguredIdentity(t *testing.T) {
 		"another root":          {both, issuer, identity, other.root, runs.Intact},
 		"a borrowed bundle":     {forged, issuer, identity, d.root, runs.Broken},
 	} {
-		policy := must(evidence.ReadPolicy(nil, []evidence.TrustedSigner{{Issuer: c.issuer, Identity: c.identity, TrustedRoot: c.root}}))
-		if v := policy.Verify(must(runs.Load(c.dir))); v.Trust != c.want {
+		policy := sure(evidence.ReadPolicy(nil, []evidence.TrustedSigner{{Issuer: c.issuer, Identity: c.identity, TrustedRoot: c.root}}))
+		if v := policy.Verify(sure(runs.Load(c.dir))); v.Trust != c.want {
 			t.Errorf("%s: %s, want %s: %+v", name, v.Trust, c.want, v)
 		}
 	}
+}
+
+func TestABatchSignsWithoutAKey(t *testing.T) {
+	d, e := deploy(t), newEstate(t, "")
+	e.addNPM("web")
+	e.write("fleet.yaml", fmt.Sprintf("repositories: [{url: repositories/web}]\nosv_db: osv\nsandbox: bwrap\nkeyless: {fulcio: %q, rekor: %q}\nsigners: [{issuer: %q, identity: %q, trusted_root: %q}]",
+		d.Fulcio, d.Rekor, issuer, identity, d.root))
+	e.says(2, "no identity token", "batch")
+	e.env = []string{"ACTIONS_ID_TOKEN_REQUEST_URL=" + os.Getenv("ACTIONS_ID_TOKEN_REQUEST_URL"), "ACTIONS_ID_TOKEN_REQUEST_TOKEN=job"}
+	run := folderOf(e.batch()["web"])
+	if !e.batch()["web"].Carried {
+		t.Error("the next night does not rely on the first")
+	}
+	e.says(0, "claims to be for "+identity, "verify", run)
+	e.says(0, "signed by "+identity+", a signer that you trust", "verify", run, "--issuer", issuer, "--identity", identity, "--trusted-root", d.root)
+	e.says(1, "not signed by a trusted signer", "verify", run, "--issuer", issuer, "--identity", "other@example.com", "--trusted-root", d.root)
+	e.says(2, "needs either a key, or an issuer", "verify", run, "--identity", identity)
 }
