@@ -2,6 +2,8 @@ package report_test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,4 +58,22 @@ func TestRegressionsAndExposureSinceWhen(t *testing.T) {
 	}
 	// The failed lookup in between does not restart the clock.
 	wantPhrases(t, string(week().Pages()["advisories/GO-1"].Markdown("")), []string{"(<night1>) | [2026-01-05 03:00:00 UTC](<night3>)"}, nil)
+}
+
+func TestTheWorstRegressionComesFirst(t *testing.T) {
+	var digests []report.Digest
+	for name, lost := range map[string]int{"a": 0, "b": 1, "c": 2} {
+		before := newSubject().digest(name + "1")
+		before.Repository = name
+		after := before
+		after.Page, after.Started, after.Verdicts = name+"2", before.Started.Add(time.Hour), slices.Clone(before.Verdicts)
+		for goal := range lost {
+			after.Verdicts[goal] = runs.NotMet
+		}
+		digests = append(digests, before, after)
+	}
+	ranked := report.NewEstate(digests, report.View{Now: start.Add(2 * time.Hour), Address: address}).Fleet().Repositories
+	if first := ranked[0]; first.RunPage != "c2" || ranked[1].Name != "b" || !strings.Contains(first.Attention.String(), "No longer met: G1, G2.") {
+		t.Errorf("the order is %+v", ranked)
+	}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -43,6 +44,7 @@ func (e Estate) Fleet() Fleet {
 	total := 0
 	for _, h := range e.histories {
 		standing := e.standingOf(h.latest())
+		e.noteRegression(h, &standing)
 		standing.Page = e.Address("repositories", standing.Name)
 		if exposed := h.daysExposed(e.Now); exposed != "" && e.at(h, e.Now) != nil {
 			standing.Exposed = exposed
@@ -74,6 +76,21 @@ func (v View) standingOf(d Digest) Standing {
 		s.Goals = append(s.Goals, Span{Text: string(verdict), Tone: verdictTone(verdict)})
 	}
 	return s
+}
+
+// noteRegression ranks a repository by the goals that its latest run lost, among those that are as pressing otherwise.
+func (e Estate) noteRegression(h history, s *Standing) {
+	const regressed = 3 // as pressing as unknown advisories
+	var lost []string
+	for _, r := range (Estate{histories: []history{h}}).Regressions() {
+		if r.Run.Page == h.latest().Page && !e.stale(r.Run) {
+			lost = append(lost, r.Goal)
+		}
+	}
+	if len(lost) > 0 {
+		s.urgency, s.Attention = max(s.urgency, regressed), line(Span{Text: "regressed", Tone: Bad}, " No longer met: ", strings.Join(lost, ", "), ". ", s.Attention)
+	}
+	s.urgency = s.urgency*(len(goals)+1) + len(lost)
 }
 
 func (v View) stale(d Digest) bool { return v.Now.Sub(d.Started) > v.StandsFor }

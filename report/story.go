@@ -143,6 +143,11 @@ func workForTheTeam(run *runs.Run) []Line {
 		if defects := findingsOf(p, runs.ClassDefect); len(defects) > 0 {
 			fixes = append(fixes, line("Look at ", link(Count(len(defects), "possible defect"), p.Path(runs.TriageFile)), " in ", code(p.Package), "."))
 		}
+		if slices.ContainsFunc(run.Reviews, func(r runs.Review) bool {
+			return r.Acceptance != nil && (r.Destination == runs.ToRepository) == p.FirstParty()
+		}) {
+			continue // a person has decided
+		}
 		if patch := p.Path(runs.PatchFile); len(p.Accepted()) > 0 && run.Has(patch) {
 			patches = append(patches, line("Review the patch of ", link(Count(len(p.Accepted()), "test"), patch), " for ", code(p.Package), gainClause(p), "."))
 		} else if len(p.Accepted()) > 0 && p.Packet != nil {

@@ -56,6 +56,9 @@ func comparisonBlocks(p *runs.Package) []Block {
 			rows = append(rows, row(part.what, code(strings.Join(part.symbols, ", "))))
 		}
 	}
+	if inputs == 0 {
+		return []Block{paragraph("In ", code(p.Package), ", no call could be made at both commits, so its behaviour was not compared."), table(rows, "Public API", "Functions")}
+	}
 	return []Block{
 		paragraph("In ", code(p.Package), ", ", Count(len(comparison.Inputs), "function"), " got the same ", Count(inputs, "input"), " at both commits, which showed ",
 			link(Count(len(comparison.Differences), "change"), p.Path(runs.TriageFile)), " of behaviour. Other inputs may show more."),

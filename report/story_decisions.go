@@ -96,7 +96,10 @@ func actions(run *runs.Run) []Block {
 			taken = append(taken, line("Made a proposal for ", name, ", recorded as ", link(p.Proposal.Status, p.Path(runs.ProposalFile)), "."))
 		}
 	}
-	if count(run.Packages, func(p *runs.Package) bool { return p.Proposal != nil }) == 0 {
+	for _, review := range run.Reviews {
+		taken = append(taken, line("Pushed ", link("a branch", runs.ProposalFile.In(review.Destination)), " to the ", review.Destination, ", when asked to."))
+	}
+	if len(run.Reviews)+count(run.Packages, func(p *runs.Package) bool { return p.Proposal != nil }) == 0 {
 		taken = append(taken, line("No pull request is recorded."))
 	}
 	return []Block{{List: taken}, paragraph(neverDoes)}

@@ -25,7 +25,7 @@ func reviewBlocks(run *runs.Run) (blocks []Block) {
 		}
 		var rows [][]Line
 		for _, d := range a.Decisions {
-			rows = append(rows, row(code(d.Name), d.Maker.String(), Span{Text: d.Decision, Tone: decisionTones[d.Decision]}))
+			rows = append(rows, row(code(d.Name), fmt.Sprint(d.Maker), Span{Text: d.Decision, Tone: decisionTones[d.Decision]}))
 		}
 		blocks = append(blocks,
 			paragraph(said, "It was ", a.Outcome, " on ", a.Decided.UTC().Format(time.DateOnly), ": ", link(Decided(a.Counts), runs.AcceptanceFile.In(review.Destination)), "."),

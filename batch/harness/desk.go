@@ -10,11 +10,11 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A Forge says which API serves a host's repositories, and an Outcome what a Desk did.
-type (
-	Forge   = review.Forge
-	Outcome = review.Outcome
-)
+// A Forge says which API serves a host's repositories.
+type Forge = review.Forge
+
+// An Outcome is what a Desk did about one destination.
+type Outcome = review.Outcome
 
 // A Desk proposes runs' tests and collects feedback on them. It needs no sandbox.
 type Desk struct {

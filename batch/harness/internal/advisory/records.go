@@ -86,7 +86,7 @@ func like(own, version string) string {
 }
 
 // Older reports have no mark but their words.
-var maliceWords = regexp.MustCompile(`(?i)\b(contain(s|ed)|includ(es|ed))\b[^.]{0,40}\b(malicious code|malware|backdoor)|^malicious (code in|package)|\b(is|was) a malicious (package|version|release)`)
+var maliceWords = regexp.MustCompile(`(?i)\b(contain(s|ed)|include[sd])\b[^.]{0,40}\b(malicious code|malware|backdoor)|^malicious (code in|package)|\b(is|was) a malicious (package|version|release)`)
 
 func isMalicious(record *osvschema.Vulnerability) bool {
 	const embeddedMaliciousCode = "CWE-506"

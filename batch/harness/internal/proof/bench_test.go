@@ -112,10 +112,10 @@ func TestBenchKnown(t *testing.T) {
 	rows, proved := b.rows(), map[bool]int{}
 	for _, row := range rows {
 		id, isControl := strings.CutPrefix(strings.TrimSuffix(row[0], ")"), "control (")
-		real := rows[slices.IndexFunc(rows, func(other []string) bool { return other[0] == id })]
+		fixing := rows[slices.IndexFunc(rows, func(other []string) bool { return other[0] == id })]
 		t.Run(row[0], func(t *testing.T) {
 			b.T = t
-			a, found := b.advisory(id, real[1], real[2])
+			a, found := b.advisory(id, fixing[1], fixing[2])
 			if !found {
 				t.Fatal("the database lacks it")
 			}

@@ -34,14 +34,14 @@ func (q quarantined) Component(ctx context.Context, item runs.Item) (adapter.Com
 }
 
 func (q quarantined) Usage(ctx context.Context, item runs.Item) (adapter.Usage, error) {
-	if q.reasons[item.Type()] != nil {
+	if _, barred := q.reasons[item.Type()]; barred {
 		return adapter.Usage{Unread: true}, nil
 	}
 	return q.Project.Usage(ctx, item)
 }
 
 func (q quarantined) Library(item runs.Item) (adapter.Library, error) {
-	if q.reasons[item.Type()] != nil {
+	if _, barred := q.reasons[item.Type()]; barred {
 		return nil, nil
 	}
 	return q.Project.Library(item)

@@ -8,7 +8,6 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -27,8 +26,8 @@ import (
 type Graph []*call
 
 type call struct {
-	importPath, name string
-	caller           *call
+	importPath, pkg, name string
+	caller                *call
 }
 
 // A whole program's syntax can take a gigabyte, so parallel runs take turns.
@@ -57,7 +56,7 @@ func Analyse(ctx context.Context, dir string, env []string) Graph {
 		// Closures and wrappers have no name that an advisory could give.
 		calls[f] = calls[caller]
 		if object, ok := f.Object().(*types.Func); ok && object.Pkg() != nil && (f.Synthetic == "" || f.Origin() != nil) {
-			calls[f] = &call{object.Pkg().Path(), source.Name(object.Origin()), calls[caller]}
+			calls[f] = &call{object.Pkg().Path(), object.Pkg().Name(), source.Name(object.Origin()), calls[caller]}
 			found = append(found, calls[f])
 		}
 	})
@@ -127,7 +126,7 @@ func (g Graph) Chain(importPath string, symbols []string) (chain []string) {
 		return c.importPath == importPath && (len(symbols) == 0 || slices.Contains(symbols, c.name))
 	}); i >= 0 {
 		for c := g[i]; c != nil; c = c.caller {
-			chain = slices.Insert(chain, 0, path.Base(c.importPath)+"."+c.name)
+			chain = slices.Insert(chain, 0, c.pkg+"."+c.name)
 		}
 	}
 	return chain

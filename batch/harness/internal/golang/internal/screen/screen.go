@@ -81,16 +81,16 @@ func (r Rules) Screen(text string) adapter.Screened {
 
 // declarationOf goes by the parser's own resolution, which needs no types and is exact for all but the keys of literals.
 func declarationOf(name *ast.Ident) ast.Node {
-	if name.Obj == nil { //nolint:staticcheck
+	if name.Obj == nil {
 		return nil
 	}
-	declaration, _ := name.Obj.Decl.(ast.Node) //nolint:staticcheck
+	declaration, _ := name.Obj.Decl.(ast.Node)
 	return declaration
 }
 
 func (r Rules) rename(file *ast.File) {
 	for node := range ast.Preorder(file) {
-		if name, ok := node.(*ast.Ident); ok && name.Obj != nil && name.Obj == file.Scope.Lookup(name.Name) { //nolint:staticcheck
+		if name, ok := node.(*ast.Ident); ok && name.Obj != nil && name.Obj == file.Scope.Lookup(name.Name) {
 			name.Name += r.Suffix
 		}
 	}

@@ -12,8 +12,11 @@ from fleetproof_sealed.reading.barred import barred
 from fleetproof_sealed.reading.modules import Project, parse
 
 # sys and pathlib are among them because the file's header may import those.
-BUILT_IN = re.compile(r"eval|exec|compile|open|[gs]etattr|delattr|globals|locals|vars|input|breakpoint|exit|quit|help|print|sys|pathlib|__.*")
-# Each leads to a frame or a module, as an AttributeError's obj does, or to a template that can read either. The last are for a way that is not listed.
+BUILT_IN = re.compile(
+    r"eval|exec|compile|open|[gs]etattr|delattr|globals|locals|vars|input|breakpoint|exit|quit|help|print|sys|pathlib|__.*"
+)
+# Each leads to a frame or a module, as an AttributeError's obj does, or to a template that can read either.
+# The last are for a way that is not listed.
 ATTRIBUTE = re.compile(
     r"_(?!_name__$).*|(f|gi|cr|ag|tb)_\w+|tb|traceback|getrepr|obj|format|format_map|main|sys|os|builtins|environ|system|popen"
 )
@@ -117,7 +120,9 @@ def _is_test(node: ast.AST) -> bool:
 def _check_layout(body: list[ast.stmt]) -> None:
     """Only declarations may run at collection, and a test may ask for no fixture."""
     for node in body:
-        names = [getattr(node, "name", "")] + [alias.asname or alias.name for alias in getattr(node, "names", []) if isinstance(alias, ast.alias)]
+        names = [getattr(node, "name", "")] + [
+            alias.asname or alias.name for alias in getattr(node, "names", []) if isinstance(alias, ast.alias)
+        ]
         names += [n.id for target in getattr(node, "targets", []) for n in ast.walk(target) if isinstance(n, ast.Name)]
         if hook := next((name for name in names if HOOK.fullmatch(name) or name.startswith("__") != (name == "__init__")), None):
             raise RefusalError(f"it adds the start-up hook {hook}")
