@@ -10,7 +10,7 @@ import (
 // Whatever is no command or flag completes as a file.
 const bashCompletion = `_fleetproof() {
 	local current=${COMP_WORDS[COMP_CWORD]} words
-	case "${COMP_WORDS[*]:1:COMP_CWORD-1} " in
+	case "${COMP_WORDS[*]:1:$((COMP_CWORD - 1))} " in
 %s	esac
 	COMPREPLY=($(compgen -W "$words" -- "$current"))
 }

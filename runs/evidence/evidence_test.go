@@ -1,7 +1,9 @@
 package evidence_test
 
 import (
+	"bytes"
 	"crypto"
+	"crypto/elliptic"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,6 +15,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/sigstore/sigstore/pkg/cryptoutils"
 
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
@@ -180,5 +184,18 @@ func TestTheOtherHarnesssSamples(t *testing.T) {
 			v.Problems[0].Match != runs.Absent || !strings.HasSuffix(v.Problems[0].File, "tests.patch") {
 			t.Errorf("%s: %d seals hold, %+v", sample, holding, v)
 		}
+	}
+}
+
+func TestAnEncryptedKeyNeedsItsPassword(t *testing.T) {
+	private, public, err := cryptoutils.GeneratePEMEncodedECDSAKeyPair(elliptic.P256(), cryptoutils.StaticPasswordFunc([]byte("right")))
+	file := filepath.Join(t.TempDir(), "cosign.key")
+	must(t, err, os.WriteFile(file, private, 0o600))
+	signer, err := evidence.KeyFile{Path: file, Password: "right"}.Open()
+	must(t, err)
+	_, wrongErr := evidence.KeyFile{Path: file, Password: "wrong"}.Open()
+	_, absentErr := evidence.KeyFile{Path: file + ".typo", Password: "right"}.Open()
+	if !bytes.Equal(signer.PublicPEM(), public) || wrongErr == nil || absentErr == nil {
+		t.Errorf("a wrong password gave %v, and a wrong path %v", wrongErr, absentErr)
 	}
 }
