@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -121,17 +122,34 @@ func harnessWithModel(t *testing.T, model harness.Model, ecosystem string, recor
 	t.Helper()
 	dir, files := t.TempDir(), fstest.MapFS{}
 	for _, text := range records {
-		files[strings.Split(text, `"`)[3]+".json"] = &fstest.MapFile{Data: []byte(text), Mode: 0o644}
+		id := strings.Split(text, `"`)[3]
+		files[id+".json"] = &fstest.MapFile{Data: []byte(text), Mode: 0o644}
+		forgetAttempts(t, id)
 	}
 	var zipped bytes.Buffer
 	archive := zip.NewWriter(&zipped)
-	must(t, archive.AddFS(files), archive.Close(), os.CopyFS(dir+"/records", files), os.RemoveAll(testCache()+"/proofs"),
+	must(t, archive.AddFS(files), archive.Close(), os.CopyFS(dir+"/records", files),
 		folder.Edit(dir, map[string][]byte{"osv/osv-scalibr/" + ecosystem + "/all.zip": zipped.Bytes()}))
 	h, err := harness.Open(t.Context(), harness.Config{
 		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Fixes: dir + "/records", Sandbox: "bwrap", SigningKey: dir + "/signing.key", Cache: testCache(), Model: model,
 	})
 	must(t, err)
 	return h, dir + "/records"
+}
+
+// forgetAttempts leaves those of other advisories, since other packages' tests are using the same cache.
+func forgetAttempts(t *testing.T, advisory string) {
+	t.Helper()
+	files, err := filepath.Glob(testCache() + "/proofs/*.json")
+	must(t, err)
+	for _, file := range files {
+		var attempt runs.Attempt
+		content, err := os.ReadFile(file)
+		must(t, err, json.Unmarshal(content, &attempt))
+		if attempt.Advisory == advisory {
+			must(t, os.Remove(file))
+		}
+	}
 }
 
 func packageOf(t *testing.T, run *runs.Run, name string) *runs.Package {
