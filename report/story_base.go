@@ -20,7 +20,7 @@ func baseBlocks(run *runs.Run) []Block {
 	}
 	blocks := []Block{
 		paragraph("The base is ", code(ShortCommit(run.Record.Base)), ". By ", link("the work list", runs.WorklistFile), ", the graph has ", Count(len(rows), "change"), "."),
-		table(rows, "Dependency", "Change", "Base", "Head", "Advisories that now apply", "Advisories that no longer do"),
+		table(rows, "Dependency", "Change", "Base", "Head", "Advisories that now apply", "Advisories that no longer apply"),
 	}
 	for _, p := range run.Packages {
 		if p.API != nil && p.API.Changes != nil && p.Manifest != nil && p.Manifest.Comparison != nil {
