@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -76,7 +75,7 @@ func (w *Work) Write(ctx context.Context, unit adapter.Unit, task Task) (adapter
 		if record.Flaws = append(record.Flaws, t.flaw); call.Fault != "" {
 			break // a longer prompt would be refused too
 		}
-		messages = append(slices.Clone(opening), runs.Message{Role: "assistant", Content: cmp.Or(t.draft.Text, "(no code)")}, message("user", "repair", t.flaw+"\n"+t.output))
+		messages = repairOf(opening, t)
 	}
 	var err error
 	if len(best.passing) > 0 {
@@ -85,6 +84,16 @@ func (w *Work) Write(ctx context.Context, unit adapter.Unit, task Task) (adapter
 	}
 	w.Tasks = append(w.Tasks, record)
 	return best.screened.File, err
+}
+
+// repairOf asks again. An answer with no code gets no turn, since a model copies whatever stands there; and some templates refuse two turns of the user's.
+func repairOf(opening []runs.Message, t trial) []runs.Message {
+	messages, complaint := slices.Clone(opening), message("user", "repair", t.flaw+"\n"+t.output)
+	if t.draft.Text == "" {
+		messages[len(messages)-1].Content += "\n" + complaint.Content
+		return messages
+	}
+	return append(messages, runs.Message{Role: "assistant", Content: t.draft.Text}, complaint)
 }
 
 // Cut notes that a later gate has removed a test.
