@@ -145,6 +145,7 @@ type Summary struct {
 	Offered  int // tests in the patches
 	Defects  int
 	Fixed    int  `json:",omitempty"` // advisories that an upgrade since the base is proved to fix
+	Changes  int  `json:",omitempty"` // of behaviour, since the base
 	Gaps     int  // parts that did not resolve or build
 	Carried  bool // all but Exposure is from an earlier run
 }
@@ -165,6 +166,9 @@ func Summarize(run *runs.Run) Summary {
 			s.Fixed++
 		}
 	}
+	for _, p := range run.Packages { // a quiet night has none, and so repeats no news
+		s.Changes += len(findingsOf(p, runs.ClassBehaviour))
+	}
 	for _, p := range tested.Packages {
 		s.Offered += len(p.Accepted())
 		s.Defects += len(findingsOf(p, runs.ClassDefect))
@@ -184,6 +188,9 @@ func (s Summary) String() string {
 	}
 	if s.Fixed > 0 {
 		text += ", " + Count(s.Fixed, "advisory") + " proved fixed"
+	}
+	if s.Changes > 0 {
+		text += ", " + Count(s.Changes, "change") + " of behaviour"
 	}
 	if s.Defects > 0 {
 		text += ", " + Count(s.Defects, "possible defect")

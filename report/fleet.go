@@ -124,6 +124,8 @@ func (v View) attention(d Digest) (int, Line) {
 		return 5, line(label("incomplete", Unknown), " The latest run did not finish.")
 	case !s.Exposure.Known || s.Exposure.Partial:
 		return 3, line(label("unknown", Unknown), " Not all of its advisories could be looked up.")
+	case s.Changes > 0:
+		return 3, line(label("changed", Unknown), " New commits made ", Count(s.Changes, "change"), " of behaviour.")
 	case s.Defects > 0:
 		return 2, line(label("defect", Bad), " Generated inputs showed ", Count(s.Defects, "possible defect"), ".")
 	case s.Gaps > 0:

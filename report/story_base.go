@@ -56,12 +56,14 @@ func comparisonBlocks(p *runs.Package) []Block {
 			rows = append(rows, row(part.what, code(strings.Join(part.symbols, ", "))))
 		}
 	}
-	if inputs == 0 {
-		return []Block{paragraph("In ", code(p.Package), ", no call could be made at both commits, so its behaviour was not compared."), table(rows, "Public API", "Functions")}
+	lead := paragraph("In ", code(p.Package), ", no call could be made at both commits, so its behaviour was not compared.")
+	if inputs > 0 {
+		lead = paragraph("In ", code(p.Package), ", ", Count(len(comparison.Inputs), "function"), " got the same ", Count(inputs, "input"), " at both commits, which showed ",
+			link(Count(len(comparison.Differences), "change"), p.Path(runs.TriageFile)), " of behaviour. Other inputs may show more.")
 	}
-	return []Block{
-		paragraph("In ", code(p.Package), ", ", Count(len(comparison.Inputs), "function"), " got the same ", Count(inputs, "input"), " at both commits, which showed ",
-			link(Count(len(comparison.Differences), "change"), p.Path(runs.TriageFile)), " of behaviour. Other inputs may show more."),
-		table(rows, "Public API", "Functions"),
+	var found Block
+	for _, f := range findingsOf(p, runs.ClassBehaviour) {
+		found.List = append(found.List, findingLine(f))
 	}
+	return []Block{lead, found, table(rows, "Public API", "Functions")}
 }

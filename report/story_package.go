@@ -72,13 +72,17 @@ func findingTable(run *runs.Run, p *runs.Package) Block {
 		if run.Has(f.Evidence) {
 			class.File = f.Evidence
 		}
-		summary := line(f.Summary)
-		for _, reproducer := range f.Reproducers {
-			summary = line(summary, " Try ", code(reproducer), ".")
-		}
-		rows = append(rows, row(class, summary, f.Confidence, f.Routing))
+		rows = append(rows, row(class, findingLine(f), f.Confidence, f.Routing))
 	}
 	return table(rows, "Class", "Finding", "Confidence", "Route")
+}
+
+func findingLine(f runs.Finding) Line {
+	summary := line(f.Summary)
+	for _, reproducer := range f.Reproducers {
+		summary = line(summary, " Try ", code(reproducer), ".")
+	}
+	return summary
 }
 
 func isRetirement(f runs.Finding) bool {

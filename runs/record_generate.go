@@ -38,6 +38,9 @@ type Difference struct {
 	Verdict    string `json:"verdict"`
 }
 
+// VerdictOtherResult is that of a Difference in which neither version crashes.
+const VerdictOtherResult = VerdictChanged + ": another result"
+
 // Generator holds the versions that, with the seed, decide what is generated.
 type Generator struct {
 	Version    string         `json:"version"`

@@ -104,3 +104,31 @@ func TestReproducersAndRawEvidenceArePublishedOnlyAsSet(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAHarmlessChangeShowsItsInputByDefault(t *testing.T) {
+	for _, c := range []struct {
+		change, verdict string
+		shown           bool
+	}{
+		{runs.ChangeFirstParty, runs.VerdictOtherResult, true},
+		{runs.ChangeFirstParty, runs.VerdictChanged + ": it now crashes", false},
+		{runs.ChangeBumped, runs.VerdictOtherResult, false},
+	} {
+		options := site.Options{Runs: t.TempDir(), Out: t.TempDir()}
+		w, p := writeRun(t, options.Runs, "shop"), runs.Package{Item: runs.Item{Package: "m", Folder: "m", Change: c.change}}
+		must(t,
+			w.JSON(runs.WorklistFile, runs.Worklist{Items: []runs.Item{p.Item}}),
+			w.JSON(p.Path(runs.ManifestFile), runs.Manifest{Comparison: &runs.Comparison{Differences: []runs.Difference{{Reproducer: "Fee(5000)", Verdict: c.verdict}}}}),
+			w.JSON(p.Path(runs.TriageFile), runs.Triage{Findings: []runs.Finding{{Class: runs.ClassBehaviour, Reproducers: []string{"Fee(5000)"}}}}),
+		)
+		var page, raw bool
+		for name, content := range builtFiles(t, options) {
+			if strings.Contains(content, "Fee(5000)") {
+				page, raw = page || strings.HasSuffix(name, ".html"), raw || strings.HasSuffix(name, ".txt")
+			}
+		}
+		if page != c.shown || raw != c.shown {
+			t.Errorf("%+v: on a page %v, in a file %v", c, page, raw)
+		}
+	}
+}

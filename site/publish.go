@@ -27,7 +27,7 @@ func published(run *runs.Run, evidence string) []string {
 	for _, p := range run.Packages {
 		// A record that cannot be read may hold anything.
 		crashed := p.Manifest != nil && len(p.Manifest.Crashes) > 0 || len(run.Damage) > 0
-		if crashed || p.Triage != nil && slices.ContainsFunc(p.Triage.Findings, func(f runs.Finding) bool { return len(f.Reproducers) > 0 }) {
+		if crashed || p.Triage != nil && slices.ContainsFunc(p.Triage.Findings, func(f runs.Finding) bool { return sensitive(p, f) }) {
 			withheld = append(withheld, runs.StoryFile, p.Path(runs.ManifestFile), p.Path(runs.TriageFile), p.Path(runs.PacketTextFile))
 		}
 	}
@@ -42,10 +42,20 @@ func withholdReproducers(run *runs.Run) (found bool) {
 		if p.Triage == nil {
 			continue
 		}
-		for i := range p.Triage.Findings {
-			found = found || len(p.Triage.Findings[i].Reproducers) > 0
-			p.Triage.Findings[i].Reproducers = nil
+		for i, f := range p.Triage.Findings {
+			if sensitive(p, f) {
+				found, p.Triage.Findings[i].Reproducers = true, nil
+			}
 		}
 	}
 	return found
+}
+
+// sensitive spares only an input to which own code gives another result. In a dependency, such an input may be what a fix is about.
+func sensitive(p *runs.Package, f runs.Finding) bool {
+	harmless := f.Class == runs.ClassBehaviour && p.FirstParty() && p.Manifest != nil && p.Manifest.Comparison != nil &&
+		slices.ContainsFunc(p.Manifest.Comparison.Differences, func(d runs.Difference) bool {
+			return d.Verdict == runs.VerdictOtherResult && slices.Equal(f.Reproducers, []string{d.Reproducer})
+		})
+	return len(f.Reproducers) > 0 && !harmless
 }

@@ -37,7 +37,7 @@ func (p *press) addRun(dir, home string, last *report.Digest) (report.Digest, er
 	digest.Page = path.Join(home, "index.html")
 	if withheld {
 		outcome := &story.Sections[0]
-		outcome.Blocks = append(outcome.Blocks, report.Block{Paragraph: report.Line{{Text: "The inputs that reproduce its defects are in the run folder, and not on this site."}}})
+		outcome.Blocks = append(outcome.Blocks, report.Block{Paragraph: report.Line{{Text: "Inputs that crash its code or tell a dependency's versions apart are in the run folder, and not on this site."}}})
 	}
 	repository := &parent{Title: digest.Repository, Page: rootFrom(digest.Page) + address("repositories", digest.Repository)}
 	r.queueDocument("index.html", "story", story, params{Parent: repository})

@@ -93,6 +93,10 @@ def sizes(n: int) -> dict[str, int]:
 	}
 	story, err := os.ReadFile(filepath.Join(run.Dir, runs.StoryFile))
 	must(t, err)
+	_, against, _ := strings.Cut(string(story), "## Against the base")
+	if against, _, _ = strings.Cut(against, "\n## "); !strings.Contains(against, "Try `m.Fee(5000)`") || !strings.Contains(report.Summarize(run).String(), "4 changes of behaviour") {
+		t.Errorf("the changes are not told: %s\n%s", report.Summarize(run), against)
+	}
 	if g2 := report.Assess(run, evidence.Verify(run, nil)).Goals[1]; g2.Verdict != runs.Met || !strings.Contains(string(story), "| `grid` | added | 1 | PYSEC-1 |") {
 		t.Errorf("G2 is %s: %s\n%s", g2.Verdict, g2.Measurement, story)
 	}

@@ -61,7 +61,7 @@ func verdictOf(d *search.Difference) string {
 	case d.Old.Ending != search.Returned:
 		return runs.VerdictChanged + ": it no longer crashes"
 	}
-	return runs.VerdictChanged + ": another result"
+	return runs.VerdictOtherResult
 }
 
 // differing names the results that both versions show, and that are not alike.
