@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,8 +15,27 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// TestBenchLimits gives each reader a hostile file, with 20 s and 1 GiB for its data, and then runs on modules of two sizes.
-func TestBenchLimits(t *testing.T) {
+// TestBenchLimitsOfGrowth runs on modules of two sizes. It comes first, since a child's peak memory starts at its parent's.
+func TestBenchLimitsOfGrowth(t *testing.T) {
+	e := newEstate(t, "")
+	var times, memory []float64
+	for _, functions := range []int{3, 30, 300} { // the first warms the caches
+		name, code := fmt.Sprint("m", functions), "package m\n"
+		for i := range functions {
+			code += fmt.Sprintf("func F%d(n int, s string) int {\n\tif n > %[1]d && len(s) < 3 {\n\t\treturn n - 1\n\t}\n\treturn n*2 + len(s)\n}\n", i)
+		}
+		e.commit(name, "go.mod", "module example.com/m\n\ngo 1.22\n", "m.go", code)
+		started, cmd := time.Now(), e.command("run", "repositories/"+name, "-f", "fleet.yaml")
+		output, err := cmd.CombinedOutput()
+		must(t, err)
+		t.Logf("%d functions: %s", functions, regexp.MustCompile(`\d+ mutants`).Find(output))
+		times, memory = append(times, time.Since(started).Seconds()), append(memory, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+	}
+	t.Logf("30 and 300 functions: %.0f and %.0f s, %.1f times; %.0f and %.0f MB in the largest process, %.1f times", times[1], times[2], times[2]/times[1], memory[1], memory[2], memory[2]/memory[1])
+}
+
+// TestBenchLimitsOfInput gives each reader a hostile file, with 20 s and 1 GiB for its data.
+func TestBenchLimitsOfInput(t *testing.T) {
 	e := newEstate(t, "")
 	must(t, os.CopyFS(e.path("v1"), os.DirFS(v1Folder)))
 	folders, err := filepath.Glob(e.path("v1/" + v1Run))
@@ -48,17 +68,4 @@ func TestBenchLimits(t *testing.T) {
 		e.write("hostile.yaml", content)
 		capped("a fleet file with "+want, want, "batch -f hostile.yaml")
 	}
-
-	var times, memory []float64
-	for _, functions := range []int{3, 30, 300} { // the first warms the caches
-		name, code := fmt.Sprint("m", functions), "package m\n"
-		for i := range functions {
-			code += fmt.Sprintf("func F%d(n int, s string) int {\n\tif n > %[1]d && len(s) < 3 {\n\t\treturn n - 1\n\t}\n\treturn n*2 + len(s)\n}\n", i)
-		}
-		e.commit(name, "go.mod", "module example.com/m\n\ngo 1.22\n", "m.go", code)
-		started, cmd := time.Now(), e.command("run", "repositories/"+name, "-f", "fleet.yaml")
-		must(t, cmd.Run())
-		times, memory = append(times, time.Since(started).Seconds()), append(memory, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
-	}
-	t.Logf("30 and 300 functions: %.0f and %.0f s, %.1f times; %.0f and %.0f MB in the largest process, %.1f times", times[1], times[2], times[2]/times[1], memory[1], memory[2], memory[2]/memory[1])
 }
