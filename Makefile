@@ -38,10 +38,11 @@ test:
 	@$(SEEDED) go test -count=1 -timeout 30m ./... $(OR_KEEP_SEED)
 
 # Fuzzing cannot be seeded, so it runs by hand. What it finds lands in testdata, and is then part of `make test`.
+# Minimising each new input would take nearly all the time, since records are large.
 FUZZ_TIME ?= 1m
 fuzz:
 	git grep -o '^func Fuzz[A-Za-z]*(f ' -- '*_test.go' | sed 's/:func / /; s/(f $$//' | while read -r file target; do \
-		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 5s "./$$(dirname $$file)" || exit 1; done
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 0 "./$$(dirname $$file)" || exit 1; done
 
 # The race detector needs cgo, so it also covers a dynamically linked launcher.
 test-race:

@@ -38,7 +38,7 @@ func must(t fataler, errs ...error) {
 	}
 }
 
-func signedRun(t *testing.T) string {
+func signedRun(t testing.TB) string {
 	t.Helper()
 	signer, err := evidence.OpenSigner(filepath.Join(t.TempDir(), "signing.key"))
 	must(t, err)

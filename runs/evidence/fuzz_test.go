@@ -1,0 +1,32 @@
+package evidence_test
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
+)
+
+// FuzzEvidence replaces an envelope, bundle, statement, key or file of UDLM records. Only the original may verify.
+func FuzzEvidence(f *testing.F) {
+	run := runs.Examine(signedRun(f))
+	files := slices.DeleteFunc(run.Files, func(file string) bool { return !strings.HasPrefix(file, runs.AttestFolder) })
+	contents := maps.Collect(run.Contents(files))
+	for i, file := range files {
+		f.Add(uint(i), contents[file])
+	}
+	f.Fuzz(func(t *testing.T, which uint, content []byte) {
+		file := files[which%uint(len(files))]
+		must(t, os.WriteFile(filepath.Join(run.Dir, file), content, 0o600))
+		defer func() { must(t, os.WriteFile(filepath.Join(run.Dir, file), contents[file], 0o600)) }()
+		if trust := evidence.Verify(runs.Examine(run.Dir), nil).Trust; (trust == runs.Intact) != bytes.Equal(content, contents[file]) {
+			t.Errorf("with another %s the run is %s", file, trust)
+		}
+	})
+}
