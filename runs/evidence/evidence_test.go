@@ -64,7 +64,7 @@ func verify(t fataler, dir string, trusted ...crypto.PublicKey) runs.Verificatio
 	return evidence.Verify(run, trusted)
 }
 
-func evidenceFiles(t *testing.T, dir string) []string {
+func evidenceFiles(t testing.TB, dir string) []string {
 	run, err := runs.Load(dir)
 	must(t, err)
 	return slices.DeleteFunc(run.Files, runs.Derived)

@@ -5,18 +5,16 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
-// FuzzEvidence replaces an envelope, bundle, statement, key or file of UDLM records. Only the original may verify.
+// FuzzEvidence replaces one signed file, envelope or bundle. Only the original may verify.
 func FuzzEvidence(f *testing.F) {
 	run := runs.Examine(signedRun(f))
-	files := slices.DeleteFunc(run.Files, func(file string) bool { return !strings.HasPrefix(file, runs.AttestFolder) })
+	files := evidenceFiles(f, run.Dir)
 	contents := maps.Collect(run.Contents(files))
 	for i, file := range files {
 		f.Add(uint(i), contents[file])
