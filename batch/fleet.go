@@ -43,6 +43,7 @@ type Fleet struct {
 	Forges       []harness.Forge          `yaml:"forges,omitempty"`
 	Overlay      string                   `yaml:"overlay,omitempty"`
 	ReofferAfter Duration                 `yaml:"reoffer_after,omitempty"`
+	Toolchains   []string                 `yaml:"toolchains,omitempty"`
 	dir          string
 }
 

@@ -27,6 +27,9 @@ func (f *Fleet) settle(document *yaml.Node) error {
 	for i, key := range f.TrustedKeys {
 		f.TrustedKeys[i] = resolve(f.dir, key)
 	}
+	for i := range f.Toolchains {
+		f.Toolchains[i] = resolve(f.dir, f.Toolchains[i])
+	}
 	if !harness.IsURL(f.Overlay) {
 		f.Overlay = resolve(f.dir, f.Overlay)
 	}

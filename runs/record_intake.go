@@ -30,6 +30,27 @@ const (
 	ReachUnknown = "unknown"
 )
 
+// Values of Item.Scope.
+const (
+	ScopeProduction  = "production"
+	ScopeDevelopment = "development" // only tests, documentation or tools need it
+)
+
+// Values of DependencyFile.Read.
+const (
+	ReadWhole  = "whole"
+	ReadInPart = "part"
+	NotRead    = "unread"
+)
+
+// A DependencyFile is a manifest or lock file, and how much of what it requires is in the work list.
+type DependencyFile struct {
+	Path     string `json:"path"`
+	Read     string `json:"read"`
+	Cause    string `json:"cause,omitempty"`    // why it was not read whole
+	Packages int    `json:"packages,omitempty"` // the versions that it gave, the repository's own included
+}
+
 // DepthUnknown is the depth of a package from a list that does not tell direct dependencies from others.
 const DepthUnknown = -1
 
@@ -46,6 +67,8 @@ type Worklist struct {
 	Omitted  []Exclusion `json:"omitted,omitempty"`  // entries of the commit that the run did not see
 	Removed  []Item      `json:"removed,omitempty"`  // in the base's graph, and not in Items
 	BaseGaps []Gap       `json:"base_gaps,omitempty"`
+	// Files lists every manifest and lock file. One that was not read whole is also among Gaps.
+	Files []DependencyFile `json:"files,omitempty"`
 }
 
 // Dependencies returns the items that are not the repository's own code.
@@ -67,7 +90,13 @@ type Item struct {
 	// These two are set for a dependency that has changed since the base.
 	OldVersion    string   `json:"old_version,omitempty"`
 	OldAdvisories []string `json:"vulns_old,omitzero"`
-	// Dir is where first-party code lies in the repository.
+	// Scope is empty where the files do not tell.
+	Scope string `json:"scope,omitempty"`
+	// OnlyListed means that a file lists it, and that no code which might use it was read.
+	OnlyListed bool `json:"only_listed,omitempty"`
+	// VersionFrom says where the version comes from, if no file lists it, as for a standard library.
+	VersionFrom string `json:"version_from,omitempty"`
+	// Dir is where first-party code lies in the repository. It is empty for a package that is only listed, such as a workspace's member.
 	Dir string `json:"dir,omitempty"`
 	// Folder is set for a package in scope, and is where its records lie within each stage.
 	Folder string `json:"folder,omitempty"`
@@ -97,6 +126,7 @@ type Advisory struct {
 	Summary       string           `json:"summary"`
 	Package       string           `json:"package"`
 	Version       string           `json:"version"`
+	Ecosystem     string           `json:"ecosystem,omitempty"`
 	Fixed         []string         `json:"fixed_versions,omitempty"`
 	Imports       []AdvisoryImport `json:"imports,omitempty"`
 	LastAffected  []string         `json:"last_affected,omitempty"`

@@ -52,6 +52,8 @@ type Record struct {
 	HarnessVersion string            `json:"harness_version"`
 	Tools          map[string]string `json:"tools,omitempty"`
 	Timings        []Timing          `json:"timings,omitempty"`
+	// Installed gives, for each language of the commit, the toolchains that the machine had.
+	Installed map[string]string `json:"installed,omitempty"`
 }
 
 // Args are the settings that decide a run's result.

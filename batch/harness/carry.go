@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -62,12 +63,8 @@ func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
 	if slices.ContainsFunc(source.Packages, func(p *runs.Package) bool { return p.ModelWork != nil && p.ModelWork.Lost }) {
 		return false
 	}
-	for _, a := range adapters {
-		if used := was.Tools[a.Ecosystem()]; used != "" {
-			if version, err := a.Check(ctx); err != nil || version != used {
-				return false
-			}
-		}
+	if !maps.Equal(was.Installed, r.installed(ctx, slices.Collect(maps.Keys(was.Installed)))) {
+		return false
 	}
 	// Our signature must not come to vouch for a folder that anyone could have put there.
 	return r.trusted.Verify(source).Trust == runs.Trusted

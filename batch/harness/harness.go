@@ -44,6 +44,8 @@ type Config struct {
 	KeyPassword  string
 	Keyless      evidence.Keyless // instead of SigningKey, if set
 	Model        Model
+	// Toolchains are Go and Python programs, or folders that have them in bin, beside those that the machine's own tools know.
+	Toolchains []string
 
 	development bool // SigningKey is the default one
 }

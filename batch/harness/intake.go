@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
@@ -59,7 +60,8 @@ func (r *run) previousCommit(ctx context.Context) string {
 func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	workspace := adapter.Workspace{
 		Name: r.record.Repository, Source: filepath.Join(r.work, "source"), Dir: cmp.Or(r.record.Args.Dir, "."), Scratch: r.work, Cache: r.config.Cache,
-		CacheKey: checkout.Key(r.request.Location), Tags: r.record.Args.Tags, Sandbox: env.Sandbox, Progress: func(detail string) { env.Progress(detail) },
+		CacheKey: checkout.Key(r.request.Location), Tags: r.record.Args.Tags, Toolchains: r.config.Toolchains,
+		Sandbox: env.Sandbox, Progress: func(detail string) { env.Progress(detail) },
 	}
 	if env.Replayed != nil {
 		workspace.Resolved = env.Replayed.Worklist.Dependencies()
@@ -84,10 +86,26 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 			return fmt.Errorf("the base: %w", err)
 		}
 	}
-	env.Source = os.DirFS(workspace.Source)
-	maps.Copy(r.record.Tools, env.Project.Tools())
+	env.Source, env.Run.Record = os.DirFS(workspace.Source), r.record
+	r.record.Installed = r.installed(ctx, project.Languages())
+	err = intake.Run(ctx, env, r.lookUp, omitted)
+	maps.Copy(r.record.Tools, env.Project.Tools()) // resolving chooses the toolchains
 	env.Run.Record = r.record
-	return intake.Run(ctx, env, r.lookUp, omitted)
+	return err
+}
+
+// installed also notes a language that has no toolchain, so that installing one is noticed.
+func (r *run) installed(ctx context.Context, languages []string) map[string]string {
+	found := map[string]string{}
+	for _, a := range adapters {
+		if slices.Contains(languages, a.Ecosystem()) {
+			found[a.Ecosystem()] = "none"
+			if versions, err := a.Check(ctx, r.config.Toolchains); err == nil {
+				found[a.Ecosystem()] = versions
+			}
+		}
+	}
+	return found
 }
 
 func (r *run) export(ctx context.Context, dir string) (_ []runs.Exclusion, err error) {

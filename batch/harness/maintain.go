@@ -34,7 +34,7 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 	}
 	version, err := checkout.GitVersion(ctx)
 	note("git", version, err)
-	all = append(all, tryToolchains(ctx)...)
+	all = append(all, tryToolchains(ctx, config.Toolchains)...)
 	detail, err := tryAdvisories(ctx, config.OSVDatabase)
 	note("advisories", detail, err)
 	if config, err = config.withDefaults(); !note("cache", config.Cache, err) {
@@ -59,11 +59,11 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 }
 
 // tryToolchains asks only for one, since an estate need not have every language.
-func tryToolchains(ctx context.Context) []Diagnosis {
+func tryToolchains(ctx context.Context, listed []string) []Diagnosis {
 	var all []Diagnosis
 	some := false
 	for _, a := range adapters {
-		detail, err := a.Check(ctx)
+		detail, err := a.Check(ctx, listed)
 		if some = some || err == nil; err != nil {
 			detail = "its code cannot be tested: " + err.Error()
 		}

@@ -18,8 +18,9 @@ type Adapter interface {
 	// Ecosystem is the name in records; Database is the name that OSV uses.
 	Ecosystem() string
 	Database() string
-	// Check gives the version of the toolchain, as Project.Tools does under the ecosystem's name, or says what to install.
-	Check(ctx context.Context) (string, error)
+	// Check names the versions of all toolchains that are installed or listed, or says what to install.
+	// A change in its answer ends a repository's quiet nights.
+	Check(ctx context.Context, listed []string) (string, error)
 	// Register returns the ecosystem's own entries of the failure register.
 	Register() []RegisterEntry
 	// Open returns nil if the source has nothing in this ecosystem.
@@ -42,9 +43,11 @@ type Workspace struct {
 	Cache    string // shared by all runs
 	CacheKey string // names the part of Cache that only this repository may write
 	Tags     []string
-	Resolved []runs.Item // in a replay, the dependencies to resolve to
-	Sandbox  sandbox.Sandbox
-	Progress func(string)
+	// Toolchains are the fleet file's: programs of any language, or folders that have them in bin.
+	Toolchains []string
+	Resolved   []runs.Item // in a replay, the dependencies to resolve to
+	Sandbox    sandbox.Sandbox
+	Progress   func(string)
 }
 
 // A Project is a repository's code in one ecosystem.
@@ -58,17 +61,6 @@ type Project interface {
 	Usage(ctx context.Context, dependency runs.Item) (Usage, error)
 	// Library is nil for a dependency whose releases no adapter can run.
 	Library(dependency runs.Item) (Library, error)
-}
-
-// Inventory is the resolved dependency graph, first-party packages included.
-type Inventory struct {
-	Resolver string
-	Items    []runs.Item
-	Edges    map[string][]string // from a package URL to those that it requires
-	Gaps     []runs.Gap
-	Untested []runs.Gap
-	Omitted  []runs.Exclusion
-	Read     []string // the manifests and lock files that Items accounts for
 }
 
 // Usage is what production code takes from a dependency.

@@ -102,7 +102,7 @@ const (
 
 // ForLibrary returns a workspace in which nothing is the repository's, so that what is found there holds for every repository.
 func (w Workspace) ForLibrary(dependency runs.Item) (Workspace, error) {
-	library := Workspace{Name: dependency.Package, Dir: ".", Cache: w.Cache, Sandbox: w.Sandbox, Progress: w.Progress}
+	library := Workspace{Name: dependency.Package, Dir: ".", Cache: w.Cache, Toolchains: w.Toolchains, Sandbox: w.Sandbox, Progress: w.Progress}
 	library.CacheKey = fmt.Sprintf("library-%.8x", sha256.Sum256([]byte(dependency.Package)))
 	var err error
 	if library.Scratch, err = folder.New(w.Scratch); err == nil {

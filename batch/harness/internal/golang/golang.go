@@ -31,7 +31,7 @@ func (Adapter) Ecosystem() string { return "go" }
 func (Adapter) Database() string { return "Go" }
 
 // Check implements adapter.Adapter.
-func (Adapter) Check(ctx context.Context) (string, error) {
+func (Adapter) Check(ctx context.Context, _ []string) (string, error) {
 	toolchain, err := gotool.Find(ctx)
 	return toolchain.String(), err
 }

@@ -84,8 +84,15 @@ func (p *Project) Resolve(ctx context.Context) (inventory adapter.Inventory, err
 	if inventory, err = p.resolveTested(ctx); err != nil {
 		return inventory, err
 	}
-	read := func(file string) bool { return slices.Contains(inventory.Read, file) }
+	read := func(file string) bool {
+		return slices.ContainsFunc(inventory.Files, func(f runs.DependencyFile) bool { return f.Path == file })
+	}
 	p.locks, p.unlocked = slices.DeleteFunc(p.locks, read), slices.DeleteFunc(p.unlocked, read)
+	for _, file := range inventory.Files {
+		if file.Read != runs.ReadWhole {
+			inventory.Gaps = append(inventory.Gaps, runs.Gap{Subject: file.Path, Reason: file.Cause})
+		}
+	}
 	var items []runs.Item
 	for _, file := range p.locks {
 		listed, err := advisory.ReadLockFile(ctx, p.source, file)

@@ -40,7 +40,7 @@ func (p *Project) resolveTested(ctx context.Context) (adapter.Inventory, error) 
 				tested.own = append(tested.own, item.PURL)
 			}
 		}
-		resolvers, all.Items, all.Read = append(resolvers, one.Resolver), append(all.Items, one.Items...), append(all.Read, one.Read...)
+		resolvers, all.Items, all.Files = append(resolvers, one.Resolver), append(all.Items, one.Items...), append(all.Files, one.Files...)
 		all.Gaps, all.Untested, all.Omitted = append(all.Gaps, one.Gaps...), append(all.Untested, one.Untested...), append(all.Omitted, one.Omitted...)
 		maps.Copy(all.Edges, one.Edges)
 	}

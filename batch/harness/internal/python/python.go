@@ -25,7 +25,7 @@ func (Adapter) Ecosystem() string { return "python" }
 func (Adapter) Database() string { return database }
 
 // Check implements adapter.Adapter.
-func (Adapter) Check(ctx context.Context) (string, error) {
+func (Adapter) Check(ctx context.Context, _ []string) (string, error) {
 	interpreter, err := pytool.Find(ctx, pytool.Names()[0])
 	return interpreter.String(), err
 }

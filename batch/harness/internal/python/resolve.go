@@ -120,7 +120,9 @@ func (own *ownPackage) resolve(ctx context.Context, usual pytool.Interpreter, in
 		own.resolved = pinned(m)
 		return fmt.Errorf("its requirements do not resolve: %w", err)
 	}
-	inventory.Read = append(inventory.Read, m.Files...)
+	for _, file := range m.Files {
+		inventory.Files = append(inventory.Files, adapter.Whole(file, 0))
+	}
 	own.environment, err = own.workshop.Install(ctx, own.resolved)
 	return err
 }
