@@ -31,6 +31,7 @@ func Load(dir string) (*Run, error) {
 		if info, err := os.Lstat(sibling); err == nil && info.IsDir() {
 			if source := examine(sibling, loadAlone); source.Carried == nil {
 				run.Source = source
+				run.loadCaughtUp()
 			}
 		}
 	}

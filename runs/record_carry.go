@@ -1,6 +1,9 @@
 package runs
 
-import "time"
+import (
+	"path"
+	"time"
+)
 
 // Carried is carried.json: the earlier run whose test evidence a quiet night relies on.
 type Carried struct {
@@ -18,6 +21,8 @@ type Pruned struct {
 	Bytes     int               `json:"bytes"`
 	Goals     []Goal            `json:"goals"`
 	Figures   Figures           `json:"figures"`
+	// Rules is the edition of the goals' rules that gave Goals. The first wrote none.
+	Rules int `json:"goal_rules,omitempty"`
 }
 
 // Figures are the headline counts that rest on the removed files.
@@ -52,8 +57,29 @@ func (r *Run) Tested() *Run {
 
 // Cite returns the path, from this run's folder, of a file of Tested.
 func (r *Run) Cite(file string) string {
-	if r.Source != nil {
+	if r.Source != nil && (!caughtUp(file) || !r.Has(file)) {
 		return "../" + r.Carried.Folder + "/" + file
 	}
 	return file
+}
+
+// caughtUp selects the files that a quiet night writes anew for a package whose deferred attempts it goes on with.
+func caughtUp(file string) bool {
+	return path.Base(file) == ProofsFile.Name || path.Base(file) == VEXFile.Name
+}
+
+// loadCaughtUp puts those files in the place of the carried run's.
+func (r *Run) loadCaughtUp() {
+	folder, err := OpenFolder(r.Dir)
+	if err != nil {
+		r.Damage = append(r.Damage, Problem{File: ".", Detail: cause(err).Error()})
+		return
+	}
+	defer folder.Close()
+	l := loader{folder: folder, run: r}
+	for _, p := range r.Source.Packages {
+		if proofs := decode[Proofs](l, p.Path(ProofsFile)); proofs != nil {
+			p.Proofs, p.VEX = proofs, decode[VEX](l, p.Path(VEXFile))
+		}
+	}
 }

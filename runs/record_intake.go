@@ -116,7 +116,9 @@ type Lookup struct {
 	Digest     string     `json:"database_digest,omitempty"`
 	Advisories []Advisory `json:"advisories"`
 	Base       *Lookup    `json:"at_base,omitempty"`
-	Gaps       []Gap      `json:"gaps,omitempty"` // ecosystems whose lookup failed, while another's did not
+	// LeftEarlier are advisories that an earlier commit left behind, and whose attempts were deferred.
+	LeftEarlier []Advisory `json:"left_earlier,omitempty"`
+	Gaps        []Gap      `json:"gaps,omitempty"` // ecosystems whose lookup failed, while another's did not
 }
 
 // An Advisory is one issue in one version of a package, with its aliases merged.

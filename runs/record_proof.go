@@ -8,12 +8,26 @@ import (
 // Proofs is the attempts on the advisories of one package.
 type Proofs struct {
 	Attempts []Attempt `json:"attempts"`
+	// Deferred are the advisories that have no attempt yet, for lack of time.
+	Deferred []Deferral `json:"deferred,omitempty"`
+	// CaughtUp, on a quiet night, names the advisories whose attempts are not from an earlier night.
+	CaughtUp []string `json:"caught_up,omitempty"`
+}
+
+// A Deferral is an attempt that is left for a later night.
+type Deferral struct {
+	Advisory string `json:"advisory"`
+	Reason   string `json:"reason"`
+	// Overruns counts the nights on which it had most of the budget, and did not end.
+	Overruns int `json:"overruns,omitempty"`
 }
 
 // Outcomes of an Attempt.
 const (
 	Proved    = "proved"
 	NotProved = "not proved"
+	// LikelySign is also the verdict of the test, which would be a proof if it could not as well be another fix's.
+	LikelySign = "likely sign"
 )
 
 // An Attempt is one try at proving an advisory: at a test that fails on the
@@ -32,10 +46,14 @@ type Attempt struct {
 	Patch    string   `json:"fix_patch_sha256,omitempty"`
 	Reverted []string `json:"reverted,omitempty"` // what the revert check put back
 	Borrowed []string `json:"borrowed,omitempty"` // constants and types of the fixed version that its tests needed on the vulnerable one
+	// Rivals are the other advisories that the fixed version has left behind. They are looked up only for a test that might be cited.
+	Rivals []Advisory `json:"other_fixes,omitempty"`
 	// Tests leaves out those that pass on both versions, which Unchanged counts.
 	Tests     []ProofTest `json:"tests,omitempty"`
 	Unchanged int         `json:"pass_on_both"`
 
+	// Key is the digest of what was asked. A later run that asks the same takes the attempt over.
+	Key string `json:"key,omitempty"`
 	// These are of the run that did the work, which may be of another repository.
 	RunID   string         `json:"run_id,omitempty"`
 	Seed    string         `json:"seed,omitempty"`
@@ -56,6 +74,7 @@ type ProofTest struct {
 	Outcomes   ProofOutcomes `json:"outcomes"`
 	Failure    string        `json:"failure,omitempty"` // how it fails on the vulnerable version
 	Tie        string        `json:"tie,omitempty"`     // what connects it with the advisory
+	Rival      string        `json:"rival,omitempty"`   // another advisory that it could be about, and why
 	Verdict    string        `json:"verdict"`
 }
 
@@ -81,6 +100,22 @@ func (p *Package) Attempt(advisory string) *Attempt {
 		}
 	}
 	return nil
+}
+
+// Deferral returns why an advisory has no attempt yet, or nil.
+func (p *Package) Deferral(advisory string) *Deferral {
+	if p.Proofs != nil {
+		if i := slices.IndexFunc(p.Proofs.Deferred, func(d Deferral) bool { return d.Advisory == advisory }); i >= 0 {
+			return &p.Proofs.Deferred[i]
+		}
+	}
+	return nil
+}
+
+// NeedsAttempt is false for an advisory of the standard library, one that is cleared, and one of a dependency that no production code imports.
+func (p *Package) NeedsAttempt(exposure Exposure) bool {
+	unimported := p.Reachable == NotReachable && exposure.Status != VEXAffected
+	return p.Package != StandardLibrary && exposure.Status != VEXNotAffected && !unimported
 }
 
 // Drafts returns the package's exposures as they stand after the attempts. Only here does one become fixed.

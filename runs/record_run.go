@@ -54,6 +54,14 @@ type Record struct {
 	Timings        []Timing          `json:"timings,omitempty"`
 	// Installed gives, for each language of the commit, the toolchains that the machine had.
 	Installed map[string]string `json:"installed,omitempty"`
+	// Stopped lists the work for which the deadline left no time. With any, the run's results are partial.
+	Stopped []Undone `json:"stopped,omitempty"`
+}
+
+// Undone is a part of the work that was not finished in time. Nothing of it is in the results.
+type Undone struct {
+	Gap
+	Folder string `json:"folder"` // of the package that it belongs to
 }
 
 // Args are the settings that decide a run's result.

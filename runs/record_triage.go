@@ -67,6 +67,7 @@ const (
 	ReasonUnrepeatable = "not-repeatable"
 	ReasonSideEffects  = "has-side-effects"
 	ReasonNeedsNetwork = "needs-network"
+	ReasonOutOfTime    = "out-of-time"
 )
 
 // Accounting puts every behaviour of one package in exactly one state.

@@ -69,6 +69,7 @@ type Declaration struct {
 	Keyword                   string // what it needs before it to stand alone
 	Digest                    string // the same whatever its comments and layout
 	Imports                   string // the import path, for an import
+	Unused                    string // what must stand in an import's place once nothing uses it, if the language minds
 	// A public declaration breaks callers when it loses a promise or gains a demand.
 	Public            bool
 	Promises, Demands []string

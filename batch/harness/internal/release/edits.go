@@ -2,7 +2,9 @@ package release
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +48,28 @@ func (d *Diff) Revert(pieces []*Piece) Edits {
 		s[p.File] = append(s[p.File], splice{p.Start, p.End, text})
 		s.add(p.File, append(needed, p.Was), apart, d.older, d.Pieces)
 	}
+	for _, p := range d.strandedImports(pieces, slices.Collect(maps.Keys(restored))) {
+		s[p.File] = append(s[p.File], splice{p.Start, p.End, p.Unused})
+	}
 	return s.apply(d.New)
+}
+
+// strandedImports returns the imports that only the newer text of some reverted pieces uses.
+func (d *Diff) strandedImports(reverted, restored []*Piece) []*Piece {
+	return where(where(d.Pieces, func(p *Piece) bool { return p.Unused != "" }), func(imported *Piece) bool {
+		use := regexp.MustCompile(`\b` + regexp.QuoteMeta(imported.Name) + `\.\pL`)
+		uses := func(p *Piece) bool { return use.MatchString(p.Text) }
+		inFile := func(p *Piece) bool { return p.File == imported.File && p.Kind != adapter.KindImport }
+		if !slices.ContainsFunc(where(reverted, inFile), uses) || slices.ContainsFunc(restored, uses) {
+			return false
+		}
+		return !slices.ContainsFunc(where(d.Pieces, inFile), func(p *Piece) bool {
+			if slices.Contains(reverted, p) {
+				p = p.Was
+			}
+			return uses(p)
+		})
+	})
 }
 
 // Borrow returns the edits that give the older release the new constants, variables and types that some tests

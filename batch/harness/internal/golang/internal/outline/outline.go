@@ -130,7 +130,8 @@ func (r *reader) spec(group *ast.GenDecl, spec ast.Spec) {
 	case *ast.ImportSpec:
 		imported, _ := strconv.Unquote(spec.Path.Value) // it has parsed
 		name := strings.TrimPrefix(path.Base(pathTrimmings.ReplaceAllString(imported, "")), "go-")
-		add(cmp.Or(spec.Name, ast.NewIdent(name)).Name, adapter.KindImport).Imports = imported
+		d := add(cmp.Or(spec.Name, ast.NewIdent(name)).Name, adapter.KindImport)
+		d.Imports, d.Unused = imported, "_ "+spec.Path.Value
 	case *ast.ValueSpec:
 		add(spec.Names[0].Name, adapter.KindData)
 	case *ast.TypeSpec:
