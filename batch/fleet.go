@@ -44,6 +44,7 @@ type Fleet struct {
 	Overlay      string                   `yaml:"overlay,omitempty"`
 	ReofferAfter Duration                 `yaml:"reoffer_after,omitempty"`
 	Toolchains   []string                 `yaml:"toolchains,omitempty"`
+	OSVMaxAge    *Duration                `yaml:"osv_max_age,omitempty"`
 	dir          string
 }
 

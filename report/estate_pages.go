@@ -122,8 +122,11 @@ func (e Estate) Badge() Span {
 	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals)-with(runs.NotApplicable)), Tone: Good}
 	if with(runs.NotMet) > 0 {
 		badge.Tone = Bad
-	} else if with(runs.NotMeasured) > 0 {
+	} else if with(runs.NotMeasured) > 0 || !run.lookedUpAll() || run.Summary.Exposure.OldData != "" {
 		badge.Tone = Unknown
+	}
+	if run.Summary.Exposure.Partial {
+		badge.Text += ", partial"
 	}
 	return badge
 }

@@ -104,10 +104,12 @@ func coverageDelta(packages ...*runs.Package) string {
 type Exposure struct {
 	// Known is false when there was no successful lookup; the counts then mean nothing.
 	Known bool
-	// Partial means that part of the dependency graph did not resolve, so there may be more.
+	// Partial means that some dependencies were not read or not looked up, so there may be more.
 	Partial  bool
 	Open     int
 	Affected int // those whose named symbols the repository's code uses
+	// OldData is the date of the advisory data, if that was too old to rely on.
+	OldData string `json:",omitempty"`
 }
 
 func exposureOf(run *runs.Run) Exposure {
@@ -115,7 +117,7 @@ func exposureOf(run *runs.Run) Exposure {
 	if run.Lookup == nil || run.Lookup.Status != runs.Pass || tested.Worklist == nil {
 		return Exposure{}
 	}
-	e := Exposure{Known: true, Partial: len(tested.Worklist.Gaps)+len(run.Lookup.Gaps) > 0, Open: len(run.Lookup.Advisories)}
+	e := Exposure{Known: true, Partial: len(inventoryGaps(run)) > 0, Open: len(run.Lookup.Advisories), OldData: oldestData(run.Lookup)}
 	for _, p := range tested.Packages {
 		if p.Exposures != nil {
 			e.Affected += count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected })
@@ -135,6 +137,18 @@ func (e Exposure) String() string {
 		return "no open advisories"
 	}
 	return Count(e.Open, "open advisory")
+}
+
+// qualified is the count with all that makes it uncertain.
+func (e Exposure) qualified() string {
+	text := e.String()
+	if e.Partial {
+		text += " (partial)"
+	}
+	if e.OldData != "" {
+		text += " by data of " + e.OldData
+	}
+	return text
 }
 
 // A Summary is a run's headline figures.
@@ -178,9 +192,9 @@ func Summarize(run *runs.Run) Summary {
 
 // String is the summary in one line, for a log.
 func (s Summary) String() string {
-	text := s.Exposure.String() + ", "
+	text := s.Exposure.qualified() + ", "
 	if s.Carried {
-		text = s.Exposure.String() + "; carried forward: "
+		text = s.Exposure.qualified() + "; carried forward: "
 	}
 	text += Count(s.Offered, "test") + " offered"
 	if s.Strength.Score() != "" {
@@ -207,7 +221,16 @@ func Warnings(run *runs.Run) []string {
 	if run.Lookup != nil && run.Lookup.Status != runs.Pass {
 		warnings = append(warnings, "advisories are unknown: "+run.Lookup.Error)
 	}
-	for _, gap := range gapsOf(run.Tested()) {
+	for _, d := range cmp.Or(run.Lookup, &runs.Lookup{}).Databases {
+		if d.Old {
+			warnings = append(warnings, "the advisory data for "+dataDate(d)+", which is old; run `fleetproof db update`")
+		}
+	}
+	gaps := gapsOf(run.Tested())
+	if run.Carried != nil && run.Lookup != nil {
+		gaps = append(slices.DeleteFunc(gaps, func(gap citedGap) bool { return gap.file == runs.LookupFile }), citeGaps(run.Lookup.Gaps, runs.LookupFile)...)
+	}
+	for _, gap := range gaps {
 		warnings = append(warnings, "left out "+gap.Subject+": "+firstLine(gap.Reason))
 	}
 	return warnings

@@ -96,11 +96,11 @@ func (e Estate) noteRegression(h history, s *Standing) {
 func (v View) stale(d Digest) bool { return v.Now.Sub(d.Started) > v.StandsFor }
 
 func exposureSpan(e Exposure) Span {
-	span := Span{Text: e.String(), Tone: Neutral}
+	span := Span{Text: e.qualified(), Tone: Neutral}
 	switch {
 	case e.Affected > 0:
 		span.Tone = Bad
-	case !e.Known || e.Partial:
+	case !e.Known || e.Partial || e.OldData != "":
 		span.Tone = Unknown
 	case e.Open == 0:
 		span.Tone = Good
@@ -122,12 +122,16 @@ func (v View) attention(d Digest) (int, Line) {
 		return 6, line(label("failed", Bad), " ", d.Problem)
 	case s.Status != runs.Finished:
 		return 5, line(label("incomplete", Unknown), " The latest run did not finish.")
-	case !s.Exposure.Known || s.Exposure.Partial:
-		return 3, line(label("unknown", Unknown), " Not all of its advisories could be looked up.")
+	case !s.Exposure.Known:
+		return 3, line(label("unknown", Unknown), " Its advisories could not be looked up.")
+	case s.Exposure.Partial:
+		return 3, line(label("partial", Unknown), " Some of its dependencies were not read or not looked up.")
 	case s.Changes > 0:
 		return 3, line(label("changed", Unknown), " New commits made ", Count(s.Changes, "change"), " of behaviour.")
 	case s.Defects > 0:
 		return 2, line(label("defect", Bad), " Generated inputs showed ", Count(s.Defects, "possible defect"), ".")
+	case s.Exposure.OldData != "":
+		return 1, line(label("old data", Unknown), " Its advisories were looked up in data of ", s.Exposure.OldData, ".")
 	case s.Gaps > 0:
 		return 1, line(label("partial", Unknown), " The run left out ", Count(s.Gaps, "part"), " of it.")
 	}

@@ -24,6 +24,7 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 	if run.Carried == nil && run.Pruned == nil {
 		addWork(&d, run)
 	} else {
+		d.add("dependencies", "Dependencies", inventoryBlocks(run)...)
 		d.add("advisories", "Advisories", advisoryBlocks(run)...)
 	}
 	d.add("goals", "Goals", goalTable(assessment, run.Recorded))
@@ -42,6 +43,7 @@ func addWork(d *Document, run *runs.Run) {
 		leftOut = append(leftOut, exclusions("Entries of the commit that were not read", run.Worklist.Omitted))
 	}
 	d.add("gaps", "What was left out", leftOut...)
+	d.add("dependencies", "Dependencies", inventoryBlocks(run)...)
 	d.add("advisories", "Advisories", advisoryBlocks(run)...)
 	d.add("pipeline", "Pipeline", pipelineBlocks(run)...)
 	for i, p := range run.Packages {
@@ -80,7 +82,10 @@ func Outcome(run *runs.Run) Line {
 	case s.Status == runs.Incomplete:
 		outcome = line(Span{Text: "Incomplete.", Tone: Unknown}, " The run was stopped, or is still going. ")
 	}
-	outcome = append(outcome, exposureSentence(run, s.Exposure)...)
+	outcome = line(outcome, exposureSentence(run, s.Exposure), partialSentence(run))
+	if s.Exposure.OldData != "" {
+		outcome = line(outcome, " ", Span{Text: "The advisory data is old.", Tone: Unknown}, " It has nothing after ", s.Exposure.OldData, ".")
+	}
 	for p, draft := range leftBehind(run) {
 		if draft.Status == runs.VEXFixed {
 			outcome = line(outcome, " A test proves that the upgrade of ", code(p.Package), " fixes ", link(draft.ID, p.Path(runs.ProofsFile)), ".")
@@ -104,7 +109,7 @@ func exposureSentence(run *runs.Run, e Exposure) Line {
 	case !e.Known:
 		return line("Advisories are unknown: no lookup is recorded.")
 	case e.Partial && e.Open == 0:
-		return line("Advisories are unknown, because part of ", link("the dependency graph", run.Cite(runs.WorklistFile)), " could not be looked up.")
+		return line("Advisories are unknown: the part of ", link("the dependency graph", run.Cite(runs.WorklistFile)), " that could be looked up has none.")
 	case e.Affected > 0:
 		return line("The repository has ", link(e.String(), runs.LookupFile), ", and its code uses symbols named in ", e.Affected, ".")
 	}

@@ -27,7 +27,7 @@ func advisoryBlocks(run *runs.Run) []Block {
 	if len(rows) == 0 {
 		return nil
 	}
-	return []Block{paragraph("Looked up in ", link(run.Lookup.Source, runs.LookupFile), "."), table(rows, advisoryHead...)}
+	return []Block{table(rows, advisoryHead...)}
 }
 
 // leftBehind yields the advisories that applied at the run's base, and do not at its head.
@@ -63,7 +63,7 @@ func proofCell(p *runs.Package, exposure runs.Exposure) Line {
 // exposureTo returns a nil package for an advisory that was out of the run's scope.
 func exposureTo(run *runs.Run, advisory runs.Advisory) (*runs.Package, runs.Exposure) {
 	for _, p := range run.Tested().Packages {
-		if p.Exposures != nil && p.Package == advisory.Package && p.Version == advisory.Version {
+		if p.Exposures != nil && advisory.About(p.Item, p.Version) {
 			for _, exposure := range p.Exposures.Advisories {
 				if exposure.ID == advisory.ID {
 					return p, exposure

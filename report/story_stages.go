@@ -85,7 +85,7 @@ func didIntake(run *runs.Run) Line {
 	if run.Worklist == nil {
 		return nil
 	}
-	return line("Listed ", link(Count(len(run.Worklist.Items), "package"), runs.WorklistFile), "; ", exposureOf(run), ".")
+	return line("Listed ", link(Count(len(run.Worklist.Items), "package"), runs.WorklistFile), "; ", exposureOf(run).qualified(), ".")
 }
 
 func eachPackage(did func(*runs.Package) Line) func(*runs.Run) Line {

@@ -58,7 +58,7 @@ func (d *Day) add(run *Digest) {
 		run = &Digest{Verdicts: make([]runs.Verdict, len(goals))}
 	}
 	d.Open, d.Affected = d.Open+run.Summary.Exposure.Open, d.Affected+run.Summary.Exposure.Affected
-	if !run.lookedUpAll() {
+	if e := run.Summary.Exposure; !run.lookedUpAll() || e.Open == 0 && e.OldData != "" {
 		d.AdvisoriesUnknown++
 	} else if run.Summary.Exposure.Open > 0 {
 		d.exposed++

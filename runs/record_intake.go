@@ -96,6 +96,8 @@ type Item struct {
 	OnlyListed bool `json:"only_listed,omitempty"`
 	// VersionFrom says where the version comes from, if no file lists it, as for a standard library.
 	VersionFrom string `json:"version_from,omitempty"`
+	// Unreleased marks a copy from outside the ecosystem's registry, which may only share its name with the package there.
+	Unreleased bool `json:"unreleased,omitempty"`
 	// Dir is where first-party code lies in the repository. It is empty for a package that is only listed, such as a workspace's member.
 	Dir string `json:"dir,omitempty"`
 	// Folder is set for a package in scope, and is where its records lie within each stage.
@@ -119,6 +121,15 @@ type Lookup struct {
 	// LeftEarlier are advisories that an earlier commit left behind, and whose attempts were deferred.
 	LeftEarlier []Advisory `json:"left_earlier,omitempty"`
 	Gaps        []Gap      `json:"gaps,omitempty"` // ecosystems whose lookup failed, while another's did not
+	// Databases are the offline ones that answered. The service's data is as of the run.
+	Databases []Database `json:"databases,omitempty"`
+}
+
+// A Database is one ecosystem's offline advisories.
+type Database struct {
+	Ecosystem string    `json:"ecosystem"`
+	Newest    time.Time `json:"newest,omitzero"` // the last change to any of its records
+	Old       bool      `json:"old,omitempty"`   // at the time of the lookup, by the age that the fleet allows
 }
 
 // An Advisory is one issue in one version of a package, with its aliases merged.
@@ -135,6 +146,11 @@ type Advisory struct {
 	References    []string         `json:"references,omitempty"` // addresses of its reports
 	FixReferences []string         `json:"fix_references,omitempty"`
 	Malicious     bool             `json:"malicious,omitempty"` // the release itself is reported as an attack
+}
+
+// About reports whether the advisory was found for a version of an item. Two ecosystems can have packages of one name.
+func (a Advisory) About(item Item, version string) bool {
+	return a.Package == item.Package && a.Version == version && (a.Ecosystem == "" || a.Ecosystem == item.Ecosystem)
 }
 
 // An AdvisoryImport is code that an advisory names.

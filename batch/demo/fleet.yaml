@@ -14,3 +14,5 @@ site: site
 site_evidence: all
 # Only a few advisories, so that the demo needs no advisory service.
 osv_db: osv
+# The sample advisories never change, so their age should not warn.
+osv_max_age: 0

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -46,6 +47,8 @@ type Config struct {
 	Model        Model
 	// Toolchains are Go and Python programs, or folders that have them in bin, beside those that the machine's own tools know.
 	Toolchains []string
+	// OSVMaxAge is how old offline advisory data may be before it warns: 14 days, or for ever if it is zero.
+	OSVMaxAge *time.Duration
 
 	development bool // SigningKey is the default one
 }

@@ -13,10 +13,14 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/inventory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/intake"
 	"github.com/fleetproof/fleetproof/runs"
 )
+
+// A dependency file that no adapter accounts for goes to the first of these that knows its name.
+var listers = []adapter.Lister{lockfile.Lister{}}
 
 // CheckSource returns the error that would fail a run at its start, without leaving a run folder.
 func (h *Harness) CheckSource(ctx context.Context, request Request) error {
@@ -73,7 +77,7 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	if info, err := os.Stat(filepath.Join(workspace.Source, workspace.Dir)); err != nil || !info.IsDir() {
 		return fmt.Errorf("the commit has no folder %s", workspace.Dir)
 	}
-	project, err := openProject(ctx, workspace)
+	project, err := openProject(ctx, workspace, omitted)
 	if err != nil {
 		return err
 	}
@@ -87,7 +91,7 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 		}
 	}
 	env.Source, env.Run.Record = os.DirFS(workspace.Source), r.record
-	r.record.Installed = r.installed(ctx, project.Languages())
+	r.record.Installed = r.installed(ctx, project.AllLanguages())
 	err = intake.Run(ctx, env, r.lookUp, omitted)
 	maps.Copy(r.record.Tools, env.Project.Tools()) // resolving chooses the toolchains
 	env.Run.Record = r.record
@@ -127,7 +131,8 @@ func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage
 	if err := os.MkdirAll(workspace.Source, 0o755); err != nil {
 		return nil, err
 	}
-	if _, err := r.repository.Export(ctx, r.record.Base, workspace.Source); err != nil {
+	omitted, err := r.repository.Export(ctx, r.record.Base, workspace.Source)
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(filepath.Join(workspace.Source, workspace.Dir), 0o755); err != nil { // the folder may be new
@@ -137,7 +142,7 @@ func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage
 	if err != nil {
 		return nil, err
 	}
-	project, err := openProject(ctx, workspace)
+	project, err := openProject(ctx, workspace, omitted)
 	if project == nil {
 		return &stage.Base{Changed: changed}, err
 	}
@@ -145,7 +150,7 @@ func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage
 }
 
 // openProject returns nil for a commit with nothing that can be read.
-func openProject(ctx context.Context, workspace adapter.Workspace) (*inventory.Project, error) {
+func openProject(ctx context.Context, workspace adapter.Workspace, omitted []runs.Exclusion) (*inventory.Project, error) {
 	var tested []*inventory.Tested
 	for _, a := range adapters {
 		if project, err := a.Open(ctx, workspace); err != nil {
@@ -154,7 +159,7 @@ func openProject(ctx context.Context, workspace adapter.Workspace) (*inventory.P
 			tested = append(tested, &inventory.Tested{Adapter: a, Project: project})
 		}
 	}
-	return inventory.Around(tested, workspace)
+	return inventory.Around(tested, listers, workspace, omitted)
 }
 
 func (r *run) lookUp(ctx context.Context, worklist *runs.Worklist) runs.Lookup {
@@ -163,6 +168,7 @@ func (r *run) lookUp(ctx context.Context, worklist *runs.Worklist) runs.Lookup {
 		return runs.Lookup{Status: runs.Pass, Source: "no database, since there are no dependencies", Advisories: []runs.Advisory{}}
 	}
 	lookup := r.advisories.Lookup(ctx, items)
+	r.config.markOld(lookup.Databases)
 	lookup.Error, lookup.Gaps = r.env.Redact(lookup.Error), r.env.RedactGaps(lookup.Gaps)
 	return lookup
 }

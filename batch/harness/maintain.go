@@ -1,11 +1,10 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
+	"strings"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
@@ -20,6 +19,8 @@ type Diagnosis struct {
 	Name   string `json:"name"`
 	OK     bool   `json:"ok"`
 	Detail string `json:"detail"`
+	// Warning is something to see to, though runs work.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Diagnose tries everything that a run needs, and carries on past a failure.
@@ -35,8 +36,9 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 	version, err := checkout.GitVersion(ctx)
 	note("git", version, err)
 	all = append(all, tryToolchains(ctx, config.Toolchains)...)
-	detail, err := tryAdvisories(ctx, config.OSVDatabase)
-	note("advisories", detail, err)
+	advisories, err := tryAdvisories(ctx, config)
+	note("advisories", advisories.Detail, err)
+	all[len(all)-1].Warning = advisories.Warning
 	if config, err = config.withDefaults(); !note("cache", config.Cache, err) {
 		return all
 	}
@@ -45,7 +47,8 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 		note("model", config.Model.Settings.ID+" answers", h.tryModel(ctx))
 	}
 	h.signer, _, err = config.openKeys()
-	if detail = config.SigningKey + "; give readers " + config.publicKey(); config.Keyless != (evidence.Keyless{}) {
+	detail := config.SigningKey + "; give readers " + config.publicKey()
+	if config.Keyless != (evidence.Keyless{}) {
 		detail = "none: signing is keyless, and its services were not tried"
 	}
 	signs := note("signing key", detail, err)
@@ -75,44 +78,28 @@ func tryToolchains(ctx context.Context, listed []string) []Diagnosis {
 	return all
 }
 
-func tryAdvisories(ctx context.Context, dir string) (string, error) {
-	source, err := advisory.Open(dir, databases())
+// tryAdvisories also warns of old data, which does not keep a run from working.
+func tryAdvisories(ctx context.Context, config Config) (d Diagnosis, err error) {
+	source, err := advisory.Open(config.OSVDatabase, databases())
 	if err != nil {
-		return "", err
+		return d, err
 	}
-	ecosystem := databases()[0]
-	if present := advisory.Present(dir); dir != "" && !slices.Contains(present, ecosystem) {
-		ecosystem = present[0]
+	present, err := source.Databases()
+	if err != nil {
+		return d, err
 	}
-	lookup := source.Lookup(ctx, []runs.Item{{Package: runs.StandardLibrary, Version: "1.22.0", Ecosystem: ecosystem}})
+	lookup := source.Lookup(ctx, []runs.Item{{Package: runs.StandardLibrary, Version: "1.22.0", Ecosystem: append(present, runs.Database{Ecosystem: databases()[0]})[0].Ecosystem}})
 	if lookup.Status != runs.Pass {
-		return "", fmt.Errorf("a lookup failed: %s", lookup.Error)
+		return d, fmt.Errorf("a lookup failed: %s", lookup.Error)
 	}
-	return lookup.Source, nil
-}
-
-// UpdateAdvisories downloads the offline databases from a mirror, or from OSV
-// if from is empty: those named, or else the adapters' and any that are there.
-// It returns their folder and how many records they hold.
-func UpdateAdvisories(ctx context.Context, config Config, from string, ecosystems []string) (dir string, records int, err error) {
-	if dir = config.OSVDatabase; dir == "" {
-		if config, err = config.withDefaults(); err != nil {
-			return "", 0, err
-		}
-		dir = filepath.Join(config.Cache, "osv")
+	var dates []string
+	for _, database := range present {
+		dates = append(dates, database.Ecosystem+" of "+database.Newest.Format(time.DateOnly))
 	}
-	if len(ecosystems) == 0 {
-		ecosystems = slices.Concat(databases(), advisory.Present(dir))
+	if d.Detail = lookup.Source; len(dates) > 0 {
+		d.Detail = "offline data for " + strings.Join(dates, ", ")
 	}
-	for _, ecosystem := range slices.Compact(slices.Sorted(slices.Values(ecosystems))) {
-		if filepath.Base(ecosystem) != ecosystem || !filepath.IsLocal(ecosystem) {
-			return "", 0, fmt.Errorf("%q is not the name of an ecosystem, such as npm or crates.io", ecosystem)
-		}
-		n, err := advisory.Update(ctx, cmp.Or(from, advisory.PublicDatabases), dir, ecosystem)
-		if err != nil {
-			return "", 0, fmt.Errorf("updating the %s advisories: %w", ecosystem, err)
-		}
-		records += n
-	}
-	return dir, records, nil
+	config.markOld(present)
+	d.Warning = strings.Join(report.Warnings(&runs.Run{Lookup: &runs.Lookup{Status: runs.Pass, Databases: present}}), "; ")
+	return d, nil
 }

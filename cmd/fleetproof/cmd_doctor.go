@@ -28,6 +28,9 @@ func doctor(c *cli.Context) error {
 	} else {
 		for _, d := range diagnoses {
 			fmt.Fprintf(c.App.Writer, "%-8s %-12s %s\n", map[bool]string{true: "ok", false: "PROBLEM"}[d.OK], d.Name, d.Detail)
+			if d.Warning != "" {
+				fmt.Fprintf(c.App.Writer, "%-8s %-12s %s\n", "WARNING", d.Name, d.Warning)
+			}
 		}
 	}
 	if slices.ContainsFunc(diagnoses, func(d harness.Diagnosis) bool { return !d.OK }) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -132,7 +133,7 @@ func configOf(c *cli.Context, fleet *batch.Fleet) harness.Config {
 		Runs: cmp.Or(c.String("runs"), fleet.Runs, defaultRuns), OSVDatabase: cmp.Or(c.String("osv-db"), fleet.OSVDatabase),
 		Sandbox: cmp.Or(c.String("sandbox"), fleet.Sandbox), SandboxImage: cmp.Or(c.String("sandbox-image"), fleet.SandboxImage),
 		Fixes: cmp.Or(c.String("fixes"), fleet.Fixes), Cache: c.String("cache"), SigningKey: cmp.Or(c.String("signing-key"), fleet.SigningKey),
-		TrustedKeys: append(c.StringSlice("key"), fleet.TrustedKeys...), Toolchains: fleet.Toolchains,
+		TrustedKeys: append(c.StringSlice("key"), fleet.TrustedKeys...), Toolchains: fleet.Toolchains, OSVMaxAge: (*time.Duration)(fleet.OSVMaxAge),
 	}
 }
 

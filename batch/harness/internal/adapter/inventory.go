@@ -6,6 +6,9 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
+// Repository is the key in Inventory.Edges for what a project requires that is no item itself, such as the root of a workspace.
+const Repository = "repository"
+
 // Inventory is the resolved dependency graph, first-party packages included.
 type Inventory struct {
 	Resolver string

@@ -24,6 +24,9 @@ func Merge(items []runs.Item) []runs.Item {
 		}
 		kept := &merged[last]
 		kept.Reachable, kept.Scope = higher(certainty, kept.Reachable, item.Reachable), higher(scopes, kept.Scope, item.Scope)
+		if kept.Unreleased && !item.Unreleased {
+			kept.Unreleased, kept.VersionFrom = false, item.VersionFrom
+		}
 		if kept.Depth == runs.DepthUnknown {
 			kept.Depth = item.Depth
 		}

@@ -6,7 +6,6 @@ package advisory
 
 import (
 	"archive/zip"
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -16,12 +15,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/ossf/osv-schema/bindings/go/osvschema"
-	"google.golang.org/protobuf/encoding/protojson"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/runs"
 )
 
 // DatabaseFile returns where osv-scanner expects an ecosystem's zip under dir.
@@ -36,6 +32,7 @@ type database struct {
 	info    fs.FileInfo
 	digest  string
 	records int
+	newest  time.Time
 	about   map[string][]*zip.File
 }
 
@@ -77,12 +74,17 @@ func (d *database) add(entry *zip.File) error {
 		return err
 	}
 	var record struct {
+		Modified time.Time
 		Affected []struct{ Package struct{ Name string } }
 	}
 	if err := json.Unmarshal(content, &record); err != nil {
 		return err
 	}
 	d.records++
+	// One record from the future must not keep a database young for ever.
+	if record.Modified.After(d.newest) && time.Until(record.Modified) < 24*time.Hour {
+		d.newest = record.Modified
+	}
 	for _, affected := range record.Affected {
 		key := adapter.Canonical(affected.Package.Name)
 		d.about[key] = append(d.about[key], entry)
@@ -97,38 +99,6 @@ func read(entry *zip.File) ([]byte, error) {
 	}
 	defer reader.Close()
 	return io.ReadAll(reader)
-}
-
-// excerpt returns a database of the records about some packages.
-func (d *database) excerpt(items []runs.Item) ([]byte, error) {
-	var zipped bytes.Buffer
-	archive := zip.NewWriter(&zipped)
-	taken := map[*zip.File]bool{}
-	for _, item := range items {
-		for _, entry := range d.about[adapter.Canonical(item.Package)] {
-			if taken[entry] {
-				continue
-			}
-			taken[entry] = true
-			content, err := read(entry)
-			if err != nil {
-				return nil, fmt.Errorf("the advisory database changed after it was checked: %w", err)
-			}
-			// osv-scanner would pass over such a record in silence. It spoils only the lookups that it is about.
-			if protojson.Unmarshal(content, &osvschema.Vulnerability{}) != nil {
-				return nil, fmt.Errorf("the record %s is about %s, and is in a form that this version cannot read", entry.Name, item.Package)
-			}
-			w, err := archive.CreateHeader(&zip.FileHeader{Name: entry.Name, Method: zip.Store})
-			if err != nil {
-				return nil, err
-			}
-			if _, err := w.Write(content); err != nil {
-				return nil, err
-			}
-		}
-	}
-	err := archive.Close()
-	return zipped.Bytes(), err
 }
 
 // current reports whether the file at path is still the one that was indexed.

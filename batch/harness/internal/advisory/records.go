@@ -17,23 +17,29 @@ import (
 
 // advisoriesOf turns osv-scanner's answer into one advisory for each issue of each item.
 func advisoriesOf(results models.VulnerabilityResults, items []runs.Item) ([]runs.Advisory, error) {
-	var answered []models.PackageVulns
+	key := func(ecosystem, name, version string) string {
+		return normalName(ecosystem, name) + " " + strings.TrimPrefix(version, "v")
+	}
+	answers := map[string]models.PackageVulns{}
 	for _, source := range results.Results {
-		answered = append(answered, source.Packages...)
+		for _, p := range source.Packages {
+			answers[key(items[0].Ecosystem, p.Package.Name, p.Package.Version)] = p
+		}
 	}
 	advisories := []runs.Advisory{}
 	for _, item := range items {
-		i := slices.IndexFunc(answered, func(p models.PackageVulns) bool {
-			return p.Package.Name == item.Package && strings.TrimPrefix(p.Package.Version, "v") == strings.TrimPrefix(item.Version, "v")
-		})
-		if i < 0 {
+		answer, has := answers[key(item.Ecosystem, item.Package, item.Version)]
+		if !has {
 			return nil, fmt.Errorf("osv-scanner gave no answer for %s %s", item.Package, item.Version)
 		}
-		for _, group := range answered[i].Groups {
-			records := slices.DeleteFunc(slices.Clone(answered[i].Vulnerabilities), func(v *osvschema.Vulnerability) bool {
+		for _, group := range answer.Groups {
+			records := slices.DeleteFunc(slices.Clone(answer.Vulnerabilities), func(v *osvschema.Vulnerability) bool {
 				return !slices.Contains(group.IDs, v.GetId())
 			})
-			advisories = append(advisories, mergeAliases(item, records))
+			// Malware in the registry says nothing about a copy from elsewhere that has the same name.
+			if advisory := mergeAliases(item, records); !advisory.Malicious || !item.Unreleased {
+				advisories = append(advisories, advisory)
+			}
 		}
 	}
 	slices.SortFunc(advisories, func(a, b runs.Advisory) int {
@@ -48,7 +54,7 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 		return cmp.Or(len(importsOf(b, item))-len(importsOf(a, item)), strings.Compare(a.GetId(), b.GetId()))
 	})
 	lead := records[0]
-	advisory := runs.Advisory{ID: lead.GetId(), Summary: lead.GetSummary(), Package: item.Package, Version: item.Version}
+	advisory := runs.Advisory{ID: lead.GetId(), Summary: lead.GetSummary(), Package: item.Package, Version: item.Version, Ecosystem: item.Ecosystem}
 	for _, affected := range affecting(lead, item) {
 		for _, versions := range affected.GetRanges() {
 			for _, event := range versions.GetEvents() {
@@ -64,9 +70,12 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 	for _, record := range records {
 		advisory.Aliases = append(append(advisory.Aliases, record.GetId()), record.GetAliases()...)
 		advisory.Imports = append(advisory.Imports, importsOf(record, item)...)
-		advisory.Malicious = advisory.Malicious || isMalicious(record)
+		advisory.Malicious = advisory.Malicious || isMalicious(record, item)
 		for _, reference := range record.GetReferences() {
 			list := map[osvschema.Reference_Type]*[]string{osvschema.Reference_REPORT: &advisory.References, osvschema.Reference_FIX: &advisory.FixReferences}[reference.GetType()]
+			if reference.GetType() == osvschema.Reference_WEB && commitLink.MatchString(reference.GetUrl()) {
+				list = &advisory.FixReferences
+			}
 			if list != nil && !slices.Contains(*list, reference.GetUrl()) {
 				*list = append(*list, reference.GetUrl())
 			}
@@ -85,19 +94,24 @@ func like(own, version string) string {
 	return version
 }
 
-// Older reports have no mark but their words.
-var maliceWords = regexp.MustCompile(`(?i)\b(contain(s|ed)|include[sd])\b[^.]{0,40}\b(malicious code|malware|backdoor)|^malicious (code in|package)|\b(is|was) a malicious (package|version|release)`)
+// GitHub's advisories give every link the type WEB, that to the fix too.
+var commitLink = regexp.MustCompile(`/(commits?|\+)/[0-9a-f]{7,40}/?([#?].*)?$`)
 
-func isMalicious(record *osvschema.Vulnerability) bool {
+// The titles that the databases give a report of malware, before the package's name.
+var malwareTitle = regexp.MustCompile(`(?i)^(?:embedded )?(?:malicious code|malicious package|malware) in (\S+)(?: \(\w+\))?$`)
+
+// isMalicious goes by a record's marks and never by its prose, which may speak of the malicious input that a flaw lets in.
+func isMalicious(record *osvschema.Vulnerability, item runs.Item) bool {
 	const embeddedMaliciousCode = "CWE-506"
 	weaknesses := record.GetDatabaseSpecific().GetFields()["cwe_ids"].GetListValue().AsSlice()
-	return strings.HasPrefix(record.GetId(), "MAL-") || slices.Contains(weaknesses, any(embeddedMaliciousCode)) ||
-		maliceWords.MatchString(record.GetSummary()) || maliceWords.MatchString(record.GetDetails())
+	title := malwareTitle.FindStringSubmatch(record.GetSummary())
+	return slices.ContainsFunc(append([]string{record.GetId()}, record.GetAliases()...), func(id string) bool { return strings.HasPrefix(id, "MAL-") }) ||
+		slices.Contains(weaknesses, any(embeddedMaliciousCode)) || title != nil && adapter.Canonical(title[1]) == adapter.Canonical(item.Package)
 }
 
 func affecting(record *osvschema.Vulnerability, item runs.Item) []*osvschema.Affected {
 	return slices.DeleteFunc(slices.Clone(record.GetAffected()), func(a *osvschema.Affected) bool {
-		return adapter.Canonical(a.GetPackage().GetName()) != adapter.Canonical(item.Package)
+		return a.GetPackage().GetEcosystem() != item.Ecosystem || normalName(item.Ecosystem, a.GetPackage().GetName()) != normalName(item.Ecosystem, item.Package)
 	})
 }
 

@@ -30,7 +30,11 @@ func (s *Source) scan(ctx context.Context, ecosystem string, items []runs.Item, 
 	var none models.VulnerabilityResults
 	var query models.PackageSource
 	for _, item := range items {
-		query.Packages = append(query.Packages, models.PackageVulns{Package: models.PackageInfo{Name: item.Package, Version: item.Version, Ecosystem: ecosystem}})
+		name := item.Package
+		if s.dir != "" {
+			name = normalName(ecosystem, name) // as the excerpt has it
+		}
+		query.Packages = append(query.Packages, models.PackageVulns{Package: models.PackageInfo{Name: name, Version: item.Version, Ecosystem: ecosystem}})
 	}
 	dir, err := os.MkdirTemp("", "fleetproof-osv-")
 	if err != nil {

@@ -1,6 +1,7 @@
 package advisory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -57,26 +59,32 @@ func (s *Source) database(ecosystem string) (*database, error) {
 
 // Lookup finds the advisories of exact versions. A failure is in the record, never an empty list.
 func (s *Source) Lookup(ctx context.Context, items []runs.Item) runs.Lookup {
+	lookup := runs.Lookup{Status: runs.Pass, Source: "the OSV service", Advisories: []runs.Advisory{}}
 	byEcosystem := map[string][]runs.Item{}
 	for _, item := range items {
-		byEcosystem[item.Ecosystem] = append(byEcosystem[item.Ecosystem], item)
+		if IsVersion(item.Ecosystem, item.Version) {
+			byEcosystem[item.Ecosystem] = append(byEcosystem[item.Ecosystem], item)
+		} else {
+			lookup.Gaps = append(lookup.Gaps, runs.Gap{Subject: subjectOf(item.Package + " " + item.Version), Reason: "its version is not one that advisories can be compared with"})
+		}
 	}
-	lookup := runs.Lookup{Status: runs.Pass, Source: "the OSV service", Advisories: []runs.Advisory{}}
+	answered := false
 	var records int
 	var digests []string
 	for _, ecosystem := range slices.Sorted(maps.Keys(byEcosystem)) {
 		advisories, d, err := s.find(ctx, ecosystem, byEcosystem[ecosystem])
 		if err != nil {
-			lookup.Gaps = append(lookup.Gaps, runs.Gap{Subject: "the advisories for " + ecosystem, Reason: err.Error()})
+			lookup.Gaps = append(lookup.Gaps, runs.Gap{Subject: subjectOf(ecosystem), Reason: err.Error()})
 		} else if d != nil {
 			records, digests = records+d.records, append(digests, d.digest)
+			lookup.Databases = append(lookup.Databases, d.describe(ecosystem))
 		}
-		lookup.Advisories = append(lookup.Advisories, advisories...)
+		lookup.Advisories, answered = append(lookup.Advisories, advisories...), answered || err == nil
 	}
 	if s.dir != "" {
 		lookup.Source, lookup.Digest = fmt.Sprintf("an offline OSV database of %d records", records), strings.Join(digests, " ")
 	}
-	if len(lookup.Gaps) < len(byEcosystem) {
+	if answered {
 		return lookup
 	}
 	failure := errors.New("no dependency was resolved, so there was nothing to look up")
@@ -86,12 +94,45 @@ func (s *Source) Lookup(ctx context.Context, items []runs.Item) runs.Lookup {
 	return runs.Lookup{Status: runs.Fail, Error: failure.Error(), Source: lookup.Source}
 }
 
+func subjectOf(what string) string { return "the advisories for " + what }
+
+// Answers reports whether a lookup says anything about an item.
+func Answers(lookup runs.Lookup, item runs.Item) bool {
+	return lookup.Status == runs.Pass && !slices.ContainsFunc(lookup.Gaps, func(gap runs.Gap) bool {
+		return gap.Subject == subjectOf(item.Ecosystem) || gap.Subject == subjectOf(item.Package+" "+item.Version)
+	})
+}
+
+// Databases describes all that the folder has.
+func (s *Source) Databases() (all []runs.Database, err error) {
+	if s.dir == "" {
+		return nil, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, ecosystem := range Present(s.dir) {
+		d, err := s.database(ecosystem)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, d.describe(ecosystem))
+	}
+	return all, nil
+}
+
+func (d *database) describe(ecosystem string) runs.Database {
+	return runs.Database{Ecosystem: ecosystem, Newest: d.newest.UTC().Truncate(time.Second)}
+}
+
 func (s *Source) find(ctx context.Context, ecosystem string, items []runs.Item) (_ []runs.Advisory, d *database, err error) {
+	if !Covers(ecosystem) {
+		return nil, nil, fmt.Errorf("OSV has no advisories for %s, so its packages are only listed", cmp.Or(ecosystem, "this ecosystem"))
+	}
 	var excerpt []byte
 	if s.dir != "" {
 		s.mu.Lock()
 		if d, err = s.database(ecosystem); err == nil {
-			excerpt, err = d.excerpt(items)
+			excerpt, err = d.excerpt(ecosystem, items)
 		}
 		s.mu.Unlock()
 		if err != nil {

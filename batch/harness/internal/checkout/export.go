@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -19,6 +20,9 @@ const (
 	modeLink       = "120000"
 	modeSubmodule  = "160000"
 )
+
+// Submodule is the reason that Export gives for leaving one out.
+const Submodule = "a submodule, which is a repository of its own"
 
 type entry struct{ mode, object, path string }
 
@@ -34,10 +38,10 @@ func (r *Repository) Export(ctx context.Context, commit, dir string) ([]runs.Exc
 	var omitted []runs.Exclusion
 	for record := range strings.SplitSeq(string(listing), "\x00") {
 		header, file, _ := strings.Cut(record, "\t")
-		switch fields := strings.Fields(header); {
+		switch file, fields := portable(file), strings.Fields(header); {
 		case len(fields) != 3:
 		case fields[0] == modeSubmodule:
-			omitted = append(omitted, runs.Exclusion{Symbol: file, Reason: "a submodule, which is a repository of its own"})
+			omitted = append(omitted, runs.Exclusion{Symbol: file, Reason: Submodule})
 		default:
 			blobs = append(blobs, entry{mode: fields[0], object: fields[2], path: file})
 		}
@@ -63,6 +67,20 @@ func (r *Repository) Export(ctx context.Context, commit, dir string) ([]runs.Exc
 		}
 	}
 	return omitted, nil
+}
+
+// Files lists the paths that a repository has at a ref.
+func Files(ctx context.Context, location, ref, cache string) ([]string, error) {
+	r, err := Open(ctx, location, cache, ref)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := r.Resolve(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", "--name-only", commit)
+	return strings.Split(listing, "\x00"), err
 }
 
 func (r *Repository) writeBlobs(ctx context.Context, root *os.Root, blobs []entry) error {
@@ -110,7 +128,7 @@ func writeBlob(root *os.Root, blob entry, content io.Reader) error {
 		if err != nil {
 			return err
 		}
-		return root.Symlink(string(target), blob.path)
+		return root.Symlink(portable(string(target)), blob.path)
 	case modeExecutable:
 		permissions = 0o755
 	}
@@ -120,4 +138,19 @@ func writeBlob(root *os.Root, blob entry, content io.Reader) error {
 	}
 	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
+}
+
+// portable spells bytes that are not UTF-8 as %XX, since neither io/fs nor JSON can carry such a path.
+func portable(file string) string {
+	var spelled strings.Builder
+	for len(file) > 0 {
+		letter, size := utf8.DecodeRuneInString(file)
+		if letter == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&spelled, "%%%02X", file[0])
+		} else {
+			spelled.WriteRune(letter)
+		}
+		file = file[size:]
+	}
+	return spelled.String()
 }

@@ -1,11 +1,9 @@
 package inventory
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
@@ -15,7 +13,7 @@ import (
 type Tested struct {
 	adapter.Adapter
 	adapter.Project
-	own []string // the package URLs of its first-party items
+	found []string // the package URLs of its items
 }
 
 // Tools implements adapter.Project.
@@ -27,36 +25,25 @@ func (p *Project) Tools() map[string]string {
 	return tools
 }
 
-func (p *Project) resolveTested(ctx context.Context) (adapter.Inventory, error) {
-	all := adapter.Inventory{Edges: map[string][]string{}}
-	var resolvers []string
-	for _, tested := range p.tested {
-		one, err := tested.Resolve(ctx)
-		if err != nil {
-			return all, err
-		}
-		for _, item := range one.Items {
-			if item.Change == runs.ChangeFirstParty {
-				tested.own = append(tested.own, item.PURL)
-			}
-		}
-		resolvers, all.Items, all.Files = append(resolvers, one.Resolver), append(all.Items, one.Items...), append(all.Files, one.Files...)
-		all.Gaps, all.Untested, all.Omitted = append(all.Gaps, one.Gaps...), append(all.Untested, one.Untested...), append(all.Omitted, one.Omitted...)
-		maps.Copy(all.Edges, one.Edges)
+func (t *Tested) resolve(ctx context.Context) (adapter.Inventory, error) {
+	inventory, err := t.Resolve(ctx)
+	for _, item := range inventory.Items {
+		t.found = append(t.found, item.PURL)
 	}
-	all.Resolver = cmp.Or(strings.Join(resolvers, "; "), "osv-scanner's readers of lock files")
-	return all, nil
+	return inventory, err
 }
 
 // Component implements adapter.Project.
 func (p *Project) Component(ctx context.Context, item runs.Item) (adapter.Component, error) {
-	return p.tested[slices.IndexFunc(p.tested, func(t *Tested) bool { return slices.Contains(t.own, item.PURL) })].Component(ctx, item)
+	return p.finder(item).Component(ctx, item)
 }
 
 // Usage implements adapter.Project.
 func (p *Project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
 	if tested := p.reader(dependency); tested != nil {
-		return tested.Usage(ctx, dependency)
+		usage, err := tested.Usage(ctx, dependency)
+		usage.Complete = usage.Complete && !p.listed[dependency.PURL] // code that was not read may use it too
+		return usage, err
 	}
 	return adapter.Usage{Unread: true}, nil
 }
@@ -69,10 +56,18 @@ func (p *Project) Library(dependency runs.Item) (adapter.Library, error) {
 	return nil, nil
 }
 
-// reader is nil for a dependency that only a lock file shows.
+// finder is nil for an item that no adapter resolved.
+func (p *Project) finder(item runs.Item) *Tested {
+	if i := slices.IndexFunc(p.tested, func(t *Tested) bool { return slices.Contains(t.found, item.PURL) }); i >= 0 {
+		return p.tested[i]
+	}
+	return nil
+}
+
+// reader is nil for a dependency that only a lister gave. One from another commit goes to its ecosystem's adapter.
 func (p *Project) reader(dependency runs.Item) *Tested {
 	i := slices.IndexFunc(p.tested, func(t *Tested) bool { return t.Database() == dependency.Ecosystem })
-	if i < 0 || p.locked[dependency.PURL] {
+	if i < 0 || p.listed[dependency.PURL] && p.finder(dependency) == nil {
 		return nil
 	}
 	return p.tested[i]

@@ -37,14 +37,14 @@ func (e *Env) Library(p *runs.Package) (adapter.Library, error) {
 func Advisories(lookup *runs.Lookup, item runs.Item) []runs.Exposure {
 	var found []runs.Exposure
 	for _, a := range lookup.Advisories {
-		if a.Package == item.Package && a.Version == item.Version {
+		if a.About(item, item.Version) {
 			found = append(found, runs.Exposure{Advisory: a})
 		}
 	}
 	// After a failed lookup, an advisory's absence means nothing.
 	if lookup.Base != nil && item.Advisories != nil {
 		for _, a := range lookup.Base.Advisories {
-			if a.Package == item.Package && a.Version == item.OldVersion && !slices.Contains(item.Advisories, a.ID) {
+			if a.About(item, item.OldVersion) && !slices.Contains(item.Advisories, a.ID) {
 				found = append(found, runs.Exposure{Advisory: a, Left: true})
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -28,6 +29,10 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 	items := inventory.Items
 	worklist := runs.Worklist{
 		Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Untested: inventory.Untested, Omitted: append(omitted, inventory.Omitted...),
+		Files: inventory.Files,
+	}
+	for i, file := range worklist.Files {
+		worklist.Files[i].Cause = env.Redact(file.Cause)
 	}
 	env.Progress("looking up advisories")
 	var lookup runs.Lookup
@@ -71,22 +76,22 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 // inScope takes the dependencies that have or had an advisory, and the changed ones that production code may import.
 func inScope(item runs.Item, target string, lookup *runs.Lookup) bool {
 	if item.Change == runs.ChangeFirstParty {
-		return target != runs.TargetDependencies
+		return target != runs.TargetDependencies && item.Dir != ""
 	}
 	advisories := stage.Advisories(lookup, item)
-	changed := (item.OldVersion != "" || item.Change == runs.ChangeAdded) && item.Reachable != runs.NotReachable && item.Depth != runs.DepthUnknown
+	changed := (item.OldVersion != "" || item.Change == runs.ChangeAdded) && item.Reachable != runs.NotReachable && item.Depth != runs.DepthUnknown && !item.OnlyListed
 	return target != runs.TargetCode && (changed || len(advisories) > 0) || slices.ContainsFunc(advisories, func(x runs.Exposure) bool { return x.Malicious })
 }
 
 // advisoryIDs is nil, and not empty, after a failed lookup.
 func advisoryIDs(lookup runs.Lookup, item runs.Item) []string {
-	if lookup.Status != runs.Pass || slices.ContainsFunc(lookup.Gaps, func(gap runs.Gap) bool { return strings.HasSuffix(gap.Subject, " "+item.Ecosystem) }) {
+	if !advisory.Answers(lookup, item) {
 		return nil
 	}
 	ids := []string{}
-	for _, advisory := range lookup.Advisories {
-		if advisory.Package == item.Package && advisory.Version == item.Version {
-			ids = append(ids, advisory.ID)
+	for _, a := range lookup.Advisories {
+		if a.About(item, item.Version) {
+			ids = append(ids, a.ID)
 		}
 	}
 	return ids

@@ -13,7 +13,7 @@ func quarantine(project adapter.Project, items []runs.Item, lookup runs.Lookup) 
 	q := quarantined{project, map[string]error{}}
 	for _, item := range items {
 		for _, a := range lookup.Advisories {
-			if a.Malicious && a.Package == item.Package && a.Version == item.Version {
+			if a.Malicious && a.About(item, item.Version) {
 				q.reasons[item.Type()] = fmt.Errorf("nothing was run, because %s reports %s %s as malicious", a.ID, a.Package, a.Version)
 			}
 		}

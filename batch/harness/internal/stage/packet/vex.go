@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/openvex/go-vex/pkg/vex"
-	"github.com/package-url/packageurl-go"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -20,7 +19,7 @@ func writeVEX(env *stage.Env, p *runs.Package) error {
 	document.Author, document.AuthorRole = "fleetproof", "draft, for review by whoever answers for the product"
 	document.Tooling, document.Timestamp = "fleetproof "+record.HarnessVersion, new(stage.Now())
 	product := vex.Product{
-		Component:     vex.Component{ID: packageurl.NewPackageURL(packageurl.TypeGeneric, "", record.Repository, record.Head, nil, "").ToString()},
+		Component:     vex.Component{ID: stage.Product(record)},
 		Subcomponents: []vex.Subcomponent{{Component: vex.Component{ID: p.PURL}}},
 	}
 	for _, exposure := range p.Drafts() {
