@@ -33,10 +33,10 @@ var (
 	items = []runs.Item{goItem("example.com/lib", "v1.1.0"), goItem("example.com/lib", "v1.2.0"), goItem("stdlib", "1.26.2")}
 	found = []runs.Advisory{
 		{
-			ID: "GO-1", Aliases: []string{"CVE-1", "GHSA-1"}, Summary: "A flaw", Package: "example.com/lib", Version: "v1.1.0", Fixed: []string{"v1.2.0"},
+			ID: "GO-1", Aliases: []string{"CVE-1", "GHSA-1"}, Summary: "A flaw", Package: "example.com/lib", Version: "v1.1.0", Ecosystem: "Go", Fixed: []string{"v1.2.0"},
 			Imports: []runs.AdvisoryImport{{Path: "example.com/lib/p", Symbols: []string{"F"}}},
 		},
-		{ID: "GO-2", Aliases: []string{"CVE-2"}, Summary: "A flaw", Package: "stdlib", Version: "1.26.2", Fixed: []string{"1.26.3"}},
+		{ID: "GO-2", Aliases: []string{"CVE-2"}, Summary: "A flaw", Package: "stdlib", Version: "1.26.2", Ecosystem: "Go", Fixed: []string{"1.26.3"}},
 	}
 )
 

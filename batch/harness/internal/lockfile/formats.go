@@ -147,9 +147,12 @@ var patterns = func() (all []*regexp.Regexp) {
 	return all
 }()
 
+// Package maven reads these, and knows which of them are only fixtures.
+const mavensFile = "pom.xml"
+
 // Ecosystem is OSV's name for the packages in a file, or empty.
 func Ecosystem(file string) string {
-	if path.Base(file) == "pom.xml" { // another lister's
+	if path.Base(file) == mavensFile {
 		return gradle.ecosystem
 	}
 	return cmp.Or(formatOf(file), &format{family: &family{}}).ecosystem
@@ -164,7 +167,7 @@ func formatOf(file string) *format {
 			return formats[i]
 		}
 	}
-	if language := advisory.ExtractorLanguage(file); language != "" {
+	if language := advisory.ExtractorLanguage(file); language != "" && name != mavensFile {
 		return &format{family: &family{language: language, purlType: "generic"}, lock: extractedInPart("fleetproof cannot tell whether a file of this kind lists every dependency")}
 	}
 	return nil
