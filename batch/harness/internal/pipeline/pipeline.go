@@ -17,35 +17,48 @@ import (
 )
 
 const (
-	largestFile = 1 << 20
-	gitLabFile  = ".gitlab-ci.yml"
+	largestFile  = 1 << 20
+	heaviestFile = 16 << 20
+	gitLabFile   = ".gitlab-ci.yml"
 )
 
-var otherSystems = []string{
-	"Jenkinsfile", ".circleci/config.yml", ".travis.yml", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".buildkite", ".drone.yml",
-	".woodpecker", ".woodpecker.yml", ".tekton", "cloudbuild.yaml", ".forgejo/workflows", ".gitea/workflows",
-}
+// otherSystems are patterns of the files that configure CI which is not read.
+var otherSystems = strings.Fields(`Jenkinsfile* */Jenkinsfile *.[Jj]enkinsfile .circleci/config.y*ml .travis.y*ml azure-pipelines*.y*ml
+	.azure-pipelines* .azuredevops/pipelines bitbucket-pipelines.yml .buildkite .drone.* .woodpecker* .tekton cloudbuild*.y*ml cloudbuild.json
+	buildspec*.y*ml .forgejo/workflows .gitea/workflows appveyor.yml .appveyor.yml .cirrus.* .semaphore .teamcity bamboo-specs codefresh.y*ml
+	bitrise.yml codemagic.yaml .harness .prow.yaml .zuul.* zuul.d zuul.yaml .builds .build.yml .gitlab-ci.yaml`)
+
+var pinned = regexp.MustCompile(`(^|@)([0-9a-f]{40}|sha256:[0-9a-f]{64})$`)
 
 type reader struct {
-	repository fs.FS
 	runs.Pipeline
+	repository fs.FS
+	documents  map[string][]*yaml.Node // of each file that was tried
+	noted      map[[2]string]bool
+	checkouts  map[string]bool // the folders into which workflows check out the repository
+	listing    []string        // all files, once a wildcard has needed them
+	traced     int
 }
 
 // Read never fails: what it cannot read is in the record.
 func Read(repository fs.FS) runs.Pipeline {
-	r := &reader{repository, runs.Pipeline{Files: []string{}, Gaps: []runs.PipelineGap{}}}
-	workflows, _ := fs.Glob(repository, ".github/workflows/*.y*ml") // the pattern is valid
-	for _, file := range workflows {
-		r.read(file, r.workflow)
+	r := &reader{
+		Pipeline: runs.Pipeline{Files: []string{}, Gaps: []runs.PipelineGap{}}, repository: repository,
+		documents: map[string][]*yaml.Node{}, noted: map[[2]string]bool{}, checkouts: map[string]bool{},
+	}
+	for _, file := range r.glob(".github/workflows/*.y*ml") {
+		r.read(file, r.gitHub)
+		r.traceWorkflow(file)
 	}
 	if r.exists(gitLabFile) {
 		r.read(gitLabFile, r.gitLab)
 	}
-	for _, file := range otherSystems {
-		if r.exists(file) {
-			r.Unread = append(r.Unread, runs.Gap{Subject: file, Reason: "only GitHub Actions and GitLab CI are read"})
+	for _, pattern := range otherSystems {
+		for _, file := range r.glob(pattern) {
+			r.unread(file, "only GitHub's workflows and GitLab's "+gitLabFile+" are understood")
 		}
 	}
+	r.Files = slices.DeleteFunc(r.Files, func(file string) bool { return r.noted[[2]string{file}] })
 	if len(r.Files)+len(r.Unread) == 0 {
 		r.Gaps = append(r.Gaps, runs.PipelineGap{
 			Kind: runs.PipelineAbsent, Gap: runs.Gap{Subject: "the repository", Reason: "The commit defines no CI, so nothing in it runs the tests before a merge."},
@@ -60,13 +73,19 @@ func (r *reader) exists(file string) bool {
 	return err == nil
 }
 
+func (r *reader) glob(pattern string) []string {
+	files, _ := fs.Glob(r.repository, pattern) // the patterns are ours, and valid
+	return files
+}
+
+// read checks a file once, however many others include it.
 func (r *reader) read(file string, check func(file string, root *yaml.Node)) {
-	if slices.Contains(r.Files, file) {
+	if _, tried := r.documents[file]; tried {
 		return
 	}
 	documents, err := r.parse(file)
-	if err != nil {
-		r.Unread = append(r.Unread, runs.Gap{Subject: file, Reason: err.Error()})
+	if r.documents[file] = documents; err != nil {
+		r.unread(file, err.Error())
 		return
 	}
 	r.Files = append(r.Files, file)
@@ -76,9 +95,20 @@ func (r *reader) read(file string, check func(file string, root *yaml.Node)) {
 	}
 }
 
+// root is empty for a file that was not read.
+func (r *reader) root(file string) *yaml.Node {
+	if documents := r.documents[file]; len(documents) > 0 {
+		return documents[0]
+	}
+	return &yaml.Node{}
+}
+
 func (r *reader) parse(file string) (documents []*yaml.Node, err error) {
-	if info, err := fs.Stat(r.repository, file); err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
-		return nil, errors.New("it is absent, or not a file of at most 1 MiB")
+	switch info, err := fs.Stat(r.repository, file); {
+	case err != nil || !info.Mode().IsRegular():
+		return nil, errors.New("the commit has no such file")
+	case info.Size() > largestFile:
+		return nil, errors.New("it is over the limit of 1 MiB")
 	}
 	content, err := fs.ReadFile(r.repository, file)
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); err == nil; {
@@ -87,14 +117,41 @@ func (r *reader) parse(file string) (documents []*yaml.Node, err error) {
 			documents = append(documents, document.Content...)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return documents, nil
+	if !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	return nil, err
+	if weight(&yaml.Node{Content: documents}, heaviestFile) > heaviestFile {
+		return nil, errors.New("it is over the limit of 16 MiB with its aliases written out")
+	}
+	if slices.ContainsFunc(documents, func(root *yaml.Node) bool { return root.Kind != yaml.MappingNode && root.Tag != "!!null" }) {
+		return nil, errors.New("it is not a YAML mapping")
+	}
+	return documents, nil
 }
 
-func (r *reader) note(kind, file string, at *yaml.Node, reason, fix string) {
-	r.Gaps = append(r.Gaps, runs.PipelineGap{Kind: kind, Gap: runs.Gap{Subject: fmt.Sprint(file, ":", at.Line), Reason: reason}, Fix: fix})
+func place(file string, at *yaml.Node) string { return fmt.Sprint(file, ":", at.Line) }
+
+// isNew is true the first time that it is asked. Gaps are told apart by their place and fix, and unread files by their name.
+func (r *reader) isNew(subject, fix string) bool {
+	known := r.noted[[2]string{subject, fix}]
+	r.noted[[2]string{subject, fix}] = true
+	return !known
+}
+
+func (r *reader) note(kind, where, reason, fix string) {
+	if r.isNew(where, fix) {
+		r.Gaps = append(r.Gaps, runs.PipelineGap{Kind: kind, Gap: runs.Gap{Subject: where, Reason: reason}, Fix: fix})
+	}
+}
+
+func (r *reader) unread(name, reason string) {
+	if r.isNew(name, "") {
+		r.Unread = append(r.Unread, runs.Gap{Subject: name, Reason: reason})
+	}
+}
+
+func (r *reader) unreadInclude(name, file string, at *yaml.Node, reason string) {
+	r.unread(name, reason+" (named at "+place(file, at)+")")
 }
 
 // noteMutable makes one gap of all of a file's references that can be moved.
@@ -104,22 +161,6 @@ func (r *reader) noteMutable(file string, references []*yaml.Node, fix string) {
 		names = append(names, reference.Value)
 	}
 	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > 0 {
-		r.note(runs.PipelineMutable, file, references[0], "It runs code by a name that its owner can move: "+strings.Join(names, ", ")+".", fix)
-	}
-}
-
-var (
-	pinned    = regexp.MustCompile(`(^|@)([0-9a-f]{40}|sha256:[0-9a-f]{64})$`)
-	comment   = regexp.MustCompile(`(?m)^\s*#.*$`)
-	intoShell = regexp.MustCompile(`\b(curl|wget)\b[^|;&\n]*\|\s*(sudo\s+(-\S+\s+)*)?(\w+=\S*\s+)*(\S*/)?((ba|z|da)?sh\b|python3?\s*(-\s|-$|$))|` +
-		`\b(ba|z)?sh\s+(-\w+\s+)*["']?(<|\$)\(\s*(curl|wget)\b`)
-)
-
-func (r *reader) pipedDownloads(file string, root *yaml.Node) {
-	for key, script := range scalars(root) {
-		command := comment.ReplaceAllString(strings.ReplaceAll(script.Value, "\\\n", " "), "")
-		if key != "name" && key != "description" && slices.ContainsFunc(strings.Split(command, "\n"), intoShell.MatchString) {
-			r.note(runs.PipelinePiped, file, script, "It runs a download without checking it.", "Save the file, compare its SHA-256 with one in the repository, and then run it.")
-		}
+		r.note(runs.PipelineMutable, place(file, references[0]), "It runs code by a name that its owner can move: "+strings.Join(names, ", ")+".", fix)
 	}
 }

@@ -7,7 +7,17 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// These work on nodes, which keep their lines. None expands aliases in depth, so a file cannot blow up.
+// These work on nodes, which keep their lines. They follow aliases, so a document must first pass weight.
+
+// weight is a node's size with its aliases written out. It stops counting past a limit, which an alias to itself reaches too.
+func weight(node *yaml.Node, limit int) (size int) {
+	const perNode = 16
+	for stack := []*yaml.Node{node}; len(stack) > 0 && size <= limit; {
+		next := resolved(stack[len(stack)-1])
+		stack, size = append(stack[:len(stack)-1], next.Content...), size+len(next.Value)+perNode*len(next.Content)
+	}
+	return size
+}
 
 func resolved(node *yaml.Node) *yaml.Node {
 	if node.Alias != nil {
@@ -53,6 +63,7 @@ func scalars(root *yaml.Node) iter.Seq2[string, *yaml.Node] {
 	return func(yield func(string, *yaml.Node) bool) {
 		var walk func(key string, node *yaml.Node) bool
 		walk = func(key string, node *yaml.Node) bool {
+			node = resolved(node)
 			for i, child := range node.Content {
 				if node.Kind == yaml.MappingNode && i%2 == 0 {
 					key = child.Value
