@@ -3,6 +3,7 @@ package maven
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -103,6 +104,9 @@ func (r *resolver) inherit(ctx context.Context, start *pom, known []repository) 
 
 func (r *resolver) parent(ctx context.Context, child *pom, values layers, repositories []repository) (*pom, error) {
 	want := values.coordinates(child.Parent.coordinates)
+	if want.Artifact == "" {
+		return nil, errors.New("has no artifactId, which only Maven 4 allows")
+	}
 	if own := r.reactor.parent(child, want); own != nil {
 		return own, nil
 	}

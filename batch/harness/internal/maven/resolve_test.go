@@ -77,6 +77,7 @@ func TestGraph(t *testing.T) {
 		"a missing POM":            {needs("gone:1", "one:1"), "gone:1@1 leaf:1@2 one:1@1", "gone:1 could not be fetched (office does not have it)"},
 		"a missing parent":         {parent("gone:1") + needs("leaf:1", "twig"), "leaf:1@1", "the parent gone:1 could not be fetched (office does not have it); twig has no version"},
 		"that of a dependency":     {needs("orphan:1"), "leaf:1@2 orphan:1@1", "the parent gone:1"},
+		"a parent that is implied": {"<parent/>" + needs("leaf:1"), "leaf:1@1", "the parent has no artifactId"},
 		"a missing BOM":            {manages("gone:1"+bom) + needs("leaf:1"), "leaf:1@1", "importing gone: gone:1 could not be fetched"},
 		"a property with no value": {needs("leaf:${v}", "twig:1"), "twig:1@1", "leaf uses ${v}, which has no value"},
 		"a property that doubles":  {tag("properties", tag("v", "${v}${v}")) + needs("leaf:${v}"), "", "leaf uses ${v}"},
