@@ -17,7 +17,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo fuzz test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
+.PHONY: build release demo fuzz test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
@@ -93,7 +93,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-switching bench-python bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
+bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -110,6 +110,10 @@ bench-switching:
 bench-python: build
 	@.ci/ensure bwrap jq pip3
 	for repository in $(PYTHON_REPOS); do .ci/bench-python $$repository || exit 1; done
+
+# MAVEN_REPOS are projects with a pom.xml at the top. mvn must be on the path.
+bench-maven:
+	M2=$(CURDIR)/out/bench/m2 REPOS="$(abspath $(MAVEN_REPOS))" go test -count=1 -v -tags bench -timeout 1h -run Bench ./batch/harness/internal/maven
 
 # PROOFS is a table of known advisories, whose form the test describes. OPENVEX_SCHEMA is the published JSON Schema.
 bench-proofs:
