@@ -77,3 +77,41 @@ func TestTheWorstRegressionComesFirst(t *testing.T) {
 		t.Errorf("the order is %+v", ranked)
 	}
 }
+
+func TestAnUnearnedZeroIsNeverGreen(t *testing.T) {
+	for name, c := range map[string]struct {
+		spoil        func(*subject)
+		want, advice string
+	}{
+		"nothing": {func(*subject) {}, "no open advisories", ""},
+		"a file": {
+			func(s *subject) {
+				s.Worklist.Gaps = []runs.Gap{{Subject: "web/package.json", Reason: "it has no lock file"}}
+			}, "advisories unknown (partial)", "partial",
+		},
+		"a run that listed the file as omitted": {
+			func(s *subject) {
+				s.Worklist.Omitted = []runs.Exclusion{{Symbol: "engine", Reason: "a submodule, which is a repository of its own"}}
+			}, "advisories unknown (partial)", "partial",
+		},
+		"a database": {func(s *subject) { s.Lookup.Gaps = []runs.Gap{{Subject: "the advisories for npm"}} }, "advisories unknown (partial)", "partial"},
+		"old data": {
+			func(s *subject) {
+				s.Lookup.Databases = []runs.Database{{Ecosystem: "Go", Newest: time.Unix(0, 0), Old: true}}
+			},
+			"no open advisories by data of 1970-01-01", "old data",
+		},
+	} {
+		s := newSubject()
+		c.spoil(s)
+		d := s.digest("night")
+		estate := report.NewEstate([]report.Digest{d}, report.View{Now: d.Started, Address: address})
+		standing, earned := estate.Fleet().Repositories[0], c.advice == ""
+		if standing.Advisories.Text != c.want || (standing.Advisories.Tone == report.Good) != earned || !strings.HasPrefix(standing.Attention.String(), c.advice) {
+			t.Errorf("with %s wrong, the fleet page has %+v and %q", name, standing.Advisories, standing.Attention)
+		}
+		if badge := estate.Badge(); (badge.Tone == report.Good) != earned || (estate.Trend()[0].AdvisoriesUnknown == 0) != earned {
+			t.Errorf("with %s wrong, the badge is %+v and the trend %+v", name, badge, estate.Trend())
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -97,7 +98,7 @@ func TestTheSBOMClaimsOnlyTheEdgesThatAreKnown(t *testing.T) {
 		must(t, err, json.Unmarshal(content, &bom))
 		var got []string
 		for _, d := range *bom.Dependencies {
-			got = append(got, fmt.Sprint(d.Ref, " ", *d.Dependencies))
+			got = append(got, fmt.Sprint(d.Ref, " ", *cmp.Or(d.Dependencies, &[]string{})))
 		}
 		for _, c := range *bom.Compositions {
 			got = append(got, string(c.Aggregate))

@@ -74,11 +74,16 @@ func (e estate) fleet(settings string) {
 
 // advise replaces an ecosystem's database by one advisory, for all versions of a package.
 func (e estate) advise(ecosystem, id, name string) {
+	e.adviseOn(time.Now().UTC().Format(time.DateOnly), ecosystem, id, name)
+}
+
+func (e estate) adviseOn(date, ecosystem, id, name string) {
 	var zipped bytes.Buffer
 	archive := zip.NewWriter(&zipped)
 	w, err := archive.Create(id + ".json")
 	must(e.T, err)
-	fmt.Fprintf(w, `{"id": %q, "affected": [{"package": {"name": %q, "ecosystem": %q}, "ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}]}]}]}`, id, name, ecosystem)
+	fmt.Fprintf(w, `{"id": %q, "modified": "%sT00:00:00Z", "affected": [{"package": {"name": %q, "ecosystem": %q},
+		"ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}]}]}]}`, id, date, name, ecosystem)
 	must(e.T, archive.Close())
 	e.write("osv/osv-scalibr/"+ecosystem+"/all.zip", zipped.String())
 }

@@ -18,12 +18,12 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// extractors are all of scalibr's readers of dependency files. None uses a network or runs anything.
+// extractors are all of scalibr's readers of dependency files, but for Go's. None uses a network or runs anything.
 var extractors = sync.OnceValue(func() (all []filesystem.Extractor) {
 	makers := list.InitMap{}
 	for _, language := range []list.InitMap{
 		list.CPANSource, list.CppSource, list.DartSource, list.DotnetSource, list.ElixirSource, list.ErlangSource, list.GleamSource,
-		list.GoSource, list.HaskellSource, list.JavaSource, list.JavascriptSource, list.JuliaSource, list.LuaSource, list.NimSource,
+		list.HaskellSource, list.JavaSource, list.JavascriptSource, list.JuliaSource, list.LuaSource, list.NimSource,
 		list.OcamlSource, list.PHPSource, list.PythonSource, list.RSource, list.RubySource, list.RustSource, list.SwiftSource,
 	} {
 		maps.Copy(makers, language)

@@ -65,7 +65,7 @@ func (s *Source) Lookup(ctx context.Context, items []runs.Item) runs.Lookup {
 		if IsVersion(item.Ecosystem, item.Version) {
 			byEcosystem[item.Ecosystem] = append(byEcosystem[item.Ecosystem], item)
 		} else {
-			lookup.Gaps = append(lookup.Gaps, runs.Gap{Subject: subjectOf(item.Package + " " + item.Version), Reason: "its version is not one that advisories can be compared with"})
+			lookup.Gaps = append(lookup.Gaps, runs.Gap{Subject: subjectOf(item.Package + " " + item.Version), Reason: fmt.Sprintf("%q is not a version that the advisories of %s can be compared with", item.Version, item.Package)})
 		}
 	}
 	answered := false
@@ -89,7 +89,11 @@ func (s *Source) Lookup(ctx context.Context, items []runs.Item) runs.Lookup {
 	}
 	failure := errors.New("no dependency was resolved, so there was nothing to look up")
 	if len(lookup.Gaps) > 0 {
-		failure = errors.New(lookup.Gaps[0].Reason)
+		var reasons []string
+		for _, gap := range lookup.Gaps {
+			reasons = append(reasons, gap.Reason)
+		}
+		failure = errors.New(strings.Join(slices.Compact(reasons), "; "))
 	}
 	return runs.Lookup{Status: runs.Fail, Error: failure.Error(), Source: lookup.Source}
 }
