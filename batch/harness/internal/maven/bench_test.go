@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/package-url/packageurl-go"
+
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -67,9 +69,16 @@ func compareWithTree(t *testing.T, file string, module adapter.Inventory, theirs
 	if err != nil {
 		t.Error(err)
 	}
-	purls, own := map[string]string{}, map[string]bool{}
+	own := map[string]bool{}
 	for _, item := range module.Items {
-		purls[item.Package], own[item.Package] = item.PURL, item.Change == runs.ChangeFirstParty
+		own[item.Package] = item.Change == runs.ChangeFirstParty
+	}
+	purl := func(name, version string) string {
+		if own[name] {
+			version = ""
+		}
+		group, artifact, _ := strings.Cut(name, ":")
+		return packageurl.NewPackageURL(packageurl.TypeMaven, group, artifact, version, nil, "").ToString()
 	}
 	var listed []runs.Item
 	above := map[int]string{}
@@ -77,15 +86,15 @@ func compareWithTree(t *testing.T, file string, module adapter.Inventory, theirs
 		found := treeLine.FindStringSubmatch(line)
 		if found == nil {
 			parts := strings.Split(line, ":")
-			above[0] = parts[0] + ":" + parts[1]
+			above[0] = purl(parts[0]+":"+parts[1], "")
 			continue
 		}
-		item := runs.Item{Package: found[2], Version: found[3], PURL: found[2] + "@" + found[3], Depth: len(found[1]) / 3, Scope: runs.ScopeProduction}
+		item := runs.Item{Package: found[2], Version: found[3], PURL: purl(found[2], found[3]), Depth: len(found[1]) / 3, Scope: runs.ScopeProduction}
 		if found[4] == "test" {
 			item.Scope = runs.ScopeDevelopment
 		}
-		above[item.Depth] = item.Package
-		if from := above[item.Depth-1]; from != item.Package && !slices.Contains(module.Edges[purls[from]], purls[item.Package]) {
+		above[item.Depth] = item.PURL
+		if from := above[item.Depth-1]; from != item.PURL && !slices.Contains(module.Edges[from], item.PURL) {
 			t.Errorf("%s: no edge from %s to %s", file, from, item.Package)
 		}
 		if !own[item.Package] {

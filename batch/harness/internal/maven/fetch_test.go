@@ -51,10 +51,10 @@ func TestSettings(t *testing.T) {
 		"a proxy":                         {mirrorOf("*", empty.URL) + proxy, resolvedOne, ""},
 		"the local repository":            {mirrorOf("*", empty.URL) + tag("offline", "true") + tag("localRepository", write(t, library)), resolvedOne, ""},
 		"offline":                         {mirrorOf("*", open.URL) + tag("offline", "true"), "one:1@1", "the settings say offline"},
-		"a wrong password":                {mirrorOf("*", closed.URL) + account("office", "hunter2"), "one:1@1", "(office answered 401 Unauthorized)"},
+		"a wrong password":                {mirrorOf("*", closed.URL) + account("office", "hunter2"), "one:1@1", "(office answered HTTP 401 Unauthorized)"},
 		"an unset variable":               {mirrorOf("*", closed.URL) + account("office", "${env.NOT_SET_HERE}"), "one:1@1", "a variable that is not set"},
 		"an encrypted password":           {mirrorOf("*", closed.URL) + account("office", "{hunter2=}"), "one:1@1", "its password is encrypted"},
-		"a dead mirror":                   {mirrorOf("*", strings.Replace(gone.URL, "//", "//build:hunter2@", 1)), "one:1@1", "office could not be reached"},
+		"a dead mirror":                   {mirrorOf("*", strings.Replace(gone.URL, "//", "//build:hunter2@", 1)), "one:1@1", "office gave a connection error"},
 		"a login page":                    {mirrorOf("*", portal.URL), "one:1@1", "office has a file that is not valid"},
 		"a blocked mirror":                {strings.Replace(mirrorOf("*", open.URL), "<id>", "<blocked>true</blocked><id>", 1), "one:1@1", "central is blocked"},
 	} {

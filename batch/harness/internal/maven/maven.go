@@ -69,7 +69,7 @@ func (l Lister) List(ctx context.Context, workspace adapter.Workspace, files []s
 	r := newResolver(source.FS(), workspace, files, l.transport)
 	defer r.fetcher.HTTPClient.CloseIdleConnections()
 
-	limited, cancel := context.WithTimeoutCause(ctx, longestList, fmt.Errorf("had not answered when the limit of %.0f minutes was reached", longestList.Minutes()))
+	limited, cancel := context.WithTimeoutCause(ctx, longestList, fmt.Errorf("timed out at the limit of %.0f minutes for a commit", longestList.Minutes()))
 	defer cancel()
 	inventory := adapter.Inventory{Resolver: "Maven's rules", Edges: map[string][]string{}}
 	for _, file := range r.reactor.withModules(files) {
