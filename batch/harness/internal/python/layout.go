@@ -22,7 +22,7 @@ type layout struct {
 }
 
 var (
-	manifestFile = regexp.MustCompile(`^(pyproject\.toml|setup\.py|setup\.cfg|Pipfile\.lock|.*requirements.*\.txt)$`)
+	manifestFile = regexp.MustCompile(`^(pyproject\.toml|setup\.py|setup\.cfg|Pipfile(\.lock)?|.*requirements.*\.(txt|in))$`)
 	// Not production code, and never a project of its own.
 	asideFolder = regexp.MustCompile(`^(tests?|testing|docs?|examples?|benchmarks?|scripts|migrations|alembic|build|dist|requirements)$`)
 	foreignName = regexp.MustCompile(`^(\..*|node_modules|vendor|testdata|__pycache__|site-packages|venv)$`)

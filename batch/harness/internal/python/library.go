@@ -24,11 +24,9 @@ type library struct {
 	releases  map[string]*release
 }
 
-// Library uses the interpreter of the first project that requires the dependency.
+// Library uses the interpreter of the first project that installs the dependency.
 func (p *project) Library(dependency runs.Item) (adapter.Library, error) {
-	i := slices.IndexFunc(p.packages, func(own *ownPackage) bool {
-		return slices.ContainsFunc(own.resolved, func(r pytool.Package) bool { return r.Name == dependency.Package })
-	})
+	i := slices.IndexFunc(p.packages, func(own *ownPackage) bool { return own.version(dependency.Package) != "" })
 	if i < 0 {
 		return nil, nil
 	}

@@ -16,6 +16,8 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pep"
 )
 
 // readSource returns the test files of the release's source distribution, if it has one, and what that says its tests require.
@@ -34,11 +36,18 @@ func (r *release) readSource(ctx context.Context) (tests map[string][]byte, decl
 	if err != nil {
 		return nil, nil, &adapter.BuildError{Output: "its source distribution cannot be read: " + err.Error()}
 	}
-	var m manifest
-	if folder.Edit(dir, manifests) == nil {
-		_, err = adapter.Fault(r.workshop.Host(ctx, "read", map[string]string{"repository": dir, "dir": "."}, &m))
+	if folder.Edit(dir, manifests) != nil {
+		return tests, nil, nil //nolint:nilerr // its tests may need nothing
 	}
-	return tests, append(m.Production, m.Development...), err
+	reader := depfile.NewReader(os.DirFS(dir))
+	for _, f := range reader.Installed(".") {
+		for _, need := range reader.Placed(f) {
+			if need.ForTests() && need.IsRelease() && need.Applies(pep.Linux(r.workshop.Interpreter.Version)) {
+				declared = append(declared, need.String())
+			}
+		}
+	}
+	return tests, declared, nil
 }
 
 func (r *release) unpack(archive string) (tests, manifests map[string][]byte, err error) {
@@ -70,7 +79,7 @@ func (r *release) unpack(archive string) (tests, manifests map[string][]byte, er
 		if role := r.Role(name); role == adapter.TestCode || role == adapter.TestData {
 			tests[strings.TrimPrefix(name, "src/")] = content
 		}
-		if manifestFile.MatchString(name) {
+		if kind := depfile.KindOf(name); kind == depfile.Manifest || kind == depfile.Requirements {
 			manifests[name] = content
 		}
 	}

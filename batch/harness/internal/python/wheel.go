@@ -13,13 +13,13 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
 )
 
 const mostUnpacked = 256 << 20
 
 // build makes the project's wheel, sealed, for what only a build gives: files such as _version.py, metadata, and computed requirements.
-func (own *ownPackage) build(ctx context.Context, backend pytool.Backend) (required []string, err error) {
+func (own *ownPackage) build(ctx context.Context, backend depfile.Backend) (required []string, err error) {
 	own.workspace.Progress("building " + own.name)
 	_, wheel, err := own.workshop.Build(ctx, own.workspace.Source, ".", own.dir, backend)
 	if err != nil {

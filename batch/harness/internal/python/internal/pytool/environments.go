@@ -14,6 +14,8 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pep"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
@@ -30,6 +32,9 @@ type Wanted struct {
 	Development []string `json:"development"`
 	Tools       []string `json:"tools"` // only fleetproof needs them
 	Constraints []string `json:"constraints"`
+	Own         []string `json:"own"`    // names that the repository has, and that no index is asked for
+	Alone       bool     `json:"alone"`  // what they require is left out, since a lock has already chosen it
+	Python      string   `json:"python"` // the version to resolve for, if not the interpreter's
 }
 
 // A Package is one of an environment. Its depth is zero if only fleetproof needs it.
@@ -40,12 +45,10 @@ type Package struct {
 	Requires              []string
 }
 
-// A Backend is what builds a project's wheel.
-type Backend struct {
-	Requires []string `json:"requires"`
-	Backend  string   `json:"backend"`
-	Path     []string `json:"backend_path"`
-}
+// A NoWheelError is about a package that has neither a wheel for the interpreter nor a source that builds.
+type NoWheelError struct{ *adapter.BuildError }
+
+func (e NoWheelError) Unwrap() error { return e.BuildError }
 
 type pipRequest struct {
 	Wanted
@@ -58,7 +61,7 @@ type pipResponse struct {
 	Error, Missing string
 	Packages       []Package
 	Versions       []string
-	Build          Backend
+	Pyproject      string
 }
 
 func (w *Workshop) cache(parts ...string) string {
@@ -89,11 +92,18 @@ func (w *Workshop) Resolve(ctx context.Context, wanted Wanted) ([]Package, error
 		built = append(built, response.Missing)
 		if buildErr := w.buildFromSource(ctx, response.Missing, wanted.Constraints); buildErr != nil {
 			if fault, isFault := errors.AsType[*adapter.BuildError](buildErr); isFault && !strings.Contains(fault.Output, "No matching distribution") {
-				return nil, &adapter.BuildError{Output: fmt.Sprintf("%s has no wheel for Python %s, and its source does not build: %s", response.Missing, w.Interpreter.Version, fault.Output)}
+				return nil, NoWheelError{&adapter.BuildError{Output: fmt.Sprintf("%s has no wheel for Python %s, and its source does not build: %s", response.Missing, w.Interpreter.Version, fault.Output)}}
 			}
 			return nil, buildErr
 		}
 	}
+}
+
+// ResolveWheels chooses versions without building anything. If it fails for want of a wheel, missing names the package.
+func (w *Workshop) ResolveWheels(ctx context.Context, wanted Wanted) (_ []Package, missing string, _ error) {
+	response, err := w.pip(ctx, "resolve", wanted, "")
+	requirement, _ := pep.Parse(response.Missing)
+	return response.Packages, requirement.Name, err
 }
 
 // Versions lists the releases of a project that the interpreter can use.
@@ -103,9 +113,9 @@ func (w *Workshop) Versions(ctx context.Context, name string) ([]string, error) 
 }
 
 // Source downloads a source distribution into dir.
-func (w *Workshop) Source(ctx context.Context, dir, requirement string, constraints []string) (archive string, _ Backend, _ error) {
+func (w *Workshop) Source(ctx context.Context, dir, requirement string, constraints []string) (archive, pyproject string, _ error) {
 	fetched, err := w.pip(ctx, "fetch", Wanted{Production: []string{requirement}, Constraints: constraints}, dir)
-	return filepath.Join(dir, "source.tar.gz"), fetched.Build, err
+	return filepath.Join(dir, "source.tar.gz"), fetched.Pyproject, err
 }
 
 func (w *Workshop) buildFromSource(ctx context.Context, requirement string, constraints []string) error {
@@ -114,9 +124,13 @@ func (w *Workshop) buildFromSource(ctx context.Context, requirement string, cons
 	if err != nil {
 		return err
 	}
-	archive, backend, err := w.Source(ctx, dir, requirement, constraints)
+	archive, pyproject, err := w.Source(ctx, dir, requirement, constraints)
 	if err != nil {
 		return err
+	}
+	backend, err := depfile.BackendOf(pyproject)
+	if err != nil {
+		return &adapter.BuildError{Output: "its pyproject.toml cannot be read: " + err.Error()}
 	}
 	name, wheel, err := w.Build(ctx, dir, filepath.Base(archive), ".", backend)
 	if err != nil {
@@ -144,8 +158,14 @@ func (w *Workshop) Install(ctx context.Context, packages []Package) (string, err
 }
 
 // Build makes a wheel, sealed, from a file or folder within a host folder. dir is where the project lies in a folder.
-func (w *Workshop) Build(ctx context.Context, host, source, dir string, backend Backend) (name string, wheel []byte, err error) {
-	resolved, err := w.pip(ctx, "resolve", Wanted{Production: backend.Requires}, "")
+func (w *Workshop) Build(ctx context.Context, host, source, dir string, backend depfile.Backend) (name string, wheel []byte, err error) {
+	var wanted Wanted
+	for _, text := range backend.Requires {
+		if r, ok := pep.Parse(text); ok && r.URL == "" && pep.Linux(w.Interpreter.Version).Holds(r.Marker) {
+			wanted.Production = append(wanted.Production, r.String())
+		}
+	}
+	resolved, err := w.pip(ctx, "resolve", wanted, "")
 	if err != nil {
 		return "", nil, err
 	}
@@ -159,7 +179,7 @@ func (w *Workshop) Build(ctx context.Context, host, source, dir string, backend 
 		Name: "running.build", Time: buildTime, Scratch: scratch,
 		Mounts: []sandbox.Mount{{Host: host, Inside: SourceInside}, {Host: environment, Inside: PackagesInside}},
 		Body: struct {
-			Backend
+			depfile.Backend
 			Source string `json:"source"`
 			Dir    string `json:"dir"`
 		}{backend, filepath.Join(SourceInside, source), dir},

@@ -76,8 +76,6 @@ func (w *Workshop) Host(ctx context.Context, command string, request, response a
 		return json.Unmarshal(out, response)
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case bytes.Contains(stderr.Bytes(), []byte("No module named 'pip'")):
-		return &adapter.BuildError{Output: "Python " + w.Interpreter.Version + " has no pip; install it"}
 	}
 	return &adapter.BuildError{Output: LastLines(stderr.Bytes(), 1)}
 }

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from fleetproof_host import manifests, packages
+from fleetproof_host import packages
 
 COMMANDS: dict[str, Callable[[Any], Any]] = {
-    "read": manifests.read,
     "resolve": packages.resolve,
     "versions": packages.versions,
     "install": packages.install,

@@ -12,11 +12,9 @@ import tarfile
 from pathlib import Path
 from typing import Any, TypedDict
 
+from pip._vendor.packaging import markers
 from pip._vendor.packaging.requirements import Requirement
 from pip._vendor.packaging.utils import canonicalize_name
-
-from fleetproof_host import manifests
-from fleetproof_host.requirements import Collection
 
 STARTING = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
 
@@ -26,6 +24,9 @@ class Request(TypedDict):
     development: list[str]
     tools: list[str]  # what only fleetproof needs
     constraints: list[str]
+    own: list[str]  # names that the repository has
+    alone: bool  # without what they require
+    python: str  # the version to resolve for, if not this one
     wheels: list[str]  # folders of those that were built sealed
     cache: str
     target: str
@@ -75,23 +76,48 @@ def _closure(roots: list[str], needs: dict[str, list[Requirement]], edges: dict[
     return depths
 
 
+def _pretend(python: str) -> list[str]:
+    """pip's own option chooses wheels for another Python, and leaves markers to this one."""
+    real, other = markers.default_environment(), {"python_full_version": python, "python_version": ".".join(python.split(".")[:2])}
+    vars(markers)["default_environment"] = lambda: {**real, **other}
+    # Some releases of pip hold a wheel's own Requires-Python against the running interpreter.
+    is_later = int(python.split(".")[1]) > sys.version_info[1]
+    return [f"--python-version={python}", "--target=unused", *(["--ignore-requires-python"] if is_later else [])]
+
+
+def _leave_out(names: list[str]) -> None:
+    """pip has no option to say that a package is already there, short of installing it."""
+    from pip._internal.resolution.resolvelib.provider import PipProvider
+
+    every = PipProvider.get_dependencies
+
+    def others(provider: Any, candidate: Any) -> list[Any]:
+        return [each for each in every(provider, candidate) if each.project_name not in names]
+
+    setattr(PipProvider, every.__name__, others)
+
+
 def resolve(request: Request) -> dict[str, Any]:
-    found = Collection(Path())
-    for text in request["production"]:  # some come from a sandbox
-        found.add(found.production, text, "the built project")
-    wanted = found.production + request["development"] + request["tools"]
+    wanted = request["production"] + request["development"] + request["tools"]
     if not wanted:
         return {"packages": []}
-    if error := _pip(request, "install", "--dry-run", "--ignore-installed", "--only-binary=:all:", "--report=report.json", "--", *wanted):
+    options = ["--dry-run", "--ignore-installed", "--only-binary=:all:", "--report=report.json"]
+    options += ["--no-deps"] if request["alone"] else []
+    options += _pretend(request["python"]) if request["python"] else []
+    if request["own"]:
+        _leave_out(request["own"])
+    if error := _pip(request, "install", *options, "--", *wanted):
         missing = re.search(r"No matching distribution found for ([^;]+)", error)
         return {"error": error, "missing": missing[1].strip() if missing else ""}
     chosen = {canonicalize_name(each["metadata"]["name"]): each for each in json.loads(Path("report.json").read_bytes())["install"]}
     needs: dict[str, list[Requirement]] = {
-        name: [Requirement(t) for t in each["metadata"].get("requires_dist", [])] for name, each in chosen.items()
+        name: [r for r in map(Requirement, each["metadata"].get("requires_dist", [])) if canonicalize_name(r.name) in chosen]
+        for name, each in chosen.items()
+        if not request["alone"]
     }
     edges: dict[str, set[str]] = {}
-    production = _closure(found.production, needs, edges)
-    depths = _closure(found.production + request["development"], needs, edges)
+    production = _closure(request["production"], needs, edges)
+    depths = _closure(request["production"] + request["development"], needs, edges)
     return {
         "packages": [
             {
@@ -147,4 +173,4 @@ def fetch_source(request: Request) -> dict[str, Any]:
     with tarfile.open(archive) as opened:
         member = next((m for m in opened if m.isfile() and m.size < 1 << 20 and re.fullmatch(r"[^/]+/pyproject\.toml", m.name)), None)
         content = opened.extractfile(member) if member else None
-        return {"build": manifests.build_of(manifests.toml(content.read().decode()) if content else {})}
+        return {"pyproject": content.read().decode(errors="replace") if content else ""}
