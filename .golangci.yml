@@ -70,7 +70,7 @@ linters:
         osv-has-one-importer:
           files: [$all, "!**/internal/advisory/**"]
           deny:
-            - { pkg: github.com/google/osv-, desc: only package advisory imports osv-scanner }
+            - { pkg: github.com/google/osv-, desc: only package advisory imports scalibr }
         sigstore-has-one-importer:
           files: [$all, "!**/evidence/internal/sigstore/**", "!**/keyless_test.go"]
           deny:

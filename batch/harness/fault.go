@@ -20,7 +20,7 @@ var (
 	ErrDiskFull = errors.New("the disk is full")
 )
 
-// git, the go command, pip and osv-scanner give their causes only as text.
+// git, the go command, pip and OSV's client give their causes only as text.
 var passingWords = regexp.MustCompile(`(?i)timed out|i/o timeout|handshake timeout|connection (reset|refused|error)|could not resolve host|couldn't connect|failed to connect|` +
 	`temporary failure|server misbehaving|network is unreachable|early EOF|unexpected (EOF|disconnect)|empty reply|hung up unexpectedly|` +
 	`(error|HTTP|status|:) (408|429|50[0234])\b|service did not answer`)

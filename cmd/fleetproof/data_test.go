@@ -19,9 +19,7 @@ func TestOldAdvisoryDataWarnsAndIsNeverGreen(t *testing.T) {
 	e.adviseOn(date, "npm", "GHSA-2", "unused")
 	warning := "the advisory data for npm is of " + date + ", which is old"
 	for _, command := range []string{"batch", "doctor"} {
-		if output := e.exits(0, command); !strings.Contains(output, warning) {
-			t.Errorf("%s does not warn:\n%s", command, output)
-		}
+		e.says(0, warning, command)
 	}
 	if fleet, story := e.read("out/site/index.html"), e.read("out/runs/web/*/README.md"); !strings.Contains(fleet, "no open advisories by data of "+date) || !strings.Contains(story, "It has nothing after "+date) {
 		t.Errorf("the pages do not give the date:\n%s\n%s", fleet, story)
@@ -29,7 +27,7 @@ func TestOldAdvisoryDataWarnsAndIsNeverGreen(t *testing.T) {
 
 	must(t, os.RemoveAll(e.path("out")))
 	e.fleet("osv_max_age: 30d")
-	if output := e.exits(0, "batch"); strings.Contains(output, warning) || !strings.Contains(e.read("out/runs/web/*/README.md"), "The data for npm is of "+date) {
+	if _, output := e.exits(0, "batch"); strings.Contains(output, warning) || !strings.Contains(e.read("out/runs/web/*/README.md"), "The data for npm is of "+date) {
 		t.Errorf("data within the limit warns, or has no date:\n%s", output)
 	}
 }

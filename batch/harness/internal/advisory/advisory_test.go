@@ -116,7 +116,7 @@ func TestABadDatabaseIsRefused(t *testing.T) {
 	}
 }
 
-// toServer sends every request to a stand-in, since osv-scanner's address is fixed.
+// toServer sends every request to a stand-in, since the service's address is fixed.
 type toServer struct{ *httptest.Server }
 
 func (s toServer) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -133,7 +133,7 @@ func TestTheService(t *testing.T) {
 			t.Error(err)
 		}
 		var results []string
-		for _, query := range batch.Queries {
+		for _, query := range batch.Queries[:min(len(batch.Queries), len(items))] {
 			ids := map[string]string{"1.1.0": `{"id": "GO-1"}, {"id": "GHSA-1"}`, "1.26.2": `{"id": "GO-2"}`}[strings.TrimPrefix(query.Version, "v")]
 			results = append(results, `{"vulns": [`+ids+`]}`)
 		}
@@ -145,6 +145,7 @@ func TestTheService(t *testing.T) {
 	if got := source.Lookup(t.Context(), items); got.Status != runs.Pass || !reflect.DeepEqual(got.Advisories, found) {
 		t.Errorf("lookup = %+v\nwant %+v", got, found)
 	}
+	wantFailure(t, source.Lookup(t.Context(), append(items, goItem("example.com/more", "v1.0.0"))), "3 results for 4 packages")
 	server.Close()
 	wantFailure(t, source.Lookup(t.Context(), items), "did not answer")
 }

@@ -1,7 +1,7 @@
-// Package advisory looks packages up in OSV, through osv-scanner.
+// Package advisory looks packages up in OSV, with scalibr, the library behind osv-scanner.
 //
-// osv-scanner answers "no findings" when its database is missing or corrupt and
-// when its service is down. This package exists to make each of those an error.
+// That answers "no findings" for a record that it cannot read, and for an ecosystem or a spelling
+// that it does not know. This package makes each of those a match or an error.
 package advisory
 
 import (
@@ -20,12 +20,12 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
-// DatabaseFile returns where osv-scanner expects an ecosystem's zip under dir.
+// DatabaseFile returns an ecosystem's zip under dir, laid out as osv-scanner has it.
 func DatabaseFile(dir, ecosystem string) string {
 	return filepath.Join(dir, "osv-scalibr", ecosystem, "all.zip")
 }
 
-// A database is one ecosystem's zip, indexed by package. osv-scanner reads all of a
+// A database is one ecosystem's zip, indexed by package. The matcher reads all of a
 // database on every call, so each lookup hands it only the records about its packages.
 type database struct {
 	file    *os.File
@@ -109,7 +109,7 @@ func (d *database) current(path string) bool {
 
 func openDatabase(dir, ecosystem string) (*database, error) {
 	path := DatabaseFile(dir, ecosystem)
-	remedy := fmt.Sprintf("run `fleetproof db update --osv-db %s --ecosystem %s`", dir, ecosystem)
+	remedy := "download it with `fleetproof db update --ecosystem " + ecosystem + "`"
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the advisory database %s is missing; %s", path, remedy)

@@ -29,7 +29,7 @@ func (d *database) excerpt(ecosystem string, items []runs.Item) ([]byte, error) 
 			if err != nil {
 				return nil, fmt.Errorf("the advisory database changed after it was checked: %w", err)
 			}
-			// osv-scanner would pass over such a record in silence. It spoils only the lookups that it is about.
+			// The matcher would pass over such a record in silence. It spoils only the lookups that it is about.
 			if content, err = matchable(content, ecosystem); err != nil {
 				return nil, fmt.Errorf("the record %s is about %s, and is in a form that this version cannot read", entry.Name, item.Package)
 			}
@@ -46,7 +46,7 @@ func (d *database) excerpt(ecosystem string, items []runs.Item) ([]byte, error) 
 	return zipped.Bytes(), err
 }
 
-// matchable rewrites a record for osv-scanner's offline matcher. That compares names letter by letter,
+// matchable rewrites a record for the offline matcher. That compares names letter by letter,
 // gives up on a package at its first range of commits, and panics on an ecosystem or version that it cannot parse.
 func matchable(content []byte, ecosystem string) ([]byte, error) {
 	var record osvschema.Vulnerability

@@ -66,7 +66,6 @@ func ExtractorLanguage(file string) (language string) {
 }
 
 // Extract returns the packages that scalibr finds in a file's text. One may lack its version.
-// The extractor is called directly, so that no osv-scanner.toml of the repository can hide a package.
 func Extract(ctx context.Context, root, file, text string) (items []runs.Item, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -3,6 +3,8 @@ package advisory
 import (
 	"strings"
 
+	"github.com/google/osv-scalibr/purl"
+
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
@@ -17,7 +19,12 @@ func normalName(ecosystem, name string) string {
 	return name
 }
 
-// Covers reports whether OSV collects advisories for an ecosystem. For any other it answers "none", which means nothing.
-func Covers(ecosystem string) bool {
-	return ecosystem != "" && ecosystem != "CocoaPods" && ecosystem != "ConanCenter"
+// covered has the ecosystems for which OSV collects advisories, with the type by which scalibr knows each.
+var covered = map[string]string{
+	"Go": purl.TypeGolang, "PyPI": purl.TypePyPi, "npm": purl.TypeNPM, "Maven": purl.TypeMaven, "crates.io": purl.TypeCargo,
+	"RubyGems": purl.TypeGem, "Packagist": purl.TypeComposer, "NuGet": purl.TypeNuget, "Pub": purl.TypePub, "Hex": purl.TypeHex,
+	"SwiftURL": purl.TypeSwift, "Hackage": purl.TypeHaskell, "CRAN": purl.TypeCran, "Julia": purl.TypeJulia,
 }
+
+// Covers reports whether an ecosystem can be looked up. For any other the service answers "none", which means nothing.
+func Covers(ecosystem string) bool { return covered[ecosystem] != "" }

@@ -3,41 +3,23 @@ package advisory
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/google/osv-scanner/v2/pkg/models"
 	"github.com/ossf/osv-schema/bindings/go/osvschema"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// advisoriesOf turns osv-scanner's answer into one advisory for each issue of each item.
-func advisoriesOf(results models.VulnerabilityResults, items []runs.Item) ([]runs.Advisory, error) {
-	key := func(ecosystem, name, version string) string {
-		return normalName(ecosystem, name) + " " + strings.TrimPrefix(version, "v")
-	}
-	answers := map[string]models.PackageVulns{}
-	for _, source := range results.Results {
-		for _, p := range source.Packages {
-			answers[key(items[0].Ecosystem, p.Package.Name, p.Package.Version)] = p
-		}
-	}
-	advisories := []runs.Advisory{}
-	for _, item := range items {
-		answer, has := answers[key(item.Ecosystem, item.Package, item.Version)]
-		if !has {
-			return nil, fmt.Errorf("osv-scanner gave no answer for %s %s", item.Package, item.Version)
-		}
-		for _, group := range answer.Groups {
-			records := slices.DeleteFunc(slices.Clone(answer.Vulnerabilities), func(v *osvschema.Vulnerability) bool {
-				return !slices.Contains(group.IDs, v.GetId())
-			})
+// advisoriesOf gives one advisory for each issue of each item.
+func advisoriesOf(found matches, items []runs.Item) []runs.Advisory {
+	var advisories []runs.Advisory
+	for i, records := range found {
+		for _, issue := range issuesOf(records) {
 			// Malware in the registry says nothing about a copy from elsewhere that has the same name.
-			if advisory := mergeAliases(item, records); !advisory.Malicious || !item.Unreleased {
+			if advisory := mergeAliases(items[i], issue); !advisory.Malicious || !items[i].Unreleased {
 				advisories = append(advisories, advisory)
 			}
 		}
@@ -45,7 +27,29 @@ func advisoriesOf(results models.VulnerabilityResults, items []runs.Item) ([]run
 	slices.SortFunc(advisories, func(a, b runs.Advisory) int {
 		return cmp.Or(strings.Compare(a.Package, b.Package), strings.Compare(a.Version, b.Version), strings.Compare(a.ID, b.ID))
 	})
-	return advisories, nil
+	return advisories
+}
+
+// issuesOf groups the records that share an id or alias, also by way of a third.
+func issuesOf(records []*osvschema.Vulnerability) (issues [][]*osvschema.Vulnerability) {
+	for _, record := range records {
+		joined := []*osvschema.Vulnerability{record}
+		issues = slices.DeleteFunc(issues, func(issue []*osvschema.Vulnerability) bool {
+			same := slices.ContainsFunc(issue, func(other *osvschema.Vulnerability) bool {
+				return slices.ContainsFunc(namesOf(other), func(id string) bool { return slices.Contains(namesOf(record), id) })
+			})
+			if same {
+				joined = append(joined, issue...)
+			}
+			return same
+		})
+		issues = append(issues, joined)
+	}
+	return issues
+}
+
+func namesOf(record *osvschema.Vulnerability) []string {
+	return append([]string{record.GetId()}, record.GetAliases()...)
 }
 
 // mergeAliases makes one advisory of the records for one issue, under the id of the one that names the most code.
@@ -68,7 +72,7 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 		}
 	}
 	for _, record := range records {
-		advisory.Aliases = append(append(advisory.Aliases, record.GetId()), record.GetAliases()...)
+		advisory.Aliases = append(advisory.Aliases, namesOf(record)...)
 		advisory.Imports = append(advisory.Imports, importsOf(record, item)...)
 		advisory.Malicious = advisory.Malicious || isMalicious(record, item)
 		for _, reference := range record.GetReferences() {
@@ -105,7 +109,7 @@ func isMalicious(record *osvschema.Vulnerability, item runs.Item) bool {
 	const embeddedMaliciousCode = "CWE-506"
 	weaknesses := record.GetDatabaseSpecific().GetFields()["cwe_ids"].GetListValue().AsSlice()
 	title := malwareTitle.FindStringSubmatch(record.GetSummary())
-	return slices.ContainsFunc(append([]string{record.GetId()}, record.GetAliases()...), func(id string) bool { return strings.HasPrefix(id, "MAL-") }) ||
+	return slices.ContainsFunc(namesOf(record), func(id string) bool { return strings.HasPrefix(id, "MAL-") }) ||
 		slices.Contains(weaknesses, any(embeddedMaliciousCode)) || title != nil && adapter.Canonical(title[1]) == adapter.Canonical(item.Package)
 }
 

@@ -109,3 +109,13 @@ func TestADatabaseIsAsOldAsItsNewestRecord(t *testing.T) {
 		t.Errorf("got %+v", got.Databases)
 	}
 }
+
+func TestRecordsThatShareAnAliasAreOneIssue(t *testing.T) {
+	got := lookUpIn(t, []string{
+		about("A-1", "npm", "pad", `"aliases": ["CVE-1"],`), about("A-2", "npm", "pad", `"aliases": ["CVE-2"],`), about("A-3", "npm", "pad", `"aliases": ["CVE-1", "A-2"],`),
+		about("B-1", "npm", "pad", ""), about("C-1", "npm", "pad", `"withdrawn": "2020-01-01T00:00:00Z",`),
+	}, runs.Item{Package: "pad", Version: "1.0.0", Ecosystem: "npm"}).Advisories
+	if len(got) != 2 || !slices.Equal(got[0].Aliases, []string{"A-2", "A-3", "CVE-1", "CVE-2"}) || got[1].ID != "B-1" {
+		t.Errorf("got %+v", got)
+	}
+}

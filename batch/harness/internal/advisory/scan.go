@@ -1,104 +1,104 @@
 package advisory
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 	"time"
 
-	"github.com/google/osv-scanner/v2/pkg/models"
-	"github.com/google/osv-scanner/v2/pkg/osvscanner"
+	cpb "github.com/google/osv-scalibr/binary/proto/config_go_proto"
+	"github.com/google/osv-scalibr/enricher"
+	"github.com/google/osv-scalibr/enricher/vulnmatch/osvdev"
+	"github.com/google/osv-scalibr/enricher/vulnmatch/osvlocal"
+	"github.com/google/osv-scalibr/extractor"
+	"github.com/google/osv-scalibr/inventory"
+	"github.com/google/osv-scalibr/log"
+	"github.com/google/osv-scalibr/plugin/config"
+	"github.com/ossf/osv-schema/bindings/go/osvschema"
+	"osv.dev/bindings/go/api"
+	service "osv.dev/bindings/go/osvdev"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// osv-scanner has one logger for the process, and reports a failed lookup only there.
-var scanning sync.Mutex
+// matches has the records that affect each item, in the items' order.
+type matches [][]*osvschema.Vulnerability
 
-// scan hands osv-scanner the list that the ecosystem's own resolver gave, in a
-// folder of its own, where no osv-scanner.toml of the repository can hide anything.
-// Offline, excerpt is the database that it sees.
-func (s *Source) scan(ctx context.Context, ecosystem string, items []runs.Item, excerpt []byte) (models.VulnerabilityResults, error) {
-	var none models.VulnerabilityResults
-	var query models.PackageSource
-	for _, item := range items {
-		name := item.Package
-		if s.dir != "" {
-			name = normalName(ecosystem, name) // as the excerpt has it
-		}
-		query.Packages = append(query.Packages, models.PackageVulns{Package: models.PackageInfo{Name: name, Version: item.Version, Ecosystem: ecosystem}})
+func match(ctx context.Context, matcher enricher.Enricher, items []runs.Item, spell func(ecosystem, name string) string) (matches, error) {
+	var asked inventory.Inventory
+	position := map[*extractor.Package]int{}
+	for i, item := range items {
+		p := &extractor.Package{Name: spell(item.Ecosystem, item.Package), Version: item.Version, PURLType: covered[item.Ecosystem]}
+		asked.Packages, position[p] = append(asked.Packages, p), i
 	}
-	dir, err := os.MkdirTemp("", "fleetproof-osv-")
-	if err != nil {
-		return none, err
-	}
-	defer os.RemoveAll(dir)
-	list := filepath.Join(dir, "osv-scanner.json")
-	encoded, err := json.Marshal(models.VulnerabilityResults{Results: []models.PackageSource{query}})
-	zipped := DatabaseFile(dir, ecosystem)
-	err = errors.Join(err, os.WriteFile(list, encoded, 0o600), os.MkdirAll(filepath.Dir(zipped), 0o700), os.WriteFile(zipped, excerpt, 0o600))
-	if err != nil {
-		return none, err
-	}
-
-	scanning.Lock()
-	defer scanning.Unlock()
-	logged := &errorLog{Handler: slog.DiscardHandler}
-	osvscanner.SetLogger(logged)
-	results, err := osvscanner.DoScan(osvscanner.ScannerActions{
-		LockfilePaths: []string{"osv-scanner:" + list}, ShowAllPackages: true, ShowAllVulns: true,
-		CompareOffline: s.dir != "", PluginNetworkDisabled: s.dir != "", LocalDBPath: dir,
-		ExperimentalScannerActions: osvscanner.ExperimentalScannerActions{
-			TransitiveScanning: osvscanner.TransitiveScanningActions{Disabled: true},
-			HTTPClient:         &http.Client{Transport: cancellable{ctx, s.transport}, Timeout: 2 * time.Minute},
-			RequestUserAgent:   "fleetproof",
-		},
-	})
-	if err != nil && !errors.Is(err, osvscanner.ErrVulnerabilitiesFound) {
-		return none, err
-	}
-	if logged.first != "" && s.dir == "" {
-		return none, fmt.Errorf("the OSV service did not answer (%s); --osv-db works offline", logged.first)
-	} else if logged.first != "" {
-		return none, errors.New(logged.first)
-	}
-	return results, nil
-}
-
-// errorLog keeps the first error that osv-scanner logs.
-type errorLog struct {
-	slog.Handler
-	once  sync.Once
-	first string
-}
-
-func (*errorLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelError }
-
-func (l *errorLog) Handle(_ context.Context, record slog.Record) error {
-	if record.Level >= slog.LevelError {
-		_, cause, _ := strings.Cut(record.Message, ") ") // after the name of the plugin
-		l.once.Do(func() { l.first = strings.Join(strings.Fields(cmp.Or(cause, record.Message)), " ") })
-	}
-	return nil
-}
-
-// cancellable refuses new requests once the run is over, since osv-scanner takes no context.
-type cancellable struct {
-	ctx  context.Context
-	next http.RoundTripper
-}
-
-func (c cancellable) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := c.ctx.Err(); err != nil {
+	if err := errors.Join(matcher.Enrich(ctx, nil, &asked), ctx.Err()); err != nil {
 		return nil, err
 	}
-	return c.next.RoundTrip(request)
+	found := make(matches, len(items))
+	for _, m := range asked.PackageVulns {
+		found[position[m.Package]] = append(found[position[m.Package]], m.Vulnerability)
+	}
+	return found, nil
 }
+
+// matchOffline looks in an excerpt of one ecosystem's database.
+func matchOffline(ctx context.Context, ecosystem string, items []runs.Item, excerpt []byte) (matches, error) {
+	dir, err := os.MkdirTemp("", "fleetproof-osv-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	zipped := DatabaseFile(dir, ecosystem)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(zipped), 0o700), os.WriteFile(zipped, excerpt, 0o600)); err != nil {
+		return nil, err
+	}
+	settings := &cpb.PluginSpecificConfig{Config: &cpb.PluginSpecificConfig_Osvlocal{Osvlocal: &cpb.OSVLocalConfig{LocalPath: dir}}}
+	matcher, err := osvlocal.New(&config.PluginConfig{ProtoConfig: &cpb.PluginConfig{PluginSpecific: []*cpb.PluginSpecificConfig{settings}}, ClientFactories: unusedClient{}})
+	if err != nil {
+		return nil, err
+	}
+	return match(ctx, matcher, items, normalName)
+}
+
+// The offline matcher insists on a client, which it uses only when told to download.
+type unusedClient struct{ config.ClientFactories }
+
+func (unusedClient) HTTPClient() *http.Client { return &http.Client{} }
+
+func (s *Source) matchOnline(ctx context.Context, items []runs.Item) (matches, error) {
+	client := service.DefaultClient()
+	client.HTTPClient, client.Config.UserAgent = &http.Client{Transport: s.transport, Timeout: 2 * time.Minute}, "fleetproof"
+	found, err := match(ctx, osvdev.NewWithClient(counting{client}, 0), items, func(_, name string) string { return name })
+	if err != nil {
+		return nil, fmt.Errorf("the OSV service did not answer (%w); --osv-db works offline", err)
+	}
+	return found, nil
+}
+
+// counting refuses a short answer, which would read as no advisories for the rest.
+type counting struct{ *service.OSVClient }
+
+func (c counting) QueryBatch(ctx context.Context, queries []*api.Query) (*api.BatchVulnerabilityList, error) {
+	answer, err := c.OSVClient.QueryBatch(ctx, queries)
+	if err == nil && len(answer.GetResults()) != len(queries) {
+		return nil, fmt.Errorf("it gave %d results for %d packages", len(answer.GetResults()), len(queries))
+	}
+	return answer, err
+}
+
+// scalibr has one logger for the process, which writes to stderr.
+func init() { log.SetLogger(silent{}) }
+
+type silent struct{}
+
+func (silent) Errorf(string, ...any) {}
+func (silent) Warnf(string, ...any)  {}
+func (silent) Infof(string, ...any)  {}
+func (silent) Debugf(string, ...any) {}
+func (silent) Error(...any)          {}
+func (silent) Warn(...any)           {}
+func (silent) Info(...any)           {}
+func (silent) Debug(...any)          {}

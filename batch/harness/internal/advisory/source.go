@@ -132,21 +132,19 @@ func (s *Source) find(ctx context.Context, ecosystem string, items []runs.Item) 
 	if !Covers(ecosystem) {
 		return nil, nil, fmt.Errorf("OSV has no advisories for %s, so its packages are only listed", cmp.Or(ecosystem, "this ecosystem"))
 	}
-	var excerpt []byte
-	if s.dir != "" {
-		s.mu.Lock()
-		if d, err = s.database(ecosystem); err == nil {
-			excerpt, err = d.excerpt(ecosystem, items)
-		}
-		s.mu.Unlock()
-		if err != nil {
-			return nil, nil, err
-		}
+	if s.dir == "" {
+		found, err := s.matchOnline(ctx, items)
+		return advisoriesOf(found, items), nil, err
 	}
-	results, err := s.scan(ctx, ecosystem, items, excerpt)
+	var excerpt []byte
+	s.mu.Lock()
+	if d, err = s.database(ecosystem); err == nil {
+		excerpt, err = d.excerpt(ecosystem, items)
+	}
+	s.mu.Unlock()
 	if err != nil {
 		return nil, nil, err
 	}
-	advisories, err := advisoriesOf(results, items)
-	return advisories, d, err
+	found, err := matchOffline(ctx, ecosystem, items, excerpt)
+	return advisoriesOf(found, items), d, err
 }
