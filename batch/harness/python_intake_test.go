@@ -77,6 +77,7 @@ func TestPythonRequirementsAreResolvedAsPipWould(t *testing.T) {
 		{"-- requirements.txt --\ngrid[fast]==1.24 --hash=sha256:00\nturbo==1 --hash=sha256:00\n", "grid 1.24 1*, turbo 1 2*", ""},
 		{"-- Pipfile.lock --\n" + `{"default": {"Dotted.Name": {"version": "==3"}, "grid": {"version": "==2.0"}}}` + "\n", "dotted-name 3 1*, grid 2.0 1*", ""},
 		{"-- pyproject.toml --\n[project]\nname = 'app'\ndependencies = ['grid']\n-- uv.lock --\nversion = 1\n", "grid 2.0 1*", "it declares grid, which uv.lock lacks"},
+		{"-- Pipfile.lock --\n" + `{"default": {"grid": {"version": "==1.26"}}, "develop": {"grid": {"version": "==1.24"}, "turbo": {"version": "==1"}}}` + "\n", "grid 1.24 -1?, grid 1.26 1*, turbo 1 1", ""},
 		{poetryWithTwoConstraints, "grid 1.24 1*?, grid 1.26 1*", ""},
 	} {
 		dir := gittest.New(t, c.files+pythonModule)

@@ -46,6 +46,9 @@ func (own *ownPackage) order(reader *depfile.Reader, forTests bool) (o order) {
 		case lock != nil && lock.Lock.Exact && len(lock.Lock.Find(need)) > 0:
 			locked = append(locked, need)
 		case made != nil && slices.Contains(files, made) && len(made.Lock.Find(need)) > 0: // its own pin is among the needs
+		case need.Indirect && need.Scope == runs.ScopeDevelopment && slices.ContainsFunc(needs, func(other depfile.Need) bool {
+			return other.Name == need.Name && other.Indirect && other.Scope == runs.ScopeProduction && other.Applies(env)
+		}): // groups that were locked apart may differ, and production's version is the one to test
 		case need.IsRelease():
 			o.loose = append(o.loose, need)
 		}

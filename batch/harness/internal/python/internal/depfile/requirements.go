@@ -81,20 +81,28 @@ func (r *Reader) include(f *File, like Need, target string, constraints bool) {
 	like.File, f.Includes, f.included = file, append(f.Includes, file), append(f.included, key)
 	first := len(f.Needs)
 	r.addLines(f, like, text, constraints)
-	for i := first; i < len(f.Needs) && compiled.MatchString(text); i++ {
-		f.Needs[i].Indirect = true
+	if added := f.Needs[first:]; isCompiled(text, added) {
+		for i := range added {
+			added[i].Indirect = true
+		}
 	}
 }
 
 var (
-	compiled = regexp.MustCompile(`(?im)^[^#]*\s--hash[ =]|^#.*generated (by|with|via) (pip-compile|uv|pdm|rye)|^#\s+pip-compile|\s# via\b`)
-	via      = regexp.MustCompile(`#(?: via\b|  )[ \t]*(.*)`)
-	parent   = regexp.MustCompile(`^[\w.-]+$`)
+	generated = regexp.MustCompile(`(?im)^[^#]*\s--hash[ =]|^#.*generated (by|with|via) (pip-compile|uv|pdm|rye)|^#\s+pip-compile`)
+	via       = regexp.MustCompile(`#(?: via\b|  )[ \t]*(.*)`)
+	parent    = regexp.MustCompile(`^[\w.-]+$`)
 )
 
-// readCompiled makes a lock of a file that a resolver wrote, as its hashes or comments show, and in which all is pinned.
+// isCompiled reports whether a resolver wrote a file: all is pinned, and it has hashes, a tool's header or a source for each pin.
+func isCompiled(text string, needs []Need) bool {
+	return (generated.MatchString(text) || strings.Count(text, "  # via") >= max(2, len(needs))) &&
+		!slices.ContainsFunc(needs, func(n Need) bool { return n.Pin() == "" && n.URL == "" })
+}
+
+// readCompiled makes a lock of such a file, with the edges that its comments give.
 func (f *File) readCompiled(text string) {
-	if !compiled.MatchString(text) || slices.ContainsFunc(f.Needs, func(n Need) bool { return n.Pin() == "" && n.URL == "" }) {
+	if !isCompiled(text, f.Needs) {
 		return
 	}
 	f.Lock = &Lock{}
