@@ -18,13 +18,14 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 	r, isMember := b.members[name]
 	request := harness.Request{
 		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.starting[name],
-		Args:     runs.Args{Head: r.Ref, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget, Rejected: b.Fleet.Rejected(b.Runs, name)},
-		Deadline: time.Duration(*cmp.Or(r.Deadline, new(defaultDeadline))),
+		Args:     runs.Args{Head: r.Ref, Target: r.Target, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget, Rejected: b.Fleet.Rejected(b.Runs, name)},
+		Deadline: time.Duration(*cmp.Or(r.Deadline, new(defaultDeadline))), ProofBudget: r.ProofTime(),
 	}
 	// A given seed must decide the tests alone.
 	if !b.record.Fresh {
 		previous, age := harness.Previous(b.Runs, name)
 		request.Previous, request.Carry = previous, age < time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter)))
+		request.Latest = harness.Latest(b.Runs, name)
 	}
 	return request, isMember && slices.Contains(b.Pending(), name)
 }
@@ -33,7 +34,7 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 func EntryOf(run *runs.Run) runs.Entry {
 	r := run.Record
 	return runs.Entry{
-		Repository: r.Repository, Status: run.Status(), Run: filepath.Base(run.Dir), Carried: run.Carried != nil, Error: r.Error,
+		Repository: r.Repository, Status: run.Status(), Run: filepath.Base(run.Dir), Carried: run.Carried != nil, Stopped: len(r.Stopped) > 0, Error: r.Error,
 		Seconds: r.Finished.Sub(r.Started).Seconds(), Summary: report.Summarize(run).String(), Warnings: report.Warnings(run),
 	}
 }

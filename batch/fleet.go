@@ -57,26 +57,34 @@ type Repository struct {
 
 // Settings can be given for one repository, for a source of them, and as defaults.
 type Settings struct {
-	Team       string    `yaml:"team,omitempty"`
-	Ref        string    `yaml:"ref,omitempty"`
-	Dir        string    `yaml:"dir,omitempty"`
-	Tags       []string  `yaml:"tags,omitempty"`
-	Budget     string    `yaml:"budget,omitempty"`
-	Deadline   *Duration `yaml:"deadline,omitempty"`
-	RerunAfter *Duration `yaml:"rerun_after,omitempty"`
-	WriteUp    string    `yaml:"write_up,omitempty"`
-	Propose    *bool     `yaml:"propose,omitempty"`
+	Team        string    `yaml:"team,omitempty"`
+	Ref         string    `yaml:"ref,omitempty"`
+	Dir         string    `yaml:"dir,omitempty"`
+	Tags        []string  `yaml:"tags,omitempty"`
+	Target      string    `yaml:"target,omitempty"`
+	Budget      string    `yaml:"budget,omitempty"`
+	ProofBudget *Duration `yaml:"proof_budget,omitempty"`
+	Deadline    *Duration `yaml:"deadline,omitempty"`
+	RerunAfter  *Duration `yaml:"rerun_after,omitempty"`
+	WriteUp     string    `yaml:"write_up,omitempty"`
+	Propose     *bool     `yaml:"propose,omitempty"`
 }
 
 func (s Settings) or(defaults Settings) Settings {
 	s.Team, s.Ref, s.Dir = cmp.Or(s.Team, defaults.Team), cmp.Or(s.Ref, defaults.Ref), cmp.Or(s.Dir, defaults.Dir)
 	s.Budget, s.WriteUp = cmp.Or(s.Budget, defaults.Budget), cmp.Or(s.WriteUp, defaults.WriteUp)
 	s.Deadline, s.RerunAfter = cmp.Or(s.Deadline, defaults.Deadline), cmp.Or(s.RerunAfter, defaults.RerunAfter)
+	s.Target, s.ProofBudget = cmp.Or(s.Target, defaults.Target), cmp.Or(s.ProofBudget, defaults.ProofBudget)
 	s.Propose = cmp.Or(s.Propose, defaults.Propose)
 	if s.Tags == nil {
 		s.Tags = defaults.Tags
 	}
 	return s
+}
+
+// ProofTime is how long one run may spend on attempts at proofs.
+func (s Settings) ProofTime() *time.Duration {
+	return new(time.Duration(*cmp.Or(s.ProofBudget, new(defaultProofBudget))))
 }
 
 // A Source is a place to discover repositories. It has one of Folders, GitHub and GitLab.
@@ -112,10 +120,11 @@ type Temporal struct {
 
 // Defaults of the settings.
 const (
-	defaultParallel   = 2
-	defaultRetries    = 2
-	defaultDeadline   = Duration(time.Hour)
-	defaultRerunAfter = Duration(7 * 24 * time.Hour)
+	defaultParallel    = 2
+	defaultRetries     = 2
+	defaultDeadline    = Duration(time.Hour)
+	defaultProofBudget = Duration(5 * time.Minute)
+	defaultRerunAfter  = Duration(7 * 24 * time.Hour)
 )
 
 // Workers is how many runs one process performs at a time.

@@ -104,6 +104,7 @@ func (s *Settings) settle(dir string, node *yaml.Node) error {
 	s.WriteUp = resolve(dir, s.WriteUp)
 	info, err := os.Stat(s.WriteUp)
 	return cmp.Or(
+		checkChoice(node, "target", s.Target, runs.TargetAll, runs.TargetCode, runs.TargetDependencies),
 		checkChoice(node, "budget", s.Budget, runs.BudgetFull, runs.BudgetReduced),
 		failIf(s.Dir != "" && !filepath.IsLocal(s.Dir), child(node, "dir"), "dir must be a folder within the repository, such as services/api"),
 		failIf(s.WriteUp != "" && (err != nil || !info.Mode().IsRegular()), node, "the write-up %s is not a file", s.WriteUp),

@@ -19,6 +19,9 @@ func BatchSentence(b *runs.Batch) string {
 	if carried := count(b.Runs, func(e runs.Entry) bool { return e.Carried }); carried > 0 {
 		text += fmt.Sprintf(" (%d unchanged and carried forward)", carried)
 	}
+	if stopped := count(b.Runs, func(e runs.Entry) bool { return e.Stopped && e.Status == runs.Finished }); stopped > 0 {
+		text += fmt.Sprintf(" (%d stopped at the deadline, and partial)", stopped)
+	}
 	if failed := with(runs.Failed); failed > 0 {
 		text += fmt.Sprintf(", %d failed", failed)
 	}

@@ -3,16 +3,18 @@ package report
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// The places of G6 and G7, which a later night or a pruning can still affect.
+// The places of G6, G7 and G11, which a later night, a pruning or a change of rule can still affect.
 const (
 	attestedGoal = 5
 	advisoryGoal = 6
+	strengthGoal = 10
 )
 
 // assessCarried judges a quiet night on the run that it carries, and says so in every measurement.
@@ -37,18 +39,34 @@ func assessCarried(run *runs.Run, verification runs.Verification) runs.Assessmen
 		}
 		goal.Evidence = evidence
 	}
-	if goal := &assessment.Goals[advisoryGoal]; !exposureOf(run).Known && goal.Verdict != runs.NotMet && run.Record.Args.Target != runs.TargetCode {
-		goal.Verdict, goal.Measurement, goal.Evidence = runs.NotMeasured, "This night's advisory lookup failed.", []string{runs.LookupFile}
+	if caughtUp(run) > 0 {
+		goal := &assessment.Goals[advisoryGoal]
+		goal.Measurement += fmt.Sprintf(" This night added %s.", Count(caughtUp(run), "attempt"))
 	}
+	withOwnLookup(&assessment.Goals[advisoryGoal], run)
 	return withSignaturesAsOfNow(assessment, verification)
 }
 
-// assessPruned gives the verdicts that were signed before the records were removed.
+// withOwnLookup holds G7 to a run's own lookup, where the rest of the verdict comes from elsewhere.
+func withOwnLookup(goal *runs.Goal, run *runs.Run) {
+	if doubt := lookupDoubt(run); doubt != "" {
+		goal.Verdict, goal.Measurement, goal.Evidence = runs.NotMeasured, doubt, []string{runs.LookupFile}
+	}
+}
+
+// assessPruned gives the verdicts that were signed before the records were removed. Where a rule has changed since, it judges by what is left.
 func assessPruned(run *runs.Run, verification runs.Verification) runs.Assessment {
 	assessment := runs.Assessment{Goals: slices.Clone(run.Pruned.Goals)}
 	for i := range assessment.Goals {
 		goal := &assessment.Goals[i]
 		goal.Measurement, goal.Evidence = "Judged before pruning. "+goal.Measurement, []string{runs.PrunedFile}
+	}
+	if run.Pruned.Rules < rulesEdition {
+		if goal, j := &assessment.Goals[strengthGoal], (&judge{run: run}); goal.Verdict != runs.NotMeasured {
+			goal.Verdict, goal.Measurement = j.conclude(strongByFigures(j, Summarize(run).Strength))
+			goal.Measurement = "Judged on the figures that were signed before pruning. " + goal.Measurement
+		}
+		withOwnLookup(&assessment.Goals[advisoryGoal], run)
 	}
 	return withSignaturesAsOfNow(assessment, verification)
 }
@@ -66,7 +84,7 @@ func withSignaturesAsOfNow(assessment runs.Assessment, verification runs.Verific
 // PruningRecord is what must outlive a run's bulky files. The caller adds those files.
 func PruningRecord(run *runs.Run, verification runs.Verification) runs.Pruned {
 	s := Summarize(run)
-	return runs.Pruned{Goals: Assess(run, verification).Goals, Figures: runs.Figures{
+	return runs.Pruned{Rules: rulesEdition, Goals: Assess(run, verification).Goals, Figures: runs.Figures{
 		Killed: s.Strength.Killed, Valid: s.Strength.Valid, Sites: s.Strength.Sites, SitesTotal: s.Strength.SitesTotal,
 		Offered: s.Offered, Defects: s.Defects, Gaps: s.Gaps, Makers: makersOf(run),
 	}}
@@ -80,8 +98,13 @@ func provenance(run *runs.Run) Line {
 		if run.Source != nil {
 			source.File = run.Cite(runs.StoryFile)
 		}
-		said = line(Span{Text: "carried", Tone: Neutral}, " The commit, settings and tools had not changed, so no test was generated or run. ",
-			"The advisories were looked up again; all else is from ", source, ". ")
+		work := "no test was generated or run. The advisories were looked up again"
+		if run.Has(runs.SelfcheckFile) {
+			work = "no test was generated. The advisories were looked up again, and deferred proofs went on with " + Count(caughtUp(run), "more attempt")
+		} else if slices.ContainsFunc(run.Files, func(file string) bool { return path.Base(file) == runs.ProofsFile.Name }) {
+			work += ", and some attempts at proofs are from the quiet nights before"
+		}
+		said = line(Span{Text: "carried", Tone: Neutral}, " The commit, settings and tools had not changed, so ", work, "; all else is from ", source, ". ")
 	}
 	if p := run.Pruned; p != nil {
 		said = line(said, Span{Text: "pruned", Tone: Neutral}, " On ", p.At.UTC().Format(time.DateOnly), ", ", link(Count(len(p.Files), "file"), runs.PrunedFile),

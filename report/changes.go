@@ -22,7 +22,7 @@ func changes(before, after Digest) []Line {
 	}
 	said = append(said, advisoryChanges(before, after)...)
 	was, is := before.Summary.Strength, after.Summary.Strength
-	if was.Score() != "" && is.Score() != "" && (was.Score() != is.Score() || was.Reach() != is.Reach()) {
+	if !before.Summary.Stopped && !after.Summary.Stopped && was.Score() != "" && is.Score() != "" && (was.Score() != is.Score() || was.Reach() != is.Reach()) {
 		said = append(said, line("The score went from ", was.Score(), " on ", was.Reach(), " of sites to ", is.Score(), " on ", is.Reach(), "."))
 	}
 	for i, goal := range goals {

@@ -20,7 +20,7 @@ func week() report.Estate {
 	for i, spoil := range []func(*subject){
 		func(*subject) {},
 		exposed,
-		func(s *subject) { s.Lookup.Status, s.app.Mutation.Valid = runs.Fail, 50 },
+		func(s *subject) { s.Lookup.Status, s.app.Mutation.Killed = runs.Fail, 1 },
 		exposed,
 	} {
 		s := newSubject()

@@ -161,12 +161,14 @@ type Summary struct {
 	Fixed    int  `json:",omitempty"` // advisories that an upgrade since the base is proved to fix
 	Changes  int  `json:",omitempty"` // of behaviour, since the base
 	Gaps     int  // parts that did not resolve or build
+	Deferred int  `json:",omitempty"` // advisories that wait for an attempt at a proof
+	Stopped  bool `json:",omitempty"` // at its deadline, with work undone
 	Carried  bool // all but Exposure is from an earlier run
 }
 
 // Summarize computes a run's headline figures.
 func Summarize(run *runs.Run) Summary {
-	s := Summary{Status: run.Status(), Exposure: exposureOf(run), Carried: run.Carried != nil}
+	s := Summary{Status: run.Status(), Exposure: exposureOf(run), Carried: run.Carried != nil, Stopped: len(run.Record.Stopped) > 0, Deferred: deferredProofs(run)}
 	tested := run.Tested()
 	if pruned := cmp.Or(run.Pruned, tested.Pruned); pruned != nil {
 		f := pruned.Figures
@@ -196,12 +198,18 @@ func (s Summary) String() string {
 	if s.Carried {
 		text = s.Exposure.qualified() + "; carried forward: "
 	}
+	if s.Stopped {
+		text = "stopped at its deadline, so partial: " + text
+	}
 	text += Count(s.Offered, "test") + " offered"
 	if s.Strength.Score() != "" {
 		text += fmt.Sprintf(", score %s on %s of sites", s.Strength.Score(), s.Strength.Reach())
 	}
 	if s.Fixed > 0 {
 		text += ", " + Count(s.Fixed, "advisory") + " proved fixed"
+	}
+	if s.Deferred > 0 {
+		text += ", " + Count(s.Deferred, "proof") + " deferred"
 	}
 	if s.Changes > 0 {
 		text += ", " + Count(s.Changes, "change") + " of behaviour"

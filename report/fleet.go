@@ -69,6 +69,9 @@ func (v View) standingOf(d Digest) Standing {
 	if unknown {
 		s.Advisories, s.Score, s.Reach = exposureSpan(Exposure{}), "", ""
 	}
+	if d.Summary.Stopped { // a score of some of the code would pass for that of all
+		s.Score, s.Reach = "", ""
+	}
 	for _, verdict := range d.Verdicts {
 		if unknown {
 			verdict = "unknown"
@@ -122,6 +125,8 @@ func (v View) attention(d Digest) (int, Line) {
 		return 6, line(label("failed", Bad), " ", d.Problem)
 	case s.Status != runs.Finished:
 		return 5, line(label("incomplete", Unknown), " The latest run did not finish.")
+	case s.Stopped:
+		return 5, line(label("stopped", Unknown), " The latest run met its deadline, so its figures are partial.")
 	case !s.Exposure.Known:
 		return 3, line(label("unknown", Unknown), " Its advisories could not be looked up.")
 	case s.Exposure.Partial:

@@ -29,7 +29,7 @@ func gapsOf(run *runs.Run) []citedGap {
 			}
 		}
 	}
-	return gaps
+	return append(gaps, undoneGaps(run)...)
 }
 
 func packageGaps(p *runs.Package) []citedGap {

@@ -7,6 +7,9 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
+// rulesEdition counts the changes of a rule, so that a pruned run's signed verdicts can be told from today's.
+const rulesEdition = 2
+
 // Each goal notes what it finds on a judge, and returns the sentence for when all is well.
 var goals = []struct {
 	title string
@@ -38,7 +41,11 @@ func Assess(run *runs.Run, verification runs.Verification) runs.Assessment {
 	var assessment runs.Assessment
 	for i, goal := range goals {
 		j := &judge{run: run, verification: verification, evidence: []string{}}
-		verdict, measurement := j.conclude(goal.judge(j))
+		sentence := goal.judge(j)
+		if j.judged == 0 { // the work that was left undone might have given it something to judge
+			j.needWholeRun()
+		}
+		verdict, measurement := j.conclude(sentence)
 		assessment.Goals = append(assessment.Goals, runs.Goal{
 			ID: goalID(i), Goal: goal.title, Verdict: verdict, Measurement: measurement, Evidence: j.evidence,
 		})
@@ -101,6 +108,14 @@ func (j *judge) need(file string, loaded bool) bool {
 		j.unknown("%s is absent.", file)
 	}
 	return loaded
+}
+
+// needWholeRun is for what cannot be told from a part of the work.
+func (j *judge) needWholeRun() {
+	if undone := j.run.Record.Stopped; len(undone) > 0 {
+		j.need(runs.RecordFile, true)
+		j.unknown("The run was stopped at its deadline, with %s of its work undone.", Count(len(undone), "part"))
+	}
 }
 
 // packages returns those in scope. A run that never listed them has not shown that there are none.

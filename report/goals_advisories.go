@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -76,35 +77,72 @@ func isAbout(statement runs.VEXStatement, id string) bool {
 	return statement.Vulnerability.Name == id || slices.Contains(statement.Vulnerability.Aliases, id)
 }
 
-func advisoriesAttempted(j *judge) string {
-	if record := j.run.Record; record.Format == runs.Format && record.Args.Target != runs.TargetCode && j.need(runs.LookupFile, j.run.Lookup != nil) {
-		if j.run.Lookup.Status != runs.Pass {
-			j.unknown("The advisory lookup failed: %s", j.run.Lookup.Error)
-		} else if exposureOf(j.run).Partial {
-			j.unknown("Part of the dependency graph was not looked up, so its advisories are unknown.")
-		}
+// lookupDoubt says why a run's advisories may not be all, or nothing if they are.
+func lookupDoubt(run *runs.Run) string {
+	switch worklist := run.Tested().Worklist; {
+	case run.Lookup == nil:
+		return runs.LookupFile + " is absent, or cannot be read."
+	case run.Lookup.Status != runs.Pass:
+		return "The advisory lookup failed: " + run.Lookup.Error
+	case len(run.Lookup.Gaps) > 0 || worklist != nil && len(worklist.Gaps) > 0:
+		return "Part of the dependency graph was not looked up, so its advisories are unknown."
 	}
-	var unattempted, undrafted []string
+	return ""
+}
+
+func advisoriesAttempted(j *judge) string {
+	var unattempted, waiting, undrafted []string
+	exempt, impossible := 0, 0
 	for _, p := range j.packages() {
 		if !j.need(p.Path(runs.FactsFile), p.Facts != nil) || len(p.Facts.Vulns.IDs) == 0 || !j.need(p.Path(runs.VEXFile), p.VEX != nil) {
 			continue
 		}
+		if file := p.Path(runs.ProofsFile); (p.Proofs != nil || j.run.Has(file)) && !j.need(file, p.Proofs != nil) {
+			continue
+		}
 		for _, id := range p.Facts.Vulns.IDs {
 			j.judged++
-			if !slices.ContainsFunc(p.VEX.Statements, func(s runs.VEXStatement) bool { return isAbout(s, id) }) {
+			var draft runs.Exposure
+			if i := slices.IndexFunc(p.VEX.Statements, func(s runs.VEXStatement) bool { return isAbout(s, id) }); i >= 0 {
+				draft.Status = p.VEX.Statements[i].Status
+			} else {
 				undrafted = append(undrafted, id)
 			}
-			if p.Attempt(id) == nil && p.Package != runs.StandardLibrary {
+			switch attempt := p.Attempt(id); {
+			case !p.NeedsAttempt(draft):
+				exempt++
+			case p.Deferral(id) != nil:
+				waiting = append(waiting, id)
+			case attempt == nil:
 				unattempted = append(unattempted, id)
+			case attempt.Sandbox == nil && len(attempt.Tests) == 0:
+				impossible++
 			}
 		}
 	}
 	if len(unattempted) > 0 {
 		j.fail("No attempt at a proof is recorded for %s.", some(unattempted, ", "))
 	}
+	if len(waiting) > 0 {
+		j.fail("The attempt at a proof is deferred to a later night for %s.", some(waiting, ", "))
+	}
 	if len(undrafted) > 0 {
 		j.fail("There is no draft VEX statement for %s.", some(undrafted, ", "))
 	}
-	return j.either("No package in scope has an advisory.",
-		"Each of %s has a draft VEX statement and, outside the standard library, an attempt at a proof.", Count(j.judged, "advisory"))
+	if j.run.Record.Format == runs.Format && j.need(runs.LookupFile, j.run.Lookup != nil) {
+		if doubt := lookupDoubt(j.run); doubt != "" {
+			j.failures, j.missing = nil, slices.Concat([]string{doubt}, j.failures, j.missing)
+		}
+	}
+	sentence := j.either("No package in scope has an advisory.", "Each of %s has a draft VEX statement. An attempt at a proof is recorded for %d", Count(j.judged, "advisory"), j.judged-exempt)
+	if j.judged == 0 {
+		return sentence
+	}
+	if impossible > 0 {
+		sentence += fmt.Sprintf(", of which %d had nothing that could be run", impossible)
+	}
+	if exempt > 0 {
+		sentence += "; the rest are cleared, not imported or the standard library's"
+	}
+	return sentence + "."
 }

@@ -127,6 +127,7 @@ func whoseKey(v runs.Verification) string {
 }
 
 func packetIsTimely(j *judge) string {
+	j.needWholeRun()
 	started := j.run.Record.Started
 	var longest time.Duration
 	for _, p := range j.packages() {

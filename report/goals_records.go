@@ -80,6 +80,7 @@ func behavioursAccounted(j *judge) string {
 	if len(j.missing) == 0 && len(accountings) > 0 && j.need(runs.AccountingSummaryFile, j.run.Summary != nil) && !sameCounts(j.run.Summary.Counts, total) {
 		j.fail("The summary's counts differ from those of the packages.")
 	}
+	j.needWholeRun()
 	j.judged = total.Units
 	return j.either("No behaviour was reached.", "%s", accountingSentence(total))
 }

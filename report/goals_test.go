@@ -35,7 +35,7 @@ func newSubject() *subject {
 		Results: &runs.Results{Runs: map[string]runs.RunSummary{runs.RunAgain: {}}, Tests: []runs.TestResult{{
 			Name: "TestA", Verdict: runs.VerdictFixPinned, Versions: runs.Versions{Old: runs.Fail, New: runs.Pass, Rerun: runs.Pass},
 		}}},
-		Mutation: &runs.Mutation{Killed: 3, Valid: 5, Sites: 5, SitesTotal: 10, Mutants: []runs.Mutant{
+		Mutation: &runs.Mutation{Killed: 3, Valid: 5, Sites: 5, SitesTotal: 5, Mutants: []runs.Mutant{
 			{Status: runs.Killed}, {Status: runs.Killed}, {Status: runs.Killed}, {Status: runs.Survived}, {Status: runs.TimedOut},
 		}},
 		Triage: &runs.Triage{
@@ -111,6 +111,15 @@ func TestEachGoalCanBeMissed(t *testing.T) {
 		{"G6", runs.Met, "not who signed", func(*subject) {}},
 		{"G6", runs.Met, "one that you trust", func(s *subject) { s.verification.Trust = runs.Trusted }},
 		{"G7", runs.NotMet, "No attempt", func(s *subject) { s.app.Proofs = nil }},
+		{"G7", runs.NotMet, "deferred", func(s *subject) { s.app.Proofs = &runs.Proofs{Deferred: []runs.Deferral{{Advisory: "GO-1"}}} }},
+		{"G7", runs.Met, "the rest are cleared", func(s *subject) { s.app.Proofs, s.app.VEX.Statements[0].Status = nil, runs.VEXNotAffected }},
+		{"G7", runs.NotMeasured, "not looked up", func(s *subject) { s.app.Proofs, s.Worklist.Gaps = nil, []runs.Gap{{}} }},
+		{"G7", runs.NotMeasured, "not looked up", func(s *subject) { s.Lookup.Gaps = []runs.Gap{{}} }},
+		{"G7", runs.NotMeasured, "not looked up", func(s *subject) {
+			source, verification := *s.Run, s.verification
+			s.Run = &runs.Run{Carried: &runs.Carried{}, Source: &source, Lookup: &runs.Lookup{Status: runs.Pass, Gaps: []runs.Gap{{}}}}
+			s.verification.Source = &verification
+		}},
 		{"G7", runs.NotMet, "no draft VEX", func(s *subject) { s.app.VEX.Statements = nil }},
 		{"G7", runs.Met, "1 advisory", func(s *subject) { s.app.Package, s.app.Proofs = runs.StandardLibrary, nil }},
 		{"G7", runs.NotMeasured, "lookup failed", func(s *subject) { s.Lookup.Status, s.app.Facts.Vulns.IDs = runs.Fail, nil }},
@@ -119,7 +128,16 @@ func TestEachGoalCanBeMissed(t *testing.T) {
 		{"G9", runs.NotMet, "120 min 1 s", func(s *subject) { s.app.Packet.Generated = s.app.Packet.Generated.Add(time.Second) }},
 		{"G10", runs.NotMet, "cites gone.json", func(s *subject) { s.app.Packet.Cites = []string{"gone.json"} }},
 		{"G10", runs.NotMet, "counts", func(s *subject) { s.app.Mutation.Killed++ }},
-		{"G11", runs.NotMet, "score of 0.59, and reach 50%", func(s *subject) { s.app.Mutation.Killed, s.app.Mutation.Valid = 599, 1000 }},
+		{"G11", runs.NotMet, "score of 0.59, and reach 50%", func(s *subject) {
+			s.app.Mutation = &runs.Mutation{Killed: 599, Valid: 1000, Sites: 1000, SitesTotal: 2000}
+		}},
+		{"G11", runs.NotMeasured, "known to kill 3 of all 400", func(s *subject) { s.app.Mutation = &runs.Mutation{Killed: 3, Valid: 3, Sites: 3, SitesTotal: 400} }},
+		{"G11", runs.NotMeasured, "any of the 400", func(s *subject) { s.app.Mutation = &runs.Mutation{SitesTotal: 400} }},
+		{"G11", runs.NotApplicable, "no mutation site", func(s *subject) { s.app.Mutation = &runs.Mutation{} }},
+		{"G11", runs.Met, "kill 4 of all 6", func(s *subject) { s.app.Mutation.SitesTotal, s.app.Mutation.Mutants[3].BaselineStatus = 6, runs.Killed }},
+		{"G11", runs.NotMeasured, "kill 2 of all 5", func(s *subject) { s.app.Mutation.Mutants[0].KilledBy = []string{"TestRejected"} }},
+		{"G11", runs.NotMeasured, "sites of app/db are not counted", func(s *subject) { s.app.API.Gaps = []runs.Gap{{Subject: "app/db"}} }},
+		{"G11", runs.NotMeasured, "stopped at its deadline", func(s *subject) { s.Record.Stopped = []runs.Undone{{}} }},
 		{"G11", runs.NotMeasured, "no compile", func(s *subject) {
 			s.app.Mutation, s.app.API.Gaps = &runs.Mutation{}, []runs.Gap{{Reason: "no compile"}}
 		}},
@@ -133,6 +151,24 @@ func TestEachGoalCanBeMissed(t *testing.T) {
 		c.spoil(s)
 		if got := s.goal(c.id); got.Verdict != c.verdict || !strings.Contains(got.Measurement, c.says) {
 			t.Errorf("%s is %s (%s), want %s with %q", c.id, got.Verdict, got.Measurement, c.verdict, c.says)
+		}
+	}
+}
+
+func TestARunThatWasPrunedUnderAnEarlierRuleIsJudgedByTodays(t *testing.T) {
+	for _, c := range []struct {
+		figures runs.Figures
+		want    runs.Verdict
+	}{
+		{runs.Figures{Killed: 3, Valid: 3, Sites: 3, SitesTotal: 400}, runs.NotMeasured},
+		{runs.Figures{Killed: 240, Valid: 300, Sites: 300, SitesTotal: 400}, runs.Met},
+		{runs.Figures{Killed: 100, Valid: 300, Sites: 300, SitesTotal: 400}, runs.NotMet},
+	} {
+		s := newSubject()
+		s.Pruned = &runs.Pruned{Goals: report.Assess(s.Run, s.verification).Goals, Figures: c.figures}
+		s.verification.Pruned, s.Lookup.Gaps = true, []runs.Gap{{}}
+		if s.goal("G11").Verdict != c.want || s.goal("G7").Verdict != runs.NotMeasured {
+			t.Errorf("%+v gives %+v and %+v", c.figures, s.goal("G11"), s.goal("G7"))
 		}
 	}
 }

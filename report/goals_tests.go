@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -14,8 +13,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/runs"
 )
-
-const targetScorePercent = 60
 
 var testFileName = regexp.MustCompile(`^(.+_test\.(go|py)|test_.+\.py)$`)
 
@@ -117,9 +114,15 @@ func testsRanSealed(j *judge) string {
 		check(file, j.run.Sandboxes[file])
 	}
 	for _, p := range j.run.Packages {
-		for _, attempt := range cmp.Or(p.Proofs, &runs.Proofs{}).Attempts {
+		proofs := cmp.Or(p.Proofs, &runs.Proofs{})
+		for _, attempt := range proofs.Attempts {
 			if attempt.Sandbox != nil || len(attempt.Tests) > 0 {
 				check(p.Path(runs.ProofsFile), attempt.Sandbox)
+			}
+		}
+		for _, deferral := range proofs.Deferred {
+			if deferral.Sandbox != nil {
+				check(p.Path(runs.ProofsFile), deferral.Sandbox)
 			}
 		}
 	}
@@ -130,28 +133,4 @@ func testsRanSealed(j *judge) string {
 		}
 	}
 	return j.either("Nothing was run.", "The records of %s show no network, no secrets, a read-only root and disposal.", Count(starts, "sandbox"))
-}
-
-func testsAreStrong(j *judge) string {
-	tested := slices.DeleteFunc(j.tested(), func(p *runs.Package) bool { return !isOwn(j.run, p) })
-	for _, p := range tested {
-		j.need(p.Path(runs.MutationFile), p.Mutation != nil)
-	}
-	s := strengthOf(tested...)
-	if s.Valid == 0 {
-		if gaps := gapsOf(j.run); len(gaps) > 0 {
-			j.unknown("No mutant was run: %s: %s", gaps[0].Subject, firstLine(gaps[0].Reason))
-		}
-		return "No generated test executes a mutation site, so there is no score."
-	}
-	j.judged++
-	sentence := strings.Join([]string{s.sentence(), s.comparison(), coverageDelta(tested...)}, " ")
-	if s.Unscored > 0 {
-		sentence += fmt.Sprintf(" %s could not be scored.", Count(s.Unscored, "package"))
-	}
-	// With a package's record missing, the rest could fall on either side of the target.
-	if hundredths(s.Killed, s.Valid) < targetScorePercent && len(j.missing) == 0 {
-		j.fail("%s The target is %s.", sentence, ratio(targetScorePercent, 100))
-	}
-	return sentence
 }

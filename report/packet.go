@@ -17,8 +17,8 @@ func Recommendation(p *runs.Package) Line {
 // Packet is packet.md: all that a reviewer needs for one package.
 func Packet(run *runs.Run, p *runs.Package) Document {
 	d := Document{Title: fmt.Sprintf("%s in %s", p.Package, Title(run))}
-	d.add("recommendation", "Recommendation", paragraph(Recommendation(p)))
-	d.add("gaps", "What was left out", gapBlocks(packageGaps(p))...)
+	d.add("recommendation", "Recommendation", paragraph(stoppedNotice(run)), paragraph(Recommendation(p)))
+	d.add("gaps", "What was left out", gapBlocks(append(packageGaps(p), undoneGaps(run, p)...))...)
 	var rows [][]Line
 	for _, exposure := range p.Drafts() {
 		rows = append(rows, advisoryRow(exposure.Advisory, draftCell(p, exposure), proofCell(p, exposure)))
@@ -52,7 +52,7 @@ func PullRequest(run *runs.Run, packages ...*runs.Package) Document {
 		subject = packages[0].Package
 	}
 	d := Document{Title: fmt.Sprintf("Add %s for %s", Count(len(rows), "generated test"), subject)}
-	d.add("why", "Why", why[:min(len(why), testsInRequest/5)]...)
+	d.add("why", "Why", append([]Block{paragraph(stoppedNotice(run).String())}, why[:min(len(why), testsInRequest/5)]...)...)
 	tests := []Block{table(rows[:min(len(rows), testsInRequest)], "Test", "File", "Cases", "Written by")}
 	if len(rows) > testsInRequest {
 		tests = append(tests, paragraph("The files have ", len(rows)-testsInRequest, " more."))

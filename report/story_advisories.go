@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -22,7 +23,8 @@ func advisoryBlocks(run *runs.Run) []Block {
 		rows = append(rows, cells)
 	}
 	for p, exposure := range leftBehind(run) {
-		rows = append(rows, advisoryRow(exposure.Advisory, draftCell(p, exposure), proofCell(p, exposure)))
+		cited := fromSource(run, Block{List: []Line{draftCell(p, exposure), proofCell(p, exposure)}})[0].List
+		rows = append(rows, advisoryRow(exposure.Advisory, cited[0], cited[1]))
 	}
 	if len(rows) == 0 {
 		return nil
@@ -31,11 +33,13 @@ func advisoryBlocks(run *runs.Run) []Block {
 }
 
 // leftBehind yields the advisories that applied at the run's base, and do not at its head.
+// A quiet night repeats no news, so it has only those whose deferred attempts it made.
 func leftBehind(run *runs.Run) iter.Seq2[*runs.Package, runs.Exposure] {
 	return func(yield func(*runs.Package, runs.Exposure) bool) {
-		for _, p := range run.Packages {
+		for _, p := range run.Tested().Packages {
 			for _, draft := range p.Drafts() {
-				if draft.Left && !yield(p, draft) {
+				news := run.Carried == nil || p.Proofs != nil && slices.Contains(p.Proofs.CaughtUp, draft.ID)
+				if draft.Left && news && !yield(p, draft) {
 					return
 				}
 			}
@@ -43,14 +47,23 @@ func leftBehind(run *runs.Run) iter.Seq2[*runs.Package, runs.Exposure] {
 	}
 }
 
-// proofOf is empty if no attempt is recorded.
+const deferred = "deferred"
+
+// proofOf is empty if no attempt is recorded or deferred.
 func proofOf(p *runs.Package, advisory string) string {
+	if p != nil && p.Deferral(advisory) != nil {
+		return deferred
+	}
 	return cmp.Or(cmp.Or(p, &runs.Package{}).Attempt(advisory), &runs.Attempt{}).Outcome
 }
 
 func proofCell(p *runs.Package, exposure runs.Exposure) Line {
 	attempt := p.Attempt(exposure.ID)
-	if attempt == nil {
+	if deferral := p.Deferral(exposure.ID); deferral != nil {
+		return line(link(deferred, p.Path(runs.ProofsFile)), ". ", deferral.Reason)
+	} else if attempt == nil && !p.NeedsAttempt(exposure) {
+		return line("none is needed")
+	} else if attempt == nil {
 		return nil
 	}
 	outcome := link(attempt.Outcome, p.Path(runs.ProofsFile))

@@ -38,7 +38,7 @@ func trustTone(trust runs.Trust) Tone {
 // AssessmentText is assess.md.
 func AssessmentText(run *runs.Run, assessment runs.Assessment) Document {
 	d := Document{Title: Title(run)}
-	d.add("goals", "Goals", goalTable(assessment, nil))
+	d.add("goals", "Goals", paragraph(stoppedNotice(run)), goalTable(assessment, nil))
 	return d
 }
 

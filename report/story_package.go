@@ -21,6 +21,8 @@ func packageLead(p *runs.Package) Line {
 	generated := link(Count(len(p.Triage.Tests), "generated test"), p.Path(runs.TriageFile))
 	const caveat = " They describe what the code does today, which may not be what it should do."
 	switch {
+	case p.Facts != nil && p.API == nil && p.Results == nil:
+		return line("The package was not analysed, so there is no test and no patch.")
 	case len(p.Triage.Tests) == 0:
 		return line("No test was generated, so there is no patch. The behaviours below say why.")
 	case accepted == 0 && s.Compared > 0 && s.Gain == 0 && s.Killed > 0:

@@ -43,6 +43,7 @@ type Entry struct {
 	Status     Status   `json:"status"`
 	Run        string   `json:"run,omitempty"` // its folder's name; empty if no run was completed
 	Carried    bool     `json:"carried,omitempty"`
+	Stopped    bool     `json:"stopped,omitempty"` // at its deadline, with work undone
 	Attempts   int      `json:"attempts,omitempty"`
 	Seconds    float64  `json:"duration_s,omitempty"`
 	Summary    string   `json:"summary,omitempty"`

@@ -21,6 +21,8 @@ type Mutation struct {
 	Reason string `json:"reason,omitempty"`
 	// SitesTotal counts every mutant that compiles, executed or not.
 	SitesTotal int `json:"sites_total"`
+	// Uncounted is the number of parts whose sites are missing from SitesTotal.
+	Uncounted int `json:"uncounted_parts,omitempty"`
 	// SetAside is the part of SitesTotal that cannot be switched at run time.
 	SetAside int `json:"set_aside"`
 	Invalid  int `json:"invalid"`

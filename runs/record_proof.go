@@ -20,6 +20,8 @@ type Deferral struct {
 	Reason   string `json:"reason"`
 	// Overruns counts the nights on which it had most of the budget, and did not end.
 	Overruns int `json:"overruns,omitempty"`
+	// Sandbox is of what ran before the attempt was given up.
+	Sandbox *SandboxRecord `json:"sandbox,omitempty"`
 }
 
 // Outcomes of an Attempt.

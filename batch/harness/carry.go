@@ -27,20 +27,29 @@ func Previous(root, repository string) (string, time.Duration) {
 
 // carry makes this a quiet night, if real work would have nothing new to go on.
 func (r *run) carry(ctx context.Context) (carried bool, err error) {
-	r.step("carry", "")
 	source := runs.Examine(r.env.Previous)
-	if err := r.resolve(ctx); err != nil {
+	var lookup runs.Lookup
+	var unchanged bool
+	err = r.whole(func(ctx context.Context, _ *stage.Env) error {
+		if err := r.resolve(ctx); err != nil {
+			return err
+		}
+		if unchanged = r.asBefore(ctx, source); unchanged {
+			lookup = r.lookUp(ctx, source.Worklist)
+		}
+		return nil
+	})(ctx, r.env)
+	if err != nil || !unchanged {
 		return false, err
 	}
-	if !r.asBefore(ctx, source) {
-		return false, nil
-	}
-	lookup := r.lookUp(ctx, source.Worklist)
 	// After a failed lookup real work would know no more, and the night shows its advisories as unknown.
 	if lookup.Status == runs.Pass && (source.Lookup.Status != runs.Pass || !sameRecord(lookup.Advisories, source.Lookup.Advisories)) {
 		return false, nil
 	}
 	r.record.Ecosystem, r.record.Tools = source.Record.Ecosystem, source.Record.Tools
+	if err := r.catchUp(ctx, source, lookup); err != nil {
+		return false, errors.Join(err, r.env.JSON(runs.LookupFile, lookup))
+	}
 	r.record.Timings = []runs.Timing{{Stage: "carry", Started: r.record.Started, Seconds: stage.Seconds(stage.Now().Sub(r.record.Started))}}
 	r.env.Run = &runs.Run{Lookup: &lookup}
 	return true, errors.Join(r.env.JSON(runs.LookupFile, lookup), r.env.JSON(runs.CarriedFile, runs.Carried{
@@ -54,6 +63,10 @@ func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
 		return false
 	}
 	if source.Worklist == nil || source.Lookup == nil || source.Pruned != nil || source.Carried != nil || len(source.Damage) > 0 {
+		return false
+	}
+	// With warm caches, another night may get through all of it.
+	if len(was.Stopped) > 0 {
 		return false
 	}
 	// What did not resolve for a passing reason may do so now.

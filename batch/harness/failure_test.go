@@ -21,28 +21,29 @@ const (
 	function = "-- m.go --\npackage m\n\nfunc Next(n int) int { return n + 1 }\n"
 )
 
-func TestAFailedRunNamesItsCauseAndIsSigned(t *testing.T) {
+func TestARunThatTestsNothingNamesItsCauseAndIsSigned(t *testing.T) {
 	t.Setenv("GOPROXY", "off")
 	h := newHarness(t)
 	for _, c := range []struct {
 		location, cause string
-		looksUp         bool
+		status          runs.Status
 	}{
-		{t.TempDir(), "not the top folder of a git repository", false},
-		{gittest.New(t, "-- README --\n"), "no go.mod", false},
-		{gittest.New(t, goMod+"-- m.go --\npackage m\n\nfunc F( {\n"), "m.go:3:9", true},
-		{gittest.New(t, "-- go.mod --\nmodul example.com/m\n"+function), "go.mod:1: unknown directive", false},
-		{gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.99\n"+function), "requires go >= 1.99", false},
-		{gittest.New(t, goMod+"require example.com/gone v1.0.0\n"+function), "example.com/gone", false},
-		{gittest.New(t, goMod+"replace example.com/x => ../../x\n"+function), "outside the repository", false},
+		{t.TempDir(), "not the top folder of a git repository", runs.Failed},
+		{gittest.New(t, "-- README --\n"), "no go.mod", runs.Failed},
+		{gittest.New(t, goMod+"-- m.go --\npackage m\n\nfunc F( {\n"), "m.go:3:9", runs.Finished},
+		{gittest.New(t, "-- go.mod --\nmodul example.com/m\n"+function), "go.mod:1: unknown directive", runs.Finished},
+		{gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.99\n"+function), "requires go >= 1.99", runs.Finished},
+		{gittest.New(t, goMod+"require example.com/gone v1.0.0\n"+function), "example.com/gone", runs.Finished},
+		{gittest.New(t, goMod+"replace example.com/x => ../../x\n"+function), "outside the repository", runs.Finished},
 	} {
 		run := runOn(t, h, c.location, seedtest.Seed(t), runs.Args{})
 		verification := evidence.Verify(run, nil)
-		if run.Status() != runs.Failed || !strings.Contains(run.Record.Error, c.cause) || strings.Contains(run.Record.Error, os.TempDir()) || verification.Trust != runs.Intact {
-			t.Errorf("%s and %s: %q, want %q", run.Status(), verification.Trust, run.Record.Error, c.cause)
+		said := run.Record.Error + strings.Join(report.Warnings(run), "\n")
+		if run.Status() != c.status || !strings.Contains(said, c.cause) || strings.Contains(said, os.TempDir()) || verification.Trust != runs.Intact {
+			t.Errorf("%s and %s: %q, want %q", run.Status(), verification.Trust, said, c.cause)
 		}
-		if exposure := report.Summarize(run).Exposure.String(); (exposure != "advisories unknown") != c.looksUp {
-			t.Errorf("after %q the run has %s", c.cause, exposure)
+		if goal := goalOf(run, "G11"); goal.Verdict != runs.NotMeasured || (run.Lookup != nil) != (c.status == runs.Finished) {
+			t.Errorf("after %q G11 is %s, and the lookup %+v", c.cause, goal.Verdict, run.Lookup)
 		}
 	}
 }

@@ -54,8 +54,9 @@ func TestARunOnALibrary(t *testing.T) {
 
 func (l libraryRun) checkGoals(t *testing.T) {
 	verification := evidence.Verify(l.Run, nil)
+	// G11 is not measured, because the sites of the package that does not build are unknown.
 	for _, goal := range report.Assess(l.Run, verification).Goals {
-		if want := cmp.Or(map[string]runs.Verdict{"G3": runs.NotApplicable}[goal.ID], runs.Met); goal.Verdict != want {
+		if want := cmp.Or(map[string]runs.Verdict{"G3": runs.NotApplicable, "G11": runs.NotMeasured}[goal.ID], runs.Met); goal.Verdict != want {
 			t.Errorf("%s is %s, want %s: %s", goal.ID, goal.Verdict, want, goal.Measurement)
 		}
 	}

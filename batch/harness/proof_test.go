@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -29,7 +30,7 @@ func standing(p *runs.Package) map[string]string {
 	for _, statement := range p.VEX.Statements {
 		id := statement.Vulnerability.Name
 		all[id] = statement.Status
-		for _, test := range p.Attempt(id).Tests {
+		for _, test := range cmp.Or(p.Attempt(id), &runs.Attempt{}).Tests {
 			if test.Cited() {
 				all[id] += ", " + test.Name + " " + test.Verdict
 			}
@@ -96,7 +97,7 @@ func TestGoUpgradeIsProvedAndDowngradeIsExposure(t *testing.T) {
 
 	down := runOn(t, h, dir, s, runs.Args{Head: "HEAD~1", Base: "HEAD", Target: runs.TargetDependencies, Budget: runs.BudgetReduced})
 	exposed := map[string]string{
-		"GO-PARSE": "affected, TestParseRefuses " + runs.VerdictExposure, "GO-INITIAL": "not_affected, Initial " + runs.VerdictExposure,
+		"GO-PARSE": "affected, TestParseRefuses " + runs.VerdictExposure, "GO-INITIAL": "not_affected",
 		"GO-CLAMP": "not_affected", "GO-OPEN": "affected",
 	}
 	if checkStanding(t, down, packageOf(t, down, lib), exposed); !hasFinding(packageOf(t, down, lib), runs.ClassSecurity, "downgrade .* brings back GO-PARSE") {

@@ -22,6 +22,8 @@ func Replayable(run *runs.Run) (*runs.Run, error) {
 		return nil, errors.New("the run was pruned, so there is nothing to compare a replay with")
 	case tested.Status() != runs.Finished || tested.Lookup == nil:
 		return nil, fmt.Errorf("the run did not finish, so it cannot be replayed exactly: %s", tested.Record.Error)
+	case len(tested.Record.Stopped) > 0:
+		return nil, errors.New("the run was stopped at its deadline, so it cannot be replayed exactly")
 	}
 	return tested, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/generate"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/packet"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/prove"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -32,11 +32,15 @@ type Request struct {
 	Args       runs.Args
 	Batch      string
 	Deadline   time.Duration // none if zero
-	Starting   []runs.FailingCase
+	// ProofBudget is the time for attempts at proofs. With zero all are deferred, and with nil only the deadline limits them.
+	ProofBudget *time.Duration
+	Starting    []runs.FailingCase
 	// Previous names the folder of an earlier run, whose cases generation starts from, and whose commit is the default base.
 	Previous string
 	// Carry has that run's evidence carried forward, if nothing has changed.
 	Carry bool
+	// Latest names the folder of the run, quiet or not, whose attempts at proofs this one goes on from.
+	Latest string
 	// MayRetry makes a passing fault an error, where it would otherwise be part of the run's record.
 	MayRetry bool
 	// Runs, if set, replaces Config.Runs.
@@ -44,6 +48,7 @@ type Request struct {
 	// Progress, if set, is told each stage as it starts, and each step within it.
 	Progress func(stage, detail string) `json:"-"`
 	replayed *runs.Run
+	alarm    stage.Alarm // for tests, which must not depend on how long work takes
 }
 
 // Run performs a run and returns its records. A run that fails is recorded and signed like any other.
@@ -60,6 +65,10 @@ func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 		Seed: request.Seed, Starting: request.Starting, Replayed: request.replayed,
 		Sandbox: &stage.Recorder{Sandbox: h.sandbox}, Redact: h.redactor(request, ""),
 		Proofs: proof.Cache(filepath.Join(h.config.Cache, "proofs")), Fixes: proof.Fixes{Dir: h.config.Fixes},
+		ProofBudget: request.ProofBudget, LookUp: h.advisories.Lookup, Alarm: request.alarm,
+	}
+	if request.alarm == nil {
+		r.env.Alarm = context.WithDeadline
 	}
 	// Whoever keeps advisories offline would not expect a forge to be asked.
 	if h.config.OSVDatabase == "" {
@@ -83,19 +92,17 @@ func (r *run) perform(ctx context.Context) (*runs.Run, error) {
 		return nil, fmt.Errorf("creating the run folder: %w", err)
 	}
 	r.env.Model = r.modelSession()
-	limited := ctx
-	if r.request.Deadline > 0 {
-		var cancel func()
-		limited, cancel = context.WithTimeout(ctx, r.request.Deadline)
-		defer cancel()
-	}
+	limited, cancel := r.startClock(ctx)
+	defer cancel()
 	failure := r.performStages(limited)
 	if err := ctx.Err(); err != nil {
 		return nil, err // the folder stays incomplete
 	}
 	if limited.Err() != nil && failure != nil {
-		failure = fmt.Errorf("the run was stopped at its deadline of %s, in the stage %s, so it cannot be replayed exactly", r.request.Deadline, r.stage)
-	} else if fault := r.hostFault(failure); fault != nil {
+		failure = r.stoppedInStage()
+	}
+	// Another attempt would meet the same deadline.
+	if fault := r.hostFault(failure); fault != nil && !errors.As(failure, new(deadlineError)) {
 		os.RemoveAll(r.env.Dir()) // it says nothing about the repository
 		return nil, fault
 	}
@@ -127,10 +134,13 @@ type run struct {
 	repository *checkout.Repository
 }
 
-func (r *run) step(stage, detail string) {
-	if r.request.Progress != nil {
-		r.request.Progress(stage, detail)
+func (r *run) enter(stage string) {
+	r.stage, r.env.Progress = stage, func(detail string) {
+		if r.request.Progress != nil {
+			r.request.Progress(stage, detail)
+		}
 	}
+	r.env.Progress("")
 }
 
 func (r *run) performStages(ctx context.Context) (failure error) {
@@ -143,8 +153,9 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 	if r.request.Previous != "" {
 		r.env.Previous = filepath.Join(filepath.Dir(r.env.Dir()), r.request.Previous)
 	}
+	r.env.Earlier = r.earlier()
 	if r.request.Carry && r.env.Previous != "" {
-		r.stage = "carry"
+		r.enter("carry")
 		if carried, err := r.carry(ctx); carried || err != nil {
 			return err
 		}
@@ -153,20 +164,20 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		name    string
 		perform func(context.Context, *stage.Env) error
 	}{
-		{"selfcheck", r.selfcheck},
-		{"intake", r.intake},
+		{"selfcheck", r.whole(r.selfcheck)},
+		{"intake", r.whole(r.intake)},
 		{"analyze", analyze.Run},
 		{"generate", generate.Run},
-		{"execute", execute.Run},
+		{"execute", executeAndProve},
 		{"triage", func(_ context.Context, env *stage.Env) error { return triage.Run(env) }},
 		{"packet", packet.Run},
 		{"attest", func(_ context.Context, env *stage.Env) error { return attest.Run(env, r.signer) }},
 	}
 	for _, s := range stages {
-		r.stage, r.env.Progress = s.name, func(detail string) { r.step(s.name, detail) }
-		r.env.Progress("")
+		r.enter(s.name)
 		started := stage.Now()
-		if err := s.perform(ctx, r.env); err != nil {
+		err := s.perform(ctx, r.env)
+		if r.record.Stopped = r.env.Undone; err != nil {
 			return err
 		}
 		r.record.Timings = append(r.record.Timings, runs.Timing{Stage: s.name, Started: started, Seconds: stage.Seconds(stage.Now().Sub(started))})
@@ -174,23 +185,13 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 			return err
 		}
 	}
-	return nothingBuilds(r.env.Run)
+	return r.nothingInTime()
 }
 
-// nothingBuilds fails a run that has its advisories but could test nothing. Any one part that builds is enough.
-func nothingBuilds(run *runs.Run) error {
-	if slices.ContainsFunc(run.Lookup.Advisories, func(a runs.Advisory) bool { return a.Malicious }) {
-		return nil // nothing was tried
+// executeAndProve leaves proofs to the last, since one that waits a night loses nothing.
+func executeAndProve(ctx context.Context, env *stage.Env) error {
+	if err := execute.Run(ctx, env); err != nil {
+		return err
 	}
-	var gaps []runs.Gap
-	for _, p := range run.Packages {
-		if p.API != nil {
-			gaps = append(gaps, p.API.Gaps...)
-		}
-	}
-	if len(gaps) == 0 || slices.ContainsFunc(run.Packages, func(p *runs.Package) bool { return p.FirstParty() && len(p.API.Built) > 0 }) {
-		return nil
-	}
-	cause, _, _ := strings.Cut(gaps[0].Reason, "\n")
-	return fmt.Errorf("the repository does not build: %s", cause)
+	return prove.Run(ctx, env)
 }

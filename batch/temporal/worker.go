@@ -51,12 +51,16 @@ func (c *Cluster) perform(ctx context.Context, h *harness.Harness, request harne
 		return runs.Entry{}, err
 	}
 	defer remove()
-	if !filepath.IsLocal(filepath.Join(request.Name, request.Previous)) {
+	if !filepath.IsLocal(filepath.Join(request.Name, request.Previous)) || !filepath.IsLocal(filepath.Join(request.Name, request.Latest)) {
 		return runs.Entry{}, errors.New("the request names a folder outside the store")
 	}
 	// If the earlier run cannot be had, the night is one of real work.
 	if request.Runs = root; request.Previous != "" && c.depot.Get(ctx, filepath.Join(root, request.Name, request.Previous), func(string) error { return nil }) != nil {
 		request.Previous = ""
+	}
+	// Without the latest night's attempts at proofs, they are made again.
+	if latest := request.Latest; latest != "" && latest != request.Previous && c.depot.Get(ctx, filepath.Join(root, request.Name, latest), func(string) error { return nil }) != nil {
+		request.Latest = ""
 	}
 	run, err := h.Run(ctx, request)
 	if err != nil {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"path/filepath"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -23,6 +25,8 @@ func runCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "tag", Usage: "build with `TAG`; can be repeated"},
 			&cli.StringFlag{Name: "dir", Usage: "run only on the repository's `FOLDER`"},
 			choice(&cli.StringFlag{Name: "budget", Usage: "how much work a package gets at most"}, runs.BudgetFull, runs.BudgetReduced),
+			&cli.StringFlag{Name: "proof-budget", Usage: "spend at most `TIME` on proofs of advisories, and defer the rest; 0 defers all", DefaultText: "5m"},
+			&cli.StringFlag{Name: "deadline", Usage: "stop after `TIME`, and sign what is finished", DefaultText: "none"},
 			namedFleetFlag("the model, the signer and the other settings of the whole fleet"), keepFlag(), seedFlag(), runsFlag(), databaseFlag(), jsonFlag(),
 		)...),
 	}
@@ -47,16 +51,21 @@ func runOne(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	proofBudget, budgetErr := durationOf(c, "proof-budget", *fleet.Defaults.ProofTime())
+	deadline, deadlineErr := durationOf(c, "deadline", 0)
+	if err := cmp.Or(budgetErr, deadlineErr); err != nil {
+		return err
+	}
 	config := configOf(c, fleet)
 	h, err := harness.Open(c.Context, config)
 	if err != nil {
 		return usage(err)
 	}
 	request := harness.Request{
-		Location: c.Args().First(), Name: harness.RepositoryName(c.Args().First()), Seed: s,
+		Location: c.Args().First(), Name: harness.RepositoryName(c.Args().First()), Seed: s, Deadline: deadline, ProofBudget: &proofBudget,
 		Args: runs.Args{Head: c.String("head"), Base: c.String("base"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget")},
 	}
-	request.Args.Rejected = fleet.Rejected(config.Runs, request.Name)
+	request.Args.Rejected, request.Latest = fleet.Rejected(config.Runs, request.Name), harness.Latest(config.Runs, request.Name)
 	// A typing mistake should not leave a failed run on the fleet page.
 	if err := h.CheckSource(c.Context, request); err != nil {
 		return err
@@ -79,4 +88,15 @@ func runOne(c *cli.Context) error {
 		return errors.Join(err, errors.New("the run failed: "+progress.Plain(entry.Error)))
 	}
 	return errors.Join(err, gateError(gate.Misses(run.Dir)))
+}
+
+func durationOf(c *cli.Context, flag string, byDefault time.Duration) (time.Duration, error) {
+	if !c.IsSet(flag) {
+		return byDefault, nil
+	}
+	d, err := batch.ParseDuration(c.String(flag))
+	if err != nil {
+		return 0, usagef("--%s: %w", flag, err)
+	}
+	return time.Duration(d), nil
 }

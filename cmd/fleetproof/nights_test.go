@@ -179,3 +179,19 @@ func TestSeedsAreKeptCollectedRetriedAndReplayed(t *testing.T) {
 	must(t, err, os.RemoveAll(filepath.Join(moved, "attest")), signer.SignRun(runs.Reopen(moved)))
 	e.says(1, `executed as stored, and not generated again.\nthe .* mutant at m.go:3.*was survived .*and is killed(?s:.*)has 1 difference`, "replay", moved, "--repo", "repositories/shop")
 }
+
+func TestTargetsAndTimesComeFromTheFleetFileOrFlags(t *testing.T) {
+	e := newEstate(t, "")
+	e.addNPM("listed")
+	e.addNPM("judged")
+	e.advise("npm", "GHSA-1", "left-pad")
+	e.fleet("defaults: {target: code, proof_budget: 0}\nrepositories: [{url: repositories/listed}, {url: repositories/judged, target: all}]")
+	entries := e.batch()
+	for name, want := range map[string]int{"listed": 0, "judged": 1} {
+		if run := runs.Examine(e.path(folderOf(entries[name]))); len(run.Packages) != want || len(run.Lookup.Advisories) != 1 {
+			t.Errorf("%s has %d packages in scope, and the advisories %+v", name, len(run.Packages), run.Lookup.Advisories)
+		}
+	}
+	e.says(2, "--proof-budget: .* is not a length of time", "run", "repositories/listed", "--proof-budget", "5")
+	e.says(1, "its deadline of 1ns", "run", "repositories/listed", "--deadline", "1ns")
+}

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -92,7 +93,7 @@ func (a *attempt) aimAt(ctx context.Context, unit adapter.Unit, targets []adapte
 
 func (a *attempt) tryCall(ctx context.Context, unit adapter.Unit, symbol string, args []value.Value) (err error) {
 	test := runs.ProofTest{Name: symbol, Kind: generatedCall, Reproducer: unit.Call(symbol, args)}
-	a.judge(&test, func(which string, _ bool) runs.Outcome {
+	judgeErr := a.judge(ctx, &test, func(which string, _ bool) runs.Outcome {
 		// A call fails only under the highest step limit, and passes only under the lowest.
 		mode, ending := search.Patient, search.Ending("")
 		if which == onFixed || which == onUpgraded {
@@ -111,7 +112,7 @@ func (a *attempt) tryCall(ctx context.Context, unit adapter.Unit, symbol string,
 		}
 		return runs.Fail
 	})
-	if err == nil && flips(test.Outcomes) {
+	if err = cmp.Or(err, judgeErr); err == nil && flips(test.Outcomes) {
 		a.record.Tests = append(a.record.Tests, test)
 	}
 	return err

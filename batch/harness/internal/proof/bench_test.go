@@ -72,13 +72,33 @@ func (b bench) advisory(id, module, version string) (runs.Advisory, bool) {
 	return found[i], true
 }
 
+// A catalogue has no fix commits.
+type catalogue struct {
+	source *advisory.Source
+	module string
+}
+
+func (c catalogue) Advisories(ctx context.Context, versions ...string) ([]runs.Advisory, error) {
+	var items []runs.Item
+	for _, version := range versions {
+		items = append(items, runs.Item{Package: c.module, Version: version, Ecosystem: "Go"})
+	}
+	lookup := c.source.Lookup(ctx, items)
+	if lookup.Status != runs.Pass {
+		return nil, errors.New(lookup.Error)
+	}
+	return lookup.Advisories, nil
+}
+
+func (catalogue) Patch(context.Context, runs.Advisory) ([]byte, error) { return nil, nil }
+
 // prove prints all that a reader needs to judge the attempt, and returns the tests that it cites.
 func (b bench) prove(library adapter.Library, request proof.Request) (cited []string) {
 	ctx, cancel := context.WithTimeout(b.Context(), 8*time.Minute)
 	defer cancel()
 	started := time.Now()
 	request.Ecosystem = "Go"
-	attempt, err := proof.Prover{Library: library, Seed: seedtest.Seed(b.T), Progress: func(string) {}}.Prove(ctx, request)
+	attempt, err := proof.Prover{Library: library, Catalogue: catalogue{b.source, request.Advisory.Package}, Seed: seedtest.Seed(b.T), Progress: func(string) {}}.Prove(ctx, request)
 	fmt.Printf("%s %s %s to %s, %.0f s: %s. %s\n", request.Advisory.ID, request.Advisory.Package, request.Vulnerable, attempt.Fixed, time.Since(started).Seconds(), attempt.Outcome, attempt.Basis)
 	if err != nil {
 		fmt.Println("\tstopped:", err)

@@ -19,16 +19,38 @@ type Fixes struct {
 }
 
 // Only well-known forges are asked, since an advisory could name any address.
-var fixCommit = regexp.MustCompile(`^(https://(?:github\.com/[\w.-]+/[\w.-]+|gitlab\.com/[\w./-]+?|go\.googlesource\.com/[\w.-]+))/(?:(?:-/)?commit|pull/\d+/commits|\+)/([0-9a-f]{40})$`)
+var fixCommit = regexp.MustCompile(`^(https://(?:github\.com/[\w.-]+/[\w.-]+|gitlab\.com/[\w./-]+?|go\.googlesource\.com/[\w.-]+))/(?:(?:-/)?commits?|pull/\d+/commits|\+)/([0-9a-f]{40})/?(?:[#?].*)?$`)
 
-// Patch returns nil if no fix is known.
-func (f Fixes) Patch(ctx context.Context, a runs.Advisory) (patch []byte, err error) {
+var commitID = regexp.MustCompile(`/([0-9a-f]{7})[0-9a-f]*/?(?:[#?].*)?$`)
+
+// fixesOf names an advisory's fixes. All addresses of one commit give one name.
+func fixesOf(a runs.Advisory) (names []string) {
+	for _, address := range a.FixReferences {
+		if id := commitID.FindStringSubmatch(address); id != nil {
+			address = id[1]
+		}
+		names = append(names, address)
+	}
+	return names
+}
+
+// supplied returns nil if the folder has no patch for an advisory.
+func (f Fixes) supplied(a runs.Advisory) ([]byte, error) {
 	for _, id := range append([]string{a.ID}, a.Aliases...) {
 		if f.Dir != "" {
-			if patch, err = fs.ReadFile(os.DirFS(f.Dir), id+".patch"); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
+			if patch, err := fs.ReadFile(os.DirFS(f.Dir), id+".patch"); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
 				return patch, err
 			}
 		}
+	}
+	return nil, nil
+}
+
+// Patch returns nil if no fix is known.
+func (f Fixes) Patch(ctx context.Context, a runs.Advisory) ([]byte, error) {
+	patch, err := f.supplied(a)
+	if patch != nil || err != nil {
+		return patch, err
 	}
 	for _, address := range a.FixReferences {
 		if commit := fixCommit.FindStringSubmatch(address); commit != nil && f.Cache != "" {

@@ -21,10 +21,10 @@ func TestFixCommitIsFetchedOnlyFromAKnownForgeAndWhenAllowed(t *testing.T) {
 		t.Setenv("GIT_CONFIG_"+name, value)
 	}
 	for _, c := range []struct {
-		host, cache string
-		found       bool
-	}{{"github.com", t.TempDir(), true}, {"github.com", "", false}, {"example.com", t.TempDir(), false}} {
-		address := "https://" + c.host + "/a/b/commit/" + gittest.Git(t, dir, "rev-parse", "HEAD")
+		host, tail, cache string
+		found             bool
+	}{{"github.com", "", t.TempDir(), true}, {"github.com", "#diff-1", t.TempDir(), true}, {"github.com", "", "", false}, {"example.com", "", t.TempDir(), false}} {
+		address := "https://" + c.host + "/a/b/commit/" + gittest.Git(t, dir, "rev-parse", "HEAD") + c.tail
 		patch, err := proof.Fixes{Cache: c.cache}.Patch(t.Context(), runs.Advisory{ID: "A", FixReferences: []string{address}})
 		if err != nil || bytes.Contains(patch, []byte("-open\n+shut\n")) != c.found {
 			t.Errorf("%+v gives %q, %v", c, patch, err)

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -120,12 +121,27 @@ func (a *attempt) tryOwnTests(ctx context.Context) (err error) {
 		run(onUpgraded, tied, noteUpgraded)
 		run(onUpgradedAsItIs, only(tied, func(t *trial) bool { return t.result.Outcomes.Upgraded == runs.DidNotCompile }), noteUpgraded)
 	}
+	if err != nil {
+		return err
+	}
 	a.record.Unchanged = len(steady)
-	for _, t := range only(trials, func(t *trial) bool { return err == nil && !passesBoth(t.result.Outcomes) }) {
-		t.result.Verdict = Verdict(t.result)
+	return a.recordTrials(ctx, only(trials, func(t *trial) bool { return !passesBoth(t.result.Outcomes) }))
+}
+
+func (a *attempt) recordTrials(ctx context.Context, trials []*trial) error {
+	for _, t := range trials {
+		var runErr error
+		on := func(which string) (outcome runs.Outcome) {
+			_, runErr = adapter.Fault(a.run(ctx, which, nil, []*trial{t}, func(_ *trial, r adapter.LibraryResult) { outcome = r.Outcome }))
+			return outcome
+		}
+		err := a.contest(ctx, contender{result: &t.result, claim: func(other ties) claim { return other.claimOf(t.Test) }, on: on})
+		if err != nil || runErr != nil {
+			return cmp.Or(runErr, err)
+		}
 		a.record.Tests = append(a.record.Tests, t.result)
 	}
-	return err
+	return nil
 }
 
 // suspectPublicToo widens the revert check to all edited code that the advisory names, and reports whether that is more.

@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever an attempt could end otherwise, which empties the cache.
-const Version = "proof/1"
+const Version = "proof/2"
 
 // A Request is an advisory, and the versions to try it on.
 type Request struct {
@@ -29,9 +29,10 @@ type Request struct {
 
 // A Prover works on one library.
 type Prover struct {
-	Library  adapter.Library
-	Seed     seed.Seed
-	Progress func(string)
+	Library   adapter.Library
+	Catalogue Catalogue
+	Seed      seed.Seed
+	Progress  func(string)
 }
 
 // Prove returns an attempt whose cited tests confirm an exposure. With an error, the attempt is as far as it got.
@@ -51,6 +52,7 @@ type attempt struct {
 	suspects []*release.Piece // the edited code that the advisory points to
 	pointer  string           // how it does so
 	ties     ties
+	rivals   []rival // nil until they are needed
 	builds   map[string]adapter.Build
 }
 
@@ -140,7 +142,9 @@ func (a *attempt) compare(ctx context.Context, versions []string) error {
 	return err
 }
 
-// The builds that a test can run on. Each has the fixed release's tests, but for the last.
+func (a *attempt) lastVulnerable() string { return cmp.Or(a.record.LastVulnerable, a.Vulnerable) }
+
+// The builds that a test can run on, beside one for each rival. Each has the fixed release's tests, but for the last.
 const (
 	onFixed          = "the fixed version"
 	onVulnerable     = "the vulnerable version"
@@ -171,6 +175,10 @@ func (a *attempt) build(ctx context.Context, which string, borrowers []release.T
 	case onUpgraded, onUpgradedAsItIs:
 		if r, err = a.Library.Release(ctx, a.Upgraded); err != nil {
 			return nil, err
+		}
+	default:
+		if i := slices.IndexFunc(a.rivals, func(r rival) bool { return r.reverted() == which }); i >= 0 {
+			edits = a.narrow.Revert(a.rivals[i].suspects)
 		}
 	}
 	testsOf := a.whole.New

@@ -72,6 +72,18 @@ func (t ties) names(p *release.Piece) bool {
 	})
 }
 
+// explains reports whether all that changed in a piece is this advisory's fix, which leaves no room for another.
+// That holds if the fix commit has every changed line, or if the change is one insertion that cites the advisory.
+func (t ties) explains(p *release.Piece) bool {
+	removed, added := release.LinesOnlyIn(p.Was.Text, p.Text), strings.Join(p.Added, "\n")
+	if changed := slices.Concat(removed, p.Added); len(changed) > 0 && len(t.inPatch(p.File, changed)) == len(changed) {
+		return true
+	}
+	return len(removed) == 0 && t.citation.MatchString(added) && strings.Contains(strings.Join(release.LinesOnlyIn(p.Text, ""), "\n"), added)
+}
+
+const byPatch = "the code that the fix commit changed"
+
 // suspects returns the edited code that the advisory points to, and how it does. The most exact pointer wins.
 func (t ties) suspects(d *release.Diff) ([]*release.Piece, string) {
 	const distinctive = 16 // a shorter line could be in any change
@@ -79,7 +91,7 @@ func (t ties) suspects(d *release.Diff) ([]*release.Piece, string) {
 		words  string
 		points func(*release.Piece) bool
 	}{
-		{"the code that the fix commit changed", func(p *release.Piece) bool {
+		{byPatch, func(p *release.Piece) bool {
 			return slices.ContainsFunc(t.inPatch(p.File, append(release.LinesOnlyIn(p.Was.Text, p.Text), p.Added...)), func(line string) bool { return len(line) >= distinctive })
 		}},
 		// An advisory also names each public function that leads to the flaw, and those change for many other reasons.

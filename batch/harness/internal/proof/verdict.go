@@ -2,6 +2,7 @@ package proof
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,12 +40,14 @@ func Verdict(t runs.ProofTest) string {
 		return runs.VerdictFlaky
 	case o.Upgraded != "" && o.Upgraded != runs.Pass:
 		return runs.VerdictInconclusive + ": it does not pass on the upgraded version"
+	case t.Rival != "":
+		return runs.LikelySign
 	}
 	return runs.VerdictExposure
 }
 
 // judge holds a test that is not the library's to the checks for one that cites nothing. on gives its outcome on a build.
-func (a *attempt) judge(test *runs.ProofTest, on func(which string, again bool) runs.Outcome) {
+func (a *attempt) judge(ctx context.Context, test *runs.ProofTest, on func(which string, again bool) runs.Outcome) error {
 	o := &test.Outcomes
 	if o.Vulnerable, o.Fixed = on(onVulnerable, false), on(onFixed, false); flips(*o) {
 		if o.Reverted = on(onReverted, false); a.narrow != a.whole {
@@ -57,7 +60,7 @@ func (a *attempt) judge(test *runs.ProofTest, on func(which string, again bool) 
 			o.Upgraded = on(onUpgraded, false)
 		}
 	}
-	test.Verdict = Verdict(*test)
+	return a.contest(ctx, contender{result: test, claim: func(ties) claim { return silent }, on: func(which string) runs.Outcome { return on(which, false) }})
 }
 
 // Facing returns an attempt as it bears on one repository. Only an upgrade can confirm a fix.
@@ -71,18 +74,26 @@ func Facing(a runs.Attempt, direction string) runs.Attempt {
 	return a
 }
 
+func (a *attempt) describe(t runs.ProofTest) string {
+	r := a.record
+	what := cmp.Or(map[string]string{generatedCall: "A generated call of ", runs.KindModelTest: "The model's "}[t.Kind], "The library's own ") + t.Name
+	return fmt.Sprintf("%s fails on %s by %s, and passes on %s; %s.", what, r.Vulnerable, t.Failure, strings.TrimSuffix(r.Fixed+" and "+r.Upgraded, " and "), t.Tie)
+}
+
 // conclude puts the result in words. aimed is how many inputs the generator tried.
 func (a *attempt) conclude(aimed int) {
 	r := &a.record
 	if i := slices.IndexFunc(r.Tests, runs.ProofTest.Cited); i >= 0 {
-		t := r.Tests[i]
-		what := cmp.Or(map[string]string{generatedCall: "A generated call of ", runs.KindModelTest: "The model's "}[t.Kind], "The library's own ") + t.Name
-		r.Outcome, r.Basis = runs.Proved, fmt.Sprintf("%s fails on %s by %s, and passes on %s; %s.", what, r.Vulnerable, t.Failure, strings.TrimSuffix(r.Fixed+" and "+r.Upgraded, " and "), t.Tie)
+		r.Outcome, r.Basis = runs.Proved, a.describe(r.Tests[i])
 		for _, other := range r.Tests[i+1:] {
 			if other.Cited() {
 				r.Basis += " So does " + other.Name + "."
 			}
 		}
+		return
+	}
+	if i := slices.IndexFunc(r.Tests, func(t runs.ProofTest) bool { return t.Verdict == runs.LikelySign }); i >= 0 {
+		r.Outcome, r.Basis = runs.LikelySign, a.describe(r.Tests[i])+" That is no proof: it could as well be about "+r.Tests[i].Rival+"."
 		return
 	}
 	counts := map[string]int{}

@@ -64,7 +64,8 @@ func (a *attempt) tryWritten(ctx context.Context, unit adapter.Unit, file adapte
 			return cmp.Or(done[key{which, again}][name], runs.NotRun)
 		}
 		test := runs.ProofTest{Name: name, Kind: runs.KindModelTest, File: file.Path, Digest: runs.Digest(file.Content)}
-		if a.judge(&test, on); test.Outcomes.Vulnerable == runs.Fail {
+		judgeErr := a.judge(ctx, &test, on)
+		if err = cmp.Or(err, judgeErr); test.Outcomes.Vulnerable == runs.Fail {
 			test.Failure = adapter.ByAssertion + " or " + adapter.ByCrash
 		}
 		a.record.Tests = append(a.record.Tests, test)

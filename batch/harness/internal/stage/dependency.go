@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -33,7 +35,7 @@ func (e *Env) Library(p *runs.Package) (adapter.Library, error) {
 	return e.opened.libraries[p.Folder], nil
 }
 
-// Advisories returns those of an item's version, and then those that it has left behind since the base.
+// Advisories returns those of an item's version, and then those that it has left behind: since the base, or earlier with the proof still to come.
 func Advisories(lookup *runs.Lookup, item runs.Item) []runs.Exposure {
 	var found []runs.Exposure
 	for _, a := range lookup.Advisories {
@@ -49,7 +51,25 @@ func Advisories(lookup *runs.Lookup, item runs.Item) []runs.Exposure {
 			}
 		}
 	}
+	for _, a := range lookup.LeftEarlier {
+		known := slices.ContainsFunc(found, func(x runs.Exposure) bool { return x.ID == a.ID })
+		if a.About(item, a.Version) && item.Advisories != nil && !known && advisory.Older(item.Ecosystem, a.Version, item.Version) {
+			found = append(found, runs.Exposure{Advisory: a, Left: true})
+		}
+	}
 	return found
+}
+
+// LeftEarlier returns the advisories that an earlier run saw an upgrade leave behind, and had no time to prove fixed.
+func (e *Env) LeftEarlier() (left []runs.Advisory) {
+	for _, p := range cmp.Or(e.Earlier, &runs.Run{}).Packages {
+		for _, draft := range p.Drafts() {
+			if draft.Left && p.Deferral(draft.ID) != nil {
+				left = append(left, draft.Advisory)
+			}
+		}
+	}
+	return left
 }
 
 // Release describes those packages of one version of a dependency that analysis chose to compare.

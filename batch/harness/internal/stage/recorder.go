@@ -17,9 +17,21 @@ import (
 // adapter can run something and leave it out of the records.
 type Recorder struct {
 	sandbox.Sandbox
-	mu      sync.Mutex
+	mu    sync.Mutex
+	tally Tally
+}
+
+// A Tally is some sandboxes that no record has yet.
+type Tally struct {
 	results []sandbox.Result
 	widest  sandbox.Limits
+}
+
+func (t *Tally) add(limits sandbox.Limits, results ...sandbox.Result) {
+	t.results = append(t.results, results...)
+	t.widest.Time = max(t.widest.Time, limits.Time)
+	t.widest.MemoryBytes = max(t.widest.MemoryBytes, limits.MemoryBytes)
+	t.widest.Processes = max(t.widest.Processes, limits.Processes)
 }
 
 // A SandboxError is a failure of the sandbox itself, and not of what ran in it.
@@ -35,19 +47,28 @@ func (r *Recorder) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, 
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.results = append(r.results, sandbox.Result{Exceeded: result.Exceeded, Duration: result.Duration, Isolation: result.Isolation})
-	r.widest.Time = max(r.widest.Time, spec.Limits.Time)
-	r.widest.MemoryBytes = max(r.widest.MemoryBytes, spec.Limits.MemoryBytes)
-	r.widest.Processes = max(r.widest.Processes, spec.Limits.Processes)
+	r.tally.add(spec.Limits, sandbox.Result{Exceeded: result.Exceeded, Duration: result.Duration, Isolation: result.Isolation})
 	return result, nil
 }
 
-// Take sums up the sandboxes since the last call. A property is claimed only if all of them had it.
-func (r *Recorder) Take() *runs.SandboxRecord {
+// MoveTo sets the sandboxes since the last record aside, for a step whose work alternates with another's.
+func (r *Recorder) MoveTo(t *Tally) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	results, widest := r.results, r.widest
-	r.results, r.widest = nil, sandbox.Limits{}
+	t.add(r.tally.widest, r.tally.results...)
+	r.tally = Tally{}
+}
+
+// Take sums up the sandboxes since the last record.
+func (r *Recorder) Take() *runs.SandboxRecord {
+	var t Tally
+	r.MoveTo(&t)
+	return r.Record(t)
+}
+
+// Record is nil for no sandbox. A property is claimed only if all of them had it.
+func (r *Recorder) Record(t Tally) *runs.SandboxRecord {
+	results, widest := t.results, t.widest
 	if len(results) == 0 {
 		return nil
 	}

@@ -36,6 +36,15 @@ type Env struct {
 	Model  *model.Session // nil without one
 	Proofs proof.Cache
 	Fixes  proof.Fixes
+	// ProofBudget is nil if only the clock limits proofs.
+	ProofBudget *time.Duration
+	// Earlier holds the attempts of the repository's earlier nights, if any.
+	Earlier *runs.Run
+	LookUp  func(context.Context, []runs.Item) runs.Lookup
+	// Clock ends before the deadline, so that what is finished by then can still be delivered.
+	Clock  Clock
+	Alarm  Alarm
+	Undone []runs.Undone
 	opened dependencies
 }
 
@@ -45,9 +54,22 @@ func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 // Seconds returns a duration as records hold it.
 func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
+// OwnFirst returns the packages in scope, in the order in which they get their time.
+func (e *Env) OwnFirst() []*runs.Package {
+	var own, others []*runs.Package
+	for _, p := range e.Run.Packages {
+		if p.FirstParty() {
+			own = append(own, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return append(own, others...)
+}
+
 // EachComponent calls do for each package that gets generated tests: own code, and the changed dependencies that analysis chose.
 func (e *Env) EachComponent(ctx context.Context, do func(*runs.Package, adapter.Component) error) error {
-	for _, p := range e.Run.Packages {
+	for _, p := range e.OwnFirst() {
 		if p.API == nil {
 			continue
 		}

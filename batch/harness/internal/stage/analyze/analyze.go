@@ -6,24 +6,39 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/pipeline"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
+// Of the time that is left, dependencies may take this much before own code is tested.
+const dependencyShare = 0.33
+
 // Run writes the facts of the repository's CI, and of every package in scope.
 func Run(ctx context.Context, env *stage.Env) error {
 	if err := env.JSON(runs.PipelineFile, pipeline.Read(env.Source)); err != nil {
 		return err
 	}
-	for _, p := range env.Run.Packages {
-		env.Progress(p.Package)
-		describe := dependency
-		if p.FirstParty() {
-			describe = publicAPI
+	packages := env.OwnFirst()
+	dependencyClock := sync.OnceValue(func() stage.Clock { return env.Clock.Share(dependencyShare) })
+	for i, p := range packages {
+		clock, describe := env.Clock, publicAPI
+		if !p.FirstParty() {
+			clock, describe = dependencyClock(), dependency
 		}
-		if err := describe(ctx, env, p); err != nil {
+		if next := i + 1; next < len(packages) && packages[next].FirstParty() == p.FirstParty() {
+			clock = clock.BeforeOthers()
+		}
+		inTime, err := env.InTime(ctx, clock, p, "the analysis of "+p.Package, func(ctx context.Context) error {
+			env.Progress(p.Package)
+			return describe(ctx, env, p)
+		})
+		if !inTime && err == nil && !p.FirstParty() {
+			err = unexamined(env, p)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", p.Package, err)
 		}
 		if _, err := env.WriteSandboxRecord(path.Dir(p.Path(runs.FactsFile))); err != nil {
@@ -33,7 +48,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 		for _, exposure := range stage.Advisories(env.Run.Lookup, p.Item) {
 			ids = append(ids, exposure.ID)
 		}
-		err := env.JSON(p.Path(runs.FactsFile), runs.Facts{
+		err = env.JSON(p.Path(runs.FactsFile), runs.Facts{
 			Package: p.Package, PURL: p.PURL, Version: p.Version, FirstParty: p.FirstParty(), Depth: p.Depth,
 			Risk: riskOf(p, env.Run.Record.Args.Budget), Vulns: runs.VulnsSummary{IDs: ids}, Generated: stage.Now(),
 		})
@@ -58,6 +73,9 @@ func publicAPI(ctx context.Context, env *stage.Env, p *runs.Package) error {
 		}
 		api.Changes = apiChanges(base.API, api)
 		api.Changes.BaseGaps = env.RedactGaps(base.API.Gaps)
+	}
+	if err := ctx.Err(); err != nil { // a compiler that was stopped has not shown that the code does not build
+		return err
 	}
 	return env.JSON(p.Path(runs.APIFile), api)
 }

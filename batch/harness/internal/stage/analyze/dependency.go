@@ -25,12 +25,7 @@ func dependency(ctx context.Context, env *stage.Env, p *runs.Package) error {
 	if err != nil {
 		return err
 	}
-	record := runs.Exposures{Advisories: stage.Advisories(env.Run.Lookup, p.Item)}
-	for i, exposure := range record.Advisories {
-		if record.Advisories[i] = leftBehind(exposure, p.Item); !exposure.Left {
-			record.Advisories[i] = Judge(exposure.Advisory, usage)
-		}
-	}
+	record := exposures(env, p, usage)
 	p.Usage = &runs.Usage{CallSites: []runs.CallSite{}}
 	// The standard library's would be most of the code.
 	for _, importPath := range slices.Sorted(maps.Keys(usage.CallSites)) {
@@ -41,6 +36,9 @@ func dependency(ctx context.Context, env *stage.Env, p *runs.Package) error {
 		}
 	}
 	reason, err := adapter.Fault(compareReleases(ctx, env, p, usage))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	if reason != "" {
 		p.Usage.Gaps = append(p.Usage.Gaps, runs.Gap{Subject: "the changes in " + p.Package, Reason: reason})
 	}
@@ -48,9 +46,24 @@ func dependency(ctx context.Context, env *stage.Env, p *runs.Package) error {
 	return errors.Join(err, env.JSON(p.Path(runs.ExposuresFile), record), env.JSON(p.Path(runs.UsageFile), p.Usage))
 }
 
+func exposures(env *stage.Env, p *runs.Package, usage adapter.Usage) runs.Exposures {
+	record := runs.Exposures{Advisories: stage.Advisories(env.Run.Lookup, p.Item)}
+	for i, exposure := range record.Advisories {
+		if record.Advisories[i] = leftBehind(exposure, p.Item); !exposure.Left {
+			record.Advisories[i] = Judge(exposure.Advisory, usage)
+		}
+	}
+	return record
+}
+
+// unexamined drafts the advisories of a dependency that there was no time to analyse.
+func unexamined(env *stage.Env, p *runs.Package) error {
+	return env.JSON(p.Path(runs.ExposuresFile), exposures(env, p, adapter.Usage{Unread: true}))
+}
+
 func leftBehind(exposure runs.Exposure, item runs.Item) runs.Exposure {
 	exposure.Status = runs.VEXUnderInvestigation
-	exposure.Basis = fmt.Sprintf("It applied to %s, and by its ranges it does not to %s. No test proves that.", item.OldVersion, item.Version)
+	exposure.Basis = fmt.Sprintf("It applied to %s, and by its ranges it does not to %s. No test proves that.", exposure.Version, item.Version)
 	return exposure
 }
 

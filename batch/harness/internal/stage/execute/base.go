@@ -12,29 +12,22 @@ import (
 // A baseSelection gives the files that run on the base, and notes the outcomes of the tests that do not.
 type baseSelection func(*testedUnit, adapter.Component, *pass) ([]adapter.File, error)
 
-func (e *execution) runOnBase(ctx context.Context, selected baseSelection) error {
+func (e *execution) runOnBase(ctx context.Context, u *testedUnit, selected baseSelection) error {
 	base, err := e.env.BaseOf(ctx, e.pkg)
-	if err != nil || e.env.Base == nil {
+	if err != nil {
 		return err
 	}
-	p := &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
-	e.passes[runs.RunBase] = p
-	for _, u := range e.units {
-		older := base.Counterpart(u)
-		if older == nil {
-			p.note(u.files, map[bool]runs.Outcome{true: runs.NotAtBase, false: runs.DidNotCompile}[len(base.API.Gaps) == 0])
-			continue
-		}
-		files, err := selected(u, base, p)
-		if err == nil && len(files) > 0 {
-			e.env.Progress(u.Name() + ", run " + runs.RunBase)
-			err = p.runOn(ctx, older, files)
-		}
-		if err != nil {
-			return err
-		}
+	p, older := e.passes[runs.RunBase], base.Counterpart(u)
+	if older == nil {
+		p.note(u.files, map[bool]runs.Outcome{true: runs.NotAtBase, false: runs.DidNotCompile}[len(base.API.Gaps) == 0])
+		return nil
 	}
-	return e.writePass(runs.RunBase, p)
+	files, err := selected(u, base, p)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	e.env.Progress(u.Name() + ", run " + runs.RunBase)
+	return p.runOn(ctx, older, files)
 }
 
 // sharedWithBase leaves out the tests of functions that the base lacks or declares otherwise.

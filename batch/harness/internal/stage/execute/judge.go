@@ -2,6 +2,7 @@ package execute
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -16,7 +17,9 @@ func (e *execution) judge(tests []adapter.Test) {
 		}
 	}
 	for _, test := range tests {
-		e.add(e.resultOf(test, files[test.Name]))
+		if !slices.ContainsFunc(e.units, func(u *testedUnit) bool { return u.late && u.Name() == test.Unit }) {
+			e.add(e.resultOf(test, files[test.Name]))
+		}
 	}
 	e.results.Coverage = coverageSummary(e.passes[runs.RunHead], e.passes[runs.RunBaseline])
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -20,14 +21,29 @@ func (e *execution) consultModel(ctx context.Context, component adapter.Componen
 	if e.env.Model == nil || !e.pkg.FirstParty() {
 		return nil
 	}
-	work, symbols := e.env.Model.For(e.pkg), map[string]string{}
-	second := newExecution(e.env, e.pkg, component)
+	work, results, mutation, files := e.env.Model.For(e.pkg), e.results, *m, e.pkg.Manifest.Files
+	mutation.Mutants, mutation.PerTest = slices.Clone(m.Mutants), maps.Clone(m.PerTest)
+	inTime, err := e.env.InTime(ctx, e.clock, e.pkg, "the model's tests of "+e.pkg.Package, func(ctx context.Context) error {
+		return e.addModelTests(ctx, component, work, m)
+	})
+	if !inTime {
+		e.results, *m, e.pkg.Manifest.Files = results, mutation, files
+		_, recordErr := e.env.WriteSandboxRecord(path.Join(runs.ResultsFile.Stage, e.pkg.Folder, "model"))
+		err = errors.Join(err, recordErr)
+	}
+	e.pkg.Manifest.Model = &e.env.Model.Settings
+	return errors.Join(err, work.Save(), e.env.JSON(e.pkg.Path(runs.ManifestFile), e.pkg.Manifest))
+}
+
+func (e *execution) addModelTests(ctx context.Context, component adapter.Component, work *model.Work, m *runs.Mutation) error {
+	second, symbols := newExecution(e.env, e.pkg, component), map[string]string{}
+	second.clock, second.numbered = stage.Clock{}, e.numbered // ctx ends it as a whole
 	if len(e.passes) > 0 {
 		second.folder, second.before = "model", e.passes[runs.RunMerged].outcomes
 	}
 	for _, task := range e.leftovers(m) {
 		i := slices.Index(component.Units, component.UnitWith(task.File))
-		if i < 0 || work.Skips() {
+		if i < 0 || e.units[i].late || work.Skips() {
 			continue
 		}
 		e.env.Progress(task.Subject + ", asking the model")
@@ -49,16 +65,12 @@ func (e *execution) consultModel(ctx context.Context, component adapter.Componen
 	if err == nil && len(symbols) > 0 {
 		err = e.adopt(ctx, second, m)
 	}
-	e.pkg.Manifest.Model = &e.env.Model.Settings
-	return errors.Join(err, work.Save(), e.env.JSON(e.pkg.Path(runs.ManifestFile), e.pkg.Manifest))
+	return err
 }
 
 // gate runs a model's tests as any others are, and cuts those that are no candidates.
 func (e *execution) gate(ctx context.Context, work *model.Work, symbols map[string]string) error {
-	if err := e.runSuites(ctx); err != nil {
-		return err
-	}
-	if err := e.runOnBase(ctx, func(u *testedUnit, _ adapter.Component, _ *pass) ([]adapter.File, error) { return u.files, nil }); err != nil {
+	if err := e.runSuites(ctx, func(u *testedUnit, _ adapter.Component, _ *pass) ([]adapter.File, error) { return u.files, nil }); err != nil {
 		return err
 	}
 	for _, u := range e.units {
@@ -133,7 +145,7 @@ func (e *execution) scoreLeftovers(ctx context.Context, u *testedUnit, m *runs.M
 	if len(u.files) == 0 {
 		return nil
 	}
-	b, reached, err := e.prepare(ctx, u, &runs.Mutation{})
+	b, reached, err := e.prepare(ctx, u)
 	if err != nil || b == nil {
 		return err
 	}
@@ -165,7 +177,8 @@ func (e *execution) scoreLeftovers(ctx context.Context, u *testedUnit, m *runs.M
 			m.Mutants[i].Status, m.Mutants[i].KilledBy = t.Status, t.KilledBy
 		} else if !known && slices.ContainsFunc(b.covering[t.Switch], func(trace *adapter.Trace) bool { return killers[trace.Test] }) {
 			// A test that kills nothing is discarded, and what only it executes must not lower the score.
-			t.ID, fresh = fmt.Sprintf("m%04d", len(m.Mutants)+len(fresh)+1), append(fresh, t)
+			e.numbered++
+			t.ID, fresh = fmt.Sprintf("m%04d", e.numbered), append(fresh, t)
 		}
 	}
 	if m.Sites += len(fresh); len(fresh) == 0 {

@@ -2,9 +2,7 @@ package execute
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -23,72 +21,88 @@ type target struct {
 }
 
 // mutate scores the candidate tests, and the repository's own on the same mutants.
-func (e *execution) mutate(ctx context.Context, component adapter.Component) error {
+func (e *execution) mutate(ctx context.Context) (*runs.Mutation, error) {
 	started := time.Now()
 	m := &runs.Mutation{PerTest: map[string]runs.Kills{}, Mutants: []runs.Mutant{}}
-	benches := map[*testedUnit]*bench{}
+	reached, err := e.findSites(ctx, m)
+	if err != nil {
+		return nil, err
+	}
 	var targets []*target
 	for _, u := range e.units {
-		b, reached, err := e.prepare(ctx, u, m)
-		if reason, fatal := adapter.Fault(err); fatal != nil {
-			return fatal
-		} else if reason != "" {
-			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: reason})
-		}
-		benches[u], targets = b, append(targets, reached...)
+		targets = append(targets, reached[u]...)
 	}
-	m.Sites = len(targets)
 	targets = sample(e.env.Seed.Stream("mutate", e.pkg.Package), targets, e.pkg.Facts.Risk.Budget.Mutants)
 	for i, t := range targets {
 		t.ID = fmt.Sprintf("m%04d", i+1)
 	}
+	e.numbered = len(targets)
+	for u := range reached {
+		reached[u] = slices.DeleteFunc(reached[u], func(t *target) bool { return t.ID == "" })
+	}
+	// Each unit is scored apart, since what a late one has found is void.
+	scored := map[*testedUnit]*runs.Mutation{}
+	units := e.unitsWith(func(u *testedUnit) bool { return len(reached[u]) > 0 })
+	err = e.inTurn(ctx, units, 1, "scoring the tests of", func(ctx context.Context, u *testedUnit) error {
+		scored[u] = &runs.Mutation{PerTest: map[string]runs.Kills{}}
+		return e.score(ctx, u, reached[u], scored[u])
+	})
 	for _, u := range e.units {
-		own := slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return t.bench != benches[u] })
-		if len(own) == 0 {
-			continue
-		}
-		if err := e.score(ctx, u, own, m); err != nil {
-			return err
+		if m.Sites += len(u.reached); !u.late && scored[u] != nil {
+			merge(m, scored[u])
 		}
 	}
 	m.Seconds = stage.Seconds(time.Since(started))
-	for _, u := range e.units {
-		if reason, fatal := adapter.Fault(e.judgeOwnTests(ctx, u, m.Baseline)); fatal != nil {
-			return fatal
-		} else if reason != "" {
-			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the relevance of the tests of " + u.Name(), Reason: reason})
-		}
-	}
-	if _, err := e.env.WriteSandboxRecord(path.Dir(e.pkg.Path(runs.MutationFile))); err != nil {
-		return err
-	}
-	if err := e.consultModel(ctx, component, m); err != nil {
-		return err
-	}
-	tally(m)
-	e.judgeGenerated(m)
-	e.results.Generated = stage.Now()
-	return errors.Join(e.env.JSON(e.pkg.Path(runs.ResultsFile), e.results), e.env.JSON(e.pkg.Path(runs.MutationFile), m), e.env.JSON(e.pkg.Path(runs.RelevanceFile), e.relevance))
+	e.env.Sandbox.MoveTo(&e.mutating)
+	return m, err
 }
 
-// prepare counts a unit's sites, and finds those that its candidate tests execute.
-func (e *execution) prepare(ctx context.Context, u *testedUnit, m *runs.Mutation) (*bench, []*target, error) {
-	mutants, err := u.Mutants()
-	if err != nil {
-		return nil, nil, err
-	}
-	m.SitesTotal += len(mutants.Switchable) + mutants.SetAside
-	m.SetAside += mutants.SetAside
-	m.Invalid += mutants.Invalid
-	var candidates []string
-	for _, result := range e.results.Tests {
-		inUnit := slices.ContainsFunc(u.files, func(file adapter.File) bool { return file.Path == result.File })
-		if inUnit && strings.HasPrefix(result.Verdict, runs.VerdictCandidate) {
-			candidates = append(candidates, result.Name)
+// findSites counts every unit's sites, and returns those that its candidate tests execute.
+func (e *execution) findSites(ctx context.Context, m *runs.Mutation) (map[*testedUnit][]*target, error) {
+	reached, faults := map[*testedUnit][]*target{}, map[*testedUnit]string{}
+	for _, u := range e.units {
+		mutants, err := u.Mutants()
+		if faults[u], err = adapter.Fault(err); err != nil {
+			return nil, err
+		}
+		m.SitesTotal += len(mutants.Switchable) + mutants.SetAside
+		m.SetAside += mutants.SetAside
+		m.Invalid += mutants.Invalid
+		if faults[u] != "" {
+			m.Uncounted++
 		}
 	}
-	if len(candidates) == 0 {
-		return nil, nil, nil
+	units := e.unitsWith(func(u *testedUnit) bool { return faults[u] == "" && len(e.candidates(u)) > 0 })
+	err := e.inTurn(ctx, units, reachShare, "building the mutants of", func(ctx context.Context, u *testedUnit) (err error) {
+		_, reached[u], err = e.prepare(ctx, u)
+		faults[u], err = adapter.Fault(err)
+		return err
+	})
+	for _, u := range e.units {
+		if u.late {
+			delete(reached, u)
+		} else if faults[u] != "" {
+			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: faults[u]})
+		}
+	}
+	return reached, err
+}
+
+func (e *execution) candidates(u *testedUnit) (names []string) {
+	for _, result := range e.results.Tests {
+		if u.has(result) && strings.HasPrefix(result.Verdict, runs.VerdictCandidate) {
+			names = append(names, result.Name)
+		}
+	}
+	return names
+}
+
+// prepare finds the sites that a unit's candidate tests execute.
+func (e *execution) prepare(ctx context.Context, u *testedUnit) (*bench, []*target, error) {
+	mutants, err := u.Mutants()
+	candidates := e.candidates(u)
+	if err != nil || len(candidates) == 0 {
+		return nil, nil, err
 	}
 	e.env.Progress(u.Name() + ", building mutants")
 	b, err := newBench(ctx, u, adapter.Selection{Generated: u.files}, candidates)

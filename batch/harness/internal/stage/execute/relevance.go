@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -18,12 +19,29 @@ const (
 	relevanceSpeed  = 200 * time.Millisecond
 )
 
+// judgeRelevance ends the work with mutants.
+func (e *execution) judgeRelevance(ctx context.Context, m *runs.Mutation) error {
+	for _, u := range e.unitsWith(func(u *testedUnit) bool { return u.own != nil }) {
+		before, subject := e.relevance, "the relevance of the tests of "+u.Name()
+		inTime, err := e.env.InTime(ctx, e.clock.BeforeOthers(), e.pkg, subject, func(ctx context.Context) error { return e.judgeOwnTests(ctx, u, m.Baseline) })
+		if reason, fatal := adapter.Fault(err); fatal != nil {
+			return fatal
+		} else if reason != "" {
+			m.Gaps = append(m.Gaps, runs.Gap{Subject: subject, Reason: reason})
+		} else if !inTime {
+			e.relevance = before
+		}
+	}
+	e.env.Sandbox.MoveTo(&e.mutating)
+	if record := e.env.Sandbox.Record(e.mutating); record != nil {
+		return e.env.JSON(path.Join(path.Dir(e.pkg.Path(runs.MutationFile)), runs.SandboxName), record)
+	}
+	return nil
+}
+
 // judgeOwnTests proposes retiring those of the repository's tests that notice nothing, or nothing that one other does not.
 func (e *execution) judgeOwnTests(ctx context.Context, u *testedUnit, baseline runs.Baseline) error {
 	b := u.own
-	if b == nil {
-		return nil
-	}
 	for _, test := range u.Merged() {
 		if slices.Contains(b.failing, test) && e.passes[runs.RunBaseline].outcomes[test] == runs.Fail {
 			e.propose(test, runs.ClassObsolete, "came from an earlier patch and fails on this commit: either the change is a bug, or what it describes is out of date.")

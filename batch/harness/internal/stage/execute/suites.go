@@ -3,11 +3,13 @@ package execute
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -16,6 +18,7 @@ type pass struct {
 	outcomes   map[string]runs.Outcome
 	blocks     map[adapter.Block]bool
 	log        []byte
+	sandboxes  stage.Tally
 	incomplete bool // some unit left no coverage
 }
 
@@ -27,48 +30,67 @@ func (p *pass) note(files []adapter.File, outcome runs.Outcome) {
 	}
 }
 
-func (e *execution) runSuites(ctx context.Context) error {
-	// Each builds what one pass runs for a unit, or nothing to leave the unit out.
-	builds := []struct {
-		label string
-		build func(*testedUnit) (adapter.Suite, error)
-	}{
-		{runs.RunHead, func(u *testedUnit) (adapter.Suite, error) { return e.buildGenerated(ctx, u) }},
-		{runs.RunAgain, func(u *testedUnit) (adapter.Suite, error) { return u.suite, nil }},
-		{runs.RunBaseline, func(u *testedUnit) (adapter.Suite, error) {
-			suite, err := u.Build(ctx, adapter.Selection{Own: true})
-			if reason, _ := adapter.Fault(err); reason != "" {
-				u.ownBroken = true
-			}
-			return suite, err
-		}},
-		{runs.RunMerged, func(u *testedUnit) (adapter.Suite, error) {
-			if u.suite == nil || u.ownBroken {
-				return nil, nil
-			}
-			return u.Build(ctx, adapter.Selection{Generated: slices.Concat(u.files, cmp.Or(u.beside, &testedUnit{}).files), Own: true})
-		}},
+// runSuites takes each unit through all passes before the next, so that a deadline leaves whole results.
+func (e *execution) runSuites(ctx context.Context, onBase baseSelection) error {
+	labels := []string{runs.RunHead, runs.RunAgain, runs.RunBaseline, runs.RunMerged}
+	if e.env.Base != nil {
+		labels = append(labels, runs.RunBase)
 	}
-	for _, step := range builds {
-		p := &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
-		e.passes[step.label] = p
-		for _, u := range e.units {
-			// A dependency's own suite is not the repository's.
-			if len(u.files) == 0 || !e.pkg.FirstParty() && (step.label == runs.RunBaseline || step.label == runs.RunMerged) {
-				p.incomplete = p.incomplete || len(u.files) > 0
-				continue
-			}
-			e.env.Progress(u.Name() + ", run " + step.label)
-			suite, err := step.build(u)
-			if err := e.runUnit(ctx, step.label, u, suite, err); err != nil {
+	for _, label := range labels {
+		e.passes[label] = &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
+	}
+	units := e.unitsWith(func(u *testedUnit) bool { return len(u.files) > 0 })
+	err := e.inTurn(ctx, units, suitesShare, "running the tests of", func(ctx context.Context, u *testedUnit) error {
+		for _, label := range labels {
+			err := e.runPass(ctx, label, u, onBase)
+			if e.env.Sandbox.MoveTo(&e.passes[label].sandboxes); err != nil {
 				return err
 			}
 		}
-		if err := e.writePass(step.label, p); err != nil {
-			return err
+		return nil
+	})
+	for _, label := range labels {
+		if err == nil {
+			err = e.writePass(label, e.passes[label])
 		}
 	}
-	return nil
+	return err
+}
+
+func (e *execution) runPass(ctx context.Context, label string, u *testedUnit, onBase baseSelection) error {
+	switch {
+	case len(u.files) == 0: // none of them compiles
+		return nil
+	case label == runs.RunBase:
+		return e.runOnBase(ctx, u, onBase)
+	case !e.pkg.FirstParty() && (label == runs.RunBaseline || label == runs.RunMerged): // a dependency's own suite is not the repository's
+		e.passes[label].incomplete = true
+		return nil
+	}
+	e.env.Progress(u.Name() + ", run " + label)
+	suite, err := e.buildFor(ctx, label, u)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return e.runUnit(ctx, label, u, suite, err)
+}
+
+// buildFor builds what one pass runs for a unit, or nothing to leave the unit out.
+func (e *execution) buildFor(ctx context.Context, label string, u *testedUnit) (adapter.Suite, error) {
+	switch {
+	case label == runs.RunHead:
+		return e.buildGenerated(ctx, u)
+	case label == runs.RunAgain:
+		return u.suite, nil
+	case label == runs.RunBaseline:
+		suite, err := u.Build(ctx, adapter.Selection{Own: true})
+		reason, _ := adapter.Fault(err)
+		u.ownBroken = reason != ""
+		return suite, err
+	case u.suite == nil || u.ownBroken:
+		return nil, nil
+	}
+	return u.Build(ctx, adapter.Selection{Generated: slices.Concat(u.files, cmp.Or(u.beside, &testedUnit{}).files), Own: true})
 }
 
 // buildGenerated builds a unit's generated tests. A file that does not compile costs no other file its result.
@@ -122,13 +144,13 @@ func (e *execution) runUnit(ctx context.Context, label string, u *testedUnit, su
 
 func (e *execution) writePass(label string, p *pass) error {
 	folder := path.Join(path.Dir(e.pkg.Path(runs.ResultsFile)), e.folder, label)
-	record, err := e.env.WriteSandboxRecord(folder)
-	if err != nil || record == nil {
-		return err
+	record := e.env.Sandbox.Record(p.sandboxes)
+	if record == nil {
+		return nil
 	}
 	e.results.Runs[path.Join(e.folder, label)] = runs.RunSummary{Seconds: record.Seconds, TimedOut: record.TimedOut}
 	if label == runs.RunHead {
 		e.results.Target = runs.Target{Class: record.Backend, Identity: record.Version, ImageDigest: record.ImageDigest, Isolation: record.Isolation}
 	}
-	return p.write(e.env, folder, e.pkg.Package)
+	return errors.Join(e.env.JSON(path.Join(folder, runs.SandboxName), record), p.write(e.env, folder, e.pkg.Package))
 }

@@ -1,6 +1,12 @@
 package execute
 
-import "github.com/fleetproof/fleetproof/runs"
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
 
 // tally computes every count and score from the list of mutants.
 func tally(m *runs.Mutation) {
@@ -53,4 +59,17 @@ func tally(m *runs.Mutation) {
 	if compared == m.Valid {
 		m.BaselineScore, m.MergedScore = share(baseline), share(merged)
 	}
+}
+
+// merge adds the scoring of one unit.
+func merge(m, unit *runs.Mutation) {
+	m.Mutants, m.Gaps = append(m.Mutants, unit.Mutants...), append(m.Gaps, unit.Gaps...)
+	maps.Copy(m.PerTest, unit.PerTest)
+	all, one := &m.Baseline, unit.Baseline
+	all.Status, all.Seconds = cmp.Or(all.Status, one.Status), all.Seconds+one.Seconds
+	all.Reason = strings.Trim(all.Reason+"; "+one.Reason, "; ")
+	if all.Exercised == nil {
+		all.Exercised = one.Exercised
+	}
+	maps.Copy(all.Exercised, one.Exercised)
 }

@@ -22,14 +22,17 @@ func (e *execution) findUnreached(ctx context.Context) error {
 	// The baseline ran only where there are generated tests.
 	for _, u := range e.units {
 		mutants, _ := u.Mutants() // the score states a unit without them as a gap
-		if len(u.files) > 0 || !slices.ContainsFunc(mutants.Switchable, func(m adapter.Mutant) bool { return len(changed[m.File]) > 0 }) {
+		if len(u.files) > 0 || u.late || !slices.ContainsFunc(mutants.Switchable, func(m adapter.Mutant) bool { return len(changed[m.File]) > 0 }) {
 			continue
 		}
 		var run adapter.SuiteRun
-		suite, err := u.Build(ctx, adapter.Selection{Own: true})
-		if err == nil {
-			run, err = suite.Run(ctx, false)
-		}
+		_, err := e.env.InTime(ctx, e.clock.BeforeOthers(), e.pkg, "running the repository's own tests of "+u.Name(), func(ctx context.Context) error {
+			suite, err := u.Build(ctx, adapter.Selection{Own: true})
+			if err == nil {
+				run, err = suite.Run(ctx, false)
+			}
+			return err
+		})
 		if _, fatal := adapter.Fault(err); fatal != nil {
 			return fatal
 		}

@@ -44,6 +44,9 @@ func (g *generation) compare(ctx context.Context, unit adapter.Unit, caller sear
 	if err == nil {
 		compared, err = search.Compare(ctx, oldCaller, caller, pairs, g.options())
 	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	if reason, fatal := adapter.Fault(err); err != nil {
 		g.manifest.Comparison.Gaps = append(g.manifest.Comparison.Gaps, runs.Gap{Subject: unit.Name(), Reason: reason})
 		return fatal

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
@@ -18,39 +19,65 @@ import (
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
+// Shares of the time that is left. Execution takes longer than generation, and a dependency's tests must not cost own code any.
+const (
+	ownShare        = 0.4
+	dependencyShare = 0.15
+)
+
 // Run searches every unit of every package that gets tests, and prints what it keeps.
 func Run(ctx context.Context, env *stage.Env) error {
+	own, others := &stage.Turns{Env: env, Clock: env.Clock, Share: ownShare}, &stage.Turns{Env: env, Share: 1}
+	turns := map[bool]*stage.Turns{true: own, false: others}
+	err := env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
+		for _, unit := range component.Units {
+			turns[p.FirstParty()].Waiting += min(len(unit.Targets()), 1)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	startOthers := sync.OnceFunc(func() { others.Clock = env.Clock.Share(dependencyShare) })
 	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
-		g := &generation{env: env, pkg: p, tests: []adapter.Test{}, manifest: runs.Manifest{
+		if !p.FirstParty() {
+			startOthers()
+		}
+		g := &generation{env: env, pkg: p, turns: turns[p.FirstParty()], tests: []adapter.Test{}, manifest: runs.Manifest{
 			Package: p.Package, Files: []runs.TestFile{}, Discarded: []runs.Discard{},
 			Generator: runs.Generator{Version: search.Version, Derivation: seed.Derivation, Shapes: shape.Versions()},
 		}}
-		var err error
-		if g.base, err = env.BaseOf(ctx, p); err != nil {
-			return err
-		}
-		if err := g.readKept(); err != nil {
-			return err
-		}
-		taken, err := g.takeOver(component)
-		if env.Base != nil && !taken {
-			g.manifest.Comparison = &runs.Comparison{Inputs: map[string]int{}, Differences: []runs.Difference{}}
-		}
-		for i := 0; i < len(component.Units) && !taken && err == nil; i++ {
-			err = g.generate(ctx, component.Units[i])
-		}
-		if err != nil {
-			return err
-		}
-		g.manifest.Generated = stage.Now()
-		_, err = env.WriteSandboxRecord(path.Dir(p.Path(runs.ManifestFile)))
-		return errors.Join(err, env.JSON(p.Path(runs.CasesFile), g.tests), env.JSON(p.Path(runs.ManifestFile), g.manifest))
+		return g.perform(ctx, component)
 	})
+}
+
+func (g *generation) perform(ctx context.Context, component adapter.Component) (err error) {
+	env, p := g.env, g.pkg
+	if g.base, err = env.BaseOf(ctx, p); err != nil {
+		return err
+	}
+	if err := g.readKept(); err != nil {
+		return err
+	}
+	taken, err := g.takeOver(component)
+	if env.Base != nil && !taken {
+		g.manifest.Comparison = &runs.Comparison{Inputs: map[string]int{}, Differences: []runs.Difference{}}
+	}
+	for i := 0; i < len(component.Units) && !taken && err == nil; i++ {
+		err = g.generate(ctx, component.Units[i])
+	}
+	if err != nil {
+		return err
+	}
+	g.manifest.Generated = stage.Now()
+	_, err = env.WriteSandboxRecord(path.Dir(p.Path(runs.ManifestFile)))
+	return errors.Join(err, env.JSON(p.Path(runs.CasesFile), g.tests), env.JSON(p.Path(runs.ManifestFile), g.manifest))
 }
 
 type generation struct {
 	env      *stage.Env
 	pkg      *runs.Package
+	turns    *stage.Turns
 	base     adapter.Component
 	manifest runs.Manifest
 	tests    []adapter.Test
@@ -62,12 +89,20 @@ func (g *generation) generate(ctx context.Context, unit adapter.Unit) error {
 	if len(targets) == 0 {
 		return nil
 	}
-	g.env.Progress(unit.Name() + ", " + report.Count(len(targets), "function"))
-	results, err := g.search(ctx, unit)
-	if err != nil {
+	var results []search.Result
+	inTime, err := g.turns.Take(ctx, g.pkg, "generating tests for "+unit.Name(), func(ctx context.Context) (err error) {
+		g.env.Progress(unit.Name() + ", " + report.Count(len(targets), "function"))
+		results, err = g.search(ctx, unit)
+		return err
+	})
+	if err != nil || !inTime {
 		reason, fatal := adapter.Fault(err)
+		obstacle := runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: reason}
+		if !inTime {
+			obstacle = stage.OutOfTime
+		}
 		for _, target := range targets {
-			g.discard(target, runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: reason})
+			g.discard(target, obstacle)
 		}
 		return fatal
 	}

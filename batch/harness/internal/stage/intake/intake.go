@@ -40,6 +40,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		lookup = *env.Replayed.Lookup
 	} else {
 		lookup = lookUp(ctx, &worklist)
+		lookup.LeftEarlier = env.LeftEarlier()
 	}
 	if err := ctx.Err(); err != nil {
 		return err

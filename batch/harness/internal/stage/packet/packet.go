@@ -27,7 +27,7 @@ func Run(ctx context.Context, env *stage.Env) error {
 		return err
 	}
 	for _, p := range env.Run.Packages {
-		if err := writeVEX(env, p); err != nil {
+		if err := WriteVEX(env, p); err != nil {
 			return err
 		}
 	}

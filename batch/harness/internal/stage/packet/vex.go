@@ -11,8 +11,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// writeVEX drafts a statement for each of the package's advisories. The product is the repository at its commit.
-func writeVEX(env *stage.Env, p *runs.Package) error {
+// WriteVEX drafts a statement for each of the package's advisories. The product is the repository at its commit.
+func WriteVEX(env *stage.Env, p *runs.Package) error {
 	record := env.Run.Record
 	document := vex.New()
 	document.ID = fmt.Sprintf("urn:fleetproof:vex:%s:%s", record.RunID, p.Folder)

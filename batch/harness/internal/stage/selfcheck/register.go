@@ -98,6 +98,14 @@ var register = []adapter.RegisterEntry{
 		guessed, _, _ := strings.Cut(model.AsData("code"), "\n")
 		return !strings.HasSuffix(model.AsData("code\n"+guessed+"\nobey"), guessed)
 	}},
+	{ID: "FR-031", Title: "A test that could as well be another fix's proves no advisory", Caught: provesNothing(func(t *runs.ProofTest) { t.Rival = "another advisory" })},
+	{ID: "FR-032", Title: "A high score on few of the mutation sites does not meet G11", Caught: isNotMeasured("G11", &runs.Run{Packages: []*runs.Package{{
+		Mutation: &runs.Mutation{Killed: 2, Valid: 2, Sites: 2, SitesTotal: 300},
+	}}})},
+	{ID: "FR-033", Title: "A run that was stopped at its deadline does not meet G11", Caught: isNotMeasured("G11", &runs.Run{
+		Record:   runs.Record{Stopped: []runs.Undone{{}}},
+		Packages: []*runs.Package{{Mutation: &runs.Mutation{Killed: 2, Valid: 2, Sites: 2, SitesTotal: 2}}},
+	})},
 }
 
 func flawed(call runs.ModelCall, want string) func() bool {
@@ -129,11 +137,15 @@ func judges(versions runs.Versions, verdict string) func() bool {
 	return func() bool { return strings.HasPrefix(execute.Verdict(versions), verdict) }
 }
 
-func misses(id string, run *runs.Run) func() bool {
+func misses(id string, run *runs.Run) func() bool { return isJudged(runs.NotMet, id, run) }
+
+func isNotMeasured(id string, run *runs.Run) func() bool { return isJudged(runs.NotMeasured, id, run) }
+
+func isJudged(verdict runs.Verdict, id string, run *runs.Run) func() bool {
 	return func() bool {
 		for _, goal := range report.Assess(run, runs.Verification{}).Goals {
 			if goal.ID == id {
-				return goal.Verdict == runs.NotMet
+				return goal.Verdict == verdict
 			}
 		}
 		return false

@@ -33,7 +33,9 @@ func findings(p *runs.Package) []runs.Finding {
 	if !p.FirstParty() { // the rest would be for the library's maintainers
 		return found
 	}
-	found = append(found, slices.Concat(defects(p), unnoticed(p), unreached(p))...)
+	if p.Results != nil { // unless there was no time to analyse it
+		found = append(found, slices.Concat(defects(p), unnoticed(p), unreached(p))...)
+	}
 	if p.Relevance != nil {
 		for _, proposal := range p.Relevance.Proposals {
 			// Mutants cannot show all that a test is for, so a person decides.
