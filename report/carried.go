@@ -90,9 +90,9 @@ func PruningRecord(run *runs.Run, verification runs.Verification) runs.Pruned {
 	}}
 }
 
-// provenance says why a run's folder holds no test evidence, or nothing if it does.
+// provenance says why a run's folder lacks some or all test evidence, or nothing if it has it all.
 func provenance(run *runs.Run) Line {
-	var said Line
+	said := stoppedNotice(run)
 	if c := run.Carried; c != nil {
 		source := Span{Text: "the run of " + moment(c.Started)}
 		if run.Source != nil {

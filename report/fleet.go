@@ -111,8 +111,17 @@ func exposureSpan(e Exposure) Span {
 	return span
 }
 
-// attention gives the most pressing thing about a repository, and a rank for it.
+// attention gives the most pressing thing about a repository, and a rank for it. That its run was stopped is said in any case.
 func (v View) attention(d Digest) (int, Line) {
+	const incomplete = 5
+	rank, said := v.mostPressing(d)
+	if d.Summary.Stopped && d.Summary.Status == runs.Finished {
+		return max(rank, incomplete), line(Span{Text: "stopped", Tone: Unknown}, " The latest run met its deadline, so its figures are partial. ", said)
+	}
+	return rank, said
+}
+
+func (v View) mostPressing(d Digest) (int, Line) {
 	label := func(text string, tone Tone) Span { return Span{Text: text, Tone: tone} }
 	switch s := d.Summary; {
 	case d.Trust == runs.Broken:
@@ -125,8 +134,6 @@ func (v View) attention(d Digest) (int, Line) {
 		return 6, line(label("failed", Bad), " ", d.Problem)
 	case s.Status != runs.Finished:
 		return 5, line(label("incomplete", Unknown), " The latest run did not finish.")
-	case s.Stopped:
-		return 5, line(label("stopped", Unknown), " The latest run met its deadline, so its figures are partial.")
 	case !s.Exposure.Known:
 		return 3, line(label("unknown", Unknown), " Its advisories could not be looked up.")
 	case s.Exposure.Partial:

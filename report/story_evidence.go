@@ -124,6 +124,7 @@ func signerCell(s runs.SignedStatement) Line {
 // Evidence is a run's signatures, with every subject.
 func Evidence(run *runs.Run, v runs.Verification) Document {
 	d := Document{Title: "Evidence of " + Title(run)}
+	d.add("stopped", "A partial run", paragraph(stoppedNotice(run)))
 	d.add("verification", "When the site was built", evidenceBlocks(v)...)
 	for i, statement := range v.Statements {
 		var rows [][]Line
