@@ -141,6 +141,9 @@ func workForTheTeam(run *runs.Run) []Line {
 		} else if affected := count(p.Drafts(), func(x runs.Exposure) bool { return x.Status == runs.VEXAffected }); affected > 0 {
 			steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code uses symbols named in ",
 				link(Count(affected, "advisory"), p.Path(runs.ExposuresFile)), "."))
+		} else if unanalysed := count(p.Drafts(), func(x runs.Exposure) bool { return x.Unanalysed }); unanalysed > 0 && p.Reachable != runs.NotReachable {
+			steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code could not be analysed, so ",
+				link(Count(unanalysed, "advisory"), p.Path(runs.ExposuresFile)), " may affect it."))
 		}
 		if changed := findingsOf(p, runs.ClassBehaviour); len(changed) > 0 && run.Record.Base != "" {
 			fixes = append(fixes, line("Confirm ", link(Count(len(changed), "change"), p.Path(runs.TriageFile)), " of behaviour in ", code(p.Package), "."))

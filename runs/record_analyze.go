@@ -100,6 +100,10 @@ type Exposure struct {
 	Left      bool       `json:"left_behind,omitempty"` // it applies to the base's version, and not to the head's
 	Uncalled  bool       `json:"uncalled,omitempty"`    // the vulnerable code is in the build, and no call leads to it
 	CallSites []CallSite `json:"call_sites,omitempty"`
+	// Guessed means that the chain of calls has a step through an interface or a function value.
+	Guessed bool `json:"guessed,omitempty"`
+	// Unanalysed means that the call graph is missing, as when the code does not compile.
+	Unanalysed bool `json:"unanalysed,omitempty"`
 }
 
 // A CallSite is a use of a dependency's symbol in the repository's production code.

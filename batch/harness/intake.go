@@ -12,6 +12,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/inventory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/maven"
@@ -21,7 +22,7 @@ import (
 )
 
 // A dependency file that no adapter accounts for goes to the first of these that knows its name.
-var listers = []adapter.Lister{maven.Lister{}, lockfile.Lister{}}
+var listers = []adapter.Lister{golang.Lister{}, maven.Lister{}, lockfile.Lister{}}
 
 // CheckSource returns the error that would fail a run at its start, without leaving a run folder.
 func (h *Harness) CheckSource(ctx context.Context, request Request) error {

@@ -71,9 +71,9 @@ type Usage struct {
 	Scope    string          // the builds that Imported describes
 	// CallSites are direct uses, by import path.
 	CallSites map[string][]runs.CallSite
-	// Trace, if set, returns a chain of calls from an entry point to one of a package's symbols, or to any of its
-	// functions if none is given. With no chain, certain says whether all code could be read.
-	Trace func(importPath string, symbols []string) (chain []string, certain bool)
+	// Trace, if set, looks for calls from an entry point to one of a package's symbols, or to any of its functions if
+	// none is given. For an empty importPath it only says why Imported may be missing some.
+	Trace func(importPath string, symbols []string) Reach
 }
 
 // A Component is a first-party package: one patch, and one set of records.

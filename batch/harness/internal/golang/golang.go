@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,9 +30,16 @@ func (Adapter) Ecosystem() string { return "go" }
 func (Adapter) Database() string { return "Go" }
 
 // Check implements adapter.Adapter.
-func (Adapter) Check(ctx context.Context, _ []string) (string, error) {
-	toolchain, err := gotool.Find(ctx)
-	return toolchain.String(), err
+func (Adapter) Check(ctx context.Context, listed []string) (string, error) {
+	installed, err := gotool.Find(ctx, listed)
+	if err != nil {
+		return "", err
+	}
+	said := installed.String()
+	if slices.ContainsFunc(installed.Toolchains, gotool.Toolchain.Newer) {
+		said += "; functions that use language features after " + gotool.OwnLanguage() + ", which built fleetproof, get no tests"
+	}
+	return said, nil
 }
 
 // Register implements adapter.Adapter.
@@ -59,7 +65,7 @@ func (Adapter) Register() []adapter.RegisterEntry {
 var notATag = regexp.MustCompile(`[^\pL\pN_.,]`)
 
 // Open implements adapter.Adapter.
-func (Adapter) Open(ctx context.Context, workspace adapter.Workspace) (adapter.Project, error) {
+func (Adapter) Open(_ context.Context, workspace adapter.Workspace) (adapter.Project, error) {
 	repository := os.DirFS(workspace.Source)
 	modules, err := findModules(repository)
 	modules = slices.DeleteFunc(modules, func(m *module) bool { return workspace.Dir != "." && !strings.HasPrefix(m.Dir+"/", workspace.Dir+"/") })
@@ -70,26 +76,24 @@ func (Adapter) Open(ctx context.Context, workspace adapter.Workspace) (adapter.P
 	if i := slices.IndexFunc(workspace.Tags, notATag.MatchString); i >= 0 {
 		return nil, fmt.Errorf("%q is not a build tag; list each by itself", workspace.Tags[i])
 	}
-	toolchain, err := gotool.Find(ctx)
-	if err != nil {
-		return nil, err
-	}
-	workshop, err := gotool.NewWorkshop(toolchain, workspace)
-	if err != nil {
-		return nil, err
-	}
-	return &project{workspace: workspace, workshop: workshop, repository: repository, modules: modules}, nil
+	return &project{workspace: workspace, repository: repository, modules: modules}, nil
 }
 
 type project struct {
 	workspace  adapter.Workspace
-	workshop   *gotool.Workshop
 	repository fs.FS
 	modules    []*module
 }
 
 func (p *project) Tools() map[string]string {
-	return map[string]string{"go": p.workshop.Toolchain.String()}
+	var names []string
+	for _, toolchain := range toolchainsOf(p.modules) {
+		names = append(names, toolchain.String())
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return map[string]string{"go": strings.Join(names, ", ")}
 }
 
 func (p *project) Component(ctx context.Context, item runs.Item) (adapter.Component, error) {
@@ -98,7 +102,7 @@ func (p *project) Component(ctx context.Context, item runs.Item) (adapter.Compon
 
 func (p *project) describeOnce(ctx context.Context, m *module) (adapter.Component, error) {
 	if m.component == nil {
-		component, err := p.describe(ctx, m)
+		component, err := m.describe(ctx, p.repository)
 		if err != nil {
 			return adapter.Component{}, err
 		}
@@ -107,23 +111,28 @@ func (p *project) describeOnce(ctx context.Context, m *module) (adapter.Componen
 	return *m.component, nil
 }
 
-func (p *project) describe(ctx context.Context, m *module) (adapter.Component, error) {
+func (m *module) describe(ctx context.Context, repository fs.FS) (adapter.Component, error) {
 	if m.problem != nil {
 		return adapter.Unbuilt(m.Path, m.problem), nil //nolint:nilerr // the repository's fault is a stated gap
 	}
 	var err error
-	m.source, err = source.Load(ctx, p.workshop, p.repository, m.Module, mutate.Imports)
+	m.source, err = source.Load(ctx, m.workshop, repository, m.Module, mutate.Imports)
 	if build, isBuild := errors.AsType[*adapter.BuildError](err); isBuild {
+		m.broken = fmt.Errorf("%s does not compile: %w", m.Path, build)
 		return adapter.Unbuilt(m.Path, build), nil
 	} else if err != nil {
 		return adapter.Component{}, err
 	}
+	if len(m.source.Broken) > 0 {
+		m.broken = fmt.Errorf("%s does not compile: %s", m.source.Broken[0].Subject, m.source.Broken[0].Reason)
+	}
 	described, packages := api.Describe(m.source)
+	described.Gaps = slices.Concat(described.Gaps, m.source.TooNew)
 	described.Excluded = append(described.Excluded, m.excludedFolders()...)
 	component := adapter.Component{API: described}
 	for _, pkg := range m.source.Packages {
 		component.API.Built = append(component.API.Built, pkg.ImportPath)
-		component.Units = append(component.Units, newUnit(p.workshop, pkg, packages[pkg]))
+		component.Units = append(component.Units, newUnit(m.workshop, pkg, packages[pkg]))
 	}
 	return component, nil
 }
@@ -132,9 +141,9 @@ func (p *project) describe(ctx context.Context, m *module) (adapter.Component, e
 func (m *module) excludedFolders() []runs.Exclusion {
 	var excluded []runs.Exclusion
 	for _, dir := range m.goFolders {
-		importPath := path.Join(m.Path, strings.TrimPrefix(dir, strings.TrimPrefix(m.Dir, ".")))
+		importPath := m.importPath(dir)
 		loaded := slices.ContainsFunc(m.source.Packages, func(p *source.Package) bool { return p.Dir == dir })
-		if !loaded && !slices.ContainsFunc(m.source.Broken, func(gap runs.Gap) bool { return gap.Subject == importPath }) {
+		if !loaded && !slices.ContainsFunc(slices.Concat(m.source.Broken, m.source.TooNew), func(gap runs.Gap) bool { return gap.Subject == importPath }) {
 			excluded = append(excluded, runs.Exclusion{Symbol: importPath, Reason: "all its files need cgo, another platform or a build tag that is not configured"})
 		}
 	}

@@ -38,11 +38,16 @@ type library struct {
 }
 
 func (p *project) Library(dependency runs.Item) (adapter.Library, error) {
-	if dependency.Package == runs.StandardLibrary {
+	users := slices.DeleteFunc(slices.Clone(p.modules), func(m *module) bool {
+		_, requires := m.provided[dependency.PURL]
+		return !requires
+	})
+	toolchains := toolchainsOf(users)
+	if dependency.Package == runs.StandardLibrary || len(toolchains) == 0 {
 		return nil, nil
 	}
 	workspace, err := p.workspace.ForLibrary(dependency)
-	return &library{path: dependency.Package, toolchain: p.workshop.Toolchain, workspace: workspace, releases: map[string]*moduleRelease{}}, err
+	return &library{path: dependency.Package, toolchain: toolchains[len(toolchains)-1], workspace: workspace, releases: map[string]*moduleRelease{}}, err
 }
 
 func (l *library) Toolchain() string { return l.toolchain.String() }
@@ -203,7 +208,7 @@ func (b *moduleBuild) fetch(ctx context.Context, args ...string) error {
 
 func (b *moduleBuild) Component(ctx context.Context, importPaths []string) (adapter.Component, error) {
 	if b.component == nil {
-		m := &module{Module: b.module}
+		m := &module{Module: b.module, workshop: b.workshop}
 		for _, importPath := range importPaths {
 			if within, found := strings.CutPrefix(importPath+"/", m.Path+"/"); found && gomodule.CheckImportPath(importPath) == nil {
 				m.Packages = append(m.Packages, "./"+within)
@@ -215,7 +220,7 @@ func (b *moduleBuild) Component(ctx context.Context, importPaths []string) (adap
 		if err := b.fetch(ctx, m.Packages...); err != nil {
 			return adapter.Component{}, err
 		}
-		component, err := (&project{workshop: b.workshop, repository: os.DirFS(b.dir)}).describe(ctx, m)
+		component, err := m.describe(ctx, os.DirFS(b.dir))
 		if err != nil {
 			return component, err
 		}

@@ -3,6 +3,7 @@ package golang
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/manifest"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -19,174 +21,140 @@ func purl(modulePath, version string) string {
 	return packageurl.NewPackageURL(packageurl.TypeGolang, strings.TrimSuffix(namespace, "/"), name, version, nil, "").ToString()
 }
 
+// purlOf has no version for a folder of this repository, to which no advisory applies.
+func purlOf(dependency *gotool.ListedModule) string {
+	if used := cmp.Or(dependency.Replace, dependency); used.Version != "" {
+		return purl(used.Path, used.Version)
+	}
+	return purl(dependency.Path, "")
+}
+
 func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
-	inventory := adapter.Inventory{Resolver: "go list, " + p.workshop.Toolchain.Version, Edges: map[string][]string{}}
+	inventory := adapter.Inventory{Edges: map[string][]string{}}
+	workshops := findWorkshops(ctx, p.workspace)
 	var dependencies []runs.Item
 	for _, m := range p.modules {
-		inventory.Items = append(inventory.Items, runs.Item{
-			Package: m.Path, PURL: purl(m.Path, ""), Change: runs.ChangeFirstParty, Reachable: runs.Reachable, Dir: m.Dir,
-		})
-		if m.problem == nil {
-			var items []runs.Item
-			items, m.problem = p.resolveModule(ctx, m, inventory.Edges)
-			dependencies = append(dependencies, items...)
-		}
-		if err := ctx.Err(); err != nil {
+		own := m.ownItem()
+		own.Dir = m.Dir
+		inventory.Items = append(inventory.Items, own)
+		if err := workshops.equip(ctx, m); err != nil {
 			return inventory, err
 		}
+		items, err := m.resolve(ctx, p.repository, &inventory)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return inventory, err
+		}
+		dependencies = append(dependencies, items...)
 		if m.problem != nil {
-			inventory.Gaps = append(inventory.Gaps, runs.Gap{Subject: m.Path, Reason: m.problem.Error()})
+			inventory.Untested = append(inventory.Untested, runs.Gap{Subject: m.Path, Reason: m.problem.Error()})
+		}
+		if m.WorkFile != "" && !slices.ContainsFunc(inventory.Files, func(f runs.DependencyFile) bool { return f.Path == m.WorkFile }) {
+			inventory.Files = append(inventory.Files, workFile(p.repository, m.WorkFile))
 		}
 	}
-	inventory.Items = append(inventory.Items, adapter.Merge(dependencies)...)
+	inventory.Items, inventory.Resolver = append(inventory.Items, adapter.Merge(dependencies)...), resolver(p.modules)
 	return inventory, nil
 }
 
-func (p *project) resolveModule(ctx context.Context, m *module, edges map[string][]string) ([]runs.Item, error) {
-	// Listing the packages is what downloads them, and only those that a build needs.
-	built, err := hostList[gotool.ListedPackage](ctx, p, m, nil, "-e", "-deps", "-test", gotool.ListFields, "./...")
+func resolver(modules []*module) string {
+	var versions []string
+	for _, toolchain := range toolchainsOf(modules) {
+		versions = append(versions, toolchain.Version)
+	}
+	if len(versions) == 0 {
+		return "go.mod as written"
+	}
+	return "go list, " + strings.Join(versions, " and ")
+}
+
+func workFile(repository fs.FS, file string) runs.DependencyFile {
+	work, err := manifest.ReadWork(repository, file)
 	if err != nil {
-		return nil, err
+		return adapter.Partial(file, 0, err.Error())
 	}
-	selected, requires, err := p.buildList(ctx, m, built)
-	if err != nil {
-		return nil, err
+	return adapter.Whole(file, len(work.Members))
+}
+
+func (m *module) ownItem() runs.Item {
+	return runs.Item{Package: m.Path, PURL: purl(m.Path, ""), Change: runs.ChangeFirstParty, Reachable: runs.Reachable}
+}
+
+// resolve returns a module's dependencies, whatever becomes of its downloads.
+func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapter.Inventory) ([]runs.Item, error) {
+	var tested []gotool.ListedPackage
+	if m.problem == nil {
+		// Listing packages is what downloads them, and only those that a build needs.
+		tested, m.problem = m.listPackages(ctx, "-test", "./...")
 	}
-	// The standard library is the toolchain's, whatever version go.mod names.
-	selected = append(selected, gotool.ListedModule{Path: runs.StandardLibrary, Version: strings.TrimPrefix(p.workshop.Toolchain.Version, "go")})
-	urls := map[string]string{m.Path: purl(m.Path, "")}
-	var direct []string
-	m.provided = map[string][]string{}
-	for _, dependency := range selected {
-		used := *cmp.Or(dependency.Replace, &dependency)
-		if dependency.Main || used.Version == "" { // a folder of this repository, to which no advisory applies
-			continue
-		}
-		urls[dependency.Path] = purl(used.Path, used.Version)
-		m.provided[urls[dependency.Path]] = nil
-		if !dependency.Indirect {
-			direct = append(direct, dependency.Path)
-		}
-		if used.Path == runs.StandardLibrary {
-			continue
-		}
-		if err := p.workshop.Share(used.Path, used.Dir); err != nil {
-			return nil, err
-		}
+	list := m.findBuildList(ctx, repository)
+	goVersion, from := m.standardLibrary()
+	list.selected = append(list.selected, gotool.ListedModule{Path: runs.StandardLibrary, Version: semanticVersion(goVersion)})
+	items := list.items(from)
+	m.provided, m.providedElsewhere = map[string][]string{}, map[string][]string{}
+	for _, item := range items {
+		m.provided[item.PURL] = nil
 	}
-	if err := p.findImports(ctx, m, urls); err != nil {
-		return nil, err
+	if m.problem == nil {
+		m.problem = m.findImports(ctx, list, tested, items)
 	}
-	requires[m.Path] = direct
-	for from, targets := range requires {
-		for _, to := range targets {
-			if urls[from] != "" && urls[to] != "" && !slices.Contains(edges[urls[from]], urls[to]) {
-				edges[urls[from]] = append(edges[urls[from]], urls[to])
+	m.record(list, items, inventory)
+	for _, dependency := range list.selected {
+		if used := cmp.Or(dependency.Replace, &dependency); m.problem == nil && used.Version != "" && used.Path != runs.StandardLibrary {
+			if err := m.workshop.Share(used.Path, used.Dir); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return m.items(selected, urls, depths(m.Path, requires)), nil
+	return items, nil
 }
 
-func (m *module) items(selected []gotool.ListedModule, urls map[string]string, depth map[string]int) []runs.Item {
+func (l buildList) items(standardFrom string) []runs.Item {
 	var items []runs.Item
-	for _, dependency := range selected {
-		url, used := urls[dependency.Path], cmp.Or(dependency.Replace, &dependency)
-		if url == "" || dependency.Main {
+	depth := l.depths()
+	for _, dependency := range l.selected {
+		used := cmp.Or(dependency.Replace, &dependency)
+		if dependency.Main || used.Version == "" {
 			continue
 		}
 		item := runs.Item{
-			Package: used.Path, Version: used.Version, PURL: url, Ecosystem: Adapter{}.Database(), Change: runs.ChangeNone,
+			Package: used.Path, Version: used.Version, PURL: purlOf(&dependency), Ecosystem: Adapter{}.Database(), Change: runs.ChangeNone,
 			Depth: cmp.Or(depth[dependency.Path], 2), Reachable: runs.ReachUnknown,
 		}
-		if len(m.provided[url]) > 0 {
-			item.Reachable = runs.Reachable
-		} else if m.importsComplete {
-			item.Reachable = runs.NotReachable
+		if item.Package == runs.StandardLibrary {
+			item.VersionFrom, item.Scope = standardFrom, runs.ScopeProduction
 		}
 		items = append(items, item)
 	}
 	return items
 }
 
-// buildList returns the selected version of every module, and what each requires.
-func (p *project) buildList(ctx context.Context, m *module, built []gotool.ListedPackage) ([]gotool.ListedModule, map[string][]string, error) {
-	requires := map[string][]string{}
-	if m.vendored {
-		// A vendored build knows only the modules that it holds, and may have no way to reach the others.
-		var selected []gotool.ListedModule
-		for _, pkg := range built {
-			if pkg.Module != nil && !slices.ContainsFunc(selected, func(s gotool.ListedModule) bool { return s.Path == pkg.Module.Path }) {
-				selected = append(selected, *pkg.Module)
-			}
-		}
-		return selected, requires, nil
+// record adds the module's go.mod and the edges that are known.
+func (m *module) record(list buildList, items []runs.Item, inventory *adapter.Inventory) {
+	count := len(slices.DeleteFunc(slices.Clone(items), func(item runs.Item) bool { return item.Package == runs.StandardLibrary }))
+	file := adapter.Whole(m.manifest.File, count+1)
+	if m.partial != nil {
+		file = adapter.Partial(file.Path, count+min(count, 1), m.partial.Error())
 	}
-	// Without -e, so that a graph with holes is an error and not a short list.
-	graph, err := p.workshop.Host(ctx, m.Module, nil, "mod", "graph")
-	if err != nil {
-		return nil, nil, err
-	}
-	selected, err := hostList[gotool.ListedModule](ctx, p, m, nil, "-m", "-e", "-json", "all")
-	if err != nil {
-		return nil, nil, err
-	}
-	chosen := map[string]bool{}
-	for _, dependency := range selected {
-		chosen[dependency.Path+"@"+dependency.Version] = true
-	}
-	for line := range strings.Lines(string(graph)) {
-		if from, to, _ := strings.Cut(strings.TrimSpace(line), " "); chosen[from] {
-			from, _, _ = strings.Cut(from, "@")
-			to, _, _ = strings.Cut(to, "@")
-			requires[from] = append(requires[from], to)
-		}
-	}
-	return selected, requires, nil
-}
+	inventory.Files = append(inventory.Files, file)
 
-// findImports notes which packages production code imports. Builds here have
-// no cgo, but the team's may, so both sets of files count.
-func (p *project) findImports(ctx context.Context, m *module, urls map[string]string) error {
-	m.importsComplete = true
-	for _, cgo := range []string{"CGO_ENABLED=0", "CGO_ENABLED=1"} {
-		imported, err := hostList[gotool.ListedPackage](ctx, p, m, []string{cgo}, "-e", "-deps", gotool.ListFields, "./...")
-		if err != nil {
-			return err
-		}
-		m.packageCount = len(imported)
-		for _, pkg := range imported {
-			m.usesCgo = m.usesCgo || !pkg.Standard && len(pkg.CgoFiles) > 0
-			m.importsComplete = m.importsComplete && pkg.Error == nil
-			url := urls[runs.StandardLibrary]
-			if !pkg.Standard {
-				url = urls[cmp.Or(pkg.Module, &gotool.ListedModule{}).Path]
-			}
-			if provided, isDependency := m.provided[url]; isDependency && !slices.Contains(provided, pkg.ImportPath) {
-				m.provided[url] = append(provided, pkg.ImportPath)
+	urls := map[string]string{}
+	for _, dependency := range list.selected {
+		urls[dependency.Path] = purlOf(&dependency)
+	}
+	connect := func(from string, targets []string) {
+		known := append([]string{}, inventory.Edges[from]...)
+		for _, to := range targets {
+			if urls[to] != "" && !slices.Contains(known, urls[to]) {
+				known = append(known, urls[to])
 			}
 		}
+		inventory.Edges[from] = known
 	}
-	return nil
-}
-
-func depths(root string, requires map[string][]string) map[string]int {
-	depth := map[string]int{root: 0}
-	for queue := []string{root}; len(queue) > 0; queue = queue[1:] {
-		for _, next := range requires[queue[0]] {
-			if _, seen := depth[next]; !seen {
-				depth[next] = depth[queue[0]] + 1
-				queue = append(queue, next)
-			}
+	connect(purl(m.Path, ""), list.direct())
+	for _, dependency := range list.selected {
+		// The go command does not read the go.mod of a module that it prunes, so only the standard library is known to have no edge.
+		if targets := list.requires[dependency.Path]; !dependency.Main && (len(targets) > 0 || dependency.Path == runs.StandardLibrary) {
+			connect(urls[dependency.Path], targets)
 		}
 	}
-	return depth
-}
-
-func hostList[T any](ctx context.Context, p *project, m *module, env []string, args ...string) ([]T, error) {
-	output, err := p.workshop.Host(ctx, m.Module, env, append([]string{"list"}, args...)...)
-	if err != nil {
-		return nil, err
-	}
-	return gotool.Decode[T](output)
 }

@@ -3,38 +3,36 @@ package golang
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"go/types"
+	"go/version"
+	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/reach"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
-	usage := adapter.Usage{
-		Imported: map[string]bool{}, CallSites: map[string][]runs.CallSite{}, Complete: true,
-		Scope: "linux/" + p.workshop.Toolchain.Arch + ", with and without cgo",
-		Trace: func(importPath string, symbols []string) ([]string, bool) {
-			return p.trace(ctx, dependency, importPath, symbols)
-		},
-	}
+	usage := adapter.Usage{Imported: map[string]bool{}, CallSites: map[string][]runs.CallSite{}, Scope: "linux/" + runtime.GOARCH + " or in a file for another build"}
+	var users []*module
+	var unanalysed error
 	for _, m := range p.modules {
-		// A module that did not resolve may use the dependency too, for all that is known.
-		usage.Complete = usage.Complete && m.problem == nil
 		provided, requires := m.provided[dependency.PURL]
 		if !requires {
+			if m.partial != nil && dependency.Package != runs.StandardLibrary {
+				unanalysed = cmp.Or(unanalysed, fmt.Errorf("%s may require it too, and could not be read whole", m.manifest.File))
+			}
 			continue
-		}
-		usage.Complete = usage.Complete && m.importsComplete
-		for _, importPath := range provided {
-			usage.Imported[importPath] = true
 		}
 		if _, err := p.describeOnce(ctx, m); err != nil {
 			return usage, err
+		}
+		users, unanalysed = append(users, m), cmp.Or(unanalysed, m.whyUnanalysed(dependency))
+		for _, importPath := range provided {
+			usage.Imported[importPath] = true
 		}
 		if m.source != nil {
 			addCallSites(usage.CallSites, m.source, provided)
@@ -43,7 +41,47 @@ func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usag
 	for _, sites := range usage.CallSites {
 		slices.SortFunc(sites, compareCallSites)
 	}
+	usage.Complete = unanalysed == nil
+	usage.Trace = func(importPath string, symbols []string) adapter.Reach {
+		var found adapter.Reach
+		for _, m := range users {
+			found = found.Or(m.trace(ctx, dependency, importPath, symbols))
+		}
+		if unanalysed != nil {
+			cause, _, _ := strings.Cut(unanalysed.Error(), "\n")
+			found.Unanalysed = cause
+		}
+		return found
+	}
 	return usage, nil
+}
+
+// whyUnanalysed returns what keeps any advisory of a dependency from being cleared for this module.
+func (m *module) whyUnanalysed(dependency runs.Item) error {
+	switch {
+	case m.problem != nil:
+		return fmt.Errorf("%s was not built: %w", m.Path, m.problem)
+	case m.broken != nil || m.program.Unresolved != nil:
+		return cmp.Or(m.broken, m.program.Unresolved)
+	}
+	// Between releases the standard library's packages are split, renamed and imported anew.
+	judged, _ := m.standardLibrary()
+	if used := m.workshop.Toolchain.Version; dependency.Package == runs.StandardLibrary && version.Lang(judged) != version.Lang(used) {
+		return fmt.Errorf("this run read the standard library of %s, and that of %s differs; list %s among the fleet file's toolchains", used, judged, judged)
+	}
+	return nil
+}
+
+// trace takes an empty importPath for all of the dependency, and then looks only at imports.
+func (m *module) trace(ctx context.Context, dependency runs.Item, importPath string, symbols []string) adapter.Reach {
+	elsewhere := m.providedElsewhere[dependency.PURL]
+	switch {
+	case importPath == "" && len(elsewhere) > 0:
+		return m.program.Trace(ctx, elsewhere[0], nil)
+	case slices.Contains(m.provided[dependency.PURL], importPath) || slices.Contains(elsewhere, importPath):
+		return m.program.Trace(ctx, importPath, symbols)
+	}
+	return adapter.Reach{}
 }
 
 func addCallSites(sites map[string][]runs.CallSite, m *source.Module, importPaths []string) {
@@ -59,30 +97,4 @@ func addCallSites(sites map[string][]runs.CallSite, m *source.Module, importPath
 
 func compareCallSites(a, b runs.CallSite) int {
 	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Symbol, b.Symbol))
-}
-
-// The analysis of a larger program could take all of a machine's memory.
-const mostTracedPackages = 1000
-
-// trace analyses a module when it is first asked about a package that it imports.
-func (p *project) trace(ctx context.Context, dependency runs.Item, importPath string, symbols []string) (chain []string, certain bool) {
-	certain = true
-	for _, m := range p.modules {
-		if !slices.Contains(m.provided[dependency.PURL], importPath) {
-			continue
-		}
-		if m.calls == nil {
-			m.calls = sync.OnceValue(func() reach.Graph {
-				if dir, env := p.workshop.OnHost(m.Module); m.packageCount <= mostTracedPackages {
-					return reach.Analyse(ctx, dir, env)
-				}
-				return nil
-			})
-		}
-		if chain = m.calls().Chain(importPath, symbols); chain != nil {
-			return chain, true
-		}
-		certain = certain && m.calls() != nil && !m.usesCgo
-	}
-	return nil, certain
 }

@@ -14,13 +14,16 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
-func (w *Workshop) moduleCache() string { return filepath.Join(w.workspace.Cache, "go", "modules") }
+func moduleCache(workspace adapter.Workspace) string {
+	return filepath.Join(workspace.Cache, "go", "modules")
+}
 
 // moduleView is the part of the module cache that this repository depends on.
 // Sandboxes see only that, and no other repository's private modules.
@@ -39,13 +42,13 @@ func (w *Workshop) Share(modulePath, dir string) error {
 		return err
 	}
 	metadata := filepath.Join("cache", "download", escaped, "@v")
-	err = folder.Link(filepath.Join(w.moduleCache(), metadata), filepath.Join(w.moduleView(), metadata), func(name string) bool {
+	err = folder.Link(filepath.Join(moduleCache(w.workspace), metadata), filepath.Join(w.moduleView(), metadata), func(name string) bool {
 		return slices.Contains([]string{".mod", ".info", ".ziphash"}, filepath.Ext(name))
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	within, found := strings.CutPrefix(dir, w.moduleCache())
+	within, found := strings.CutPrefix(dir, moduleCache(w.workspace))
 	if !found {
 		return nil
 	}

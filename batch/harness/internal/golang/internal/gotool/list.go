@@ -2,22 +2,30 @@ package gotool
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 )
 
 // ListFields selects the fields of ListedPackage from `go list`.
-const ListFields = "-json=ImportPath,Dir,Export,Standard,DepOnly,Module,GoFiles,CgoFiles,Deps,Error,DepsErrors"
+const ListFields = "-json=ImportPath,Name,Dir,Export,Standard,DepOnly,Module,GoFiles,IgnoredGoFiles,ImportMap,Deps,Error,DepsErrors"
 
 // A ListedPackage is an entry of `go list`.
 type ListedPackage struct {
-	ImportPath, Dir, Export string
-	Standard, DepOnly       bool
-	Module                  *ListedModule
-	GoFiles, CgoFiles       []string
-	Deps                    []string
-	Error                   *ListError
-	DepsErrors              []ListError
+	ImportPath, Name, Dir, Export string
+	Standard, DepOnly             bool
+	Module                        *ListedModule
+	GoFiles                       []string
+	IgnoredGoFiles                []string          // those for other platforms or build tags, or with cgo
+	ImportMap                     map[string]string // where an import leads to a vendored package
+	Deps                          []string
+	Error                         *ListError
+	DepsErrors                    []ListError
+}
+
+// Resolve returns the package that an import in its files leads to.
+func (p ListedPackage) Resolve(importPath string) string {
+	return cmp.Or(p.ImportMap[importPath], importPath)
 }
 
 // A ListError is why a package does not load or compile.

@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/build"
 	"go/version"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,32 +26,38 @@ const (
 	rootInside = "/toolchain/lib/go"
 )
 
-// A Toolchain is the host's Go installation. The same one is mounted into every sandbox.
+// A Toolchain is a Go installation on the host, which is mounted into sandboxes.
 type Toolchain struct {
 	Root    string `json:"GOROOT"`
 	Version string `json:"GOVERSION"`
 	Arch    string `json:"GOHOSTARCH"`
+	EnvFile string `json:"GOENV"`
 }
 
 func (t Toolchain) String() string { return t.Version + " linux/" + t.Arch }
 
-// Find returns the toolchain of the go command on the PATH.
-func Find(ctx context.Context) (Toolchain, error) {
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOHOSTARCH")
-	cmd.Dir = "/" // outside any module, whose toolchain line could switch versions
-	out, err := cmd.Output()
-	var t Toolchain
+func (t Toolchain) program() string { return filepath.Join(t.Root, "bin", "go") }
+
+// Newer reports whether its code may use a language that our own go/parser and go/types do not know.
+func (t Toolchain) Newer() bool { return version.Compare(version.Lang(t.Version), OwnLanguage()) > 0 }
+
+// OwnLanguage is the version of Go that built this program, such as go1.26.
+func OwnLanguage() string { return build.Default.ReleaseTags[len(build.Default.ReleaseTags)-1] }
+
+// ask returns the toolchain that a go program uses in dir.
+func ask(ctx context.Context, program, dir string, env ...string) (t Toolchain, err error) {
+	cmd := exec.CommandContext(ctx, program, "env", "-json", "GOROOT", "GOVERSION", "GOHOSTARCH", "GOENV")
+	// Each program knows its own root, and one from the environment may be another's.
+	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), []string{"GOROOT=", "PWD=" + dir}, env)
+	out, err := output(ctx, cmd)
 	if err == nil {
 		err = json.Unmarshal(out, &t)
 	}
-	if err != nil {
-		return t, fmt.Errorf("no Go toolchain (%w); install Go 1.22 or later and put go on the PATH", err)
-	}
 	t.Version, _, _ = strings.Cut(t.Version, " ") // experiments follow the version
-	if version.Compare(t.Version, oldestToolchain) < 0 {
-		return t, fmt.Errorf("the go on the PATH is %s; install Go 1.22 or later", t.Version)
+	if err == nil && version.Compare(t.Version, oldestToolchain) < 0 {
+		err = fmt.Errorf("%s is too old", t.Version)
 	}
-	return t, nil
+	return t, err
 }
 
 // mounts shows the toolchain, and what a distribution's links out of it lead to.
@@ -68,26 +76,35 @@ func (t Toolchain) mounts() []sandbox.Mount {
 	return mounts
 }
 
-// OnHost returns the folder and environment of a go command that runs outside the sandbox.
-func (w *Workshop) OnHost(m Module) (dir string, env []string) {
-	dir = filepath.Join(w.workspace.Source, m.Dir)
-	return dir, append(append(os.Environ(), w.moduleEnv(m, w.workspace.Source)...),
-		"PWD="+dir, "GOROOT="+w.Toolchain.Root, "GOMODCACHE="+w.moduleCache(), "GOOS=linux", "GOARCH="+w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0")
-}
-
 // Host runs a go command with the user's network and credentials. Only pass it
 // commands that resolve and download, and so run none of a repository's code.
 func (w *Workshop) Host(ctx context.Context, m Module, env []string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, filepath.Join(w.Toolchain.Root, "bin", "go"), args...)
-	cmd.Dir, cmd.Env = w.OnHost(m)
-	cmd.Env = append(cmd.Env, env...)
+	cmd := exec.CommandContext(ctx, w.Toolchain.program(), args...)
+	cmd.Dir = filepath.Join(w.workspace.Source, m.Dir)
+	cmd.Env = slices.Concat(os.Environ(), w.moduleEnv(m, w.workspace.Source), []string{
+		"PWD=" + cmd.Dir, "GOROOT=" + w.Toolchain.Root, "GOMODCACHE=" + moduleCache(w.workspace), "GOOS=linux", "GOARCH=" + w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0",
+	}, env)
+	return output(ctx, cmd)
+}
+
+func output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second // a git that it started can outlive it
 	out, err := cmd.Output()
-	if err != nil && ctx.Err() == nil && stderr.Len() > 0 {
-		err = errors.New(Diagnostics(stderr.Bytes()))
+	if said := Diagnostics(stderr.Bytes()); err != nil && ctx.Err() == nil && said != "" {
+		err = errors.New(said)
 	}
 	return out, err
+}
+
+// HostDir returns where a folder that a sealed go command names lies on the host.
+func (w *Workshop) HostDir(inside string) (string, error) {
+	for mounted, host := range map[string]string{rootInside: w.Toolchain.Root, sourceInside: w.workspace.Source, modulesInside: w.moduleView()} {
+		if within, found := strings.CutPrefix(path.Clean(inside)+"/", mounted+"/"); found {
+			return filepath.Join(host, within), nil
+		}
+	}
+	return "", fmt.Errorf("%q is no folder of the sandbox", inside)
 }
 
 // Diagnostics returns the start of what the go command said went wrong.

@@ -41,10 +41,10 @@ type Workshop struct {
 
 // A Module is one go.mod of the repository.
 type Module struct {
-	Path, Dir   string
-	GoVersion   string   // its language version, such as go1.16
-	InWorkspace bool     // the go.work at the repository's root uses it
-	Packages    []string // patterns for those of interest, if not all
+	Path, Dir string
+	GoVersion string   // its language version, such as go1.16
+	WorkFile  string   // the go.work that uses it, if any
+	Packages  []string // patterns for those of interest, if not all
 }
 
 // NewWorkshop prepares to work on a workspace.
@@ -58,8 +58,8 @@ func SourceDir(dir string) string { return path.Join(sourceInside, dir) }
 
 func (w *Workshop) moduleEnv(m Module, source string) []string {
 	work := "off"
-	if m.InWorkspace {
-		work = path.Join(source, "go.work")
+	if m.WorkFile != "" {
+		work = path.Join(source, m.WorkFile)
 	}
 	return []string{
 		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=0",

@@ -1,133 +1,133 @@
-// Package reach finds the functions that a module's entry points can call, by variable type analysis.
-// It parses and type-checks on the host, and compiles and runs nothing.
+// Package reach finds the functions that a module's entry points can call. It parses and type-checks on the host,
+// and compiles and runs nothing.
+//
+// It makes two call graphs. The strict one is govulncheck's, and a path in it means that code is reached.
+// The wide one adds what that cannot see, and code is cleared only if this has no path either.
 package reach
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"go/token"
 	"go/types"
-	"iter"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 
-	"golang.org/x/tools/go/callgraph"
-	"golang.org/x/tools/go/callgraph/cha"
-	"golang.org/x/tools/go/callgraph/vta"
-	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/ssa/ssautil"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/typecheck"
 )
 
-// A Graph holds what is reached, nearest first.
-type Graph []*call
-
-type call struct {
-	importPath, pkg, name string
-	caller                *call
-}
+// The analysis of a larger program could take all of a machine's memory.
+const mostPackages = 1000
 
 // A whole program's syntax can take a gigabyte, so parallel runs take turns.
 var analysing sync.Mutex
 
-// Analyse returns nil for a module that cannot be read whole.
-func Analyse(ctx context.Context, dir string, env []string) Graph {
+// graphs are what is kept of an analysis.
+type graphs struct {
+	strict, wide reached
+	declared     map[symbol]bool   // in code that was read
+	unread       map[symbol]string // in other code, with where; the empty name stands for any
+	failure      error
+}
+
+// A symbol is a function's package, and its name as advisories write it.
+type symbol struct{ importPath, name string }
+
+// Trace looks for a way to one of a package's symbols, or to any of its functions if none is given. The first call analyses.
+func (p *Program) Trace(ctx context.Context, importPath string, symbols []string) adapter.Reach {
+	if from, elsewhere := p.brought[importPath]; elsewhere {
+		return adapter.Reach{Doubt: fmt.Sprintf("%s brings %s into the build", from, importPath)}
+	}
+	if p.graphs == nil {
+		p.graphs = &graphs{declared: map[symbol]bool{}, unread: map[symbol]string{}}
+		p.graphs.failure = p.analyse(ctx)
+	}
+	if p.graphs.failure != nil {
+		return adapter.Reach{Unanalysed: p.graphs.failure.Error()}
+	}
+	if found := p.graphs.strict.find(importPath, symbols); found != nil {
+		return adapter.Reach{Chain: found.chain()}
+	}
+	return adapter.Reach{Doubt: p.doubt(importPath, symbols)}
+}
+
+// doubt is empty if nothing outside the strict graph leads to the symbols.
+func (p *Program) doubt(importPath string, symbols []string) string {
+	for _, file := range p.others {
+		if p.owns(file.pkg) && slices.Contains(file.imports, importPath) {
+			return fmt.Sprintf("%s imports %s", file, importPath)
+		}
+	}
+	if found := p.graphs.wide.find(importPath, symbols); found != nil {
+		return fmt.Sprintf("%s may lead to %s", found.origin(), found.text)
+	}
+	for _, name := range symbols {
+		if where := p.graphs.unread[symbol{importPath, name}]; where != "" {
+			return fmt.Sprintf("%s declares %s", where, name)
+		}
+	}
+	pkg := p.listed[importPath]
+	if pkg.Standard && len(pkg.IgnoredGoFiles) > 0 && !slices.ContainsFunc(symbols, func(name string) bool { return p.graphs.declared[symbol{importPath, name}] }) {
+		return fmt.Sprintf("only another platform's files of %s can have the named code", importPath)
+	}
+	return ""
+}
+
+func (p *Program) analyse(ctx context.Context) (failure error) {
+	if len(p.Packages) > mostPackages {
+		return fmt.Errorf("the build has %d packages, and calls are traced through no more than %d", len(p.Packages), mostPackages)
+	}
 	analysing.Lock()
 	defer analysing.Unlock()
-	own, err := packages.Load(&packages.Config{Context: ctx, Mode: packages.LoadAllSyntax, Dir: dir, Env: append(env, "GOPACKAGESDRIVER=off")}, "./...")
-	if err != nil || slices.ContainsFunc(own, func(p *packages.Package) bool { return p.IllTyped }) {
-		return nil
-	}
-	program, roots := ssautil.AllPackages(own, ssa.InstantiateGenerics|ssa.BuildSerially)
-	program.Build()
-	entries := entryPoints(roots)
-	graph := cha.CallGraph(program)
-	// Each round drops calls that no value can make, which leaves fewer values for the next.
-	for range 2 {
-		reached := map[*ssa.Function]bool{}
-		walk(graph, entries, func(f, _ *ssa.Function) { reached[f] = true })
-		graph = vta.CallGraph(reached, graph)
-	}
-	found, calls := Graph{}, map[*ssa.Function]*call{}
-	walk(graph, entries, func(f, caller *ssa.Function) {
-		// Closures and wrappers have no name that an advisory could give.
-		calls[f] = calls[caller]
-		if object, ok := f.Object().(*types.Func); ok && object.Pkg() != nil && (f.Synthetic == "" || f.Origin() != nil) {
-			calls[f] = &call{object.Pkg().Path(), object.Pkg().Name(), source.Name(object.Origin()), calls[caller]}
-			found = append(found, calls[f])
+	// The builder expects code without type errors, and not every consequence of one is set aside.
+	defer func() {
+		if recover() != nil {
+			failure = fmt.Errorf("the call graph of %s could not be built from the code that type-checks", p.modulePath)
 		}
-	})
-	return found
+	}()
+	a := &analysis{Program: p, ssa: ssa.NewProgram(token.NewFileSet(), ssa.InstantiateGenerics)}
+	if err := a.load(ctx); err != nil {
+		return err
+	}
+	entries := a.entryPoints()
+	inBuild := func(f *ssa.Function) bool { _, elsewhere := p.brought[packageOf(f)]; return !elsewhere }
+	p.graphs.strict = search{entries: entries, further: genericCalls, within: inBuild}.run(a.possibleCalls(a.owns))
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	wide := search{entries: append(entries, a.unreadEntries()...), further: a.handedOut, within: func(*ssa.Function) bool { return true }}
+	p.graphs.wide = wide.run(a.possibleCalls(func(string) bool { return true }))
+	return nil
 }
 
-// entryPoints are main, what runs at start-up, and all that a library exports.
-func entryPoints(roots []*ssa.Package) []*ssa.Function {
-	var entries []*ssa.Function
-	for _, p := range roots {
-		isCommand := p.Pkg.Name() == "main"
-		for name, member := range p.Members {
-			if f, ok := member.(*ssa.Function); ok && (name == "init" || isCommand && name == "main" || !isCommand && token.IsExported(name)) {
-				entries = append(entries, f)
-			}
-			if _, isType := member.(*ssa.Type); isType && !isCommand {
-				for method := range methods(member.Type()) {
-					if f := p.Prog.FuncValue(method); f != nil && method.Exported() {
-						entries = append(entries, f)
-					}
-				}
+// An analysis holds the whole program, until its graphs are made.
+type analysis struct {
+	*Program
+	ssa      *ssa.Program
+	mentions []mentions
+}
+
+func (a *analysis) load(ctx context.Context) error {
+	a.ssa.CreatePackage(types.Unsafe, nil, nil, true)
+	loader := typecheck.Loader{Fset: a.ssa.Fset, Sizes: types.SizesFor("gc", a.toolchain.Arch), Listed: a.listed, Visit: func(pkg *typecheck.Package) {
+		a.noteAside(pkg)
+		for _, imported := range pkg.Types.Imports() {
+			if a.ssa.Package(imported) == nil { // go/types makes up a package for an import that fails
+				a.ssa.CreatePackage(imported, nil, nil, false)
 			}
 		}
-	}
-	return byName(entries)
-}
-
-func methods(t types.Type) iter.Seq[*types.Func] {
-	if named, ok := t.(*types.Named); ok {
-		return named.Methods()
-	}
-	return slices.Values([]*types.Func{})
-}
-
-// byName makes the same code give the same chains.
-func byName(functions []*ssa.Function) []*ssa.Function {
-	slices.SortFunc(functions, func(a, b *ssa.Function) int { return strings.Compare(a.String(), b.String()) })
-	return functions
-}
-
-func walk(graph *callgraph.Graph, entries []*ssa.Function, visit func(f, caller *ssa.Function)) {
-	seen := map[*ssa.Function]bool{}
-	var queue []*ssa.Function
-	add := func(functions []*ssa.Function, caller *ssa.Function) {
-		for _, f := range functions {
-			if !seen[f] {
-				seen[f], queue = true, append(queue, f)
-				visit(f, caller)
-			}
+		// Building at once lets go of the package's syntax.
+		a.ssa.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true).Build()
+	}}
+	for _, importPath := range slices.Sorted(maps.Keys(a.listed)) {
+		if _, err := loader.Import(importPath); ctx.Err() != nil || err != nil && len(a.listed[importPath].GoFiles) > 0 {
+			return cmp.Or(ctx.Err(), err)
 		}
 	}
-	add(entries, nil)
-	for i := 0; i < len(queue); i++ {
-		var callees []*ssa.Function
-		for _, edge := range cmp.Or(graph.Nodes[queue[i]], &callgraph.Node{}).Out {
-			if !seen[edge.Callee.Func] {
-				callees = append(callees, edge.Callee.Func)
-			}
-		}
-		add(byName(callees), queue[i])
-	}
-}
-
-// Chain returns the shortest way to one of a package's symbols, or to any of its functions if none is given.
-func (g Graph) Chain(importPath string, symbols []string) (chain []string) {
-	if i := slices.IndexFunc(g, func(c *call) bool {
-		return c.importPath == importPath && (len(symbols) == 0 || slices.Contains(symbols, c.name))
-	}); i >= 0 {
-		for c := g[i]; c != nil; c = c.caller {
-			chain = slices.Insert(chain, 0, c.pkg+"."+c.name)
-		}
-	}
-	return chain
+	return a.noteOthers()
 }

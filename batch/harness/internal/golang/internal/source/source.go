@@ -4,6 +4,7 @@ package source
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"golang.org/x/tools/go/gcexportdata"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/typecheck"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -27,12 +29,14 @@ type Module struct {
 	gotool.Module
 	Packages []*Package
 	Broken   []runs.Gap
+	TooNew   []runs.Gap // code that compiles, and that our go/types cannot read
 	Sizes    types.Sizes
 
 	workshop *gotool.Workshop
 	fset     *token.FileSet
 	listed   map[string]gotool.ListedPackage
 	imported map[string]*types.Package
+	newer    types.Importer // set for a toolchain that is newer than ours
 }
 
 // A Package is type-checked source.
@@ -79,13 +83,18 @@ func Load(ctx context.Context, workshop *gotool.Workshop, repository fs.FS, modu
 	for _, p := range listed {
 		m.listed[p.ImportPath] = p
 	}
+	if workshop.Toolchain.Newer() {
+		m.newer = m.sourceImporter()
+	}
 	slices.SortFunc(listed, func(a, b gotool.ListedPackage) int { return strings.Compare(a.ImportPath, b.ImportPath) })
 	for _, p := range listed {
 		onlyTests := len(p.GoFiles) == 0 && p.Error == nil
 		if p.DepOnly || p.Standard || onlyTests || p.Module != nil && p.Module.Path != module.Path {
 			continue
 		}
-		if loaded, err := m.load(repository, p); err != nil {
+		if loaded, err := m.load(repository, p); err != nil && m.newer != nil && p.Export != "" {
+			m.leaveOut(p.ImportPath)
+		} else if err != nil {
 			m.Broken = append(m.Broken, runs.Gap{Subject: p.ImportPath, Reason: err.Error()})
 		} else {
 			m.Packages = append(m.Packages, loaded)
@@ -132,7 +141,8 @@ func (m *Module) load(repository fs.FS, listed gotool.ListedPackage) (*Package, 
 		if file.Content, err = fs.ReadFile(repository, file.Path); err != nil {
 			return nil, err
 		}
-		file.Syntax, err = parser.ParseFile(m.fset, file.Path, file.Content, parser.ParseComments|parser.SkipObjectResolution)
+		var tooNew []*ast.FuncDecl
+		file.Syntax, tooNew, err = typecheck.Parse(m.fset, file.Path, file.Content, parser.ParseComments)
 		if isTest {
 			p.Tests = append(p.Tests, file)
 			continue
@@ -140,7 +150,13 @@ func (m *Module) load(repository fs.FS, listed gotool.ListedPackage) (*Package, 
 		if err != nil {
 			return nil, err
 		}
+		for _, function := range tooNew {
+			p.leaveOut(function)
+		}
 		p.Files = append(p.Files, file)
+	}
+	if m.newer != nil {
+		return p, p.checkNewer()
 	}
 	return p, p.check()
 }
@@ -156,7 +172,12 @@ func Snippet(text string) (*Package, error) {
 	return p, p.check()
 }
 
-func (p *Package) check() (err error) {
+func (p *Package) check() (first error) {
+	p.checkWith(func(err error) { first = cmp.Or(first, err) })
+	return first
+}
+
+func (p *Package) checkWith(report func(error)) {
 	var syntax []*ast.File
 	for _, file := range p.Files {
 		syntax = append(syntax, file.Syntax)
@@ -165,12 +186,14 @@ func (p *Package) check() (err error) {
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{},
 		Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
 	}
-	p.Types, err = (&types.Config{Importer: p.Module, Sizes: p.Module.Sizes}).Check(p.ImportPath, p.Fset, syntax, p.Info)
-	return err
+	p.Types, _ = (&types.Config{Importer: p.Module, Sizes: p.Module.Sizes, Error: report}).Check(p.ImportPath, p.Fset, syntax, p.Info)
 }
 
 // Import implements types.Importer.
 func (m *Module) Import(importPath string) (*types.Package, error) {
+	if m.newer != nil {
+		return m.newer.Import(importPath)
+	}
 	if importPath == "unsafe" {
 		return types.Unsafe, nil
 	}

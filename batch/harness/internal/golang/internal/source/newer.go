@@ -1,0 +1,63 @@
+package source
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/typecheck"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// sourceImporter is for a toolchain that is newer than the one that built us, whose export data our go/types may refuse.
+func (m *Module) sourceImporter() types.Importer {
+	loader := &typecheck.Loader{Fset: m.fset, Sizes: m.Sizes, Listed: map[string]gotool.ListedPackage{}}
+	for importPath, listed := range m.listed {
+		var err error
+		if listed.Dir, err = m.workshop.HostDir(listed.Dir); err == nil {
+			loader.Listed[importPath] = listed
+		}
+	}
+	return loader
+}
+
+// checkNewer is for code that its own compiler accepts. It takes out the functions that our go/types refuses, and so also their callers.
+func (p *Package) checkNewer() error {
+	for {
+		var faults []token.Pos
+		var hard error
+		p.checkWith(func(err error) {
+			if at := typecheck.HardFault(err); at.IsValid() {
+				faults, hard = append(faults, at), err
+			}
+		})
+		before := len(p.Module.TooNew)
+		for _, file := range p.Files {
+			file.Syntax.Decls = slices.DeleteFunc(file.Syntax.Decls, func(declaration ast.Decl) bool {
+				function, _ := declaration.(*ast.FuncDecl)
+				refused := function != nil && typecheck.Holds(function, faults)
+				if refused {
+					p.leaveOut(function)
+				}
+				return refused
+			})
+		}
+		if len(p.Module.TooNew) == before {
+			return hard
+		}
+	}
+}
+
+func (p *Package) leaveOut(function *ast.FuncDecl) {
+	at := p.Position(function.Pos())
+	p.Module.leaveOut(fmt.Sprintf("%s in %s:%d", function.Name.Name, at.Filename, at.Line))
+}
+
+func (m *Module) leaveOut(subject string) {
+	m.TooNew = append(m.TooNew, runs.Gap{Subject: subject, Reason: fmt.Sprintf(
+		"it compiles, but it or code that it calls uses a language feature newer than %s, which built this fleetproof; build fleetproof with %s to test it",
+		gotool.OwnLanguage(), m.workshop.Toolchain.Version)})
+}
