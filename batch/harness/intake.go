@@ -16,13 +16,14 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/inventory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/maven"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/intake"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A dependency file that no adapter accounts for goes to the first of these that knows its name.
-var listers = []adapter.Lister{golang.Lister{}, maven.Lister{}, lockfile.Lister{}}
+var listers = []adapter.Lister{python.Lister{}, golang.Lister{}, maven.Lister{}, lockfile.Lister{}}
 
 // CheckSource returns the error that would fail a run at its start, without leaving a run folder.
 func (h *Harness) CheckSource(ctx context.Context, request Request) error {

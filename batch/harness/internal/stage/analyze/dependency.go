@@ -51,6 +51,7 @@ func exposures(env *stage.Env, p *runs.Package, usage adapter.Usage) runs.Exposu
 	for i, exposure := range record.Advisories {
 		if record.Advisories[i] = leftBehind(exposure, p.Item); !exposure.Left {
 			record.Advisories[i] = Judge(exposure.Advisory, usage)
+			record.Advisories[i].Basis = env.Redact(record.Advisories[i].Basis) // it may quote a tool
 		}
 	}
 	return record
