@@ -32,7 +32,7 @@ func TestARunThatTestsNothingNamesItsCauseAndIsSigned(t *testing.T) {
 		{gittest.New(t, "-- README --\n"), "no go.mod", runs.Failed},
 		{gittest.New(t, goMod+"-- m.go --\npackage m\n\nfunc F( {\n"), "m.go:3:9", runs.Finished},
 		{gittest.New(t, "-- go.mod --\nmodul example.com/m\n"+function), "go.mod:1: unknown directive", runs.Finished},
-		{gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.99\n"+function), "requires go >= 1.99", runs.Finished},
+		{gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.99\n"+function), "install Go 1.99 or later", runs.Finished},
 		{gittest.New(t, goMod+"require example.com/gone v1.0.0\n"+function), "example.com/gone", runs.Finished},
 		{gittest.New(t, goMod+"replace example.com/x => ../../x\n"+function), "outside the repository", runs.Finished},
 	} {

@@ -29,7 +29,7 @@ var passingWords = regexp.MustCompile(`(?i)timed out|i/o timeout|handshake timeo
 func complaints(run *runs.Run) []string {
 	var gaps []runs.Gap
 	if run != nil && run.Worklist != nil {
-		gaps = run.Worklist.Gaps
+		gaps = slices.Concat(run.Worklist.Gaps, run.Worklist.Untested)
 	}
 	if run != nil && run.Lookup != nil {
 		gaps = slices.Concat(gaps, run.Lookup.Gaps, []runs.Gap{{Reason: run.Lookup.Error}})

@@ -28,7 +28,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 	}
 	items := inventory.Items
 	worklist := runs.Worklist{
-		Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Untested: inventory.Untested, Omitted: append(omitted, inventory.Omitted...),
+		Resolver: inventory.Resolver, Items: items, Gaps: env.RedactGaps(inventory.Gaps), Untested: env.RedactGaps(inventory.Untested), Omitted: append(omitted, inventory.Omitted...),
 		Files: inventory.Files,
 	}
 	for i, file := range worklist.Files {
