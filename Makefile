@@ -5,6 +5,8 @@ LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 GREMLINS_VERSION := v0.6.0
 GREMLINS := bin/gremlins-$(GREMLINS_VERSION)
+GOVULNCHECK_VERSION := v1.6.0
+GOVULNCHECK := bin/govulncheck-$(GOVULNCHECK_VERSION)
 HUGO_VERSION := v0.165.0
 HUGO := bin/hugo-$(HUGO_VERSION)
 TOOLS := bin/tools
@@ -17,7 +19,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo fuzz test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
+.PHONY: build release demo fuzz test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
@@ -93,7 +95,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
+bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -114,6 +116,17 @@ bench-python: build
 # MAVEN_REPOS are projects with a pom.xml at the top. mvn must be on the path.
 bench-maven:
 	M2=$(CURDIR)/out/bench/m2 REPOS="$(abspath $(MAVEN_REPOS))" go test -count=1 -v -tags bench -timeout 1h -run Bench ./batch/harness/internal/maven
+
+# GO_REPOS are Go modules. Each has a process of its own, so that its memory is measured alone.
+bench-reach: $(GOVULNCHECK)
+	@.ci/ensure bwrap
+	@$(SEEDED) for repository in $(abspath $(GO_REPOS)); do REPO=$$repository OSV_DB=$(abspath $(OSV_DB)) GOVULNCHECK=$(CURDIR)/$(GOVULNCHECK) \
+		go test -count=1 -v -tags bench -timeout 1h -run BenchReach ./batch/harness || exit 1; done
+
+$(GOVULNCHECK):
+	@echo "Installing govulncheck $(GOVULNCHECK_VERSION) into bin/"
+	GOBIN=$(CURDIR)/bin go install golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION)
+	mv bin/govulncheck $@
 
 # PROOFS is a table of known advisories, whose form the test describes. OPENVEX_SCHEMA is the published JSON Schema.
 bench-proofs:
