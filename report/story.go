@@ -91,6 +91,9 @@ func Outcome(run *runs.Run) Line {
 			outcome = line(outcome, " A test proves that the upgrade of ", code(p.Package), " fixes ", link(draft.ID, p.Path(runs.ProofsFile)), ".")
 		}
 	}
+	if s.Deferred > 0 {
+		outcome = line(outcome, " For ", Count(s.Deferred, "advisory"), " the attempt at a proof is deferred.")
+	}
 	if s.Strength.Valid > 0 && s.Carried {
 		outcome = line(outcome, " In that run, ", strings.Replace(s.Strength.sentence(), "The", "the", 1))
 	} else if s.Strength.Valid > 0 {

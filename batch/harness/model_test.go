@@ -168,8 +168,8 @@ func TestAModelProvesOnlyWhatSurvivesTheRevertCheck(t *testing.T) {
 	}
 	server := newScripted(t, "-- GO-CLAMP --\n"+test(`lib.Format(404) != "lost"`)+"-- GO-TRIM --\n"+test(`lib.Trim("../a") != "a"`))
 	h, _ := harnessWithModel(t, server.model(100), "Go", record("GO-CLAMP", "", "Go", lib, "1.2.0", "Clamp"), record("GO-TRIM", "", "Go", lib, "1.2.0", "Trim"))
-	dir := gittest.New(t, "-- go.mod --\nmodule example.com/app\ngo 1.22\n-- app.go --\npackage app\nimport \""+lib+"\"\nfunc Name(s string) string { return lib.Trim(s) }\n")
+	dir := gittest.New(t, "-- go.mod --\nmodule example.com/app\ngo 1.22\n-- app.go --\npackage app\nimport \""+lib+"\"\nfunc Name(s string) string { return lib.Trim(s[:lib.Clamp(1)]) }\n")
 	require(t, dir, lib, "v1.1.0")
 	run := runOn(t, h, dir, seedtest.Seed(t), runs.Args{Target: runs.TargetDependencies})
-	checkStanding(t, run, packageOf(t, run, lib), map[string]string{"GO-CLAMP": "not_affected", "GO-TRIM": "affected, TestFix_model2 " + runs.VerdictExposure})
+	checkStanding(t, run, packageOf(t, run, lib), map[string]string{"GO-CLAMP": "affected", "GO-TRIM": "affected, TestFix_model2 " + runs.VerdictExposure})
 }
