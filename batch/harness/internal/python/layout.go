@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -42,6 +43,7 @@ func findLayouts(repository fs.FS, start string) ([]layout, error) {
 		case entry.IsDir() && file != start && foreignName.MatchString(entry.Name()):
 			return fs.SkipDir
 		case !entry.Type().IsRegular():
+		case entry.Name() == "setup.py" && dir != start && depfile.NewReader(repository).Read(file).Module:
 		case manifestFile.MatchString(entry.Name()) && !isAside(within(start, dir)), entry.Name() == "__init__.py" && path.Dir(dir) == start && !isAside(path.Base(dir)):
 			if entry.Name() == "__init__.py" {
 				dir = start

@@ -45,6 +45,7 @@ type File struct {
 	Includes           []string
 	Problems           []Problem
 	Computed           bool // only a build tells all that it needs
+	Module             bool // it is code that happens to be named setup.py
 	Build              *Backend
 	Lock               *Lock
 
@@ -123,7 +124,7 @@ func (r *Reader) parse(f *File, text string) error {
 	case "setup.cfg":
 		r.readSetupCfg(f, text)
 	case "setup.py":
-		f.readSetupPy(text)
+		f.readSetupPy(text, r.exists(path.Join(path.Dir(f.Path), "__init__.py")))
 	case "Pipfile":
 		return f.readPipfile(text)
 	default:

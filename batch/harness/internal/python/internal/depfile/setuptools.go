@@ -63,12 +63,11 @@ var (
 )
 
 // readSetupPy takes only what is written out in the call of setup. Building the project, sealed, gives the rest.
-func (f *File) readSetupPy(text string) {
-	if !buildTool.MatchString(text) {
-		return // a module that happens to have this name
+func (f *File) readSetupPy(text string, inPackage bool) {
+	if f.Module = !buildTool.MatchString(text) && (inPackage || !strings.Contains(text, "import")); f.Module {
+		return
 	}
 	tokens := slices.DeleteFunc(pythonToken.FindAllString(text, -1), func(token string) bool { return token[0] == '#' })
-	f.Build = &Backend{}
 	calls := 0
 	for i := 1; i < len(tokens)-1; i++ {
 		if tokens[i] == "setup" && tokens[i+1] == "(" && tokens[i-1] != "def" {
@@ -79,7 +78,9 @@ func (f *File) readSetupPy(text string) {
 			calls++
 		}
 	}
-	f.Computed = f.Computed || calls != 1
+	if f.Module = calls == 0 && inPackage; !f.Module {
+		f.Build, f.Computed = &Backend{}, f.Computed || calls != 1
+	}
 }
 
 func (f *File) addArgument(argument []string) {

@@ -96,7 +96,7 @@ func (a *account) cause() string {
 	for _, lock := range slices.Sorted(maps.Keys(a.stale)) {
 		causes = append(causes, "it declares "+depfile.Some(a.stale[lock])+", which "+lock+" lacks")
 	}
-	if a.foreign != nil {
+	if a.foreign != nil && !slices.Contains(causes, depfile.ForeignCause(a.foreign)) { // a lock has said so itself
 		causes = append(causes, depfile.ForeignCause(a.foreign))
 	}
 	if a.outside != nil {
