@@ -116,7 +116,7 @@ func (v View) attention(d Digest) (int, Line) {
 	const incomplete = 5
 	rank, said := v.mostPressing(d)
 	if d.Summary.Stopped && d.Summary.Status == runs.Finished {
-		return max(rank, incomplete), line(Span{Text: "stopped", Tone: Unknown}, " The latest run met its deadline, so its figures are partial. ", said)
+		return max(rank, incomplete), line(Span{Text: "stopped", Tone: Unknown}, " The latest run was stopped at its deadline, so its figures are partial. ", said)
 	}
 	return rank, said
 }

@@ -35,7 +35,7 @@ func TestFleetShowsTheLatestRunAndNeverAStaleOrBrokenOneAsGood(t *testing.T) {
 		got = append(got, r.Name+": "+r.Advisories.Text+", G1 "+r.Goals[0].Text)
 	}
 	want := "tampered: advisories unknown, G1 unknown; stopped: no open advisories, G1 met; stale: advisories unknown, G1 unknown; offline: advisories unknown, G1 met; fine: no open advisories, G1 met"
-	if stopped := fleet.Repositories[1]; !strings.Contains(stopped.Attention.String(), "met its deadline") || stopped.Score != "" {
+	if stopped := fleet.Repositories[1]; !strings.Contains(stopped.Attention.String(), "stopped at its deadline") || stopped.Score != "" {
 		t.Errorf("a stopped run stands as %+v", stopped)
 	}
 	if strings.Join(got, "; ") != want {

@@ -54,7 +54,7 @@ func packagesNamed(names ...string) string {
 	return archive
 }
 
-func TestARunThatMeetsItsDeadlineSignsWhatItFinished(t *testing.T) {
+func TestARunThatReachesItsDeadlineSignsWhatItFinished(t *testing.T) {
 	h, request := newHarness(t), harness.Request{Location: gittest.New(t, packagesNamed("a", "b", "c", "d", "e"))}
 	run, _ := runLate(t, h, request, `generate: .*/a,|/b, run baseline|/c, building mutants|/d, the repository's own tests|analyze: stdlib`)
 	own := packageOf(t, run, "example.com/m")
