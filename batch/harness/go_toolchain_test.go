@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
@@ -35,6 +36,7 @@ package dice
 import (
 	"math/rand/v2"
 	"net"
+	"strconv"
 )
 
 func Roll(seed uint64) int { return rand.New(rand.NewPCG(seed, 1)).IntN(6) + 1 }
@@ -47,7 +49,7 @@ type Cup struct{ Dice int }
 
 func (c Cup) As[T ~int]() T { return T(c.Dice) }
 
-func Count(c Cup) int { return c.As[int]() }
+func Count(c Cup) string { return strconv.Itoa(c.As[int]()) }
 -- old/go.mod --
 module example.com/old
 
@@ -62,9 +64,9 @@ func Next(n int) int { return n + 1 }
 		t.Errorf("the toolchains are %q, want one for each module", tools)
 	}
 	if !slices.Contains(dice.Accepted(), "TestSides") || len(packageOf(t, run, "example.com/old").Accepted()) != 1 {
-		t.Errorf("accepted %q, with gaps %+v", dice.Accepted(), dice.API.Gaps)
+		t.Errorf("accepted %q; warnings %q; %+v", dice.Accepted(), report.Warnings(run), dice.Accounting.Units)
 	}
-	if gaps := dice.API.Gaps; len(gaps) != 2 || gaps[0].Subject != "As in dice.go:16" || gaps[1].Subject != "Count in dice.go:18" {
+	if gaps := dice.API.Gaps; len(gaps) != 2 || gaps[0].Subject != "As in dice.go:17" || gaps[1].Subject != "Count in dice.go:19" {
 		t.Errorf("gaps %+v, want only the generic method and its caller", gaps)
 	}
 	i := slices.IndexFunc(run.Packages, func(p *runs.Package) bool { return p.Package == runs.StandardLibrary && p.Version == newerGo })

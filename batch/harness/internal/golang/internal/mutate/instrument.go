@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"maps"
@@ -82,7 +81,7 @@ func CountInvalid(snippet string) int {
 func settle(p *source.Package, sites map[*source.File][]*site) (map[string][]byte, error) {
 	const attempts = 20
 	hooksPath := sealed.ImportPath(p.Module.Path, sealed.Hooks)
-	hooksPackage, problems := check(p.Module, p.Module, hooksPath, sealed.Files(p.Module.Path, sealed.Hooks))
+	hooksPackage, problems := check(&source.Package{Module: p.Module, ImportPath: hooksPath}, p.Module, sealed.Files(p.Module.Path, sealed.Hooks))
 	if len(problems) > 0 {
 		return nil, problems[0]
 	}
@@ -92,7 +91,7 @@ func settle(p *source.Package, sites map[*source.File][]*site) (map[string][]byt
 		for _, file := range p.Files {
 			files[file.Path], spans[file.Path] = render(file, sites[file], hooksPath)
 		}
-		if _, problems = check(p.Module, importer, p.ImportPath, files); len(problems) == 0 {
+		if _, problems = check(p, importer, files); len(problems) == 0 {
 			return files, nil
 		}
 		progress := false
@@ -121,20 +120,20 @@ func (w withPackage) Import(path string) (*types.Package, error) {
 	return w.Importer.Import(path)
 }
 
-func check(m *source.Module, importer types.Importer, path string, files map[string][]byte) (*types.Package, []error) {
+func check(p *source.Package, importer types.Importer, files map[string][]byte) (*types.Package, []error) {
 	fset := token.NewFileSet()
 	var syntax []*ast.File
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		file, err := parser.ParseFile(fset, name, files[name], parser.SkipObjectResolution)
+		file, err := p.Reparse(fset, name, files[name])
 		if err != nil {
 			return nil, []error{err}
 		}
 		syntax = append(syntax, file)
 	}
 	var problems []error
-	config := types.Config{Importer: importer, Sizes: m.Sizes, Error: func(err error) { problems = append(problems, err) }}
-	checked, _ := config.Check(path, fset, syntax, nil) // every error has gone to problems
-	return checked, problems
+	config := types.Config{Importer: importer, Sizes: p.Module.Sizes, Error: func(err error) { problems = append(problems, err) }}
+	checked, _ := config.Check(p.ImportPath, fset, syntax, nil) // every error has gone to problems
+	return checked, slices.DeleteFunc(problems, func(err error) bool { return p.Excuses(err, syntax) })
 }
 
 // A span is where a site lies in the rendered file.

@@ -71,7 +71,7 @@ func (a *analysis) note(where, pkg string, file *ast.File, code ast.Node) {
 	visit = func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
-			declared := symbol{pkg, declaredName(node)}
+			declared := symbol{pkg, typecheck.DeclaredName(node)}
 			a.graphs.unread[declared] = cmp.Or(a.graphs.unread[declared], where)
 		case *ast.SelectorExpr:
 			if qualifier, ok := node.X.(*ast.Ident); ok && imports[qualifier.Name] != "" {
@@ -90,17 +90,6 @@ func (a *analysis) note(where, pkg string, file *ast.File, code ast.Node) {
 	}
 	ast.Inspect(code, visit)
 	a.mentions = append(a.mentions, m)
-}
-
-func declaredName(function *ast.FuncDecl) string {
-	if function.Recv != nil && len(function.Recv.List) > 0 {
-		for node := range ast.Preorder(function.Recv.List[0].Type) {
-			if receiver, ok := node.(*ast.Ident); ok {
-				return receiver.Name + "." + function.Name.Name
-			}
-		}
-	}
-	return function.Name.Name
 }
 
 // unreadEntries are the functions that code without types may call, and the start-up of what only other builds import.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -51,8 +52,27 @@ func (p *Package) checkNewer() error {
 	}
 }
 
+// Reparse parses an edited file of the package, without the functions that were left out.
+func (p *Package) Reparse(fset *token.FileSet, name string, content []byte) (*ast.File, error) {
+	file, _, err := typecheck.Parse(fset, name, content, 0)
+	file.Decls = slices.DeleteFunc(file.Decls, func(declaration ast.Decl) bool {
+		function, isFunction := declaration.(*ast.FuncDecl)
+		return isFunction && slices.Contains(p.leftOut, typecheck.DeclaredName(function))
+	})
+	return file, err
+}
+
+// Excuses reports whether a type error is about an import that only the functions that were left out use.
+func (p *Package) Excuses(err error, files []*ast.File) bool {
+	fault, _ := errors.AsType[types.Error](err)
+	return len(p.leftOut) > 0 && fault.Soft && slices.ContainsFunc(files, func(file *ast.File) bool {
+		return slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return typecheck.Holds(spec, []token.Pos{fault.Pos}) })
+	})
+}
+
 func (p *Package) leaveOut(function *ast.FuncDecl) {
 	at := p.Position(function.Pos())
+	p.leftOut = append(p.leftOut, typecheck.DeclaredName(function))
 	p.Module.leaveOut(fmt.Sprintf("%s in %s:%d", function.Name.Name, at.Filename, at.Line))
 }
 

@@ -49,6 +49,7 @@ type Package struct {
 	Files           []*File
 	Tests           []*File  // parsed as far as they parse, and not type-checked
 	Entries         []string // every name in Dir
+	leftOut         []string // functions that our go/types cannot read
 }
 
 // A File is one source file, by its path in the repository.

@@ -167,3 +167,15 @@ func Parse(fset *token.FileSet, name string, content []byte, mode parser.Mode) (
 	})
 	return file, tooNew, faults.Err()
 }
+
+// DeclaredName returns Func or Type.Method, from syntax alone.
+func DeclaredName(function *ast.FuncDecl) string {
+	if function.Recv != nil && len(function.Recv.List) > 0 {
+		for node := range ast.Preorder(function.Recv.List[0].Type) {
+			if receiver, ok := node.(*ast.Ident); ok {
+				return receiver.Name + "." + function.Name.Name
+			}
+		}
+	}
+	return function.Name.Name
+}
