@@ -8,6 +8,7 @@ package reach
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -45,7 +46,9 @@ func (p *Program) Trace(ctx context.Context, importPath string, symbols []string
 	}
 	if p.graphs == nil {
 		p.graphs = &graphs{declared: map[symbol]bool{}, unread: map[symbol]string{}}
-		p.graphs.failure = p.analyse(ctx)
+		if p.graphs.failure = p.analyse(ctx); p.graphs.failure != nil && ctx.Err() != nil {
+			p.graphs.failure = errors.New("the time for tracing calls ran out")
+		}
 	}
 	if p.graphs.failure != nil {
 		return adapter.Reach{Unanalysed: p.graphs.failure.Error()}
