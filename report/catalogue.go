@@ -66,6 +66,7 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"packet", runs.PatchFile.Name, "reviewer", "The accepted tests, for git apply."},
 	{"packet", runs.PullRequestFile.Name, "reviewer", "The text for a pull request with those tests."},
 	{"packet", runs.VEXFile.Name, "security", "Draft VEX statements, in OpenVEX."},
+	{"packet", "scanners.openvex.json", "security", "All those drafts in the form that Trivy and Grype match. Use it only with this run's SBOM."},
 	{"packet", runs.PacketFile.Name, "machine", "The packet's counts and the files that it cites."},
 	{"attest", runs.ProvenanceFile.Name, "audit", "Where each accepted test came from."},
 	{"attest", runs.StatementName, "audit", "The in-toto statement that was signed."},

@@ -98,7 +98,7 @@ func inventoryBlocks(run *runs.Run) []Block {
 	var versions []Line
 	for _, item := range dependencies {
 		if item.VersionFrom != "" {
-			versions = append(versions, line(code(item.Package), " is judged at ", code(item.Version), ": ", strings.TrimSuffix(item.VersionFrom, "."), "."))
+			versions = append(versions, line(code(item.Package), " is judged at ", code(item.Version), ", from ", item.VersionFrom, "."))
 		}
 	}
 	var unread, whole [][]Line

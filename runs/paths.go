@@ -26,6 +26,7 @@ const (
 	PipelineFile          = "analyze/pipeline.json"
 	PipelineTriageFile    = "triage/pipeline.json"
 	AccountingSummaryFile = "triage/accounting-summary.json"
+	ScannerVEXFile        = "packet/scanners.openvex.json"
 	AttestFolder          = "attest"
 	AssessmentFile        = "assess/assess.json"
 	AssessmentTextFile    = "assess/assess.md"

@@ -111,5 +111,13 @@ func TestTheSBOMClaimsOnlyTheEdgesThatAreKnown(t *testing.T) {
 		if statement := drafts.Statements[0]; !statement.MatchesProduct(bom.Metadata.Component.PackageURL, run.Packages[0].PURL) {
 			t.Errorf("%+v is not about the SBOM's %+v", statement, bom.Metadata.Component)
 		}
+		// Trivy and Grype ask with the component's own package URL.
+		forScanners, err := vex.Load(filepath.Join(run.Dir, runs.ScannerVEXFile))
+		must(t, err)
+		if !slices.ContainsFunc(*bom.Components, func(c cdx.Component) bool {
+			return len(forScanners.Matches(run.Lookup.Advisories[0].ID, c.PackageURL, nil)) == 1
+		}) {
+			t.Errorf("%+v matches no component", forScanners.Statements)
+		}
 	}
 }

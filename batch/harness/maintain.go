@@ -94,7 +94,11 @@ func tryAdvisories(ctx context.Context, config Config) (d Diagnosis, err error) 
 	}
 	var dates []string
 	for _, database := range present {
-		dates = append(dates, database.Ecosystem+" of "+database.Newest.Format(time.DateOnly))
+		date := "no date"
+		if !database.Newest.IsZero() {
+			date = database.Newest.Format(time.DateOnly)
+		}
+		dates = append(dates, database.Ecosystem+" ("+date+")")
 	}
 	if d.Detail = lookup.Source; len(dates) > 0 {
 		d.Detail = "offline data for " + strings.Join(dates, ", ")

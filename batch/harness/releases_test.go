@@ -61,7 +61,7 @@ func serveModule(t *testing.T, file string) (modulePath string) {
 				version + ".zip": zipped.Bytes(), version + ".mod": files["go.mod"].Data, version + ".info": fmt.Appendf(nil, `{"Version": %q}`, version), "list": []byte(list),
 			}))
 	}
-	t.Setenv("GOPROXY", "file://"+proxy)
+	t.Setenv("GOPROXY", "file://"+strings.ReplaceAll(proxy, ",", "%2C")) // a comma from the test's name would start another proxy
 	t.Setenv("GOSUMDB", "off")
 	t.Setenv("GOFLAGS", "-modcacherw -buildvcs=false")
 	t.Setenv("GOMODCACHE", t.TempDir())

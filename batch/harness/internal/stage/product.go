@@ -6,7 +6,7 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Product is the package URL of the repository at its commit. Scanners match VEX statements to the SBOM by it.
+// Product is the package URL of the repository at its commit. It ties the VEX drafts to the SBOM.
 func Product(record runs.Record) string {
 	return packageurl.NewPackageURL(packageurl.TypeGeneric, "", record.Repository, record.Head, nil, "").ToString()
 }

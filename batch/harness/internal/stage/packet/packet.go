@@ -31,6 +31,9 @@ func Run(ctx context.Context, env *stage.Env) error {
 			return err
 		}
 	}
+	if err := writeScannerVEX(env); err != nil {
+		return err
+	}
 	// The text is made from the folder, so it can cite only what is there.
 	run, err := runs.Load(env.Dir())
 	if err != nil {

@@ -13,30 +13,50 @@ import (
 
 // WriteVEX drafts a statement for each of the package's advisories. The product is the repository at its commit.
 func WriteVEX(env *stage.Env, p *runs.Package) error {
-	record := env.Run.Record
-	document := vex.New()
-	document.ID = fmt.Sprintf("urn:fleetproof:vex:%s:%s", record.RunID, p.Folder)
-	document.Author, document.AuthorRole = "fleetproof", "draft, for review by whoever answers for the product"
-	document.Tooling, document.Timestamp = "fleetproof "+record.HarnessVersion, new(stage.Now())
 	product := vex.Product{
-		Component:     vex.Component{ID: stage.Product(record)},
+		Component:     vex.Component{ID: stage.Product(env.Run.Record)},
 		Subcomponents: []vex.Subcomponent{{Component: vex.Component{ID: p.PURL}}},
 	}
+	var statements []vex.Statement
 	for _, exposure := range p.Drafts() {
-		statement := draft(exposure, product)
-		if err := statement.Validate(); err != nil {
-			return fmt.Errorf("drafting VEX for %s: %w", exposure.ID, err)
-		}
-		document.Statements = append(document.Statements, statement)
+		statements = append(statements, draft(exposure, product))
 	}
-	if len(document.Statements) == 0 { // OpenVEX has no empty document
+	return writeStatements(env, p.Path(runs.VEXFile), p.Folder, statements)
+}
+
+// writeScannerVEX has all drafts again, with each dependency as the product. Trivy and Grype drop an SBOM's root, and match nothing else.
+// In that form a statement would clear the dependency for every repository, so it is kept apart from the drafts that a team publishes.
+func writeScannerVEX(env *stage.Env) error {
+	var statements []vex.Statement
+	for _, p := range env.Run.Packages {
+		for _, exposure := range p.Drafts() {
+			statement := draft(exposure, vex.Product{Component: vex.Component{ID: p.PURL}})
+			statement.StatusNotes = "Only as used in " + stage.Product(env.Run.Record) + ". " + statement.StatusNotes
+			statements = append(statements, statement)
+		}
+	}
+	return writeStatements(env, runs.ScannerVEXFile, "for:scanners", statements)
+}
+
+func writeStatements(env *stage.Env, file, name string, statements []vex.Statement) error {
+	if len(statements) == 0 { // OpenVEX has no empty document
 		return nil
 	}
+	for _, statement := range statements {
+		if err := statement.Validate(); err != nil {
+			return fmt.Errorf("drafting VEX for %s: %w", statement.Vulnerability.Name, err)
+		}
+	}
+	record := env.Run.Record
+	document := vex.New()
+	document.ID, document.Statements = fmt.Sprintf("urn:fleetproof:vex:%s:%s", record.RunID, name), statements
+	document.Author, document.AuthorRole = "fleetproof", "draft, for review by whoever answers for the product"
+	document.Tooling, document.Timestamp = "fleetproof "+record.HarnessVersion, new(stage.Now())
 	var encoded bytes.Buffer
 	if err := document.ToJSON(&encoded); err != nil {
 		return err
 	}
-	return env.File(p.Path(runs.VEXFile), encoded.Bytes())
+	return env.File(file, encoded.Bytes())
 }
 
 func draft(exposure runs.Exposure, product vex.Product) vex.Statement {
