@@ -104,7 +104,19 @@ func (e Estate) advisoryPage(id string, s standing) Document {
 		line("Proved: in ", proved, " of those, a test fails on the version in use and passes on a fixed one."),
 		line("Fixed: ", fixed, " with a proof, of ", len(s.closed), " that moved to a version outside its ranges."),
 	}})
-	d.add("exposed", "Who is exposed", table(open, "Repository", "Package", "Since", "Last seen", "Proof", "Draft VEX status"))
+	d.add("exposed", "Who is exposed", table(open, "Repository", "Package", "Since", "Last seen", "Proof", "Draft VEX status"), paragraph(e.mayBeExposedToo(s)))
 	d.add("left", "Who has moved on", table(closed, "Repository", "Moved to", "Run", "Proof", "Draft VEX status"))
 	return d
+}
+
+// mayBeExposedToo counts the repositories whose absence from an advisory's page proves nothing.
+func (e Estate) mayBeExposedToo(s standing) Line {
+	n := count(e.histories, func(h history) bool {
+		run := e.at(h, e.Now)
+		return (run == nil || !run.lookedUpAll()) && !slices.ContainsFunc(s.open, func(x exposed) bool { return x.seen.Repository == h.latest().Repository })
+	})
+	if n == 0 {
+		return nil
+	}
+	return line(Span{Text: "The list is partial.", Tone: Unknown}, " Not all dependencies are known for ", link(Count(n, "other repository"), e.Address("", "")), ".")
 }

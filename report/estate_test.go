@@ -116,3 +116,18 @@ func TestAnUnearnedZeroIsNeverGreen(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAdvisorysPageCountsThoseWhoMayBeExposedUnseen(t *testing.T) {
+	exposed, clean, partial := newSubject(), newSubject(), newSubject()
+	exposed.Lookup.Advisories = []runs.Advisory{{ID: "GO-1", Package: "lib"}}
+	partial.Worklist.Gaps = []runs.Gap{{Subject: "tools/go.mod", Reason: "it could not be parsed"}}
+	var digests []report.Digest
+	for i, s := range []*subject{exposed, clean, partial} {
+		s.Record.Repository = fmt.Sprint("app", i)
+		digests = append(digests, s.digest(s.Record.Repository))
+		page := report.NewEstate(digests, report.View{Now: digests[0].Started, Address: address}).Pages()["advisories/GO-1"].Markdown("page.md")
+		if said := strings.Contains(string(page), "The list is partial"); said != (s == partial) || said && !strings.Contains(string(page), "1 other repository") {
+			t.Errorf("with %d repositories the page is\n%s", i+1, page)
+		}
+	}
+}
