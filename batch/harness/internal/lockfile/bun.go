@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/jsonc"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -25,7 +26,7 @@ func readBun(in input, l *lock) error {
 		return err
 	}
 	if file.LockfileVersion == nil {
-		return limitation("it has no lockfileVersion")
+		return adapter.Limitation("it has no lockfileVersion")
 	}
 	packages, members := map[string]installed{}, map[string]string{}
 	for dir, member := range file.Workspaces {

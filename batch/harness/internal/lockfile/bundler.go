@@ -3,6 +3,8 @@ package lockfile
 import (
 	"regexp"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 // A line of a section is "name (version-platform)". Its indent tells a gem from what it requires.
@@ -36,7 +38,7 @@ func readGemfileLock(in input, l *lock) error {
 		}
 	}
 	if len(l.entries) == 0 && !strings.Contains(in.text, "DEPENDENCIES") {
-		return limitation("it has none of Bundler's sections")
+		return adapter.Limitation("it has none of Bundler's sections")
 	}
 	for _, r := range requirements {
 		// Bundler lists neither itself nor a gem for another platform, though the project names them.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 func readCargoLock(in input, l *lock) error {
@@ -26,7 +28,7 @@ func readCargoLock(in input, l *lock) error {
 		file.Package = append(file.Package, *file.Root)
 	}
 	if len(file.Package) == 0 {
-		return limitation("it lists no package, not even the project's own")
+		return adapter.Limitation("it lists no package, not even the project's own")
 	}
 	l.linked = true
 	known := map[string]*entry{}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 // A phpMap is written as [] when it is empty.
@@ -38,7 +40,7 @@ func readComposerLock(in input, l *lock) error {
 		return err
 	}
 	if file.Packages == nil {
-		return limitation("it has no list of packages")
+		return adapter.Limitation("it has no list of packages")
 	}
 	l.linked = true
 	all := slices.Concat(file.Packages, file.Development)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/jsonc"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 func readDenoJSON(in input, m *manifest) error {
@@ -38,7 +40,7 @@ func readDenoLock(in input, l *lock) error {
 		return err
 	}
 	if !slices.Contains([]string{"3", "4", "5"}, file.Version) {
-		return limitation("fleetproof reads only versions 3 to 5 of Deno's lock file")
+		return adapter.Limitation("fleetproof reads only versions 3 to 5 of Deno's lock file")
 	}
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(file.NPM)), slices.Sorted(maps.Keys(file.Packages.NPM))) {
 		name, version := cutVersion(key)

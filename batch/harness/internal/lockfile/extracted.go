@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -42,7 +43,7 @@ func extractedInPart(cause string) func(input, *lock) error {
 
 func extract(in input) ([]runs.Item, error) {
 	if strings.TrimSpace(in.text) == "" {
-		return nil, limitation("it is empty")
+		return nil, adapter.Limitation("it is empty")
 	}
 	items, err := advisory.Extract(in.ctx, in.root, in.file, in.text)
 	slices.SortFunc(items, func(a, b runs.Item) int {
@@ -51,10 +52,18 @@ func extract(in input) ([]runs.Item, error) {
 	return items, err
 }
 
+const gradleEntry = `(?m)^[^#\s=]+:[^\s=]+`
+
+// readBuildscriptLock reads the versions of Gradle's plugins, which say nothing about those of the project.
+func readBuildscriptLock(in input, l *lock) error {
+	l.aside = true
+	return extracted(gradleEntry)(in, l)
+}
+
 // readVerificationMetadata reads Gradle's checksums, which are for the whole build.
 func readVerificationMetadata(in input, l *lock) error {
 	if !strings.Contains(in.text, "<component ") {
-		return limitation("it lists no components")
+		return adapter.Limitation("it lists no components")
 	}
 	l.covers = path.Dir(in.dir())
 	return extracted(`<component\s`)(in, l)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/package-url/packageurl-go"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 )
 
@@ -82,16 +83,17 @@ var formats = []*format{
 	{"composer.lock", composer, readComposerLock, nil},
 
 	{"*.csproj *.fsproj *.vbproj", nuget, nil, readMSBuildProject},
-	{"Directory.Packages.props Directory.Build.props", nuget, nil, readMSBuildProperties},
+	{inheritedMSBuildFiles, nuget, nil, readMSBuildProperties},
 	{"packages.lock.json packages.*.lock.json", nuget, readNuGetLock, nil},
 	{"packages.config", nuget, extracted(`<package\s`), nil},
-	{"project.assets.json *.deps.json", nuget, extracted(`"sha512":\s*"[^"]`), nil},
+	{"project.assets.json *.deps.json", nuget, readNuGetLibraries, nil},
 	{"paket.dependencies", paket, nil, paketDependencies.read},
 	{"paket.lock", paket, extracted(`(?m)^ {4}(\S+ \([^)]+\))`), nil},
 
 	{"*.gradle *.gradle.kts", gradle, nil, gradleScript.read},
 	{"libs.versions.toml gradle/*.versions.toml", gradle, nil, readCatalog},
-	{"gradle.lockfile buildscript-gradle.lockfile", gradle, extracted(`(?m)^[^#\s=]+:[^\s=]+`), nil},
+	{"gradle.lockfile", gradle, extracted(gradleEntry), nil},
+	{"buildscript-gradle.lockfile", gradle, readBuildscriptLock, nil},
 	{"gradle/verification-metadata.xml", gradle, readVerificationMetadata, nil},
 
 	{"pubspec.yaml", pub, nil, readPubspec},
@@ -105,14 +107,15 @@ var formats = []*format{
 	{"Podfile.lock", cocoapods, extracted(""), nil},
 	{"conanfile.txt conanfile.py", conan, nil, conanfile.read},
 	{"conan.lock", conan, extracted(""), nil},
-	{"*.cabal", haskell, nil, cabalPackage.read},
+	{"*.cabal stack.yaml", haskell, nil, cabalPackage.read},
 	{"cabal.project.freeze", haskell, extracted(`any\.\S+\s*==`), nil},
 	{"stack.yaml.lock", haskell, extractedInPart("it lists only the packages beyond its Stackage snapshot"), nil},
+	{"DESCRIPTION", renv, nil, rPackage.read},
 	{"renv.lock", renv, extracted(`"Package"\s*:`), nil},
 	{"Project.toml JuliaProject.toml", julia, nil, readJuliaProject},
 	{"Manifest.toml JuliaManifest.toml Manifest-v*.toml", julia, readJuliaManifest, nil},
 
-	unknown("build.sbt build.mill", "scala", "sbt or Mill builds"),
+	unknown("*.sbt build.mill", "scala", "sbt or Mill builds"),
 	unknown("project.clj deps.edn", "clojure", "Clojure's dependency files"),
 	unknown("ivy.xml", "java", "Ivy files"),
 	unknown("MODULE.bazel WORKSPACE WORKSPACE.bazel maven_install.json", "bazel", "Bazel's dependency files"),
@@ -137,7 +140,7 @@ func unknown(names, language, what string) *format {
 }
 
 func unreadable(what string) func(input, *lock) error {
-	return func(input, *lock) error { return limitation("fleetproof cannot read " + what) }
+	return func(input, *lock) error { return adapter.Limitation("fleetproof cannot read " + what) }
 }
 
 var patterns = func() (all []*regexp.Regexp) {

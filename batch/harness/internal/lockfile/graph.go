@@ -19,6 +19,7 @@ type lock struct {
 	provided map[string]*entry
 	linked   bool     // the file says what each package requires
 	covers   string   // if set, the file is for every manifest in and below this folder
+	aside    bool     // it has a part of what a manifest declares, and never all
 	dangling []string // required by a package, and not in the file
 	faults   []string
 	unread   bool

@@ -8,16 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
@@ -128,41 +123,19 @@ func (t *tree) above(dir string) (files []string) {
 	return files
 }
 
-// The largest lock files of public monorepos have about 5 MB.
-const maxFileSize = 64 << 20
-
 var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|>{7}) `)
 
 func (t *tree) read(file string) (string, error) {
-	opened, err := os.DirFS(t.root).Open(file)
-	if err != nil {
-		return "", err
-	}
-	defer opened.Close()
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(opened, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	text := strings.ReplaceAll(string(content), "\r\n", "\n")
-	switch {
-	case len(content) > maxFileSize:
-		return "", limitation(fmt.Sprintf("it is larger than %d MB", maxFileSize>>20))
-	case strings.HasPrefix(text, "version https://git-lfs."):
-		return "", limitation("it is a Git LFS pointer, and the file itself is not in the commit")
-	case conflictMarker.MatchString(text):
-		return "", limitation("it has the markers of an unresolved merge conflict")
+	text, err := adapter.ReadText(os.DirFS(t.root), file)
+	if conflictMarker.MatchString(text) {
+		return "", adapter.Limitation("it has the markers of an unresolved merge conflict")
 	}
 	return text, err
 }
 
-// A limitation is a cause that reads well as it is.
-type limitation string
-
-func (l limitation) Error() string { return string(l) }
-
 func causeOf(text string, err error) string {
-	if cause, is := errors.AsType[limitation](err); is {
+	if cause, is := errors.AsType[adapter.Limitation](err); is {
 		return string(cause)
-	}
-	if failed, is := errors.AsType[*fs.PathError](err); is {
-		return "it could not be opened: " + failed.Err.Error()
 	}
 	if strings.TrimSpace(text) == "" {
 		return "it is empty"

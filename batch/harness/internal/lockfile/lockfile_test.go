@@ -133,7 +133,7 @@ func TestADamagedFileStillGetsAnAccount(t *testing.T) {
 func TestAFilePastTheLimitIsRefused(t *testing.T) {
 	source := t.TempDir()
 	file, err := os.Create(filepath.Join(source, "yarn.lock"))
-	if err != nil || file.Truncate(maxFileSize+1) != nil || file.Close() != nil {
+	if err != nil || file.Truncate(64<<20+1) != nil || file.Close() != nil {
 		t.Fatal("could not make the file", err)
 	}
 	inventory, err := Lister{}.List(t.Context(), adapter.Workspace{Source: source, Dir: "."}, []string{"yarn.lock"})

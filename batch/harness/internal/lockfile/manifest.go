@@ -105,7 +105,7 @@ func (all *listing) isMember(m *manifest, l *lock, dir string) bool {
 // check finds each of a manifest's dependencies in its lock files.
 func (all *listing) check(m *manifest) {
 	locks := all.locksOf(m)
-	if m.table && slices.ContainsFunc(all.locks, func(l *lock) bool { return l.family == m.family }) {
+	if m.table && slices.ContainsFunc(all.locks, func(l *lock) bool { return l.family == m.family && !l.aside }) {
 		all.note(m.file, 0, nil)
 		return
 	}
@@ -117,7 +117,9 @@ func (all *listing) check(m *manifest) {
 			continue
 		}
 		project := l.projectOf(m)
-		l.asked, files = append(l.asked, project), append(files, l.file)
+		if l.asked = append(l.asked, project); !l.aside {
+			files = append(files, l.file)
+		}
 		for _, d := range m.declared {
 			found[d.name] = l.link(project, d, m.scopeOf(d.name)) || found[d.name]
 		}
@@ -147,13 +149,13 @@ func (all *listing) check(m *manifest) {
 
 // unlocked says why some of a manifest's dependencies are unknown, if they are.
 func unlocked(m *manifest, locks []*lock, read, lacking []string, pins int) []string {
-	switch {
+	switch damaged := slices.IndexFunc(locks, func(l *lock) bool { return l.unread }); {
 	case len(read) > 0:
 		return fault("it declares ", lacking, ", which "+some(read)+" does not list")
 	case len(lacking) == 0 && !m.more:
 		return nil
-	case len(locks) > 0:
-		return []string{"its lock file, " + locks[0].file + ", could not be read"}
+	case damaged >= 0:
+		return []string{"its lock file, " + locks[damaged].file + ", could not be read"}
 	case pins > 0:
 		return []string{"it has no lock file, so only the exact versions that it names are known, and not what those depend on"}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 var (
@@ -14,7 +16,7 @@ var (
 
 func readMixLock(in input, l *lock) error {
 	if !strings.HasPrefix(strings.TrimSpace(in.text), "%{") || !strings.HasSuffix(strings.TrimSpace(in.text), "}") {
-		return limitation("it is not the map that Mix writes")
+		return adapter.Limitation("it is not the map that Mix writes")
 	}
 	l.linked = true
 	found, bodies := mixEntry.FindAllStringSubmatch(in.text, -1), mixEntry.Split(in.text, -1)[1:]

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -36,7 +37,7 @@ func readNPM(in input, l *lock) error {
 	case file.LockfileVersion > 3:
 		l.faults = append(l.faults, newerFormat(file.LockfileVersion))
 	case file.LockfileVersion == 0 && len(file.Packages)+len(file.Dependencies) == 0:
-		return limitation("it has neither a lockfileVersion nor packages")
+		return adapter.Limitation("it has neither a lockfileVersion nor packages")
 	}
 	if len(file.Packages) == 0 {
 		file.Packages = map[string]installed{}

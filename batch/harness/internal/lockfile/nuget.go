@@ -3,13 +3,11 @@ package lockfile
 import (
 	"cmp"
 	"encoding/json"
-	"encoding/xml"
-	"io"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 func readNuGetLock(in input, l *lock) error {
@@ -23,7 +21,7 @@ func readNuGetLock(in input, l *lock) error {
 		return err
 	}
 	if file.Dependencies == nil {
-		return limitation("it has no list of dependencies")
+		return adapter.Limitation("it has no list of dependencies")
 	}
 	l.linked = true
 	entries := map[string]*entry{}
@@ -48,119 +46,20 @@ func readNuGetLock(in input, l *lock) error {
 	return nil
 }
 
-type msbuildFile struct {
-	PropertyGroup []struct {
-		Properties []struct {
-			XMLName xml.Name
-			Value   string `xml:",chardata"`
-		} `xml:",any"`
+// readNuGetLibraries reads what a restore or a build leaves behind, where projects stand among the packages.
+func readNuGetLibraries(in input, l *lock) error {
+	var file struct {
+		Libraries map[string]struct{ Type string } // by name/version
 	}
-	Import []struct {
-		Project string `xml:",attr"`
-	}
-	references []packageReference
-}
-
-type packageReference struct {
-	XMLName   xml.Name
-	Include   string `xml:",attr"`
-	Condition string `xml:",attr"`
-	Version   string `xml:",attr"`
-	Override  string `xml:"VersionOverride,attr"`
-	Element   string `xml:"Version"`
-}
-
-func parseMSBuild(text string) (file msbuildFile, err error) {
-	decoder := func() *xml.Decoder {
-		d := xml.NewDecoder(strings.NewReader(text))
-		d.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-		return d
-	}
-	if err := decoder().Decode(&file); err != nil {
-		return file, err
-	}
-	// References stand at any depth, as under Choose and When.
-	for d, condition := decoder(), ""; ; {
-		token, err := d.Token()
-		if err != nil {
-			return file, nil //nolint:nilerr // the text was decoded whole above
-		}
-		switch start, _ := token.(xml.StartElement); start.Name.Local {
-		case "ItemGroup":
-			condition = ""
-			for _, attribute := range start.Attr {
-				if attribute.Name.Local == "Condition" {
-					condition = attribute.Value
-				}
-			}
-		case "PackageReference", "GlobalPackageReference", "PackageVersion":
-			var r packageReference
-			if err := d.DecodeElement(&r, &start); err != nil {
-				return file, err
-			}
-			r.Condition += condition
-			file.references = append(file.references, r)
-		}
-	}
-}
-
-// readMSBuildProperties only checks the file. What it declares counts for each project below it.
-func readMSBuildProperties(in input, _ *manifest) error {
-	_, err := parseMSBuild(in.text)
-	return err
-}
-
-var (
-	msbuildProperty = regexp.MustCompile(`\$\([\w.-]+\)`)
-	// NuGet takes the lowest version that fits, so a lower bound is as good as a pin.
-	lowestVersion = regexp.MustCompile(`^\[?\s*(\d+(?:\.\d+){0,3}(?:-[\w.-]+)?)\s*(?:\]|,.*)?$`)
-)
-
-func readMSBuildProject(in input, m *manifest) error {
-	project, err := parseMSBuild(in.text)
-	if err != nil {
+	if err := json.Unmarshal([]byte(in.text), &file); err != nil {
 		return err
 	}
-	files := []msbuildFile{project}
-	for dir, top := in.dir(), false; !top; dir, top = path.Dir(dir), dir == "." {
-		for _, name := range []string{"Directory.Packages.props", "Directory.Build.props"} {
-			text, _ := in.read(path.Join(dir, name)) // most folders have none, and a damaged one has its own entry
-			if above, err := parseMSBuild(text); err == nil {
-				files = append(files, above)
-			}
-		}
+	if file.Libraries == nil {
+		return adapter.Limitation("it has no list of libraries")
 	}
-	properties, central := map[string]string{}, map[string]string{}
-	expand := func(text string) string {
-		return strings.TrimSpace(msbuildProperty.ReplaceAllStringFunc(text, func(use string) string { return cmp.Or(properties[strings.ToLower(use)], use) }))
-	}
-	var references []packageReference
-	for _, file := range slices.Backward(files) {
-		for _, group := range file.PropertyGroup {
-			for _, property := range group.Properties {
-				properties[strings.ToLower("$("+property.XMLName.Local+")")] = expand(property.Value)
-			}
-		}
-		for _, r := range file.references {
-			if r.XMLName.Local == "PackageVersion" {
-				central[m.key(r.Include)] = cmp.Or(r.Version, r.Element)
-			} else if r.Include != "" {
-				references = append(references, r)
-			}
-		}
-	}
-	m.name = strings.TrimSuffix(path.Base(in.file), path.Ext(in.file))
-	for _, imported := range project.Import { // a file of the repository's own may add packages
-		m.more = m.more || !strings.HasPrefix(imported.Project, "$(MSBuild") && !strings.Contains(imported.Project, "Paket.Restore") || strings.HasPrefix(imported.Project, "$(MSBuildThis")
-	}
-	for _, r := range references {
-		for name := range strings.SplitSeq(expand(r.Include), ";") {
-			d := declared{name: strings.TrimSpace(name), optional: r.Condition != ""}
-			if lowest := lowestVersion.FindStringSubmatch(expand(cmp.Or(r.Override, r.Version, r.Element, central[m.key(d.name)]))); lowest != nil {
-				d.pin = declaredPin{d.name, lowest[1]}
-			}
-			m.declared = append(m.declared, d)
-		}
+	for _, key := range slices.Sorted(maps.Keys(file.Libraries)) {
+		name, version, _ := strings.Cut(key, "/")
+		l.list(&entry{name: name, version: version, own: file.Libraries[key].Type == "project"})
 	}
 	return nil
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 type pnpmDocument struct {
@@ -65,7 +67,7 @@ func readPNPM(in input, l *lock) error {
 		}
 		version, err := strconv.ParseFloat(strings.TrimSuffix(document.Version, "-inlineSpecifiers"), 64)
 		if err != nil {
-			return limitation("it has no lockfileVersion")
+			return adapter.Limitation("it has no lockfileVersion")
 		} else if version >= 10 {
 			l.faults = append(l.faults, newerFormat(document.Version))
 		}

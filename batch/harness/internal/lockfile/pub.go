@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 func readPubspecLock(in input, l *lock) error {
@@ -16,7 +18,7 @@ func readPubspecLock(in input, l *lock) error {
 		return err
 	}
 	if file.Packages == nil && file.SDKs == nil {
-		return limitation("it has no list of packages")
+		return adapter.Limitation("it has no list of packages")
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Packages)) {
 		switch p := file.Packages[name]; p.Source {

@@ -33,7 +33,8 @@ var (
 	swiftPackage = script{comment: "//", declares: `\.package\([^)]*url:\s*"[^"]*/([^"/]+?)(?:\.git)?/?"`, mentions: `\.package\(`}
 	podfile      = script{comment: "#", declares: `^\s*pod\s+["']([\w+./-]+)["']`, mentions: `\bpod\b|use_\w+!`}
 	conanfile    = script{comment: "#", mentions: `requires`}
-	cabalPackage = script{comment: "--", mentions: `(?i)build-depends`, shares: `^`}
+	cabalPackage = script{comment: "--", mentions: `(?i)build-depends|^(resolver|snapshot):`, shares: `^`}
+	rPackage     = script{comment: "#", mentions: `^(Imports|Depends|Suggests|LinkingTo):`}
 )
 
 func (s script) read(in input, m *manifest) error {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 var addressDressing = regexp.MustCompile(`^\w+://([^@/]+@)?|^[^@/]+@|(\.git)?/?$`)
@@ -32,7 +34,7 @@ func readPackageResolved(in input, l *lock) error {
 		return err
 	}
 	if file.Version == 0 {
-		return limitation("it has no version")
+		return adapter.Limitation("it has no version")
 	}
 	for _, pin := range slices.Concat(file.Pins, file.Object.Pins) {
 		e := l.list(&entry{name: swiftName(cmp.Or(pin.Location, pin.RepositoryURL, pin.Identity)), version: pin.State.Version, own: pin.Kind == "localSourceControl"})

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
 
 // A yarnPackage stands under the descriptors that resolve to it, such as `a@^1, a@^1.2`.
@@ -29,7 +31,7 @@ func readYarn(in input, l *lock) error {
 		return err
 	}
 	if packages == nil && !strings.Contains(text, "yarn lockfile v1") {
-		return limitation("it lists nothing, and lacks Yarn's header")
+		return adapter.Limitation("it lists nothing, and lacks Yarn's header")
 	}
 	delete(packages, "__metadata")
 	l.linked = true

@@ -11,14 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pep"
 	"github.com/fleetproof/fleetproof/runs"
 )
-
-const mostBytes = 64 << 20
 
 // A Need is a requirement, with who has it and why.
 type Need struct {
@@ -133,22 +129,7 @@ func (r *Reader) parse(f *File, text string) error {
 	return nil
 }
 
-func (r *Reader) text(file string) (string, error) {
-	if info, err := fs.Stat(r.source, file); err != nil || !info.Mode().IsRegular() {
-		return "", errors.New("it is not a file of the repository")
-	} else if info.Size() > mostBytes {
-		return "", fmt.Errorf("it is larger than %d MB", mostBytes>>20)
-	}
-	data, err := fs.ReadFile(r.source, file)
-	if err != nil {
-		return "", err
-	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data)) // PowerShell's > writes UTF-16
-	if strings.HasPrefix(text, "version https://git-lfs.") {
-		return "", errors.New("it is a Git LFS pointer")
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
-}
+func (r *Reader) text(file string) (string, error) { return adapter.ReadText(r.source, file) }
 
 func (r *Reader) exists(file string) bool {
 	_, err := fs.Stat(r.source, file)
