@@ -21,8 +21,9 @@ var (
 )
 
 // git, the go command, pip and OSV's client give their causes only as text.
+// A parser also says "unexpected EOF", so that counts only after an address.
 var passingWords = regexp.MustCompile(`(?i)timed out|i/o timeout|handshake timeout|connection (reset|refused|error)|could not resolve host|couldn't connect|failed to connect|` +
-	`temporary failure|server misbehaving|network is unreachable|early EOF|unexpected (EOF|disconnect)|empty reply|hung up unexpectedly|` +
+	`temporary failure|server misbehaving|network is unreachable|early EOF|https?://.*unexpected EOF|unexpected disconnect|empty reply|hung up unexpectedly|` +
 	`(error|HTTP|status|:) (408|429|50[0234])\b|service did not answer`)
 
 // complaints is all that the tools of intake said went wrong.
