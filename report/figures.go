@@ -180,7 +180,7 @@ func Warnings(run *runs.Run) []string {
 	}
 	for _, d := range cmp.Or(run.Lookup, &runs.Lookup{}).Databases {
 		if d.Old {
-			warnings = append(warnings, "the advisory data for "+dataDate(d)+", which is old; run `fleetproof db update`")
+			warnings = append(warnings, fmt.Sprintf("the advisory data for %s is of %s, and %s; run `fleetproof db update`", d.Ecosystem, dataDate(d), isOld(dataDate(d))))
 		}
 	}
 	gaps := gapsOf(run.Tested())

@@ -40,28 +40,40 @@ func partialSentence(run *runs.Run) Line {
 	if len(gaps) == 0 {
 		return nil
 	}
-	sentence := line(" ", Span{Text: "The count is partial.", Tone: Unknown}, " For ", code(gaps[0].Subject), ": ", strings.TrimSuffix(firstLine(gaps[0].Reason), "."), ".")
+	label := "The count is partial."
+	if !exposureOf(run).Known {
+		label = "The list of dependencies is partial."
+	}
+	sentence := line(" ", Span{Text: label, Tone: Unknown}, " For ", code(gaps[0].Subject), ": ", strings.TrimSuffix(firstLine(gaps[0].Reason), "."), ".")
 	if len(gaps) > 1 {
 		sentence = line(sentence, " The section on dependencies has ", Count(len(gaps)-1, "more cause"), ".")
 	}
 	return sentence
 }
 
+const undated = "an unknown date"
+
 // oldestData is the date of the oldest database that a lookup found too old, or empty.
-func oldestData(lookup *runs.Lookup) (date string) {
-	for _, d := range lookup.Databases {
-		if day := d.Newest.UTC().Format(time.DateOnly); d.Old && (date == "" || day < date) {
-			date = day
-		}
+func oldestData(lookup *runs.Lookup) string {
+	old := slices.DeleteFunc(slices.Clone(lookup.Databases), func(d runs.Database) bool { return !d.Old })
+	if len(old) == 0 {
+		return ""
 	}
-	return date
+	return dataDate(slices.MinFunc(old, func(a, b runs.Database) int { return a.Newest.Compare(b.Newest) }))
 }
 
 func dataDate(d runs.Database) string {
 	if d.Newest.IsZero() {
-		return d.Ecosystem + " has no date"
+		return undated
 	}
-	return d.Ecosystem + " is of " + d.Newest.UTC().Format(time.DateOnly)
+	return d.Newest.UTC().Format(time.DateOnly)
+}
+
+func isOld(date string) string {
+	if date == undated {
+		return "may be old"
+	}
+	return "is old"
 }
 
 // dataSentence says where the advisories come from, and how recent they are.
@@ -74,8 +86,8 @@ func dataSentence(run *runs.Run) Line {
 		return line(sentence, " The date of its data is not recorded.")
 	}
 	for _, d := range run.Lookup.Databases {
-		if sentence = line(sentence, " The data for ", dataDate(d), "."); d.Old {
-			sentence = line(sentence, " ", Span{Text: "That is old.", Tone: Unknown})
+		if sentence = line(sentence, " The data for ", d.Ecosystem, " is of ", dataDate(d), "."); d.Old {
+			sentence = line(sentence, " ", Span{Text: "That " + isOld(dataDate(d)) + ".", Tone: Unknown})
 		}
 	}
 	return sentence

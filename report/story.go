@@ -84,7 +84,7 @@ func Outcome(run *runs.Run) Line {
 	}
 	outcome = line(outcome, exposureSentence(run, s.Exposure), partialSentence(run))
 	if s.Exposure.OldData != "" {
-		outcome = line(outcome, " ", Span{Text: "The advisory data is old.", Tone: Unknown}, " It has nothing after ", s.Exposure.OldData, ".")
+		outcome = line(outcome, " ", Span{Text: "The advisory data " + isOld(s.Exposure.OldData) + ".", Tone: Unknown}, " It is of ", s.Exposure.OldData, ".")
 	}
 	for p, draft := range leftBehind(run) {
 		if draft.Status == runs.VEXFixed {

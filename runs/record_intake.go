@@ -129,7 +129,7 @@ type Lookup struct {
 type Database struct {
 	Ecosystem string    `json:"ecosystem"`
 	Newest    time.Time `json:"newest,omitzero"` // the last change to any of its records
-	Old       bool      `json:"old,omitempty"`   // at the time of the lookup, by the age that the fleet allows
+	Old       bool      `json:"old,omitempty"`   // at the time of the lookup, by the age that the fleet allows, or undated
 }
 
 // An Advisory is one issue in one version of a package, with its aliases merged.

@@ -20,11 +20,11 @@ import (
 // The large ecosystems get new advisories every few days, so two weeks without one means that updates have stopped.
 const defaultMaxDataAge = 14 * 24 * time.Hour
 
-// markOld judges the age of the data behind a lookup.
+// markOld judges the age of the data behind a lookup. Data without a date cannot be shown to be recent.
 func (c Config) markOld(databases []runs.Database) {
 	limit := *cmp.Or(c.OSVMaxAge, new(defaultMaxDataAge))
 	for i, d := range databases {
-		databases[i].Old = limit > 0 && !d.Newest.IsZero() && time.Since(d.Newest) > limit
+		databases[i].Old = limit > 0 && time.Since(d.Newest) > limit
 	}
 }
 

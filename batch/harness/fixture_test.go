@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/runs"
@@ -51,7 +52,7 @@ func newHarnessOn(t *testing.T, sandbox string) *harness.Harness {
 		must(t, archive.Close(), os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/all.zip", zipped.Bytes(), 0o600))
 	}
 	h, err := harness.Open(t.Context(), harness.Config{
-		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Sandbox: sandbox, SigningKey: dir + "/signing.key", Cache: testCache(),
+		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Sandbox: sandbox, SigningKey: dir + "/signing.key", Cache: testCache(), OSVMaxAge: new(time.Duration),
 	})
 	must(t, err)
 	return h

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"golang.org/x/mod/module"
 	modzip "golang.org/x/mod/zip"
@@ -132,6 +133,7 @@ func harnessWithModel(t *testing.T, model harness.Model, ecosystem string, recor
 		folder.Edit(dir, map[string][]byte{"osv/osv-scalibr/" + ecosystem + "/all.zip": zipped.Bytes()}))
 	h, err := harness.Open(t.Context(), harness.Config{
 		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Fixes: dir + "/records", Sandbox: "bwrap", SigningKey: dir + "/signing.key", Cache: testCache(), Model: model,
+		OSVMaxAge: new(time.Duration),
 	})
 	must(t, err)
 	return h, dir + "/records"

@@ -17,11 +17,11 @@ func TestOldAdvisoryDataWarnsAndIsNeverGreen(t *testing.T) {
 	e.addNPM("web")
 	date := time.Now().UTC().AddDate(0, 0, -20).Format(time.DateOnly)
 	e.adviseOn(date, "npm", "GHSA-2", "unused")
-	warning := "the advisory data for npm is of " + date + ", which is old"
+	warning := "the advisory data for npm is of " + date + ", and is old"
 	for _, command := range []string{"batch", "doctor"} {
 		e.says(0, warning, command)
 	}
-	if fleet, story := e.read("out/site/index.html"), e.read("out/runs/web/*/README.md"); !strings.Contains(fleet, "no open advisories by data of "+date) || !strings.Contains(story, "It has nothing after "+date) {
+	if fleet, story := e.read("out/site/index.html"), e.read("out/runs/web/*/README.md"); !strings.Contains(fleet, "no open advisories by data of "+date) || !strings.Contains(story, "It is of "+date) {
 		t.Errorf("the pages do not give the date:\n%s\n%s", fleet, story)
 	}
 
@@ -30,6 +30,9 @@ func TestOldAdvisoryDataWarnsAndIsNeverGreen(t *testing.T) {
 	if _, output := e.exits(0, "batch"); strings.Contains(output, warning) || !strings.Contains(e.read("out/runs/web/*/README.md"), "The data for npm is of "+date) {
 		t.Errorf("data within the limit warns, or has no date:\n%s", output)
 	}
+
+	e.adviseOn("0001-01-01", "npm", "GHSA-2", "unused")
+	e.says(0, "npm is of an unknown date, and may be old", "batch")
 }
 
 func TestABareUpdateGetsTheEcosystemsThatTheFleetHas(t *testing.T) {

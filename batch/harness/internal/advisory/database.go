@@ -112,7 +112,7 @@ func openDatabase(dir, ecosystem string) (*database, error) {
 	remedy := "download it with `fleetproof db update --ecosystem " + ecosystem + "`"
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the advisory database %s is missing; %s", path, remedy)
+		return nil, fmt.Errorf("the advisory database for %s is missing from %s; %s", ecosystem, dir, remedy)
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the advisory database: %w", err)
 	}
