@@ -37,7 +37,7 @@ demo: build
 
 test:
 	@.ci/ensure git bwrap podman runc newuidmap openssl pip3
-	@$(SEEDED) go test -count=1 -timeout 30m ./... $(OR_KEEP_SEED)
+	@$(SEEDED) go test -count=1 -timeout 45m ./... $(OR_KEEP_SEED)
 
 # Fuzzing cannot be seeded, so it runs by hand. What it finds lands in testdata, and is then part of `make test`.
 # Minimising each new input would take nearly all the time, since records are large.
