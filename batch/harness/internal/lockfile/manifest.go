@@ -51,10 +51,10 @@ func (all *listing) findOwn() {
 
 // within returns dir as seen from a folder that holds it.
 func within(folder, dir string) (string, bool) {
-	switch {
-	case folder == dir:
+	switch folder {
+	case dir:
 		return ".", true
-	case folder == ".":
+	case ".":
 		return dir, true
 	}
 	return strings.CutPrefix(dir, folder+"/")
@@ -65,7 +65,10 @@ func (all *listing) locksOf(m *manifest) (nearest []*lock) {
 	for _, l := range all.locks {
 		folder := cmp.Or(l.covers, l.dir())
 		dir, holds := within(folder, m.dir())
-		if l.family != m.family || !holds || !(dir == "." || l.covers != "" || m.shares || all.isMember(m, l, dir)) {
+		if l.family != m.family || !holds {
+			continue
+		}
+		if isFor := dir == "." || l.covers != "" || m.shares || all.isMember(m, l, dir); !isFor {
 			continue
 		}
 		if len(nearest) > 0 && l.covers == "" {

@@ -91,7 +91,7 @@ func (own *ownPackage) buildItself(ctx context.Context, s *survey.Survey, note f
 	} else if err != nil {
 		s.Unbuilt(own.dir, "it does not build: "+reason)
 		note("it does not build, so its tests lack its metadata and the files that a build makes: " + reason)
-		return nil
+		return nil //nolint:nilerr // the fault is the project's, and is noted
 	}
 	for _, f := range s.Reader.Manifests(own.dir) {
 		if f.Computed {
