@@ -55,7 +55,7 @@ func (p *Project) AllLanguages() []string {
 
 // Resolve implements adapter.Project.
 func (p *Project) Resolve(ctx context.Context) (adapter.Inventory, error) {
-	all := &joined{Inventory: adapter.Inventory{Edges: map[string][]string{}, Files: slices.Clone(p.unread), Omitted: slices.Clone(p.skipped)}}
+	all := &joined{Inventory: adapter.Inventory{Items: []runs.Item{}, Edges: map[string][]string{}, Files: slices.Clone(p.unread), Omitted: slices.Clone(p.skipped)}}
 	for _, tested := range p.tested {
 		one, err := tested.resolve(ctx)
 		if err != nil {
