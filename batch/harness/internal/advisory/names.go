@@ -3,6 +3,7 @@ package advisory
 import (
 	"strings"
 
+	"github.com/google/osv-scalibr/enricher/reachability/java"
 	"github.com/google/osv-scalibr/purl"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -28,3 +29,6 @@ var covered = map[string]string{
 
 // Covers reports whether an ecosystem can be looked up. For any other the service answers "none", which means nothing.
 func Covers(ecosystem string) bool { return covered[ecosystem] != "" }
+
+// MavenCentral is the address of the repository that Maven uses unless its settings name another.
+func MavenCentral() string { return java.MavenBaseURL }

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 )
 
 // A repository is as a POM or a profile declares it.
@@ -21,7 +23,7 @@ type repository struct {
 }
 
 // central is the repository that every POM inherits from Maven itself.
-var central = repository{ID: "central", URL: "https://repo.maven.apache.org/maven2", Snapshots: "false"}
+var central = repository{ID: "central", URL: advisory.MavenCentral(), Snapshots: "false"}
 
 // timestamp ends the version of one build of a snapshot.
 var timestamp = regexp.MustCompile(`\d{8}\.\d{6}-\d+$`)
