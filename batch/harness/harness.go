@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
@@ -119,38 +116,6 @@ func defaultPath(path *string, base func() (string, error), within ...string) (e
 	}
 	*path, err = filepath.Abs(*path)
 	return err
-}
-
-// publicKey is the file to give to readers, for --key.
-func (c Config) publicKey() string { return strings.TrimSuffix(c.SigningKey, ".key") + ".pub" }
-
-func (c Config) openSigner() (*evidence.Signer, error) {
-	if c.Keyless != (evidence.Keyless{}) {
-		return c.Keyless.Open()
-	}
-	signer, err := evidence.KeyFile{Path: c.SigningKey, Password: c.KeyPassword, Development: c.development}.Open()
-	if err == nil {
-		// A convenience only: the key may be mounted read-only, and every run holds a copy.
-		_ = renameio.WriteFile(c.publicKey(), signer.PublicPEM(), 0o644)
-	}
-	return signer, err
-}
-
-// Policy returns whom the configuration trusts, apart from its own key.
-func (c Config) Policy() (evidence.Policy, error) {
-	return evidence.ReadPolicy(c.TrustedKeys, c.Signers)
-}
-
-func (c Config) openKeys() (*evidence.Signer, evidence.Policy, error) {
-	trusted, err := c.Policy()
-	if err != nil {
-		return nil, trusted, err
-	}
-	signer, err := c.openSigner()
-	if err != nil {
-		return nil, trusted, err
-	}
-	return signer, trusted.With(signer.Public()), nil
 }
 
 // RepositoryName returns the name that a path or URL gives its runs.

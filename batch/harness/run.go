@@ -110,6 +110,7 @@ func (r *run) perform(ctx context.Context) (*runs.Run, error) {
 	if failure != nil {
 		r.record.Status, r.record.Error = runs.Failed, r.env.Redact(failure.Error())
 	}
+	r.config.noteThatKeySigned()
 	return r.conclude()
 }
 

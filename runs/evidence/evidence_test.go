@@ -199,3 +199,14 @@ func TestAnEncryptedKeyNeedsItsPassword(t *testing.T) {
 		t.Errorf("a wrong password gave %v, and a wrong path %v", wrongErr, absentErr)
 	}
 }
+
+func TestKeylessSigningNeedsSomethingThatTellsTheTime(t *testing.T) {
+	for settings, sound := range map[evidence.Keyless]bool{
+		{Fulcio: "f"}: false, {Fulcio: "f", Rekor: "r"}: true,
+		{Fulcio: "f", Rekor: "r", RekorVersion: 2}: false, {Fulcio: "f", Rekor: "r", RekorVersion: 2, TimestampAuthority: "t"}: true,
+	} {
+		if err := settings.Check(); (err == nil) != sound {
+			t.Errorf("%+v gives %v", settings, err)
+		}
+	}
+}

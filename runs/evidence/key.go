@@ -48,7 +48,7 @@ func (f KeyFile) Open() (*Signer, error) {
 	parsed, err := cryptoutils.UnmarshalPEMToPrivateKey(encoded, cryptoutils.StaticPasswordFunc([]byte(f.Password)))
 	key, isECDSA := parsed.(*ecdsa.PrivateKey)
 	if err != nil || !isECDSA || key.Curve != elliptic.P256() {
-		return nil, fmt.Errorf("%s is not a P-256 private key in PEM, or FLEETPROOF_KEY_PASSWORD does not open it; restore it, or move it away to get a new one", f.Path)
+		return nil, fmt.Errorf("%s is not a P-256 private key in PEM, or FLEETPROOF_KEY_PASSWORD does not open it; restore it, or name another path to get a new one", f.Path)
 	}
 	return newSigner(key, map[bool]string{true: runs.DevelopmentKey, false: runs.OwnKey}[f.Development])
 }

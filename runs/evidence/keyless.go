@@ -34,6 +34,9 @@ func (k Keyless) Check() error {
 	if k.Fulcio == "" || k.Rekor == "" && k.TimestampAuthority == "" {
 		return errors.New("keyless signing needs fulcio, and rekor or a timestamp_authority")
 	}
+	if k.RekorVersion >= 2 && k.TimestampAuthority == "" {
+		return errors.New("rekor_version 2 records no time, so keyless signing also needs a timestamp_authority")
+	}
 	return nil
 }
 
