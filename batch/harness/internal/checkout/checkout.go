@@ -8,16 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/fleetproof/fleetproof/runs/lock"
 )
 
 // ErrBadSource marks a location or ref that names nothing, as opposed to one that could not be reached.
@@ -35,6 +31,7 @@ const mirroredHead = "refs/fleetproof/head"
 // A Repository is a git directory to read from.
 type Repository struct {
 	gitDir, head string
+	mirror       *mirror // nil for a local repository
 	// Remote is where others can find the repository, or empty. It holds no credentials.
 	Remote string
 }
@@ -77,51 +74,16 @@ func openLocal(ctx context.Context, location string) (*Repository, error) {
 	return r, nil
 }
 
-var pullRequest = regexp.MustCompile(`^(?:refs/)?((?:pull|merge-requests)/\d+/(?:head|merge))`)
-
-func openMirror(ctx context.Context, url, cache string, refs []string) (*Repository, error) {
-	r := &Repository{gitDir: filepath.Join(cache, "git", Key(url)), head: mirroredHead, Remote: Publishable(url)}
-	if err := os.MkdirAll(r.gitDir, 0o700); err != nil {
-		return nil, err
-	}
-	release, err := lock.Wait(ctx, r.gitDir+".lock")
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	removeStaleLocks(r.gitDir)
-	if _, err := r.git(ctx, "init", "--bare", "--quiet"); err != nil {
-		return nil, err
-	}
-	// The URL is never stored, since it may hold a token.
-	// A clean-up that git detached would still be at work when the next fetch removes its locks.
-	args := []string{
-		"-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false", "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url,
-		"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+HEAD*:" + mirroredHead + "*",
-	}
-	for _, ref := range refs {
-		if match := pullRequest.FindStringSubmatch(ref); match != nil {
-			args = append(args, "+refs/"+match[1]+"*:refs/"+match[1]+"*") // as a pattern, it may match nothing
-		}
-	}
-	if _, err = r.git(ctx, args...); err != nil {
-		return nil, fmt.Errorf("cannot fetch %s: %w", WithoutCredentials(url), err)
-	}
-	return r, nil
-}
-
-// removeStaleLocks clears what a killed git left in a mirror, which would fail every later fetch.
-func removeStaleLocks(gitDir string) {
-	_ = filepath.WalkDir(gitDir, func(file string, entry fs.DirEntry, err error) error { // git reports what stays in its way
-		if err == nil && !entry.IsDir() && strings.HasSuffix(file, ".lock") {
-			os.Remove(file)
-		}
-		return nil
-	})
-}
-
 // Resolve returns the commit that ref names. An empty ref means the default branch.
-func (r *Repository) Resolve(ctx context.Context, ref string) (string, error) {
+func (r *Repository) Resolve(ctx context.Context, ref string) (commit string, err error) {
+	err = r.healing(ctx, func() (err error) {
+		commit, err = r.resolve(ctx, ref)
+		return err
+	})
+	return commit, err
+}
+
+func (r *Repository) resolve(ctx context.Context, ref string) (string, error) {
 	name := ref
 	if ref == "" || ref == "HEAD" {
 		name = r.head

@@ -121,3 +121,26 @@ func TestAPullRequestIsFetchedWhenItIsNamed(t *testing.T) {
 		t.Errorf("a request that does not exist gives %v", err)
 	}
 }
+
+func TestADamagedMirrorIsMadeAgain(t *testing.T) {
+	dir := gittest.New(t, "-- a --\nfirst\n-- b --\nsecond\n")
+	object := func(name string) string {
+		id := gittest.Git(t, dir, "rev-parse", name)
+		return filepath.Join("objects", id[:2], id[2:])
+	}
+	for _, file := range []string{"HEAD", "refs/heads/main", object("HEAD"), object("HEAD^{tree}"), object("HEAD:b")} {
+		cache, out := t.TempDir(), t.TempDir()
+		_, err := resolve(t, "file://"+dir, cache, "")
+		damaged := filepath.Join(cache, "git", checkout.Key("file://"+dir), file)
+		must(t, err, os.Chmod(damaged, 0o600), os.Truncate(damaged, 5))
+
+		repository, err := checkout.Open(t.Context(), "file://"+dir, cache)
+		must(t, err)
+		commit, err := repository.Resolve(t.Context(), "main")
+		must(t, err)
+		_, err = repository.Export(t.Context(), commit, out)
+		if content, _ := os.ReadFile(filepath.Join(out, "b")); err != nil || string(content) != "second\n" {
+			t.Errorf("with %s cut short: %q, %v", file, content, err)
+		}
+	}
+}

@@ -26,10 +26,20 @@ const Submodule = "a submodule, which is a repository of its own"
 
 type entry struct{ mode, object, path string }
 
-// Export writes a commit's files into dir, which must exist, exactly as they were
+// Export writes a commit's files into dir, which must be empty, exactly as they were
 // committed. (`git archive` would apply export-ignore, and drop many a test.)
 // It returns what it had to leave out.
-func (r *Repository) Export(ctx context.Context, commit, dir string) ([]runs.Exclusion, error) {
+func (r *Repository) Export(ctx context.Context, commit, dir string) (omitted []runs.Exclusion, err error) {
+	err = r.healing(ctx, func() (err error) {
+		if omitted, err = r.export(ctx, commit, dir); err != nil {
+			return errors.Join(err, os.RemoveAll(dir), os.Mkdir(dir, 0o755))
+		}
+		return nil
+	})
+	return omitted, err
+}
+
+func (r *Repository) export(ctx context.Context, commit, dir string) ([]runs.Exclusion, error) {
 	listing, err := r.command(ctx, "ls-tree", "-r", "-z", "--full-tree", commit).Output()
 	if err != nil {
 		return nil, fmt.Errorf("listing the commit's files: %w", err)
