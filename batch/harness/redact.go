@@ -3,6 +3,7 @@ package harness
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,10 +31,34 @@ func (h *Harness) redactor(request Request, work string) func(string) string {
 	}
 	// The longest first, since one place can lie within another.
 	slices.SortStableFunc(absolute, func(a, b [2]string) int { return len(b[0]) - len(a[0]) })
-	var pairs []string
-	for _, place := range absolute {
-		pairs = append(pairs, place[:]...)
+	return func(text string) string {
+		text = checkout.WithoutCredentials(text)
+		for _, place := range absolute {
+			text = replaceWhole(text, place[0], place[1])
+		}
+		return text
 	}
-	replacer := strings.NewReplacer(pairs...)
-	return func(text string) string { return replacer.Replace(checkout.WithoutCredentials(text)) }
+}
+
+var (
+	// A path can follow a compiler's flag, as in -I/usr, and otherwise no part of a name.
+	endsInName   = regexp.MustCompile(`(^|[^\w-])(\w|\w[\w-]*\w|-[\w-]+\w)$`)
+	startsInName = regexp.MustCompile(`^[.-]?\w`)
+)
+
+// replaceWhole leaves a path alone where it is a part of another, as /tmp is of internal/tmpl.
+func replaceWhole(text, path, with string) string {
+	parts := strings.Split(text, path)
+	var replaced strings.Builder
+	for i, part := range parts {
+		if replaced.WriteString(part); i == len(parts)-1 {
+			break
+		}
+		if endsInName.MatchString(part) || startsInName.MatchString(parts[i+1]) {
+			replaced.WriteString(path)
+		} else {
+			replaced.WriteString(with)
+		}
+	}
+	return replaced.String()
 }
