@@ -42,6 +42,7 @@ type ModelCall struct {
 	Turn      int       `json:"turn"` // 0, and then each repair
 	Model     Model     `json:"model"`
 	Seed      int       `json:"seed"`
+	Unseeded  bool      `json:"unseeded,omitempty"` // the endpoint refused the request with the seed, so it was sent without
 	Messages  []Message `json:"messages"`
 	Answer    string    `json:"answer"`
 	Finish    string    `json:"finish_reason,omitempty"`

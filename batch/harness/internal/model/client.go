@@ -75,6 +75,11 @@ func (c *Client) Ask(ctx context.Context, _ string, call runs.ModelCall) runs.Mo
 	}
 	started := time.Now()
 	response, err := c.complete(ctx, request)
+	// Some endpoints take no seed. Each says so in its own way, so a refused request is simply tried without.
+	if _, lost := Fault(err); err != nil && !lost {
+		request.Seed, call.Unseeded = nil, true
+		response, err = c.complete(ctx, request)
+	}
 	call.Seconds, call.Spend = float64(time.Since(started).Milliseconds())/1000, runs.Spend{Calls: 1}
 	if err != nil {
 		call.Fault, call.Lost = Fault(err)

@@ -23,6 +23,13 @@ func TestResponsesThatAreOutOfTheOrdinary(t *testing.T) {
 			}
 			http.Error(w, `{"error": {"message": "Use the other.", "param": "max_tokens", "code": "unsupported_parameter"}}`, http.StatusBadRequest)
 		},
+		"unseeded, estimated true": func(w http.ResponseWriter, request []byte) {
+			if bytes.Contains(request, []byte(`"seed"`)) {
+				http.Error(w, `{"detail": "Extra inputs are not permitted"}`, http.StatusUnprocessableEntity)
+				return
+			}
+			fmt.Fprint(w, strings.Replace(completion, "ready", "unseeded", 1))
+		},
 		"no chat completion": func(w http.ResponseWriter, _ []byte) { fmt.Fprint(w, "<html>Sign in</html>") },
 		"up to 4 MiB": func(w http.ResponseWriter, _ []byte) {
 			fmt.Fprint(w, strings.Repeat(" ", mostResponseBytes), completion)
@@ -40,7 +47,7 @@ func TestResponsesThatAreOutOfTheOrdinary(t *testing.T) {
 			t.Fatal(err)
 		}
 		call := client.Ask(t.Context(), "", runs.ModelCall{Messages: []runs.Message{{Role: "user", Content: "?"}}})
-		if got := fmt.Sprintf("%s, lost %t; %s, estimated %t", call.Fault, call.Lost, call.Answer, call.Estimated); !strings.Contains(got, want) {
+		if got := fmt.Sprintf("%s, lost %t; %s, estimated %t", call.Fault, call.Lost, call.Answer, call.Estimated); !strings.Contains(got, want) || call.Answer != "" && call.Unseeded != (call.Answer == "unseeded") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
