@@ -101,7 +101,7 @@ func advisoryIDs(lookup runs.Lookup, item runs.Item) []string {
 var (
 	unsafeCharacters = regexp.MustCompile(`[^\w.~+@/-]`)
 	// Names that a package's own files and folders have, which a nested package's folder must not take.
-	reservedSegment = regexp.MustCompile(`^(\.*|new|new-rerun|old|fixed-candidate|baseline|merged|mutation|tests|udlm|model-calls|.*\.(json|md|pem|patch))$`)
+	reservedSegment = regexp.MustCompile(`^(\.*|new|new-rerun|old|fixed-candidate|baseline|merged|mutation|tests|udlm|model|model-calls|.*\.(json|md|pem|patch))$`)
 )
 
 // freeFolder is the package's name, unless that would be unsafe or is taken.

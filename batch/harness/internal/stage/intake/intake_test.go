@@ -13,6 +13,7 @@ func TestFoldersAreSafeAndDistinct(t *testing.T) {
 		{"example.com/a", "v2", "example.com/a@v2"},
 		{"example.com/a", "v2", "example.com/a@2"},
 		{"example.com/a/new", "v1", "example.com/a/new_"},
+		{"example.com/a/model", "v1", "example.com/a/model_"},
 		{"../up and/out", "v1", ".._/up_and/out"},
 		{"statement.json", "v1", "statement.json_"},
 	} {
