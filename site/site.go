@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -41,6 +42,7 @@ func Build(ctx context.Context, options Options) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
+	dirs = withoutCopies(dirs)
 	options.Policy = options.Policy.With(options.TrustedKeys...)
 	b := &builder{Options: options}
 	if b.theme, err = themes.WithOverrides(options.Theme); err != nil {
@@ -60,6 +62,14 @@ func Build(ctx context.Context, options Options) (string, error) {
 	}
 	defer b.top.close()
 	return filepath.Join(options.Out, "index.html"), b.build(ctx, dirs)
+}
+
+// withoutCopies drops the copies of runs in any site, this one or another, that lies among the runs.
+func withoutCopies(dirs []string) []string {
+	return slices.DeleteFunc(dirs, func(dir string) bool {
+		_, err := os.Stat(filepath.Join(filepath.Dir(dir), ledgerName))
+		return filepath.Base(dir) == "files" && err == nil
+	})
 }
 
 // A builder is what the workers of one build share.

@@ -152,3 +152,15 @@ func TestNoRuns(t *testing.T) {
 		t.Errorf("a missing store gives %v", err)
 	}
 }
+
+func TestASiteAmongItsRunsDoesNotTakeItsCopiesForRuns(t *testing.T) {
+	root := t.TempDir()
+	writeRun(t, root, "shop")
+	for _, out := range []string{"site", "site", "other"} {
+		index, err := site.Build(t.Context(), site.Options{Runs: root, Out: filepath.Join(root, out)})
+		page, readErr := os.ReadFile(index)
+		if must(t, err, readErr); !strings.Contains(string(page), "1 repository and 1 run,") {
+			t.Errorf("%s counts other runs than the one", out)
+		}
+	}
+}
