@@ -98,7 +98,7 @@ func TestWhatEndsAQuietSpell(t *testing.T) {
 		{"a new team", func() { e.fleet("defaults: {team: web}") }, true},
 		{"a new commit", func() { e.commit("app") }, false},
 		{"a new setting", func() { e.fleet("keep: all") }, false},
-		{"another key", func() { must(t, os.Remove(e.path("signing.key"))) }, false},
+		{"another key", func() { e.sh(".", "openssl ecparam -genkey -name prime256v1 -noout -out signing.key") }, false},
 		{"age", func() { e.fleet("keep: all\ndefaults: {rerun_after: 1ms}") }, false},
 	} {
 		night.change()
