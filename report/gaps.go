@@ -59,10 +59,12 @@ func packageGaps(p *runs.Package) []citedGap {
 	return gaps
 }
 
+const atTheBase = " at the base"
+
 func atBase(gaps []runs.Gap) []runs.Gap {
 	gaps = slices.Clone(gaps)
 	for i := range gaps {
-		gaps[i].Subject += " at the base"
+		gaps[i].Subject += atTheBase
 	}
 	return gaps
 }

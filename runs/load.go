@@ -72,10 +72,23 @@ func examine(dir string, load func(string) (*Run, error)) *Run {
 
 // nameByFolder keeps a run whose run.json is lost in its repository's history, where an older run would otherwise stand for it.
 func (r *Run) nameByFolder() {
-	stamp, _, _ := strings.Cut(filepath.Base(r.Dir), "-")
-	if started, err := time.Parse(folderTime, stamp); err == nil && r.Record.Repository == "" {
-		r.Record.Repository, r.Record.Started = filepath.Base(filepath.Dir(r.Dir)), started
+	if r.Record.Repository == "" {
+		r.Record.Repository, r.Record.Started = r.Place()
 	}
+}
+
+// Place returns the repository and the start that the folder's path gives, which no edit of a file can change.
+// For a folder that is named otherwise, they are those of the record.
+func (r *Run) Place() (repository string, started time.Time) {
+	stamp, _, _ := strings.Cut(filepath.Base(r.Dir), "-")
+	started, err := time.Parse(folderTime, stamp)
+	if err != nil {
+		return r.Record.Repository, r.Record.Started
+	}
+	if r.Record.Started.Truncate(time.Second).Equal(started) { // the name has no fraction of a second
+		started = r.Record.Started
+	}
+	return filepath.Base(filepath.Dir(r.Dir)), started
 }
 
 type loader struct {

@@ -97,6 +97,15 @@ type Verification struct {
 	Problems   []Problem         `json:"problems"`
 	Pruned     bool              `json:"pruned,omitempty"`  // under a record whose signature holds
 	Source     *Verification     `json:"carried,omitempty"` // of the run that a quiet night carries
+	// Untrusted means that the reader configured signers, and that a statement is by none of them.
+	Untrusted bool `json:"untrusted,omitempty"`
+	// Excerpt means that the folder is another harness's, with valid signatures and only some of the signed files.
+	Excerpt bool `json:"excerpt,omitempty"`
+}
+
+// Holds reports whether facts may be taken from the run.
+func (v Verification) Holds() bool {
+	return !v.Untrusted && (v.Trust == Trusted || v.Trust == Intact || v.Excerpt)
 }
 
 // A SignedStatement is one envelope and its subjects.

@@ -35,6 +35,12 @@ type Batch struct {
 	Problems []string  `json:"problems,omitempty"` // of the batch as a whole
 	Reviews  []string  `json:"reviews,omitempty"`  // what was proposed, and what feedback came
 	Runs     []Entry   `json:"runs"`
+	// Number is one more than that of any batch before it, so that batches keep their order when a clock is wrong.
+	Number int `json:"number,omitempty"`
+	// Fleet is the name of the fleet file, without its folder.
+	Fleet string `json:"fleet,omitempty"`
+	// Undiscovered means that discovery failed in part, so a repository that Runs lacks may still be in the fleet.
+	Undiscovered bool `json:"undiscovered,omitempty"`
 }
 
 // An Entry is how one repository fared in a batch.
@@ -49,6 +55,8 @@ type Entry struct {
 	Summary    string   `json:"summary,omitempty"`
 	Error      string   `json:"error,omitempty"`
 	Warnings   []string `json:"warnings,omitempty"` // what a finished run could not do
+	Team       string   `json:"team,omitempty"`
+	Formerly   []string `json:"formerly,omitempty"` // earlier names, whose history is this repository's
 }
 
 // BatchID names a batch. It is finer than a second, since a batch of one quiet run takes less.

@@ -52,6 +52,8 @@ type Record struct {
 	HarnessVersion string            `json:"harness_version"`
 	Tools          map[string]string `json:"tools,omitempty"`
 	Timings        []Timing          `json:"timings,omitempty"`
+	// Branch is the branch or tag that Head was taken from. It is empty for a commit that was named by its id.
+	Branch string `json:"branch,omitempty"`
 	// Installed gives, for each language of the commit, the toolchains that the machine had.
 	Installed map[string]string `json:"installed,omitempty"`
 	// Stopped lists the work for which the deadline left no time. With any, the run's results are partial.

@@ -44,6 +44,10 @@ func (p Policy) Verify(run *runs.Run) runs.Verification {
 		}
 	}
 	v.result.Trust = v.trust()
+	v.result.Untrusted = !p.Empty() && (v.result.Source != nil && v.result.Source.Untrusted ||
+		slices.ContainsFunc(v.result.Statements, func(s runs.SignedStatement) bool { return s.Valid && !s.TrustedKey }))
+	v.result.Excerpt = !v.ours && v.result.Trust == runs.EvidenceMissing &&
+		!slices.ContainsFunc(v.result.Statements, func(s runs.SignedStatement) bool { return !s.Valid })
 	return v.result
 }
 
