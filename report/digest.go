@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +47,8 @@ type OpenAdvisory struct {
 
 	Aliases   string `json:",omitempty"` // with spaces between them
 	Malicious bool   `json:",omitempty"`
+	// Unanalysed means that the run could not tell whether the code reaches it.
+	Unanalysed bool `json:",omitempty"`
 }
 
 // A Finding is a possible defect, a gap in a pipeline or a failing suite.
@@ -64,7 +67,7 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	d := Digest{
 		Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed, Batch: r.Batch,
 		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust, Makers: makersOf(run), Judgements: judgementsOf(run),
-		Folder: folderOf(run), Ref: r.Args.Head, Branch: r.Branch, Scope: strings.Join([]string{r.Remote, r.Args.Dir, r.Args.Target}, " "),
+		Folder: folderOf(run), Ref: r.Args.Head, Branch: r.Branch, Scope: fmt.Sprintf("%s %t %s %s", r.Remote, r.Local, r.Args.Dir, r.Args.Target),
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(inventoryGaps(run)), Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool { return s.Kind == runs.DevelopmentKey })
@@ -77,11 +80,11 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	if run.Lookup != nil {
 		for _, a := range run.Lookup.Advisories {
 			p, exposure := exposureTo(run, a)
-			d.Advisories = append(d.Advisories, openAdvisory(a, a.Version, exposure.Status, p))
+			d.Advisories = append(d.Advisories, openAdvisory(a, a.Version, exposure, p))
 		}
 	}
 	for p, x := range leftBehind(run) {
-		d.Left = append(d.Left, openAdvisory(x.Advisory, p.Version, x.Status, p))
+		d.Left = append(d.Left, openAdvisory(x.Advisory, p.Version, x, p))
 	}
 	for _, goal := range assessment.Goals {
 		d.Verdicts = append(d.Verdicts, goal.Verdict)
@@ -89,10 +92,10 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	return d
 }
 
-func openAdvisory(a runs.Advisory, version, status string, p *runs.Package) OpenAdvisory {
+func openAdvisory(a runs.Advisory, version string, draft runs.Exposure, p *runs.Package) OpenAdvisory {
 	return OpenAdvisory{
-		ID: a.ID, Summary: a.Summary, Package: a.Package, Version: version, Status: status, Proof: proofOf(p, a.ID),
-		Aliases: strings.Join(a.Aliases, " "), Malicious: a.Malicious,
+		ID: a.ID, Summary: a.Summary, Package: a.Package, Version: version, Status: draft.Status, Proof: proofOf(p, a.ID),
+		Aliases: strings.Join(a.Aliases, " "), Malicious: a.Malicious, Unanalysed: draft.Unanalysed || draft.Status == "",
 	}
 }
 

@@ -47,6 +47,9 @@ func gapMarks(gaps []runs.Gap) (marks Marks) {
 
 // untestedMarks goes by subjects alone, since a compiler's message changes with every edit.
 func untestedMarks(run *runs.Run) (marks Marks) {
+	if run.Record.Args.Target == runs.TargetDependencies {
+		marks = markOf("the repository's own code")
+	}
 	for _, gap := range gapsOf(run) {
 		if gap.file != runs.LookupFile && !strings.HasSuffix(gap.Subject, atTheBase) {
 			marks = append(marks, markOf(gap.Subject)...)

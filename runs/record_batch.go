@@ -39,6 +39,8 @@ type Batch struct {
 	Number int `json:"number,omitempty"`
 	// Fleet is the name of the fleet file, without its folder.
 	Fleet string `json:"fleet,omitempty"`
+	// Series is the ID of the first numbered batch of that fleet file in this folder. It tells fleets apart when folders are merged.
+	Series string `json:"series,omitempty"`
 	// Undiscovered means that discovery failed in part, so a repository that Runs lacks may still be in the fleet.
 	Undiscovered bool `json:"undiscovered,omitempty"`
 }

@@ -54,6 +54,8 @@ type Record struct {
 	Timings        []Timing          `json:"timings,omitempty"`
 	// Branch is the branch or tag that Head was taken from. It is empty for a commit that was named by its id.
 	Branch string `json:"branch,omitempty"`
+	// Local means that the commit came from a checkout on the machine, which may differ from Remote.
+	Local bool `json:"local,omitempty"`
 	// Installed gives, for each language of the commit, the toolchains that the machine had.
 	Installed map[string]string `json:"installed,omitempty"`
 	// Stopped lists the work for which the deadline left no time. With any, the run's results are partial.
