@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -49,6 +50,7 @@ type Batch struct {
 	Options
 	members  map[string]Repository
 	starting map[string][]runs.FailingCase
+	past     harness.Past
 	seed     seed.Seed
 	release  func()
 	mu       sync.Mutex
@@ -69,21 +71,10 @@ func marker(root string) string { return filepath.Join(root, runs.BatchesFolder,
 // Interrupted returns the batch that the next Begin would resume, or nil.
 func Interrupted(root string) *runs.Batch {
 	id, _ := os.ReadFile(marker(root)) // without it there is none
-	if record, err := runs.LoadBatch(root, filepath.Base(string(id))); err == nil && time.Since(record.Started) < resumeWithin {
+	if record, err := runs.LoadBatch(root, filepath.Base(string(id))); err == nil && wallclock.Within(record.Started, resumeWithin) {
 		return record
 	}
 	return nil
-}
-
-// LastActive returns when the latest batch ended, or began if it never did. It is zero if there has been none.
-func LastActive(root string) time.Time {
-	ids, _ := runs.BatchIDs(root) // a batch will report what is wrong with the folder
-	for _, id := range slices.Backward(ids) {
-		if record, err := runs.LoadBatch(root, id); err == nil {
-			return cmp.Or(record.Finished, record.Started)
-		}
-	}
-	return time.Time{}
 }
 
 // Begin resumes an interrupted batch, or starts one. The caller must Close it.
@@ -97,13 +88,16 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 			b.Close()
 		}
 	}()
+	if b.past, err = b.Config.Past(b.Runs); err != nil {
+		return nil, err
+	}
 	if err := b.resumeOrStart(); err != nil {
 		return nil, err
 	}
 	members, undiscovered := options.Fleet.Members(ctx)
 	var unread []string
 	b.starting, unread = startingCases(b.Runs, b.record.Seed)
-	b.record.Problems = slices.Concat(undiscovered, unread)
+	b.record.Problems, b.record.Undiscovered = slices.Concat(undiscovered, unread), len(undiscovered) > 0
 	b.plan(members)
 	if err := errors.Join(ctx.Err(), renameio.WriteFile(marker(b.Runs), []byte(b.record.ID), 0o644), b.record.Save(b.Runs)); err != nil {
 		return nil, err
@@ -130,8 +124,11 @@ func (b *Batch) resumeOrStart() (err error) {
 		b.record.Status, b.record.Finished = runs.Running, time.Time{}
 		b.record.Resumed++
 	} else {
-		now := time.Now().UTC().Truncate(time.Millisecond)
-		b.record = runs.Batch{Format: runs.BatchFormat, ID: runs.BatchID(now), Seed: b.seed.String(), Status: runs.Running, Started: now}
+		now, stored := time.Now().UTC().Truncate(time.Millisecond), headings(b.Runs)
+		b.record = runs.Batch{
+			Format: runs.BatchFormat, ID: runs.BatchID(now), Number: nextNumber(stored), Seed: b.seed.String(), Status: runs.Running, Started: now,
+			Fleet: b.Fleet.file, Series: cmp.Or(seriesOf(stored, b.Fleet.file), runs.BatchID(now)), Warnings: clockWarnings(stored),
+		}
 	}
 	b.record.Fresh, b.record.Runner = b.record.Fresh || b.Fresh || b.Seed != "", "local"
 	if b.Fleet.Temporal.Address != "" {
@@ -152,15 +149,13 @@ func (b *Batch) plan(members []Repository) {
 			continue
 		}
 		pending = append(pending, runs.Entry{Repository: member.Name, Status: runs.NotStarted})
-		for stub := range runs.History(b.Runs, member.Name) {
-			if stub.Signed {
-				lastRun[member.Name] = stub.Started
-				break
-			}
-		}
+		lastRun[member.Name] = b.past.Newest(func(runs.Stub) bool { return true }, member.names()...).Started
 	}
 	slices.SortStableFunc(pending, func(x, y runs.Entry) int { return lastRun[x.Repository].Compare(lastRun[y.Repository]) })
 	b.record.Runs = append(append([]runs.Entry{}, settled...), pending...)
+	for i, entry := range b.record.Runs {
+		b.record.Runs[i] = b.withMembership(entry)
+	}
 }
 
 // ID names the batch.

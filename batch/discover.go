@@ -19,7 +19,10 @@ import (
 func (f *Fleet) Members(ctx context.Context) (members []Repository, problems []string) {
 	places, names := map[string]bool{}, map[string]bool{}
 	add := func(r Repository) {
-		members, places[placeOf(r.URL)], names[strings.ToLower(r.Name)] = append(members, r), true, true
+		members, places[placeOf(r.URL)] = append(members, r), true
+		for _, name := range r.names() {
+			names[strings.ToLower(name)] = true
+		}
 	}
 	for _, r := range f.Repositories {
 		add(r)
@@ -47,7 +50,7 @@ func (f *Fleet) Members(ctx context.Context) (members []Repository, problems []s
 			}
 			err := checkName(r.Name)
 			if names[strings.ToLower(r.Name)] {
-				err = fmt.Errorf("another repository is also named %q", r.Name)
+				err = fmt.Errorf("another repository is also named %q, or was", r.Name)
 			}
 			if err != nil {
 				problems = append(problems, fmt.Sprintf("%s in %s is left out: %v; list it under repositories, with a name", one.Path, place, err))

@@ -17,15 +17,16 @@ import (
 func (b *Batch) Request(name string) (harness.Request, bool) {
 	r, isMember := b.members[name]
 	request := harness.Request{
-		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.starting[name],
+		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.startingFor(r),
 		Args:     runs.Args{Head: r.Ref, Target: r.Target, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget, Rejected: b.Fleet.Rejected(b.Runs, name)},
 		Deadline: time.Duration(*cmp.Or(r.Deadline, new(defaultDeadline))), ProofBudget: r.ProofTime(),
 	}
+	if r.Ref == "" && !harness.IsURL(r.URL) {
+		request.LastBranch = b.past.Newest(func(stub runs.Stub) bool { return stub.Args.Head == "" && stub.Head != "" }, r.names()...).Branch
+	}
 	// A given seed must decide the tests alone.
 	if !b.record.Fresh {
-		previous, age := harness.Previous(b.Runs, name)
-		request.Previous, request.Carry = previous, age < time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter)))
-		request.Latest = harness.Latest(b.Runs, name)
+		b.past.Continue(&request, r.Formerly, time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter))))
 	}
 	return request, isMember && slices.Contains(b.Pending(), name)
 }
@@ -69,8 +70,16 @@ func (b *Batch) update(entry runs.Entry) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if i := slices.IndexFunc(b.record.Runs, func(e runs.Entry) bool { return e.Repository == entry.Repository }); i >= 0 {
-		b.record.Runs[i] = entry
+		b.record.Runs[i] = b.withMembership(entry)
 	}
+}
+
+// withMembership adds what the fleet file says, so that a repository with no run still has its team and its history.
+func (b *Batch) withMembership(entry runs.Entry) runs.Entry {
+	if member, isMember := b.members[entry.Repository]; isMember {
+		entry.Team, entry.Formerly = member.Team, member.Formerly
+	}
+	return entry
 }
 
 // ownRuns returns the folders that this batch has made for a repository.

@@ -45,7 +45,7 @@ type Fleet struct {
 	ReofferAfter Duration                 `yaml:"reoffer_after,omitempty"`
 	Toolchains   []string                 `yaml:"toolchains,omitempty"`
 	OSVMaxAge    *Duration                `yaml:"osv_max_age,omitempty"`
-	dir          string
+	dir, file    string
 }
 
 // A Repository is one entry of a fleet file, or one that was discovered. It has the defaults filled in.
@@ -53,7 +53,10 @@ type Repository struct {
 	URL      string `yaml:"url"`
 	Name     string `yaml:"name,omitempty"`
 	Settings `yaml:",inline"`
+	Formerly []string `yaml:"formerly,omitempty"`
 }
+
+func (r Repository) names() []string { return append([]string{r.Name}, r.Formerly...) }
 
 // Settings can be given for one repository, for a source of them, and as defaults.
 type Settings struct {

@@ -35,6 +35,7 @@ func Load(file string) (*Fleet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
+	fleet.file = filepath.Base(file)
 	return fleet, nil
 }
 

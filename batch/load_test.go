@@ -62,6 +62,11 @@ func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 		"discover:\n  - github: a\n    gitlab: b\n":                                   "line 2: a source needs exactly one",
 		"discover:\n  - github: https://github.com/a\n":                               "name the organisation or group alone",
 		"discover:\n  - github: a\n    exclude: ['[']\n":                              "not a valid pattern",
+		"repositories:\n  - url: a\n    formerly: b\n":                                "line 3: formerly must be a list",
+		"repositories:\n  - url: a\n    formerly: [a]\n":                              `line 3: "a" is this repository's name now`,
+		"repositories:\n  - url: a\n    formerly: [../b]\n":                           `line 3: the name "../b"`,
+		"repositories:\n  - url: a\n    formerly: [B]\n  - url: b\n":                  `line 3: the repository on line 4 is named "B"`,
+		"repositories:\n  - {url: a, formerly: [c]}\n  - {url: b, formerly: [c]}\n":   `line 3: the repository on line 2 already has the former name "c"`,
 		"":                                   "no repositories",
 		strings.Repeat("#", maxFleetBytes+1): "larger than the limit",
 	} {
@@ -87,8 +92,8 @@ repositories:
 	}
 	deadline := new(Duration(10 * time.Minute))
 	want := []Repository{
-		{"/mono", "mono-services-api", Settings{Team: "all", Dir: "services/api", Tags: []string{"a"}, Deadline: deadline, RerunAfter: new(Duration(48 * time.Hour))}},
-		{"/mono", "mono", Settings{Team: "web", Tags: []string{}, Deadline: deadline, RerunAfter: new(Duration(0))}},
+		{URL: "/mono", Name: "mono-services-api", Settings: Settings{Team: "all", Dir: "services/api", Tags: []string{"a"}, Deadline: deadline, RerunAfter: new(Duration(48 * time.Hour))}},
+		{URL: "/mono", Name: "mono", Settings: Settings{Team: "web", Tags: []string{}, Deadline: deadline, RerunAfter: new(Duration(0))}},
 	}
 	if !reflect.DeepEqual(fleet.Repositories, want) {
 		t.Errorf("got %+v", fleet.Repositories)

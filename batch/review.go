@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
@@ -22,13 +23,23 @@ func (f *Fleet) Places(location string) harness.Places {
 
 // Rejected lists the tests that a repository's next run must not offer.
 func (f *Fleet) Rejected(root, name string) []runs.Rejection {
-	return runs.Rejections(runs.Reviews(root, name), f.Places("").RejectedSince)
+	return runs.Rejections(f.reviews(root, name), f.Places("").RejectedSince)
+}
+
+// reviews include those under the repository's former names.
+func (f *Fleet) reviews(root, name string) (all []runs.Review) {
+	if i := slices.IndexFunc(f.Repositories, func(r Repository) bool { return r.Name == name }); i >= 0 {
+		for _, former := range f.Repositories[i].Formerly {
+			all = append(all, runs.Reviews(root, former)...)
+		}
+	}
+	return append(all, runs.Reviews(root, name)...)
 }
 
 // collectFeedback comes before the runs, so that tonight's leave out what was rejected today.
 func (b *Batch) collectFeedback(ctx context.Context) {
 	for _, name := range b.Pending() {
-		if history := runs.Reviews(b.Runs, name); harness.Waiting(history) {
+		if history := b.Fleet.reviews(b.Runs, name); harness.Waiting(history) {
 			b.atDesk(name, "feedback", func(desk *harness.Desk, places harness.Places) ([]harness.Outcome, error) {
 				return desk.CollectAll(ctx, history, places)
 			})

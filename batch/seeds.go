@@ -30,15 +30,29 @@ func startingCases(root, seed string) (cases map[string][]runs.FailingCase, prob
 		}
 		for _, use := range record.Uses {
 			for _, failing := range use.Failing {
-				known := cases[use.Repository]
-				small := len(failing.Args)+len(failing.Reproducer)+len(failing.Message) <= startingCaseBytes
-				if small && len(known) < startingCasesKept && !slices.ContainsFunc(known, func(c runs.FailingCase) bool { return c.Key() == failing.Key() }) {
-					cases[use.Repository] = append(known, failing)
-				}
+				cases[use.Repository] = withCase(cases[use.Repository], failing)
 			}
 		}
 	}
 	return cases, problems
+}
+
+// startingFor includes the cases that were stored under a former name.
+func (b *Batch) startingFor(r Repository) (cases []runs.FailingCase) {
+	for _, name := range r.names() {
+		for _, failing := range b.starting[name] {
+			cases = withCase(cases, failing)
+		}
+	}
+	return cases
+}
+
+func withCase(known []runs.FailingCase, failing runs.FailingCase) []runs.FailingCase {
+	small := len(failing.Args)+len(failing.Reproducer)+len(failing.Message) <= startingCaseBytes
+	if small && len(known) < startingCasesKept && !slices.ContainsFunc(known, func(c runs.FailingCase) bool { return c.Key() == failing.Key() }) {
+		return append(known, failing)
+	}
+	return known
 }
 
 // CollectSeeds merges every seed file under dirs into the store under root. It returns how

@@ -159,6 +159,30 @@ func (f *Fleet) settleRepositories(list *yaml.Node) error {
 		}
 		taken[strings.ToLower(r.Name)] = i
 	}
+	return f.settleFormerNames(list, taken)
+}
+
+// settleFormerNames keeps one history from going to two repositories. current has each name's place in the list.
+func (f *Fleet) settleFormerNames(list *yaml.Node, current map[string]int) error {
+	former := map[string]int{}
+	for i, r := range f.Repositories {
+		node := child(item(list, i), "formerly")
+		for j, name := range r.Formerly {
+			name = strings.TrimSpace(name)
+			holder, isCurrent := current[strings.ToLower(name)]
+			other, isFormer := former[strings.ToLower(name)]
+			err := cmp.Or(
+				atLine(node, checkName(name)),
+				failIf(name == r.Name, node, "%q is this repository's name now; formerly lists the names that it had before", name),
+				failIf(isCurrent && holder != i, node, "the repository on line %d is named %q, so that name's runs are its own; give it another name", item(list, holder).Line, name),
+				failIf(isFormer, node, "the repository on line %d already has the former name %q", item(list, other).Line, name),
+			)
+			if err != nil {
+				return err
+			}
+			r.Formerly[j], former[strings.ToLower(name)] = name, i
+		}
+	}
 	return nil
 }
 

@@ -22,9 +22,16 @@ const BatchesFolder = "batches"
 const NotStarted Status = "not-run"
 
 // A Batch is one pass over a fleet. It is not signed: its runs are the evidence.
+// The next batch reads only the start of the file, so its number, series and times stay ahead of the lists.
 type Batch struct {
-	Format   string    `json:"format"`
-	ID       string    `json:"id"` // starts with its time, so ids sort in order
+	Format string `json:"format"`
+	ID     string `json:"id"` // starts with its time, so ids sort in order
+	// Number is one more than that of any batch before it, so that batches keep their order when a clock is wrong.
+	Number int `json:"number,omitempty"`
+	// Fleet is the name of the fleet file, without its folder.
+	Fleet string `json:"fleet,omitempty"`
+	// Series is the ID of the first numbered batch of that fleet file in this folder. It tells fleets apart when folders are merged.
+	Series   string    `json:"series,omitempty"`
 	Seed     string    `json:"seed"`
 	Runner   string    `json:"runner"`
 	Status   Status    `json:"status"`
@@ -33,14 +40,9 @@ type Batch struct {
 	Finished time.Time `json:"finished,omitzero"`
 	Resumed  int       `json:"resumed"`
 	Problems []string  `json:"problems,omitempty"` // of the batch as a whole
+	Warnings []string  `json:"warnings,omitempty"` // unlike problems, they do not fail the batch
 	Reviews  []string  `json:"reviews,omitempty"`  // what was proposed, and what feedback came
 	Runs     []Entry   `json:"runs"`
-	// Number is one more than that of any batch before it, so that batches keep their order when a clock is wrong.
-	Number int `json:"number,omitempty"`
-	// Fleet is the name of the fleet file, without its folder.
-	Fleet string `json:"fleet,omitempty"`
-	// Series is the ID of the first numbered batch of that fleet file in this folder. It tells fleets apart when folders are merged.
-	Series string `json:"series,omitempty"`
 	// Undiscovered means that discovery failed in part, so a repository that Runs lacks may still be in the fleet.
 	Undiscovered bool `json:"undiscovered,omitempty"`
 }

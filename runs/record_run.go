@@ -56,6 +56,8 @@ type Record struct {
 	Branch string `json:"branch,omitempty"`
 	// Local means that the commit came from a checkout on the machine, which may differ from Remote.
 	Local bool `json:"local,omitempty"`
+	// CheckoutDiffers means that a batch took Branch from a local checkout which stood at another commit.
+	CheckoutDiffers bool `json:"checkout_differs,omitempty"`
 	// Installed gives, for each language of the commit, the toolchains that the machine had.
 	Installed map[string]string `json:"installed,omitempty"`
 	// Stopped lists the work for which the deadline left no time. With any, the run's results are partial.

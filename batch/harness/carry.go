@@ -6,24 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
-
-// Previous returns a repository's latest finished run whose evidence is its own: its folder's name, and its age.
-func Previous(root, repository string) (string, time.Duration) {
-	for stub := range runs.History(root, repository) {
-		if stub.Signed && stub.Status == runs.Finished && !stub.Carries {
-			return filepath.Base(stub.Dir), time.Since(stub.Started)
-		}
-	}
-	return "", 0
-}
 
 // carry makes this a quiet night, if real work would have nothing new to go on.
 func (r *run) carry(ctx context.Context) (carried bool, err error) {

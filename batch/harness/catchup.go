@@ -11,16 +11,6 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Latest names the folder of a repository's latest finished run, quiet or not.
-func Latest(root, repository string) string {
-	for stub := range runs.History(root, repository) {
-		if stub.Signed && stub.Status == runs.Finished {
-			return filepath.Base(stub.Dir)
-		}
-	}
-	return ""
-}
-
 // earlier returns the records whose attempts this run goes on from, or nil. We will sign what we take, so they must be trusted.
 func (r *run) earlier() *runs.Run {
 	for _, name := range slices.Compact([]string{r.request.Latest, r.request.Previous}) {

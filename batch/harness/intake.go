@@ -39,18 +39,36 @@ func (r *run) resolve(ctx context.Context) (err error) {
 		return err
 	}
 	r.record.Remote = r.repository.Remote
-	if r.record.Head, err = r.repository.Resolve(ctx, r.record.Args.Head); err != nil {
+	if err := r.resolveHead(ctx); err != nil {
 		return err
 	}
 	if r.record.Args.Base != "" {
 		r.record.Base, err = r.repository.Resolve(ctx, r.record.Args.Base)
-	} else if r.request.Previous != "" && r.env != nil {
+	} else if r.env != nil && r.env.Previous != "" {
 		r.record.Base = r.previousCommit(ctx)
 	}
 	if r.record.Base != "" {
 		r.record.Mode = runs.ModeDiff
 	}
 	return err
+}
+
+// resolveHead keeps a batch on the default branch, whatever someone has left checked out.
+func (r *run) resolveHead(ctx context.Context) (err error) {
+	ref, byDefault := r.record.Args.Head, ""
+	if ref == "" && r.record.Batch != "" {
+		byDefault = r.repository.DefaultRef(ctx, r.request.LastBranch)
+		ref = byDefault
+	}
+	if r.record.Head, err = r.repository.Resolve(ctx, ref); err != nil {
+		return err
+	}
+	r.record.Branch = r.repository.Branch(ctx, ref)
+	if byDefault != "" && r.repository.Branch(ctx, "HEAD") != r.record.Branch {
+		checkedOut, _ := r.repository.Resolve(ctx, "HEAD") // a new branch may have no commit
+		r.record.CheckoutDiffers = checkedOut != r.record.Head
+	}
+	return nil
 }
 
 // previousCommit is that of the previous run, if it is not the head and the repository still has it.

@@ -37,7 +37,7 @@ var attemptStep = regexp.MustCompile(`(?m)^\w+: (GO-[\w-]+), `)
 func (n *nights) next(budget time.Duration, late string) (*runs.Run, []string) {
 	n.Helper()
 	run, steps := runLate(n.T, n.harness, harness.Request{
-		Location: n.dir, Args: runs.Args{Target: runs.TargetDependencies, Budget: runs.BudgetReduced}, ProofBudget: &budget, Previous: n.previous, Latest: n.latest, Carry: true,
+		Location: n.dir, Batch: "nightly", Args: runs.Args{Target: runs.TargetDependencies, Budget: runs.BudgetReduced}, ProofBudget: &budget, Previous: n.previous, Latest: n.latest, Carry: true,
 	}, late)
 	if run.Status() != runs.Finished {
 		n.Fatalf("the run is %s: %s", run.Status(), run.Record.Error)

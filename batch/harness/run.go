@@ -37,6 +37,10 @@ type Request struct {
 	Starting    []runs.FailingCase
 	// Previous names the folder of an earlier run, whose cases generation starts from, and whose commit is the default base.
 	Previous string
+	// PreviousName is the name under which that run lies, if the repository has been renamed since.
+	PreviousName string
+	// LastBranch is the branch that the repository's last batch ran on, for a checkout that names no default branch.
+	LastBranch string
 	// Carry has that run's evidence carried forward, if nothing has changed.
 	Carry bool
 	// Latest names the folder of the run, quiet or not, whose attempts at proofs this one goes on from.
@@ -118,6 +122,7 @@ func newRecord(request Request) runs.Record {
 	record := runs.Record{
 		Format: runs.Format, Repository: cmp.Or(request.Name, RepositoryName(request.Location)), Team: request.Team, Mode: runs.ModeRescan, Batch: request.Batch,
 		Seed: request.Seed.String(), Args: request.Args, Status: runs.Running, Started: stage.Now(), HarnessVersion: Version(), Tools: map[string]string{},
+		Local: !IsURL(request.Location),
 	}
 	record.Args.Target, record.Args.Keep = cmp.Or(record.Args.Target, runs.TargetAll), cmp.Or(record.Args.Keep, runs.KeepGain)
 	identity := fmt.Sprint(record.Seed, record.Repository, time.Now().UnixNano())
@@ -151,10 +156,7 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 			failure = fmt.Errorf("fleetproof has a bug, please report it: %v", raised)
 		}
 	}()
-	if r.request.Previous != "" {
-		r.env.Previous = filepath.Join(filepath.Dir(r.env.Dir()), r.request.Previous)
-	}
-	r.env.Earlier = r.earlier()
+	r.env.Previous, r.env.Earlier = r.previous(), r.earlier()
 	if r.request.Carry && r.env.Previous != "" {
 		r.enter("carry")
 		if carried, err := r.carry(ctx); carried || err != nil {

@@ -11,6 +11,8 @@ import (
 	_ "time/tzdata" // a container may have no zones of its own
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 )
 
 // Times are a cron expression on the clocks of one zone.
@@ -83,18 +85,26 @@ func (SystemClock) Sleep(ctx context.Context, d time.Duration) {
 // Run calls fire at each of the times until ctx ends, and tells announce of each before waiting for it.
 // If any fell between last and now, it fires once at once. Those that pass while fire is at work are dropped.
 func (t Times) Run(ctx context.Context, clock Clock, last time.Time, announce func(time.Time), fire func()) {
+	last = cmp.Or(last, clock.Now())
 	for ctx.Err() == nil {
-		due := t.Next(cmp.Or(last, clock.Now()))
+		if wasSetBack(clock, last) {
+			last = clock.Now()
+		}
+		due := t.Next(last)
 		announce(due)
 		// In short steps, so that a suspend or a clock that is set is noticed.
-		for ctx.Err() == nil && clock.Now().Before(due) {
+		for ctx.Err() == nil && clock.Now().Before(due) && !wasSetBack(clock, last) {
 			clock.Sleep(ctx, min(due.Sub(clock.Now()), time.Minute))
 		}
-		if ctx.Err() == nil {
-			fire()
+		if ctx.Err() != nil || wasSetBack(clock, last) {
+			continue
 		}
+		fire()
 		if last = clock.Now(); last.Before(due) {
 			last = due
 		}
 	}
 }
+
+// wasSetBack lets a small correction pass, which must not make one time due twice.
+func wasSetBack(clock Clock, last time.Time) bool { return last.Sub(clock.Now()) > wallclock.Skew }

@@ -59,3 +59,39 @@ func TestWhenBatchesStart(t *testing.T) {
 		}
 	}
 }
+
+func TestAClockThatWasWrongForOneBatchDelaysNoOther(t *testing.T) {
+	times, err := schedule.Parse("0 2 * * *", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	start, year := time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC), 365*24*time.Hour
+	for name, c := range map[string]struct {
+		last  time.Time
+		wrong time.Duration // until the first batch has ended
+		want  []string
+	}{
+		"a stored time a year ahead": {start.Add(year), 0, []string{"2026-06-02 02", "2026-06-03 02"}},
+		"a clock a year ahead":       {start, year, []string{"2027-06-01 12", "2026-06-02 02", "2026-06-03 02"}},
+		"a clock a year behind":      {start, -year, []string{"2025-06-02 02", "2026-06-02 02", "2026-06-03 02"}},
+	} {
+		ctx, stop := context.WithCancel(t.Context())
+		fake := &wrongClock{clock{start, start.Add(48 * time.Hour), stop}, c.wrong}
+		var got []string
+		times.Run(ctx, fake, c.last, func(time.Time) {
+			if len(got) > 0 {
+				fake.wrong = 0
+			}
+		}, func() { got = append(got, fake.Now().Format("2006-01-02 15")) })
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+type wrongClock struct {
+	clock
+	wrong time.Duration
+}
+
+func (c *wrongClock) Now() time.Time { return c.now.Add(c.wrong) }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/lock"
 )
@@ -20,7 +21,9 @@ import (
 const failureKept = 7 * 24 * time.Hour
 
 // Stale reports whether an attempt is due to be made again.
-func Stale(a runs.Attempt) bool { return a.Outcome != runs.Proved && time.Since(a.At) >= failureKept }
+func Stale(a runs.Attempt) bool {
+	return a.Outcome != runs.Proved && !wallclock.Within(a.At, failureKept)
+}
 
 // Key is the same for requests that one attempt answers. It takes no network to compute.
 // beside are the advisories of the vulnerable version, since a new one may claim a test.

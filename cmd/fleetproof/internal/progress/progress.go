@@ -56,7 +56,7 @@ func (v *View) Begin(record runs.Batch, pending int) {
 		verb = "resuming"
 	}
 	v.print(fmt.Sprintf("%s batch %s with seed %s: %d to run, runner %s", verb, record.ID, record.Seed, pending, record.Runner))
-	for _, problem := range record.Problems {
+	for _, problem := range slices.Concat(record.Warnings, record.Problems) {
 		v.print("warning: " + problem)
 	}
 }
