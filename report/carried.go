@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"time"
@@ -30,6 +29,9 @@ func assessCarried(run *runs.Run, verification runs.Verification) runs.Assessmen
 		return assessment
 	}
 	assessment := Assess(run.Source, *verification.Source)
+	if verification.Source.Pruned {
+		withCaughtUp(assessment, run)
+	}
 	for i := range assessment.Goals {
 		goal := &assessment.Goals[i]
 		goal.Measurement = "Carried from " + run.Carried.Started.UTC().Format(time.DateOnly) + ". " + goal.Measurement
@@ -54,23 +56,6 @@ func withOwnLookup(goal *runs.Goal, run *runs.Run) {
 	}
 }
 
-// assessPruned gives the verdicts that were signed before the records were removed. Where a rule has changed since, it judges by what is left.
-func assessPruned(run *runs.Run, verification runs.Verification) runs.Assessment {
-	assessment := runs.Assessment{Goals: slices.Clone(run.Pruned.Goals)}
-	for i := range assessment.Goals {
-		goal := &assessment.Goals[i]
-		goal.Measurement, goal.Evidence = "Judged before pruning. "+goal.Measurement, []string{runs.PrunedFile}
-	}
-	if run.Pruned.Rules < rulesEdition {
-		if goal, j := &assessment.Goals[strengthGoal], (&judge{run: run}); goal.Verdict != runs.NotMeasured {
-			goal.Verdict, goal.Measurement = j.conclude(strongByFigures(j, Summarize(run).Strength))
-			goal.Measurement = "Judged on the figures that were signed before pruning. " + goal.Measurement
-		}
-		withOwnLookup(&assessment.Goals[advisoryGoal], run)
-	}
-	return withSignaturesAsOfNow(assessment, verification)
-}
-
 // G6 asks that signatures verify now, so it is never simply taken over.
 func withSignaturesAsOfNow(assessment runs.Assessment, verification runs.Verification) runs.Assessment {
 	if goal := &assessment.Goals[attestedGoal]; goal.Verdict == runs.Met && len(verification.Problems) > 0 {
@@ -79,15 +64,6 @@ func withSignaturesAsOfNow(assessment runs.Assessment, verification runs.Verific
 		goal.Verdict, goal.Measurement = j.conclude("")
 	}
 	return assessment
-}
-
-// PruningRecord is what must outlive a run's bulky files. The caller adds those files.
-func PruningRecord(run *runs.Run, verification runs.Verification) runs.Pruned {
-	s := Summarize(run)
-	return runs.Pruned{Rules: rulesEdition, Goals: Assess(run, verification).Goals, Figures: runs.Figures{
-		Killed: s.Strength.Killed, Valid: s.Strength.Valid, Sites: s.Strength.Sites, SitesTotal: s.Strength.SitesTotal,
-		Offered: s.Offered, Defects: s.Defects, Gaps: s.Gaps, Makers: makersOf(run),
-	}}
 }
 
 // provenance says why a run's folder lacks some or all test evidence, or nothing if it has it all.
@@ -111,17 +87,6 @@ func provenance(run *runs.Run) Line {
 			fmt.Sprintf(" of %d KB went from this folder. Its figures and verdicts are those signed then.", p.Bytes>>10))
 	}
 	return said
-}
-
-func prunedFiles(run *runs.Run) Block {
-	if run.Pruned == nil {
-		return Block{}
-	}
-	var files []Line
-	for _, file := range slices.Sorted(maps.Keys(run.Pruned.Files)) {
-		files = append(files, line(code(file)))
-	}
-	return fold("Pruned: "+Count(len(files), "file"), Block{List: files})
 }
 
 // fromSource points the links of blocks about the tested run at that run.

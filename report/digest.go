@@ -39,6 +39,8 @@ type Digest struct {
 	Unread, Untested Marks `json:",omitempty"`
 	// Packages marks each dependency by its name, and by its name and version. A quiet night has none.
 	Packages Marks `json:",omitempty"`
+	// Forgotten means that the first release pruned its test evidence. Findings, Untested and the Summary's news are then unknown, and not empty.
+	Forgotten bool `json:",omitempty"`
 }
 
 // An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
@@ -69,6 +71,7 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust, Makers: makersOf(run), Judgements: judgementsOf(run),
 		Folder: folderOf(run), Ref: r.Args.Head, Branch: r.Branch, Scope: fmt.Sprintf("%s %t %s %s", r.Remote, r.Local, r.Args.Dir, r.Args.Target),
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(inventoryGaps(run)), Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
+		Forgotten: forgotten(run),
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool { return s.Kind == runs.DevelopmentKey })
 	if run.Carried != nil {
@@ -80,11 +83,11 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	if run.Lookup != nil {
 		for _, a := range run.Lookup.Advisories {
 			p, exposure := exposureTo(run, a)
-			d.Advisories = append(d.Advisories, openAdvisory(a, a.Version, exposure, p))
+			d.Advisories = append(d.Advisories, openAdvisory(a, a.Version, exposure, proofOf(run, p, a.ID)))
 		}
 	}
 	for p, x := range leftBehind(run) {
-		d.Left = append(d.Left, openAdvisory(x.Advisory, p.Version, x, p))
+		d.Left = append(d.Left, openAdvisory(x.Advisory, p.Version, x, proofOf(run, p, x.ID)))
 	}
 	for _, goal := range assessment.Goals {
 		d.Verdicts = append(d.Verdicts, goal.Verdict)
@@ -92,9 +95,9 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	return d
 }
 
-func openAdvisory(a runs.Advisory, version string, draft runs.Exposure, p *runs.Package) OpenAdvisory {
+func openAdvisory(a runs.Advisory, version string, draft runs.Exposure, proof string) OpenAdvisory {
 	return OpenAdvisory{
-		ID: a.ID, Summary: a.Summary, Package: a.Package, Version: version, Status: draft.Status, Proof: proofOf(p, a.ID),
+		ID: a.ID, Summary: a.Summary, Package: a.Package, Version: version, Status: draft.Status, Proof: proof,
 		Aliases: strings.Join(a.Aliases, " "), Malicious: a.Malicious, Unanalysed: draft.Unanalysed || draft.Status == "",
 	}
 }

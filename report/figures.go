@@ -119,12 +119,6 @@ type Summary struct {
 func Summarize(run *runs.Run) Summary {
 	s := Summary{Status: run.Status(), Exposure: exposureOf(run), Carried: run.Carried != nil, Stopped: len(run.Record.Stopped) > 0, Deferred: deferredProofs(run)}
 	tested := run.Tested()
-	if pruned := cmp.Or(run.Pruned, tested.Pruned); pruned != nil {
-		f := pruned.Figures
-		s.Strength = Strength{Killed: f.Killed, Valid: f.Valid, Sites: f.Sites, SitesTotal: f.SitesTotal}
-		s.Offered, s.Defects, s.Gaps = f.Offered, f.Defects, f.Gaps
-		return s
-	}
 	s.Strength, s.Gaps = strengthOf(ownCode(tested)...), len(gapsOf(tested))
 	for _, draft := range leftBehind(run) {
 		if draft.Status == runs.VEXFixed {
@@ -138,7 +132,7 @@ func Summarize(run *runs.Run) Summary {
 		s.Offered += len(p.Accepted())
 		s.Defects += len(findingsOf(p, runs.ClassDefect))
 	}
-	return s
+	return s.asBeforePruning(run)
 }
 
 // String is the summary in one line, for a log.

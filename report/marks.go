@@ -50,12 +50,22 @@ func untestedMarks(run *runs.Run) (marks Marks) {
 	if run.Record.Args.Target == runs.TargetDependencies {
 		marks = markOf("the repository's own code")
 	}
-	for _, gap := range gapsOf(run) {
-		if gap.file != runs.LookupFile && !strings.HasSuffix(gap.Subject, atTheBase) {
-			marks = append(marks, markOf(gap.Subject)...)
-		}
+	for _, subject := range untestedParts(run) {
+		marks = append(marks, markOf(subject)...)
 	}
 	return marks
+}
+
+func untestedParts(run *runs.Run) (subjects []string) {
+	if run.Pruned != nil && run.Pruned.Facts != nil {
+		return run.Pruned.Facts.Untested
+	}
+	for _, gap := range gapsOf(run) {
+		if gap.file != runs.LookupFile && !strings.HasSuffix(gap.Subject, atTheBase) {
+			subjects = append(subjects, gap.Subject)
+		}
+	}
+	return subjects
 }
 
 func packageMarks(worklist *runs.Worklist) (marks Marks) {

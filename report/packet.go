@@ -21,7 +21,7 @@ func Packet(run *runs.Run, p *runs.Package) Document {
 	d.add("gaps", "What was left out", gapBlocks(append(packageGaps(p), undoneGaps(run, p)...))...)
 	var rows [][]Line
 	for _, exposure := range p.Drafts() {
-		rows = append(rows, advisoryRow(exposure.Advisory, draftCell(p, exposure), proofCell(p, exposure)))
+		rows = append(rows, advisoryRow(exposure.Advisory, draftCell(p, exposure), proofCell(run, p, exposure)))
 	}
 	d.add("advisories", "Advisories", table(rows, advisoryHead...))
 	d.add("review", "Review", packageBlocks(run, p)...)

@@ -24,6 +24,8 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 	if run.Carried == nil && run.Pruned == nil {
 		addWork(&d, run)
 	} else {
+		d.add("base", "Against the base", baseBlocks(run)...)
+		d.add("findings", "Findings", keptFindings(run)...)
 		d.add("dependencies", "Dependencies", inventoryBlocks(run)...)
 		d.add("advisories", "Advisories", advisoryBlocks(run)...)
 	}

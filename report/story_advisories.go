@@ -17,13 +17,13 @@ func advisoryBlocks(run *runs.Run) []Block {
 	for _, advisory := range run.Lookup.Advisories {
 		cells := advisoryRow(advisory, line("none: out of this run's scope"), nil)
 		if p, exposure := exposureTo(run, advisory); p != nil {
-			cited := fromSource(run, Block{List: []Line{draftCell(p, exposure), proofCell(p, exposure)}})[0].List
+			cited := fromSource(run, Block{List: []Line{draftCell(p, exposure), proofCell(run, p, exposure)}})[0].List
 			cells = advisoryRow(advisory, cited[0], cited[1])
 		}
 		rows = append(rows, cells)
 	}
 	for p, exposure := range leftBehind(run) {
-		cited := fromSource(run, Block{List: []Line{draftCell(p, exposure), proofCell(p, exposure)}})[0].List
+		cited := fromSource(run, Block{List: []Line{draftCell(p, exposure), proofCell(run, p, exposure)}})[0].List
 		rows = append(rows, advisoryRow(exposure.Advisory, cited[0], cited[1]))
 	}
 	if len(rows) == 0 {
@@ -50,14 +50,20 @@ func leftBehind(run *runs.Run) iter.Seq2[*runs.Package, runs.Exposure] {
 const deferred = "deferred"
 
 // proofOf is empty if no attempt is recorded or deferred.
-func proofOf(p *runs.Package, advisory string) string {
+func proofOf(run *runs.Run, p *runs.Package, advisory string) string {
+	if proofWasPruned(run, p, advisory) {
+		return prunedProof
+	}
 	if p != nil && p.Deferral(advisory) != nil {
 		return deferred
 	}
 	return cmp.Or(cmp.Or(p, &runs.Package{}).Attempt(advisory), &runs.Attempt{}).Outcome
 }
 
-func proofCell(p *runs.Package, exposure runs.Exposure) Line {
+func proofCell(run *runs.Run, p *runs.Package, exposure runs.Exposure) Line {
+	if proofWasPruned(run, p, exposure.ID) {
+		return line(Span{Text: prunedProof, Tone: Unknown}, " The record of the attempt is gone.")
+	}
 	attempt := p.Attempt(exposure.ID)
 	if deferral := p.Deferral(exposure.ID); deferral != nil {
 		return line(link(deferred, p.Path(runs.ProofsFile)), ". ", deferral.Reason)

@@ -23,6 +23,22 @@ type Pruned struct {
 	Figures   Figures           `json:"figures"`
 	// Rules is the edition of the goals' rules that gave Goals. The first wrote none.
 	Rules int `json:"goal_rules,omitempty"`
+	// Facts is absent from the records of the first release, which also removed the proofs and the findings.
+	Facts *PrunedFacts `json:"facts,omitempty"`
+}
+
+// PrunedFacts are what else a fleet's pages took from the removed files.
+type PrunedFacts struct {
+	// The counts of the comparison with the repository's own suite.
+	Compared       int `json:"compared"`
+	BaselineKilled int `json:"baseline_killed"`
+	MergedKilled   int `json:"merged_killed"`
+	Gain           int `json:"gain"`
+	Unscored       int `json:"unscored"`
+	// Untested names the parts of the repository that were left out.
+	Untested []string `json:"untested,omitempty"`
+	// CaughtUp holds, by the id of a quiet night, the goals that its attempts at proofs had changed.
+	CaughtUp map[string][]Goal `json:"caught_up,omitempty"`
 }
 
 // Figures are the headline counts that rest on the removed files.

@@ -2,12 +2,14 @@ package harness
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -51,52 +53,63 @@ type pruner struct {
 	done    []Pruning
 }
 
-// pruneRepository goes from the newest run, so that a quiet night is judged before the run that it carries goes.
 func (p *pruner) pruneRepository(ctx context.Context, root, repository string) error {
-	carried, latest := map[string]bool{}, true
-	for stub := range runs.History(root, repository) {
+	stubs := slices.DeleteFunc(slices.Collect(runs.History(root, repository)), func(stub runs.Stub) bool { return !stub.Signed })
+	needed, nights := p.needed(root, repository, stubs), map[string][]string{}
+	for _, stub := range stubs { // newest first, so a quiet night comes before the run that it carries
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		old := stub.Started.Before(p.before)
-		if !stub.Signed || !old && !stub.Carries {
-			latest = latest && !stub.Signed
+		name, old := filepath.Base(stub.Dir), stub.Started.Before(p.before)
+		var carried runs.Carried
+		if stub.Carries && stage.ReadJSON(stub.Dir, runs.CarriedFile, &carried) == nil {
+			if nights[carried.Folder] = append(nights[carried.Folder], stub.Dir); !old || needed[name] != "" {
+				needed[carried.Folder] = stillCarried
+			}
+		}
+		outcome := Pruning{Run: path.Join(repository, name), Spared: needed[name]}
+		if !old || stub.Carries && outcome.Spared == "" {
 			continue
 		}
-		run, outcome := runs.Examine(stub.Dir), Pruning{Run: path.Join(repository, filepath.Base(stub.Dir))}
-		var err error
-		switch {
-		case !old:
-		case latest:
-			outcome.Spared = "it is the repository's latest run"
-		case carried[filepath.Base(stub.Dir)]:
-			outcome.Spared = "a later run still carries it"
-		default:
-			err = p.prune(run, &outcome)
+		if outcome.Spared == "" {
+			if err := p.prune(runs.Examine(stub.Dir), nights[name], &outcome); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
-		if run.Carried != nil && run.Pruned == nil && (!old || outcome.Spared != "") {
-			carried[run.Carried.Folder] = true
-		}
-		if old && (run.Pruned == nil || outcome.Files > 0) {
+		if outcome.Files > 0 || outcome.Spared != "" {
 			p.done = append(p.done, outcome)
 		}
-		latest = false
 	}
 	return nil
 }
 
-func (p *pruner) prune(run *runs.Run, outcome *Pruning) error {
+const stillCarried = "a later run still carries it"
+
+// needed says, by folder, why the runs that the next night goes on from must stay whole.
+func (p *pruner) needed(root, repository string, stubs []runs.Stub) map[string]string {
+	const latest = "it is the repository's latest run"
+	previous, _ := Previous(root, repository)
+	needed := map[string]string{previous: "the next batch goes on from it"}
+	needed[Latest(root, repository)] = latest
+	// It may have failed, or have been made by hand.
+	if i := slices.IndexFunc(stubs, func(stub runs.Stub) bool { return stub.Started.Before(time.Now()) }); i >= 0 {
+		needed[filepath.Base(stubs[i].Dir)] = latest
+	}
+	return needed
+}
+
+// prune takes the folders of the quiet nights that carry the run.
+func (p *pruner) prune(run *runs.Run, nights []string, outcome *Pruning) error {
 	files := slices.DeleteFunc(slices.Clone(run.Files), keptByPruning)
-	if run.Pruned != nil && len(files) == 0 {
+	if run.Pruned != nil { // a pruning that was killed has its record already, and only needs finishing
+		files = slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool { return run.Pruned.Files[file] == "" })
+	}
+	if len(files) == 0 {
 		return nil
 	}
 	// Our signature will stand for the verdicts, so the run must be one that we trust.
 	verification := p.trusted.Verify(run)
-	if verification.Trust != runs.Trusted {
-		outcome.Spared = "its evidence is " + string(verification.Trust) + ", and not verified under a trusted key"
+	if outcome.Spared = distrust(verification); outcome.Spared != "" {
 		return nil
 	}
 	record := report.PruningRecord(run, verification)
@@ -104,10 +117,18 @@ func (p *pruner) prune(run *runs.Run, outcome *Pruning) error {
 	for file, content := range run.Contents(files) {
 		record.Files[file], record.Bytes = runs.Digest(content), record.Bytes+len(content)
 	}
+	if run.Pruned == nil {
+		if outcome.Spared = p.noteNights(record, nights); outcome.Spared != "" {
+			return nil
+		}
+		if encoded, err := json.MarshalIndent(record, "", "  "); err != nil || len(encoded)+pruningOverhead >= record.Bytes {
+			outcome.Spared = "the signed record would take more room than it frees"
+			return err
+		}
+	}
 	if outcome.Files, outcome.Bytes = len(files), record.Bytes; p.dryRun {
 		return nil
 	}
-	// A pruning that was killed has its record already, and only needs finishing.
 	if run.Pruned == nil {
 		if err := p.signer.SignPruning(run, record); err != nil {
 			return err
@@ -116,11 +137,41 @@ func (p *pruner) prune(run *runs.Run, outcome *Pruning) error {
 	return errors.Join(removeFiles(run.Dir, files), Rederive(run.Dir))
 }
 
-// keptByPruning selects what trends and advisory pages are made of, and what verifies it.
+// pruningOverhead is room for the record's signature, with a certificate and a log entry, and for what the derived files say of it.
+const pruningOverhead = 16 << 10
+
+func distrust(verification runs.Verification) string {
+	if verification.Trust == runs.Trusted {
+		return ""
+	}
+	return "its evidence is " + string(verification.Trust) + ", and not verified under a trusted key"
+}
+
+// noteNights adds the goals that the nights could no longer be judged on. It returns any reason to spare their run.
+func (p *pruner) noteNights(record runs.Pruned, nights []string) string {
+	for _, dir := range nights {
+		night := runs.Examine(dir)
+		verification := p.trusted.Verify(night)
+		if verification.Trust != runs.Trusted || verification.Source == nil {
+			return stillCarried + ", and does not verify under a trusted key"
+		}
+		for i, goal := range report.Assess(night.Source, *verification.Source).Goals {
+			if before := record.Goals[i]; goal.Verdict != before.Verdict || goal.Measurement != before.Measurement {
+				record.Facts.CaughtUp[night.Record.RunID] = append(record.Facts.CaughtUp[night.Record.RunID], goal)
+			}
+		}
+	}
+	return ""
+}
+
+// keptByPruning selects what a fleet's pages are made of, and what verifies it.
 func keptByPruning(file string) bool {
 	dir := path.Dir(file)
-	return runs.Derived(file) || runs.AddendumOf(file) != "" || dir == "." || dir == runs.AttestFolder || dir == runs.PruneFolder ||
-		file == runs.WorklistFile || path.Base(file) == runs.ExposuresFile.Name
+	return runs.Derived(file) || runs.AddendumOf(file) != "" || dir == "." || dir == runs.AttestFolder ||
+		file == runs.WorklistFile || file == runs.LookupFile || file == runs.PipelineTriageFile ||
+		slices.ContainsFunc([]runs.PackageFile{runs.ExposuresFile, runs.ProofsFile, runs.TriageFile}, func(kept runs.PackageFile) bool {
+			return strings.HasPrefix(file, kept.Stage+"/") && path.Base(file) == kept.Name
+		})
 }
 
 func removeFiles(dir string, files []string) error {

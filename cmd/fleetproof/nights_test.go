@@ -55,15 +55,15 @@ func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
 
 	e.exits(0, "site")
 	trend, whole := e.read("out/site/trends.csv"), e.contents("out/runs")
-	e.says(0, "Would prune 2 runs", "prune", "--older-than", "0", "--dry-run")
+	e.says(0, "Would prune 1 run", "prune", "--older-than", "0", "--dry-run")
 	e.says(0, "Pruned 0 runs", "prune", "--older-than", "1d")
 	if !maps.Equal(whole, e.contents("out/runs")) {
 		t.Error("a dry run, or a pruning of nothing, has changed files")
 	}
-	e.says(0, "Pruned 2 runs", "prune", "--older-than", "0")
+	e.says(0, "Pruned 1 run", "prune", "--older-than", "0")
 	e.exits(0, "site")
 	for _, entry := range []runs.Entry{first, quiet} {
-		e.says(0, "pruned under a signed record", "verify", folderOf(entry), "--key", "signing.pub")
+		e.says(0, "pruned under a signed record|in the carried run too", "verify", folderOf(entry), "--key", "signing.pub")
 		if got := e.verdicts(entry); !slices.Equal(got, want) {
 			t.Errorf("pruning made %v of %v", got, want)
 		}
