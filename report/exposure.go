@@ -1,44 +1,71 @@
 package report
 
-import "github.com/fleetproof/fleetproof/runs"
+import (
+	"fmt"
 
-// Exposure counts a run's advisories.
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Exposure counts a run's advisories. One that applies to several versions or packages counts once, at its worst.
 type Exposure struct {
 	// Known is false when there was no successful lookup; the counts then mean nothing.
 	Known bool
 	// Partial means that some dependencies were not read or not looked up, so there may be more.
 	Partial  bool
-	Open     int
-	Affected int // those whose named symbols the repository's code uses
+	Open     int // those that are not cleared
+	Affected int // open ones whose named symbols the repository's code uses
 	// OldData is the date of the advisory data, if that was too old to rely on.
-	OldData string `json:",omitempty"`
+	OldData   string `json:",omitempty"`
+	Cleared   int    `json:",omitempty"` // those drafted as not affected, wherever they apply
+	Malicious int    `json:",omitempty"` // open ones that report the package itself as an attack
+	Proved    int    `json:",omitempty"` // open ones that a test shows in the version in use
 }
 
 func exposureOf(run *runs.Run) Exposure {
-	tested := run.Tested()
-	if run.Lookup == nil || run.Lookup.Status != runs.Pass || tested.Worklist == nil {
+	if run.Lookup == nil || run.Lookup.Status != runs.Pass || run.Tested().Worklist == nil {
 		return Exposure{}
 	}
-	e := Exposure{Known: true, Partial: len(inventoryGaps(run)) > 0, Open: len(run.Lookup.Advisories), OldData: oldestData(run.Lookup)}
-	for _, p := range tested.Packages {
-		if p.Exposures != nil {
-			e.Affected += count(p.Exposures.Advisories, func(x runs.Exposure) bool { return x.Status == runs.VEXAffected })
+	all, open, affected, malicious, proved := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, a := range run.Lookup.Advisories {
+		p, draft := exposureTo(run, a)
+		if all[a.ID] = true; isCleared(a, draft) {
+			continue
+		}
+		if open[a.ID] = true; a.Malicious {
+			malicious[a.ID] = true
+		} else if draft.Status == runs.VEXAffected {
+			affected[a.ID] = true
+		}
+		if p != nil && p.Attempt(a.ID) != nil && p.Attempt(a.ID).Outcome == runs.Proved {
+			proved[a.ID] = true
 		}
 	}
-	return e
+	return Exposure{
+		Known: true, Partial: len(inventoryGaps(run)) > 0, OldData: oldestData(run.Lookup),
+		Open: len(open), Cleared: len(all) - len(open), Affected: len(affected), Malicious: len(malicious), Proved: len(proved),
+	}
+}
+
+// isCleared is never true of a malicious package, which does its harm when it is installed.
+func isCleared(a runs.Advisory, draft runs.Exposure) bool {
+	return draft.Status == runs.VEXNotAffected && !a.Malicious
 }
 
 // String never reads as zero unless the whole graph was looked up.
 func (e Exposure) String() string {
+	text := Count(e.Open, "open advisory")
 	switch {
 	case !e.Known, e.Partial && e.Open == 0:
 		return "advisories unknown"
 	case e.Partial:
-		return "at least " + Count(e.Open, "open advisory")
+		text = "at least " + text
 	case e.Open == 0:
-		return "no open advisories"
+		text = "no open advisories"
 	}
-	return Count(e.Open, "open advisory")
+	if e.Cleared > 0 {
+		text += fmt.Sprintf(", %d cleared", e.Cleared)
+	}
+	return text
 }
 
 // qualified is the count with all that makes it uncertain.

@@ -58,12 +58,26 @@ func comparisonBlocks(p *runs.Package) []Block {
 	}
 	lead := paragraph("In ", code(p.Package), ", no call could be made at both commits, so its behaviour was not compared.")
 	if inputs > 0 {
-		lead = paragraph("In ", code(p.Package), ", ", Count(len(comparison.Inputs), "function"), " got the same ", Count(inputs, "input"), " at both commits, which showed ",
-			link(Count(len(comparison.Differences), "change"), p.Path(runs.TriageFile)), " of behaviour. Other inputs may show more.")
+		lead = paragraph("In ", code(p.Package), ", ", Count(len(comparison.Inputs), "function"), " got the same ", Count(inputs, "input"), " at both commits. Other inputs may show more.")
 	}
 	var found Block
 	for _, f := range findingsOf(p, runs.ClassBehaviour) {
 		found.List = append(found.List, findingLine(f))
 	}
-	return []Block{lead, found, table(rows, "Public API", "Functions")}
+	return []Block{lead, paragraph(changesSentence(p)), found, table(rows, "Public API", "Functions")}
+}
+
+// changesSentence gives the one count of a package's changes, and what it is made of.
+func changesSentence(p *runs.Package) Line {
+	changes := findingsOf(p, runs.ClassBehaviour)
+	if len(changes) == 0 {
+		return line("No change of behaviour was found.")
+	}
+	sentence := line("The run found ", link(Count(len(changes), "change"), p.Path(runs.TriageFile)), " of behaviour")
+	if p.Manifest != nil && p.Manifest.Comparison != nil {
+		if results := len(p.Manifest.Comparison.Differences); results > 0 && results < len(changes) {
+			sentence = line(sentence, ": ", results, " in results and ", len(changes)-results, " in the API")
+		}
+	}
+	return line(sentence, ".")
 }

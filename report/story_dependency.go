@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -18,10 +19,15 @@ func dependencyLead(p *runs.Package) Line {
 	case p.Change == runs.ChangeAdded:
 		lead = line(lead, " is new, and")
 	}
-	if lead = line(lead, " has ", link(Count(len(p.Advisories), "open advisory"), p.Path(runs.ExposuresFile)), "."); p.Advisories == nil {
+	drafts := p.Drafts()
+	cleared := count(drafts, func(x runs.Exposure) bool { return !x.Left && isCleared(x.Advisory, x) })
+	counts := Exposure{Known: true, Open: len(p.Advisories) - cleared, Cleared: cleared}
+	if lead = line(lead, " has ", link(counts.String(), p.Path(runs.ExposuresFile)), "."); p.Advisories == nil {
 		lead = line(lead[:len(lead)-2], "unknown advisories.")
 	}
-	drafts := p.Drafts()
+	if isMalicious(p) {
+		lead = line(Span{Text: "Malicious.", Tone: Bad}, " Remove it, and look at every machine that has installed it. ", lead)
+	}
 	if fixed := count(drafts, func(x runs.Exposure) bool { return x.Status == runs.VEXFixed }); fixed > 0 {
 		lead = line(lead, " Tests prove that the upgrade fixes ", link(Count(fixed, "advisory"), p.Path(runs.ProofsFile)), ".")
 	}
@@ -32,6 +38,10 @@ func dependencyLead(p *runs.Package) Line {
 		lead = line(lead, " ", packageLead(p))
 	}
 	return lead
+}
+
+func isMalicious(p *runs.Package) bool {
+	return slices.ContainsFunc(p.Drafts(), func(x runs.Exposure) bool { return x.Malicious && !x.Left })
 }
 
 func dependencyBlocks(p *runs.Package) []Block {
