@@ -55,6 +55,8 @@ type Batch struct {
 	release  func()
 	mu       sync.Mutex
 	record   runs.Batch
+	position map[string]int // of each repository in record.Runs
+	unsaved  []journalLine
 }
 
 // Lock keeps batches and prunings from working on one folder of runs at the same time.
@@ -91,14 +93,16 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 	if b.past, err = b.Config.Past(b.Runs); err != nil {
 		return nil, err
 	}
+	unrecovered := recoverJournals(b.Runs)
 	if err := b.resumeOrStart(); err != nil {
 		return nil, err
 	}
 	members, undiscovered := options.Fleet.Members(ctx)
 	var unread []string
 	b.starting, unread = startingCases(b.Runs, b.record.Seed)
-	b.record.Problems, b.record.Undiscovered = slices.Concat(undiscovered, unread), len(undiscovered) > 0
+	b.record.Problems, b.record.Undiscovered = slices.Concat(undiscovered, unread, unrecovered), len(undiscovered) > 0
 	b.plan(members)
+	b.position = positionsOf(b.record.Runs)
 	if err := errors.Join(ctx.Err(), renameio.WriteFile(marker(b.Runs), []byte(b.record.ID), 0o644), b.record.Save(b.Runs)); err != nil {
 		return nil, err
 	}
@@ -141,11 +145,12 @@ func (b *Batch) resumeOrStart() (err error) {
 // plan lists the repositories that have waited longest first, so that a deadline never cuts the same ones.
 func (b *Batch) plan(members []Repository) {
 	settled := slices.DeleteFunc(b.record.Runs, func(e runs.Entry) bool { return e.Status == runs.NotStarted })
+	settledAt := positionsOf(settled)
 	var pending []runs.Entry
 	lastRun := map[string]time.Time{}
 	for _, member := range members {
 		b.members[member.Name] = member
-		if slices.ContainsFunc(settled, func(e runs.Entry) bool { return e.Repository == member.Name }) {
+		if _, isSettled := settledAt[member.Name]; isSettled {
 			continue
 		}
 		pending = append(pending, runs.Entry{Repository: member.Name, Status: runs.NotStarted})
@@ -174,6 +179,14 @@ func (b *Batch) Pending() []string {
 	return names
 }
 
+// IsPending reports whether a repository has yet to be run.
+func (b *Batch) IsPending(name string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	i, planned := b.position[name]
+	return planned && b.record.Runs[i].Status == runs.NotStarted
+}
+
 // Finish completes the record, and has publish show it. Until publish returns, a kill leaves the batch to be resumed.
 func (b *Batch) Finish(ctx context.Context, publish func(runs.Batch) error) error {
 	left := b.Pending()
@@ -186,7 +199,7 @@ func (b *Batch) Finish(ctx context.Context, publish func(runs.Batch) error) erro
 	}
 	b.propose(ctx)
 	b.record.Status, b.record.Finished = runs.Finished, time.Now().UTC().Truncate(time.Millisecond)
-	if err := b.record.Save(b.Runs); err != nil {
+	if err := b.checkpoint(); err != nil {
 		return err
 	}
 	// A site that fails to build must not keep every later batch resuming this one.
@@ -198,4 +211,12 @@ func (b *Batch) Finish(ctx context.Context, publish func(runs.Batch) error) erro
 }
 
 // Close frees the folder of runs.
-func (b *Batch) Close() { b.release() }
+func (b *Batch) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.unsaved) > 0 {
+		_ = b.checkpoint() // otherwise the next batch finds the journal
+		b.unsaved = nil
+	}
+	b.release()
+}

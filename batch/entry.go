@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
@@ -28,7 +27,7 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 	if !b.record.Fresh {
 		b.past.Continue(&request, r.Formerly, time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter))))
 	}
-	return request, isMember && slices.Contains(b.Pending(), name)
+	return request, isMember && b.IsPending(name)
 }
 
 // EntryOf sums up a signed run.
@@ -41,15 +40,14 @@ func EntryOf(run *runs.Run) runs.Entry {
 }
 
 // Complete notes a signed run, which lies in the folder of runs.
-func (b *Batch) Complete(ctx context.Context, run *runs.Run, attempts int) error {
+func (b *Batch) Complete(_ context.Context, run *runs.Run, attempts int) error {
+	var uses []runs.SeedUse
 	if run.Carried == nil { // a quiet night draws nothing from its seed
-		if _, err := runs.AddSeedRecord(ctx, b.Runs, runs.SeedRecordOf(run)); err != nil {
-			return err
-		}
+		uses = runs.SeedRecordOf(run).Uses
 	}
 	entry := EntryOf(run)
 	entry.Attempts = attempts
-	return b.settle(entry)
+	return b.settle(entry, uses...)
 }
 
 // Fail notes a repository for which not even a failed run could be recorded.
@@ -57,19 +55,19 @@ func (b *Batch) Fail(name, cause string, attempts int) error {
 	return b.settle(runs.Entry{Repository: name, Status: runs.Failed, Error: cause, Attempts: attempts})
 }
 
-func (b *Batch) settle(entry runs.Entry) error {
+func (b *Batch) settle(entry runs.Entry, uses ...runs.SeedUse) error {
 	b.discardIncomplete(entry.Repository)
 	b.update(entry)
 	defer b.Observer.Done(entry)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.record.Save(b.Runs)
+	return b.keep(journalLine{b.withMembership(entry), uses})
 }
 
 func (b *Batch) update(entry runs.Entry) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if i := slices.IndexFunc(b.record.Runs, func(e runs.Entry) bool { return e.Repository == entry.Repository }); i >= 0 {
+	if i, planned := b.position[entry.Repository]; planned {
 		b.record.Runs[i] = b.withMembership(entry)
 	}
 }
