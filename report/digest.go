@@ -141,7 +141,7 @@ func folderOf(run *runs.Run) string { return run.Dir[strings.LastIndex(run.Dir, 
 func lastingFindings(run *runs.Run) (all []Finding) {
 	add := func(name string, triage *runs.Triage) {
 		for _, f := range cmp.Or(triage, &runs.Triage{}).Findings {
-			if f.Class == runs.ClassDefect || f.Class == runs.ClassPipeline {
+			if f.Class == runs.ClassDefect || f.Class == runs.ClassPipeline || f.Class == runs.ClassFailingTest {
 				all = append(all, Finding{f.Class, name, f.Subject, f.Summary})
 			}
 		}

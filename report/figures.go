@@ -113,6 +113,8 @@ type Summary struct {
 	Deferred int  `json:",omitempty"` // advisories that wait for an attempt at a proof
 	Stopped  bool `json:",omitempty"` // at its deadline, with work undone
 	Carried  bool // all but Exposure is from an earlier run
+	// FailingTests counts the repository's own, without those that only miss something that the sandbox lacks.
+	FailingTests int `json:",omitempty"`
 }
 
 // Summarize computes a run's headline figures.
@@ -131,6 +133,7 @@ func Summarize(run *runs.Run) Summary {
 	for _, p := range tested.Packages {
 		s.Offered += len(p.Accepted())
 		s.Defects += len(findingsOf(p, runs.ClassDefect))
+		s.FailingTests += len(findingsOf(p, runs.ClassFailingTest))
 	}
 	return s.asBeforePruning(run)
 }
@@ -140,6 +143,12 @@ func (s Summary) String() string {
 	text := s.Exposure.qualified() + ", "
 	if s.Carried {
 		text = s.Exposure.qualified() + "; carried forward: "
+	}
+	if s.FailingTests > 0 {
+		text = Count(s.FailingTests, "failing test") + " of its own; " + text
+	}
+	if s.Exposure.Malicious > 0 {
+		text = "depends on a malicious package; " + text
 	}
 	if s.Stopped {
 		text = "stopped at its deadline, so partial: " + text
@@ -169,6 +178,12 @@ func (s Summary) String() string {
 // Warnings says, in a line each, what a run could not do.
 func Warnings(run *runs.Run) []string {
 	var warnings []string
+	if cause := lostSource(run); cause != "" {
+		warnings = append(warnings, "advisories and tests are unknown: "+cause)
+	}
+	if run.Record.CheckoutDiffers {
+		warnings = append(warnings, "the checkout is not on its default branch; the run is of "+run.Record.Branch+", and `ref` in the fleet file chooses another")
+	}
 	if run.Lookup != nil && run.Lookup.Status != runs.Pass {
 		warnings = append(warnings, "advisories are unknown: "+run.Lookup.Error)
 	}

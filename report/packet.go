@@ -17,7 +17,7 @@ func Recommendation(p *runs.Package) Line {
 // Packet is packet.md: all that a reviewer needs for one package.
 func Packet(run *runs.Run, p *runs.Package) Document {
 	d := Document{Title: fmt.Sprintf("%s in %s", p.Package, Title(run))}
-	d.add("recommendation", "Recommendation", paragraph(stoppedNotice(run)), paragraph(Recommendation(p)))
+	d.add("recommendation", "Recommendation", paragraph(stoppedNotice(run)), paragraph(failingSentence(true, p)), paragraph(Recommendation(p)))
 	d.add("gaps", "What was left out", gapBlocks(append(packageGaps(p), undoneGaps(run, p)...))...)
 	var rows [][]Line
 	for _, exposure := range p.Drafts() {

@@ -84,7 +84,7 @@ func Outcome(run *runs.Run) Line {
 	case s.Status == runs.Incomplete:
 		outcome = line(Span{Text: "Incomplete.", Tone: Unknown}, " The run was stopped, or is still going. ")
 	}
-	outcome = line(outcome, exposureSentence(run, s.Exposure), partialSentence(run))
+	outcome = line(outcome, maliciousSentence(run), failingSentence(run.Carried == nil, run.Tested().Packages...), exposureSentence(run, s.Exposure), partialSentence(run))
 	if s.Exposure.OldData != "" {
 		outcome = line(outcome, " ", Span{Text: "The advisory data " + isOld(s.Exposure.OldData) + ".", Tone: Unknown}, " It is of ", s.Exposure.OldData, ".")
 	}
@@ -106,6 +106,8 @@ func Outcome(run *runs.Run) Line {
 
 func exposureSentence(run *runs.Run, e Exposure) Line {
 	switch {
+	case lostSource(run) != "":
+		return line("Advisories and tests are unknown, because ", lostSource(run), ". Restore that folder, or wait for the next batch.")
 	case !e.Known && run.Lookup != nil && run.Lookup.Error != "":
 		return line("Advisories are unknown, because ", link("the lookup", runs.LookupFile), " failed: ", run.Lookup.Error, ".")
 	case !e.Known && foreignIntake(run).WithAdvisories != nil:
@@ -114,11 +116,16 @@ func exposureSentence(run *runs.Run, e Exposure) Line {
 	case !e.Known:
 		return line("Advisories are unknown: no lookup is recorded.")
 	case e.Partial && e.Open == 0:
-		return line("Advisories are unknown: the part of ", link("the dependency graph", run.Cite(runs.WorklistFile)), " that could be looked up has none.")
-	case e.Affected > 0:
-		return line("The repository has ", link(e.String(), runs.LookupFile), ", and its code uses symbols named in ", e.Affected, ".")
+		return line("Advisories are unknown: the part of ", link("the dependency graph", run.Cite(runs.WorklistFile)), " that could be looked up has none that is open.")
 	}
-	return line("The repository has ", link(e.String(), runs.LookupFile), ".")
+	sentence := line("The repository has ", link(e.String(), runs.LookupFile), ".")
+	if e.Affected > 0 {
+		sentence = line(sentence, " Its code uses symbols named in ", Count(e.Affected, "advisory"), ".")
+	}
+	if e.Proved > 0 {
+		sentence = line(sentence, " Tests prove ", Count(e.Proved, "advisory"), " in a version that it uses.")
+	}
+	return sentence
 }
 
 func nextSteps(run *runs.Run, verification runs.Verification) []Line {
@@ -130,11 +137,12 @@ func nextSteps(run *runs.Run, verification runs.Verification) []Line {
 	if run.Pruned != nil {
 		return steps
 	}
-	return append(steps, fromSource(run, Block{List: workForTheTeam(run.Tested())})[0].List...)
+	return append(steps, fromSource(run, Block{List: workForTheTeam(run.Tested(), run.Carried == nil)})[0].List...)
 }
 
-func workForTheTeam(run *runs.Run) []Line {
-	var steps, fixes, patches []Line
+// workForTheTeam asks about changes of behaviour only while they are news.
+func workForTheTeam(run *runs.Run, isNews bool) []Line {
+	var malicious, failing, steps, fixes, patches []Line
 	if run.Pipeline != nil {
 		if n := count(run.Pipeline.Gaps, func(gap runs.PipelineGap) bool { return gap.Kind == runs.PipelineUntrusted }); n > 0 {
 			steps = append(steps, line("Correct ", link(Count(n, "place"), runs.PipelineFile), " where CI may run a stranger's code with the repository's rights."))
@@ -142,7 +150,7 @@ func workForTheTeam(run *runs.Run) []Line {
 	}
 	for _, p := range run.Packages {
 		if len(findingsOf(p, runs.ClassSuspicious)) > 0 && !isOwn(run, p) {
-			steps = slices.Insert(steps, 0, line(Span{Text: "Malicious.", Tone: Bad}, " See ", link("the report", p.Path(runs.TriageFile)), " on ", code(p.Package), "."))
+			malicious = append(malicious, line(Span{Text: "Malicious.", Tone: Bad}, " See ", link("the report", p.Path(runs.TriageFile)), " on ", code(p.Package), "."))
 		} else if affected := count(p.Drafts(), func(x runs.Exposure) bool { return x.Status == runs.VEXAffected }); affected > 0 {
 			steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code uses symbols named in ",
 				link(Count(affected, "advisory"), p.Path(runs.ExposuresFile)), "."))
@@ -150,7 +158,10 @@ func workForTheTeam(run *runs.Run) []Line {
 			steps = append(steps, line("Move off ", code(p.Package+" "+p.Version), ": the code could not be analysed, so ",
 				link(Count(unanalysed, "advisory"), p.Path(runs.ExposuresFile)), " may affect it."))
 		}
-		if changed := findingsOf(p, runs.ClassBehaviour); len(changed) > 0 && run.Record.Base != "" {
+		if tests := findingsOf(p, runs.ClassFailingTest); len(tests) > 0 {
+			failing = append(failing, line("Look at ", link(Count(len(tests), "failing test"), p.Path(runs.TriageFile)), " of ", code(p.Package), "."))
+		}
+		if changed := findingsOf(p, runs.ClassBehaviour); len(changed) > 0 && run.Record.Base != "" && isNews {
 			fixes = append(fixes, line("Confirm ", link(Count(len(changed), "change"), p.Path(runs.TriageFile)), " of behaviour in ", code(p.Package), "."))
 		}
 		if defects := findingsOf(p, runs.ClassDefect); len(defects) > 0 {
@@ -167,7 +178,7 @@ func workForTheTeam(run *runs.Run) []Line {
 			patches = append(patches, line("Ask for the patch of ", Count(len(p.Accepted()), "accepted test"), " for ", code(p.Package), ": it is absent from this folder."))
 		}
 	}
-	steps = append(append(steps, fixes...), patches...)
+	steps = slices.Concat(malicious, failing, steps, fixes, patches)
 	if gaps := gapsOf(run); len(gaps) > 0 {
 		steps = append(steps, line("See why the run left out ", link(Count(len(gaps), "part"), gaps[0].file), " of the repository."))
 	}

@@ -24,7 +24,7 @@ func about(run *runs.Run) Block {
 	}
 	answer("Who", harness, clause(" (version ", code(r.HarnessVersion), ")"), ", with no person in the loop.",
 		clause(" The repository belongs to ", Span{Text: r.Team}, "."), models(run))
-	answer("What", "A ", cmp.Or(r.Mode, "run"), clause(" of ", code(cmp.Or(r.Remote, r.Repository)), ""), clause(", folder ", code(r.Args.Dir), ","), clause(" at commit ", code(r.Head), ""), ".",
+	answer("What", "A ", cmp.Or(r.Mode, "run"), clause(" of ", code(cmp.Or(r.Remote, r.Repository)), ""), clause(", folder ", code(r.Args.Dir), ","), clause(" at commit ", code(r.Head), ""), clause(" of ", code(r.Branch), ""), ".",
 		clause(" Ecosystem: ", Span{Text: r.Ecosystem}, "."))
 	answer("Why", "To find the advisories that apply to the repository, and tests that would notice a change in its behaviour.")
 	answer("Where", where(run))

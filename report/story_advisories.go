@@ -14,7 +14,7 @@ func advisoryBlocks(run *runs.Run) []Block {
 		return nil
 	}
 	var rows [][]Line
-	for _, advisory := range run.Lookup.Advisories {
+	for _, advisory := range worstFirst(run) {
 		cells := advisoryRow(advisory, line("none: out of this run's scope"), nil)
 		if p, exposure := exposureTo(run, advisory); p != nil {
 			cited := fromSource(run, Block{List: []Line{draftCell(p, exposure), proofCell(run, p, exposure)}})[0].List
@@ -30,6 +30,24 @@ func advisoryBlocks(run *runs.Run) []Block {
 		return nil
 	}
 	return []Block{table(rows, advisoryHead...)}
+}
+
+// worstFirst puts malicious packages first, and cleared advisories last.
+func worstFirst(run *runs.Run) []runs.Advisory {
+	var malicious, affected, open, cleared []runs.Advisory
+	for _, a := range run.Lookup.Advisories {
+		switch _, draft := exposureTo(run, a); {
+		case a.Malicious:
+			malicious = append(malicious, a)
+		case draft.Status == runs.VEXAffected:
+			affected = append(affected, a)
+		case isCleared(a, draft):
+			cleared = append(cleared, a)
+		default:
+			open = append(open, a)
+		}
+	}
+	return slices.Concat(malicious, affected, open, cleared)
 }
 
 // leftBehind yields the advisories that applied at the run's base, and do not at its head.
@@ -97,6 +115,9 @@ var advisoryHead = []string{"Advisory", "Package", "Fixed in", "Draft VEX status
 
 func advisoryRow(a runs.Advisory, draft, proof Line) []Line {
 	name := line(code(a.ID), " ", a.Summary)
+	if a.Malicious {
+		name = line(Span{Text: "malicious", Tone: Bad}, " ", name)
+	}
 	if len(a.Aliases) > 0 {
 		name = append(name, line(" (", strings.Join(a.Aliases, ", "), ")")...)
 	}

@@ -47,7 +47,11 @@ func packageBlocks(run *runs.Run, p *runs.Package) []Block {
 		blocks = append(blocks, paragraph("To take ", link("the patch", patch), ", run this at the root of the repository:"),
 			Block{Listing: &Listing{Language: "sh", Text: "git apply path/to/" + runs.PatchFile.Name}})
 	}
-	part("Findings", findingTable(run, p))
+	var changed Line
+	if run.Record.Base != "" && len(findingsOf(p, runs.ClassBehaviour)) > 0 {
+		changed = changesSentence(p)
+	}
+	part("Findings", paragraph(changed), findingTable(run, p))
 	part("Tests", testTable(p))
 	part("Strength", strengthBlocks(p)...)
 	part("What the model was asked", modelBlocks(p)...)

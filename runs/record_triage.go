@@ -11,6 +11,7 @@ const (
 	ClassCoverageGap = "coverage-gap"
 	ClassPipeline    = "pipeline"
 	ClassBehaviour   = "behavior-change"
+	ClassFailingTest = "failing-test" // one of the repository's own
 )
 
 // Actions on a test. A recorded action is a sentence that starts with one of these.
@@ -47,6 +48,8 @@ type Finding struct {
 	Routing     string   `json:"routing"`
 	Escalated   bool     `json:"escalated"`
 	Evidence    string   `json:"evidence_ref"`
+	// PassedAtBase is for a failing test: the commits since the base are to blame.
+	PassedAtBase bool `json:"passed_at_base,omitempty"`
 }
 
 // States of a behaviour.
