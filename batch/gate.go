@@ -37,24 +37,28 @@ func (g Gate) Check() error {
 }
 
 // Misses says how the run in dir fails the gate. A goal that was not measured is not met.
-func (g Gate) Misses(dir string) []string {
+func (g Gate) Misses(dir string) []string { return g.MissesUnder(evidence.Policy{}, dir) }
+
+// MissesUnder is Misses for a reader who trusts only some signers. The repository may have had other names before.
+func (g Gate) MissesUnder(policy evidence.Policy, dir string, formerly ...string) []string {
 	if len(g.Require)+len(g.NoRegression) == 0 {
 		return nil
 	}
 	run := runs.Examine(dir)
-	verification := evidence.Verify(run, nil)
-	name := run.Record.Repository
-	if verification.Trust == runs.Broken {
-		return []string{name + ": its evidence is broken, so it shows no goal to be met"}
+	verification := policy.Verify(run)
+	digest := report.DigestOf(run, verification)
+	name := digest.Repository
+	if digest.Doubt != "" {
+		return []string{fmt.Sprintf("%s: its evidence does not verify, so it shows no goal to be met: %s", name, digest.Doubt)}
 	}
-	var before []runs.Goal
+	var before *report.Digest
 	if len(g.NoRegression) > 0 {
-		before = goalsBefore(run)
+		before = baseline(policy, dir, digest, formerly)
 	}
 	var misses []string
 	for i, goal := range report.Assess(run, verification).Goals {
 		switch {
-		case before != nil && includes(g.NoRegression, goal.ID) && report.Regressed(before[i].Verdict, goal.Verdict):
+		case before != nil && includes(g.NoRegression, goal.ID) && report.Regressed(before.Verdicts[i], goal.Verdict):
 			misses = append(misses, fmt.Sprintf("%s: %s was met, and is %s. %s", name, goal.ID, goal.Verdict, goal.Measurement))
 		case includes(g.Require, goal.ID) && (goal.Verdict == runs.NotMet || goal.Verdict == runs.NotMeasured):
 			misses = append(misses, fmt.Sprintf("%s: %s is %s. %s", name, goal.ID, goal.Verdict, goal.Measurement))
@@ -63,16 +67,23 @@ func (g Gate) Misses(dir string) []string {
 	return misses
 }
 
-// goalsBefore judges the repository's previous run that is signed and unbroken. It is nil if there is none.
-func goalsBefore(run *runs.Run) []runs.Goal {
-	dir, _ := filepath.Abs(run.Dir) // it has just been read
-	for stub := range runs.History(filepath.Dir(filepath.Dir(dir)), filepath.Base(filepath.Dir(dir))) {
-		if stub.Signed && stub.Started.Before(run.Record.Started) {
-			previous := runs.Examine(stub.Dir)
-			if verification := evidence.Verify(previous, nil); verification.Trust != runs.Broken {
-				return report.Assess(previous, verification).Goals
+// baseline asks the model which run came before. It reads back only as far as a batch's run that can be the answer.
+func baseline(policy evidence.Policy, dir string, run report.Digest, formerly []string) *report.Digest {
+	dir, _ = filepath.Abs(dir) // it has just been read
+	root, history := filepath.Dir(filepath.Dir(dir)), []report.Digest{run}
+reading:
+	for _, name := range append([]string{filepath.Base(filepath.Dir(dir))}, formerly...) {
+		for stub := range runs.History(root, name) {
+			if !stub.Started.Before(run.Started) {
+				continue
+			}
+			earlier := runs.Examine(stub.Dir)
+			d := report.DigestOf(earlier, policy.Verify(earlier))
+			d.Repository = run.Repository
+			if history = append(history, d); d.Batch != "" && d.Summary.Status == runs.Finished {
+				break reading
 			}
 		}
 	}
-	return nil
+	return report.NewEstate(history, report.View{Now: run.Started}).Baseline(run)
 }

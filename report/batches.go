@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,60 +36,99 @@ func BatchSentence(b *runs.Batch) string {
 	return text + "."
 }
 
-// A BatchDigest is what pages need of a batch's record. Its runs speak for themselves.
+// A BatchDigest is what the model needs of a batch's record: who was planned, and who got no run. The runs speak for themselves.
 type BatchDigest struct {
-	record   runs.Batch // with only the entries that left no run
+	record   runs.Batch
 	sentence string
 }
 
 // DigestOfBatch reduces a record to its digest.
 func DigestOfBatch(b *runs.Batch) BatchDigest {
 	d := BatchDigest{record: *b, sentence: BatchSentence(b)}
-	d.record.Runs = nil
-	for _, entry := range b.Runs {
-		if entry.Run == "" {
-			d.record.Runs = append(d.record.Runs, entry)
-		}
+	d.record.Runs = slices.Clone(b.Runs)
+	for i := range d.record.Runs {
+		d.record.Runs[i].Summary, d.record.Runs[i].Warnings = "", nil
 	}
 	return d
 }
 
 type batch struct {
-	BatchDigest
-	digests []Digest
+	plan
+	runs []*sighting
 }
 
 // batches returns the newest first. One whose record is lost is still known by its runs.
 func (e Estate) batches() []batch {
 	byID := map[string]batch{}
-	for _, d := range e.Batches {
-		byID[d.record.ID] = batch{BatchDigest: d}
+	for _, d := range e.Batches { // a caller may have set them after the model was computed
+		byID[d.record.ID] = batch{plan: plan{BatchDigest: d, at: d.record.Started}}
 	}
-	for _, h := range e.histories {
-		for _, d := range h {
-			b, known := byID[d.Batch]
+	for _, p := range e.plans {
+		byID[p.record.ID] = batch{plan: *p}
+	}
+	for _, m := range e.members {
+		for _, r := range m.runs {
+			id := r.Batch
+			if r.plan != nil {
+				id = r.plan.record.ID
+			}
+			b, known := byID[id]
 			if !known {
-				b.record = runs.Batch{ID: d.Batch, Seed: d.Seed, Started: d.Started}
+				b.record, b.at, b.misdated = runs.Batch{ID: id, Seed: r.Seed, Started: r.Started}, r.at, r.misdated
 				b.sentence = "It has no record of its own."
 			}
-			b.digests = append(b.digests, d)
-			byID[d.Batch] = b
+			b.runs = append(b.runs, r)
+			byID[id] = b
 		}
 	}
 	delete(byID, "")
-	return slices.SortedFunc(maps.Values(byID), func(a, b batch) int {
-		return cmp.Or(b.record.Started.Compare(a.record.Started), strings.Compare(b.record.ID, a.record.ID))
-	})
+	return slices.SortedFunc(maps.Values(byID), func(a, b batch) int { return comparePlans(&b.plan, &a.plan) })
 }
 
-func (b batch) outcome() Line {
-	if b.record.Status == runs.Running {
-		return line(Span{Text: "incomplete", Tone: Unknown}, " It was stopped, or is still going. ", b.sentence)
+func (p *plan) outcome() (said Line) {
+	if p.misdated {
+		said = line(Span{Text: "wrong clock", Tone: Unknown}, " Its date is in the future or out of order, so its runs are passed over. ")
 	}
-	if len(b.record.Problems) > 0 {
-		return line(Span{Text: Count(len(b.record.Problems), "problem"), Tone: Bad}, " ", b.sentence)
+	if p.record.Status == runs.Running {
+		said = line(said, Span{Text: "incomplete", Tone: Unknown}, " It was stopped, or is still going. ")
+	} else if len(p.record.Problems) > 0 {
+		said = line(said, Span{Text: Count(len(p.record.Problems), "problem"), Tone: Bad}, " ")
 	}
-	return line(b.sentence)
+	return line(said, p.sentence)
+}
+
+// warnings say why the whole picture may be off: the latest batch did not do its work, or a clock was wrong.
+func (e Estate) warnings() (all []Line) {
+	unknown := count(e.members, func(m *member) bool { return m.now.state != Current && m.now.state != Retired })
+	if unknown > 0 {
+		all = append(all, line(Span{Text: "unknown", Tone: Unknown}, " No run stands for ", unknown, " of ", Count(len(e.active()), "repository"),
+			". What was last known of each is shown with its date."))
+	}
+	latest := len(e.plans) - 1
+	for latest >= 0 && !e.plans[latest].placed() {
+		latest--
+	}
+	for i, p := range slices.Backward(e.plans) {
+		leftOut := slices.ContainsFunc(p.record.Runs, func(entry runs.Entry) bool { return entry.Run == "" })
+		troubled := p.misdated || leftOut || p.record.Status == runs.Running || len(p.record.Problems) > 0
+		if i == latest && troubled || p.misdated && p.record.Started.After(e.Now) {
+			said := line(link("The batch of "+moment(p.record.Started), e.Address("batches", p.record.ID)), ": ", p.outcome())
+			if len(p.record.Problems) > 0 {
+				said = line(said, " Problems: ", some(p.record.Problems, "; "), ".")
+			}
+			all = append(all, said)
+		}
+	}
+	ahead := 0
+	for _, m := range e.members {
+		ahead += count(m.runs, func(r *sighting) bool {
+			return r.misdated && r.Started.After(e.Now) && (r.plan == nil || !r.plan.misdated)
+		})
+	}
+	if ahead > 0 {
+		all = append(all, line(Span{Text: "wrong clock", Tone: Unknown}, " Passed over: ", Count(ahead, "run"), " with a date in the future."))
+	}
+	return all
 }
 
 func (e Estate) batchList() Block {
@@ -106,7 +144,7 @@ func (e Estate) batchList() Block {
 func (e Estate) batchPage(b batch) Document {
 	d := Document{Title: "Batch of " + moment(b.record.Started)}
 	var problems []Line
-	for _, problem := range b.record.Problems {
+	for _, problem := range slices.Concat(b.record.Problems, b.record.Warnings) {
 		problems = append(problems, line(problem))
 	}
 	d.add("outcome", "Outcome", paragraph(b.outcome()), Block{List: problems},
@@ -117,10 +155,22 @@ func (e Estate) batchPage(b batch) Document {
 	}
 	d.add("reviews", "Proposals and feedback", Block{List: reviews})
 	var rows [][]Line
+	present := map[string]bool{}
+	for _, r := range b.runs {
+		present[r.Repository] = true
+	}
 	for _, entry := range b.record.Runs {
-		rows = append(rows, row(entry.Repository, strings.ReplaceAll(string(entry.Status), "-", " "), entry.Error))
+		name := link(entry.Repository, e.Address("repositories", entry.Repository))
+		if len(e.plans) == 0 { // the model has not seen this record, so there may be no such page
+			name.File = ""
+		}
+		if entry.Run == "" {
+			rows = append(rows, row(name, strings.ReplaceAll(string(entry.Status), "-", " "), entry.Error))
+		} else if !present[entry.Repository] {
+			rows = append(rows, row(name, "gone", "The batch recorded the run "+entry.Run+", which is not in the folder of runs."))
+		}
 	}
 	d.add("left", "Repositories with no run", table(rows, "Repository", "Status", "Why"))
-	d.add("runs", "Runs", e.runTable(b.digests))
+	d.add("runs", "Runs", e.runTable(b.runs))
 	return d
 }

@@ -13,8 +13,8 @@ func Regressed(before, after runs.Verdict) bool {
 
 // changes says how a run differs from the repository's previous one.
 func changes(before, after Digest) []Line {
-	if before.Trust == runs.Broken {
-		return []Line{line("That run's evidence is broken, so nothing is compared with it.")}
+	if !before.verifies() {
+		return []Line{line("That run's evidence does not verify, so nothing is compared with it.")}
 	}
 	var said []Line
 	if before.Head != after.Head && before.Head != "" && after.Head != "" {

@@ -30,6 +30,8 @@ type Digest struct {
 	// Doubt says why the run does not verify. The digest then holds nothing that the run says of its repository.
 	Doubt  string `json:",omitempty"`
 	Folder string `json:",omitempty"` // the name of its own
+	// Languages may have more than Ecosystem.
+	Languages []string `json:",omitempty"`
 	// Ref is the ref as it was asked for, and Branch is the one that it led to.
 	Ref, Branch string `json:",omitempty"`
 	// Scope is equal for runs that looked at the same part of the same repository.
@@ -69,7 +71,7 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 	d := Digest{
 		Repository: cmp.Or(r.Repository, "unnamed"), Team: r.Team, Head: ShortCommit(r.Head), Ecosystem: r.Ecosystem, Seed: r.Seed, Batch: r.Batch,
 		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust, Makers: makersOf(run), Judgements: judgementsOf(run),
-		Folder: folderOf(run), Ref: r.Args.Head, Branch: r.Branch, Scope: fmt.Sprintf("%s %t %s %s", r.Remote, r.Local, r.Args.Dir, r.Args.Target),
+		Languages: run.Tested().Record.Languages, Folder: folderOf(run), Ref: r.Args.Head, Branch: r.Branch, Scope: fmt.Sprintf("%s %t %s %s", r.Remote, r.Local, r.Args.Dir, r.Args.Target),
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(inventoryGaps(run)), Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
 		Forgotten: forgotten(run),
 	}
@@ -155,6 +157,12 @@ func lastingFindings(run *runs.Run) (all []Finding) {
 
 func (d Digest) evidence() Span {
 	span := Span{Text: string(d.Trust), Tone: trustTone(d.Trust)}
+	if !d.verifies() && d.Summary.Status != runs.Incomplete {
+		span.Tone = Bad
+		if d.Trust == runs.Intact {
+			span.Text = "untrusted"
+		}
+	}
 	if d.Development && (d.Trust == runs.Intact || d.Trust == runs.Trusted) {
 		span.Text += ", development key"
 	}

@@ -2,11 +2,10 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/fleetproof/fleetproof/runs"
 )
 
 const day = 24 * time.Hour
@@ -20,95 +19,71 @@ type View struct {
 	Address func(kind, name string) string
 }
 
-// A history is one repository's runs, oldest first.
-type history []Digest
-
-func (h history) latest() Digest { return h[len(h)-1] }
-
-// at returns the run that stands for the repository at a time, or nil if it is unknown then.
-func (v View) at(h history, t time.Time) *Digest {
-	for i := len(h) - 1; i >= 0; i-- {
-		if !h[i].Started.After(t) {
-			if t.Sub(h[i].Started) > v.StandsFor || h[i].Trust == runs.Broken {
-				return nil
-			}
-			return &h[i]
-		}
-	}
-	return nil
-}
-
-// exposedSince returns the first run that found an advisory, since a complete lookup last did not. It is nil if there is none.
-func (h history) exposedSince(advisory string) *Digest {
-	var first *Digest
-	for i := len(h) - 1; i >= 0; i-- {
-		if h[i].has(advisory) {
-			first = &h[i]
-		} else if h[i].lookedUpAll() {
-			break
-		}
-	}
-	return first
-}
-
-func (h history) daysExposed(now time.Time) string {
-	longest := -1
-	for _, advisory := range h.latest().Advisories {
-		longest = max(longest, int(now.Sub(h.exposedSince(advisory.ID).Started)/day))
-	}
-	switch longest {
-	case -1:
-		return ""
-	case 0:
-		return "for under a day"
-	}
-	return "for " + Count(longest, "day")
-}
-
-// An Estate is many runs, seen at one time.
+// An Estate is the model of a fleet: who was in it on each day, which run stood for each, and what was open.
+// It is computed once. Every page, badge, feed and gate about more than one run reads it, and none decides these things again.
 type Estate struct {
 	View
-	Batches   []BatchDigest
-	histories []history // by name
+	Batches []BatchDigest
+	members []*member // by name, with the retired ones
+	plans   []*plan   // oldest first
 }
 
-// NewEstate groups runs by repository.
-func NewEstate(digests []Digest, view View) Estate {
-	digests = slices.Clone(digests)
-	slices.SortFunc(digests, func(a, b Digest) int {
-		return cmp.Or(strings.Compare(a.Repository, b.Repository), a.Started.Compare(b.Started), strings.Compare(a.Page, b.Page))
-	})
+// NewEstate is EstateOf for runs without their batches' records.
+func NewEstate(digests []Digest, view View) Estate { return EstateOf(digests, nil, view) }
+
+// EstateOf computes the model from the digests of all runs and batches.
+func EstateOf(digests []Digest, batches []BatchDigest, view View) Estate {
 	view.StandsFor = cmp.Or(view.StandsFor, 3*day)
-	e := Estate{View: view}
-	for i, d := range digests {
-		if i == 0 || digests[i-1].Repository != d.Repository {
-			e.histories = append(e.histories, nil)
+	digests = slices.Clone(digests)
+	slices.SortFunc(digests, func(a, b Digest) int { return cmp.Or(a.Started.Compare(b.Started), strings.Compare(a.Page, b.Page)) })
+	e := Estate{View: view, Batches: batches, plans: orderPlans(batches, view.Now)}
+	members, renamed := map[string]*member{}, renamesIn(e.plans)
+	named := func(name string, at time.Time) *member {
+		today := renamed.today(name, at)
+		if members[today] == nil {
+			members[today] = &member{name: today, listings: map[*plan]listing{}}
 		}
-		e.histories[len(e.histories)-1] = append(e.histories[len(e.histories)-1], d)
+		m := members[today]
+		if name != today && !slices.Contains(m.formerly, name) {
+			m.formerly = append(m.formerly, name)
+		}
+		return m
+	}
+	type place struct{ repository, folder string }
+	byFolder, byID := map[place]*plan{}, map[string]*plan{}
+	for _, p := range e.plans {
+		byID[p.record.ID] = p
+		for _, entry := range p.record.Runs {
+			named(entry.Repository, p.at).listings[p] = listing{entry: entry}
+			if entry.Run != "" {
+				byFolder[place{entry.Repository, entry.Run}] = p
+			}
+		}
+	}
+	for i := range digests {
+		// A batch's record is not signed, so a run's own word on its batch counts first.
+		d := &digests[i]
+		r := newSighting(d, cmp.Or(byID[d.Batch], byFolder[place{d.Repository, d.Folder}]), view.Now)
+		m := named(d.Repository, r.at)
+		if r.member, m.runs = m, append(m.runs, r); r.plan != nil {
+			m.listings[r.plan] = listing{m.listings[r.plan].entry, r}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		members[name].follow(e.plans, view)
+		e.members = append(e.members, members[name])
 	}
 	return e
 }
 
-// A Regression is a goal that one run met and the repository's next did not.
-type Regression struct {
-	Goal, Title string
-	Verdict     runs.Verdict
-	Run         Digest
+// of returns the estate of some members.
+func (e Estate) of(members ...*member) Estate {
+	return Estate{View: e.View, members: members, plans: e.plans}
 }
 
-// Regressions lists them newest first. A run with broken evidence is passed over: it proves neither side.
-func (e Estate) Regressions() []Regression {
-	var all []Regression
-	for _, h := range e.histories {
-		sound := slices.DeleteFunc(slices.Clone(h), func(d Digest) bool { return d.Trust == runs.Broken })
-		for i := 1; i < len(sound); i++ {
-			for g, goal := range goals {
-				if Regressed(sound[i-1].Verdicts[g], sound[i].Verdicts[g]) {
-					all = append(all, Regression{goalID(g), goal.title, sound[i].Verdicts[g], sound[i]})
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Regression) int { return b.Run.Started.Compare(a.Run.Started) })
-	return all
+// active returns the members that are not retired.
+func (e Estate) active() []*member {
+	return slices.DeleteFunc(slices.Clone(e.members), func(m *member) bool { return m.now.state == Retired })
 }
+
+func date(t time.Time) string { return t.UTC().Format(time.DateOnly) }

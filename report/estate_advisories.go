@@ -4,119 +4,161 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// exposed is one repository's exposure to an advisory.
-type exposed struct {
-	OpenAdvisory
-	since, seen Digest
-}
+// An advisoryStanding is how the estate stands to one advisory. Each repository is in one list, by its latest exposure.
+type advisoryStanding struct{ open, cleared, closed []*exposure }
 
-// exposures keeps an advisory open until a complete lookup no longer finds it.
-func (e Estate) exposures() map[string][]exposed {
-	all := map[string][]exposed{}
-	for _, h := range e.histories {
-		listed := map[string]bool{}
-		for _, d := range slices.Backward(h) {
-			for _, advisory := range d.Advisories {
-				if !listed[advisory.ID] {
-					all[advisory.ID] = append(all[advisory.ID], exposed{advisory, *h.exposedSince(advisory.ID), d})
-				}
+func (e Estate) advisories() map[string]advisoryStanding {
+	all := map[string]advisoryStanding{}
+	for _, m := range e.members {
+		latest := map[string]*exposure{}
+		for _, x := range m.exposures {
+			if earlier := latest[x.ID]; earlier == nil || !earlier.isOpen() {
+				latest[x.ID] = x
 			}
-			for _, advisory := range d.Advisories {
-				listed[advisory.ID] = true
+		}
+		for id, x := range latest {
+			s := all[id]
+			switch {
+			case !x.isOpen():
+				s.closed = append(s.closed, x)
+			case x.cleared:
+				s.cleared = append(s.cleared, x)
+			default:
+				s.open = append(s.open, x)
 			}
-			if d.lookedUpAll() {
-				break
-			}
+			all[id] = s
 		}
 	}
 	return all
 }
 
-// closures holds, for each repository that has left an advisory behind and not come back to it, the run that saw it do so.
-func (e Estate) closures() map[string][]exposed {
-	all := map[string][]exposed{}
-	for _, h := range e.histories {
-		settled := map[string]bool{}
-		for _, d := range slices.Backward(h) {
-			for _, advisory := range d.Advisories {
-				settled[advisory.ID] = true
-			}
-			for _, advisory := range d.Left {
-				if !settled[advisory.ID] && d.Trust != runs.Broken {
-					all[advisory.ID], settled[advisory.ID] = append(all[advisory.ID], exposed{OpenAdvisory: advisory, seen: d}), true
-				}
-			}
-		}
-	}
-	return all
-}
+func (s advisoryStanding) first() *exposure { return slices.Concat(s.open, s.cleared, s.closed)[0] }
 
-// A standing is how the estate stands to one advisory.
-type standing struct{ open, closed []exposed }
-
-func (e Estate) standings() map[string]standing {
-	all := map[string]standing{}
-	for id, open := range e.exposures() {
-		all[id] = standing{open: open}
-	}
-	for id, closed := range e.closures() {
-		all[id] = standing{all[id].open, closed}
-	}
-	return all
-}
-
-func (s standing) summary() string { return slices.Concat(s.open, s.closed)[0].Summary }
-
-func (s standing) counts() (affected, proved, fixed int) {
-	return count(s.open, func(x exposed) bool { return x.Status == runs.VEXAffected }),
-		count(s.open, func(x exposed) bool { return x.Proof == runs.Proved && x.seen.Trust != runs.Broken }),
-		count(s.closed, func(x exposed) bool { return x.Status == runs.VEXFixed })
-}
-
-func (e Estate) advisoryTable() Block {
-	var rows [][]Line
-	standings := e.standings()
-	for _, id := range slices.Sorted(maps.Keys(standings)) {
-		s := standings[id]
-		affected, proved, fixed := s.counts()
-		rows = append(rows, row(link(id, e.Address("advisories", id)), s.summary(), len(s.open), affected, proved, fixed))
-	}
-	return table(rows, "Advisory", "Summary", "Exposed", "Affected", "Proved", "Fixed")
-}
-
-func (e Estate) advisoryPage(id string, s standing) Document {
-	proof := func(x exposed) Span { return link(cmp.Or(x.Proof, "not attempted"), x.seen.Page+"#advisories") }
-	var open, closed [][]Line
+// harm is the worst in any repository.
+func (s advisoryStanding) harm() (worst int) {
 	for _, x := range s.open {
-		open = append(open, row(e.repositoryLink(x.seen), code(x.Package+" "+x.Version), runLink(x.since), runLink(x.seen), proof(x), draftStatus(x.Status)))
+		worst = max(worst, x.harm())
 	}
-	for _, x := range s.closed {
-		closed = append(closed, row(e.repositoryLink(x.seen), code(x.Package+" "+x.Version), runLink(x.seen), proof(x), draftStatus(x.Status)))
+	return worst
+}
+
+func (s advisoryStanding) counts() (affected, proved, fixed int) {
+	return count(s.open, (*exposure).reached), count(s.open, (*exposure).proved),
+		count(s.closed, func(x *exposure) bool { return x.left != nil && x.left.Status == runs.VEXFixed })
+}
+
+func (x *exposure) title() Line {
+	if x.Malicious {
+		return line(Span{Text: "malicious", Tone: Bad}, " ", x.Summary)
 	}
+	return line(x.Summary)
+}
+
+// advisoryBlocks lists the worst first, and folds away those to which nobody is exposed.
+func (e Estate) advisoryBlocks() []Block {
+	var open, past [][]Line
+	all := e.advisories()
+	for _, id := range slices.SortedFunc(maps.Keys(all), func(a, b string) int {
+		return cmp.Or(all[b].harm()-all[a].harm(), len(all[b].open)-len(all[a].open), strings.Compare(a, b))
+	}) {
+		s := all[id]
+		affected, proved, fixed := s.counts()
+		cells := row(link(id, e.Address("advisories", id)), s.first().title(), len(s.open), affected, proved, len(s.cleared), fixed)
+		if len(s.open) > 0 {
+			open = append(open, cells)
+		} else {
+			past = append(past, cells)
+		}
+	}
+	head := []string{"Advisory", "Summary", "Exposed", "Affected", "Proved", "Cleared", "Fixed"}
+	return []Block{table(open, head...), fold(Count(len(past), "advisory")+" to which nobody is known to be exposed now", table(past, head...))}
+}
+
+func (e Estate) advisoryPage(id string, s advisoryStanding) Document {
 	affected, proved, fixed := s.counts()
-	d := Document{Title: id}
-	d.add("outcome", "Summary", paragraph(cmp.Or(s.summary(), "The advisory has no summary")), Block{List: []Line{
+	first, retired := s.first(), count(s.closed, func(x *exposure) bool { return x.reason == LeftTheFleet })
+	figures := []Line{
 		line("Exposed: ", len(s.open), ", with the vulnerable code reached in ", affected, "."),
 		line("Proved: in ", proved, " of those, a test fails on the version in use and passes on a fixed one."),
-		line("Fixed: ", fixed, " with a proof, of ", len(s.closed), " that moved to a version outside its ranges."),
-	}})
-	d.add("exposed", "Who is exposed", table(open, "Repository", "Package", "Since", "Last seen", "Proof", "Draft VEX status"), paragraph(e.mayBeExposedToo(s)))
-	d.add("left", "Who has moved on", table(closed, "Repository", "Moved to", "Run", "Proof", "Draft VEX status"))
+		line("Cleared: ", len(s.cleared), ", whose code does not reach the flaw."),
+		line("Fixed: ", fixed, " with a proof, of ", len(s.closed)-retired, " no longer exposed."),
+	}
+	if retired > 0 {
+		figures = append(figures, line("Retired before a fix: ", retired, "."))
+	}
+	summary := first.title()
+	if len(summary) == 0 {
+		summary = line("The advisory has no summary.")
+	}
+	d := Document{Title: id}
+	d.add("outcome", "Summary", paragraph(summary), Block{List: figures})
+	repository := func(x *exposure) Line { return line(e.repositoryLink(x.opened.member)) }
+	d.add("exposed", "Who is exposed", openExposureTable(s.open, "Repository", repository), paragraph(e.mayBeExposedToo(s)))
+	d.add("cleared", "Who is cleared", openExposureTable(s.cleared, "Repository", repository))
+	d.add("left", "Who is no longer exposed", closedExposureTable(s.closed, "Repository", repository))
 	return d
 }
 
-// mayBeExposedToo counts the repositories whose absence from an advisory's page proves nothing.
-func (e Estate) mayBeExposedToo(s standing) Line {
-	n := count(e.histories, func(h history) bool {
-		run := e.at(h, e.Now)
-		return (run == nil || !run.lookedUpAll()) && !slices.ContainsFunc(s.open, func(x exposed) bool { return x.seen.Repository == h.latest().Repository })
-	})
+func (x *exposure) packagesCell() (cell Line) {
+	for _, a := range x.found {
+		cell = line(cell, code(a.Package+" "+a.Version), " ")
+	}
+	if len(cell) == 0 {
+		return line(code(x.Package))
+	}
+	return cell[:len(cell)-1]
+}
+
+func openExposureTable(all []*exposure, subject string, name func(*exposure) Line) Block {
+	var rows [][]Line
+	for _, x := range all {
+		seen := line(runLink(*x.seen.Digest))
+		if !x.seen.member.confirms(&x.interval) {
+			seen = line(seen, " ", Span{Text: "last known", Tone: Unknown})
+		}
+		proof := link(cmp.Or(x.Proof, "not attempted"), x.seen.Page+"#advisories")
+		if x.cleared {
+			proof = Span{}
+		}
+		rows = append(rows, row(name(x), x.packagesCell(), runLink(*x.opened.Digest), seen, proof, draftStatus(x.Status)))
+	}
+	return table(rows, subject, "Package", "Since", "Last seen", "Proof", "Draft VEX status")
+}
+
+func closedExposureTable(all []*exposure, subject string, name func(*exposure) Line) Block {
+	var rows [][]Line
+	for _, x := range all {
+		why, proof, draft := line(x.reason), Span{}, Span{}
+		if x.left != nil && x.closer != nil {
+			if x.reason == Upgraded {
+				why = line(why, clause(" to ", code(x.left.Version), ""))
+			}
+			proof, draft = link(cmp.Or(x.left.Proof, "not attempted"), x.closer.Page+"#advisories"), draftStatus(x.left.Status)
+		}
+		rows = append(rows, row(name(x), x.packagesCell(), runLink(*x.opened.Digest), x.closedCell(), why, proof, draft))
+	}
+	return table(rows, subject, "Package", "Since", "Until", "Why", "Proof", "Draft VEX status")
+}
+
+func (i *interval) closedCell() Span {
+	if i.closer == nil {
+		return Span{Text: date(i.closed)}
+	}
+	return runLink(*i.closer.Digest)
+}
+
+// mayBeExposedToo counts the repositories whose absence from the list of the exposed proves nothing.
+func (e Estate) mayBeExposedToo(s advisoryStanding) Line {
+	n := count(e.active(), (*member).advisoriesUnknown) - count(s.open, func(x *exposure) bool { return x.seen.member.advisoriesUnknown() })
 	if n == 0 {
 		return nil
 	}
 	return line(Span{Text: "The list is partial.", Tone: Unknown}, " Not all dependencies are known for ", link(Count(n, "other repository"), e.Address("", "")), ".")
 }
+
+func (m *member) advisoriesUnknown() bool { return m.now.state != Current || !m.now.run.lookedUpAll() }

@@ -1,13 +1,9 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -17,45 +13,52 @@ import (
 // Lists of events stop here on pages that stand for many repositories.
 const eventsShown = 20
 
-// Overview is what follows the tables on the page of an estate, or of a part of one.
+// Overview is all but the two tables on the page of an estate, or of a part of one.
 func (e Estate) Overview() Document {
 	var d Document
+	d.add("warnings", "Read this first", Block{List: e.warnings()})
+	d.add("outcome", "Needs attention", attentionBlocks(e.Fleet().Repositories)...)
 	d.add("trends", "Trends", e.trendBlocks()...)
 	d.add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))
-	d.add("advisories", "Advisories", e.advisoryTable())
+	d.add("advisories", "Advisories", e.advisoryBlocks()...)
 	d.add("generators", "Generators and acceptance", e.makerBlocks()...)
+	d.add("retired", "Retired", e.retiredBlock())
 	if len(e.Batches) > 0 {
 		d.add("batches", "Latest batches", e.batchList())
 	}
 	d.add("data", "Data", paragraph("The whole fleet's trends as ", link("CSV", "trends.csv"), " and ", link("JSON", "trends.json"),
-		", and its regressions as ", link("an Atom feed", "regressions.atom"), "."))
+		", each repository's state and history as ", link("JSON", "fleet.json"), ", and regressions as ", link("an Atom feed", "regressions.atom"), "."))
 	return d
 }
 
-// Pages returns the page of each goal, advisory and batch, by address.
+func (e Estate) retiredBlock() Block {
+	var rows [][]Line
+	for _, m := range e.members {
+		if m.now.state == Retired {
+			rows = append(rows, row(e.repositoryLink(m), m.team, date(m.now.from), m.now.open))
+		}
+	}
+	return fold(Count(len(rows), "repository")+" that batches no longer list", table(rows, "Repository", "Team", "Retired on", "Open advisories then"))
+}
+
+// Pages returns the page of each goal, advisory and batch, and of each former name of a repository, by address.
 func (e Estate) Pages() map[string]Document {
 	pages := map[string]Document{}
-	days, regressions := e.Trend(), e.Regressions()
-	for i, goal := range goals {
-		d := Document{Title: goalID(i) + " " + goal.title}
-		var missing []Line
-		for _, h := range e.histories {
-			if run := e.at(h, e.Now); run != nil && run.Verdicts[i] == runs.NotMet {
-				missing = append(missing, line("Not met in ", link(run.Repository, run.Page+"#goals")))
-			}
+	for _, m := range e.members {
+		for _, former := range m.formerly {
+			d := Document{Title: former}
+			d.add("outcome", "Renamed", paragraph("This repository is now ", e.repositoryLink(m), ", which has its history."))
+			pages[e.Address("repositories", former)] = d
 		}
-		today := Day{Goals: make([]Tally, len(goals))}
-		for _, h := range e.histories {
-			today.add(e.at(h, e.Now))
-		}
-		now := today.Goals[i]
-		d.add("outcome", "Now", paragraph("Of ", Count(today.Repositories, "repository"), ": ", now.Met, " met, ", now.NotMet, " not met, ",
-			now.Unknown, " unknown, ", now.NotApplicable, " not applicable."), Block{List: missing})
-		d.add("trends", "Trend", goalChart("Repositories by verdict, by day", days, i, i)...)
-		d.add("regressions", "Regressions", e.regressionTable(slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool { return r.Goal != goalID(i) }), len(regressions)))
-		pages[e.Address("goals", goalID(i))] = d
 	}
-	for id, s := range e.standings() {
+	for _, m := range e.members { // another repository may have taken the name
+		delete(pages, e.Address("repositories", m.name))
+	}
+	days, regressions := e.Trend(), e.Regressions()
+	for i := range goals {
+		pages[e.Address("goals", goalID(i))] = e.goalPage(i, days, regressions)
+	}
+	for id, s := range e.advisories() {
 		pages[e.Address("advisories", id)] = e.advisoryPage(id, s)
 	}
 	for _, b := range e.batches() {
@@ -64,104 +67,84 @@ func (e Estate) Pages() map[string]Document {
 	return pages
 }
 
-// Repositories returns an estate of one for each repository, with its latest run.
-func (e Estate) Repositories(yield func(Estate, Digest) bool) {
-	for _, h := range e.histories {
-		if !yield(Estate{View: e.View, histories: []history{h}}, h.latest()) {
-			return
+func (e Estate) goalPage(goal int, days []Day, regressions []Regression) Document {
+	today := Day{Goals: make([]Tally, len(goals))}
+	var missing, unknown []Line
+	for _, m := range e.active() {
+		today.add(m.now)
+		switch run := m.now.standing(); {
+		case run == nil:
+			unknown = append(unknown, line(e.repositoryLink(m), " has no run that stands."))
+		case run.Verdicts[goal] == runs.NotMeasured:
+			unknown = append(unknown, line("Not measured in ", link(m.name, run.Page+"#goals")))
+		case run.Verdicts[goal] == runs.NotMet:
+			missing = append(missing, line("Not met in ", link(m.name, run.Page+"#goals")))
 		}
 	}
-}
-
-// RepositoryPage is the page of an estate of one. latest is its latest run.
-func (e Estate) RepositoryPage(latest *runs.Run) Document {
-	h := e.histories[0]
-	last := h.latest()
-	d := Document{Title: last.Repository}
-	_, attention := e.attention(last)
-	finished := count(h, func(d Digest) bool { return d.Summary.Status == runs.Finished })
-	d.add("outcome", "Where it stands", paragraph(attention),
-		paragraph("The latest run, of ", runLink(last), ", is ", last.Summary.Status, ": ", last.Summary, "."),
-		paragraph(finished, " of its ", Count(len(h), "run"), " finished, with ", Count(len(e.Regressions()), "regression"), " among them.",
-			clause(" It belongs to ", link(last.Team, e.Address("teams", last.Team)), ".")))
-	d.add("trends", "Trends", e.trendBlocks()...)
-	d.add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(h)))
-	d.add("generators", "Generators and acceptance", e.makerBlocks()...)
-	newestFirst := slices.Clone(h)
-	slices.Reverse(newestFirst)
-	d.add("history", "History", e.runTable(newestFirst))
-	if last.Trust != runs.Broken {
-		d.add("tests", "Tests on offer", offeredFiles(latest.Tested())...)
-	}
+	d, now := Document{Title: goalID(goal) + " " + goals[goal].title}, today.Goals[goal]
+	d.add("outcome", "Now", paragraph("Of ", Count(today.Repositories, "repository"), ": ", now.Met, " met, ", now.NotMet, " not met, ",
+		now.Unknown, " unknown, ", now.NotApplicable, " not applicable."), Block{List: missing}, fold(fmt.Sprint(len(unknown), " unknown"), Block{List: unknown}))
+	d.add("trends", "Trend", goalChart("Repositories by verdict, by day", days, goal, goal)...)
+	regressions = slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool { return r.Goal != goalID(goal) })
+	d.add("regressions", "Regressions", e.regressionTable(regressions, len(regressions)))
 	return d
-}
-
-func offeredFiles(run *runs.Run) []Block {
-	var blocks []Block
-	for _, p := range run.Packages {
-		files, _, _ := gitdiff.Parse(bytes.NewReader(p.Patch)) // G1 reports a patch that does not parse
-		for _, file := range files {
-			var content strings.Builder
-			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
-				blocks = append(blocks, fold(file.NewName, Block{Listing: sourceListing(file.NewName, content.String())}))
-			}
-		}
-	}
-	return blocks
-}
-
-// Badge is the text and tone of the badge of an estate of one.
-func (e Estate) Badge() Span {
-	run := e.at(e.histories[0], e.Now)
-	if run == nil {
-		return Span{Text: "unknown", Tone: Unknown}
-	}
-	with := func(verdict runs.Verdict) int {
-		return count(run.Verdicts, func(v runs.Verdict) bool { return v == verdict })
-	}
-	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals)-with(runs.NotApplicable)), Tone: Good}
-	if with(runs.NotMet) > 0 {
-		badge.Tone = Bad
-	} else if with(runs.NotMeasured) > 0 || !run.lookedUpAll() || run.Summary.Exposure.OldData != "" {
-		badge.Tone = Unknown
-	}
-	if run.Summary.Exposure.Partial {
-		badge.Text += ", partial"
-	}
-	return badge
 }
 
 func runLink(d Digest) Span { return link(moment(d.Started), d.Page) }
 
-func (e Estate) repositoryLink(d Digest) Span {
-	return link(d.Repository, e.Address("repositories", d.Repository))
+func (e Estate) repositoryLink(m *member) Span {
+	return link(m.name, e.Address("repositories", m.name))
 }
 
-// regressionTable has one row for each run, since one failure can take many goals with it.
+// regressionTable has one row for each run, since one cause can take many goals with it.
 func (e Estate) regressionTable(regressions []Regression, most int) Block {
 	var rows [][]Line
 	for i, r := range regressions {
-		if i == 0 || regressions[i-1].Run.Page != r.Run.Page {
+		if i == 0 || regressions[i-1].Run.Page != r.Run.Page || !regressions[i-1].Run.Started.Equal(r.Run.Started) {
 			if len(rows) == most {
 				break
 			}
-			rows = append(rows, row(runLink(r.Run), e.repositoryLink(r.Run), ""))
+			rows = append(rows, row(runLink(r.Run), link(r.Run.Repository, e.Address("repositories", r.Run.Repository)), "", ""))
 		}
-		cell := &rows[len(rows)-1][2]
-		*cell = line(*cell, Span{Text: fmt.Sprint(r.Goal, " ", r.Verdict), Tone: verdictTone(r.Verdict), File: e.Address("goals", r.Goal)}, " ")
+		cells, goal := rows[len(rows)-1], Span{Text: fmt.Sprint(r.Goal, " ", r.Verdict), Tone: verdictTone(r.Verdict), File: e.Address("goals", r.Goal)}
+		if r.Reason == "" {
+			cells[2] = line(cells[2], goal, " ")
+			continue
+		}
+		goal.Text, goal.Tone = fmt.Sprint(r.Goal, " ", r.Reason), cmp.Or(map[Reason]Tone{Repaired: Good}[r.Reason], Neutral)
+		cells[3] = line(cells[3], goal, " on ", date(r.Closed), " ")
 	}
-	return table(rows, "Run", "Repository", "Was met, and became")
+	return table(rows, "Run", "Repository", "Still open", "Over")
 }
 
-func (e Estate) runTable(digests []Digest) Block {
+// runTable says of each run that does not count why it does not.
+func (e Estate) runTable(all []*sighting) Block {
 	var rows [][]Line
-	for _, d := range digests {
+	for len(all) > 0 {
+		r := all[0]
 		var repository Span
-		if len(e.histories) > 1 {
-			repository = e.repositoryLink(d)
+		if len(e.members) > 1 {
+			repository = e.repositoryLink(r.member)
 		}
-		rows = append(rows, row(runLink(d), repository, code(d.Head), d.Summary.Status, cmp.Or(d.Problem, d.Summary.String()),
-			Span{Text: d.evidence().Text, Tone: trustTone(d.Trust), File: d.Page + "#evidence"}))
+		result := line(cmp.Or(r.Problem, r.Summary.String()))
+		switch {
+		case !r.verifies():
+			result = line("Nothing is taken from it: ", r.Doubt, ".")
+		case r.misdated:
+			result = line(Span{Text: "wrong clock", Tone: Unknown}, " Passed over: ", result)
+		case r.aside:
+			result = line(Span{Text: "side run", Tone: Neutral}, " Made by hand", clause(" of ", code(cmp.Or(r.Branch, r.Ref)), ""), ", and not part of the fleet's history: ", result)
+		}
+		alike := 0
+		for all = all[1:]; len(all) > 0 && all[0].Page == r.Page && all[0].Summary == r.Summary && all[0].misdated == r.misdated; all = all[1:] {
+			alike++ // only folded nights share a page
+		}
+		if alike > 0 {
+			result = line(result, ". The same in ", Count(alike, "folded night"), " before it.")
+		}
+		evidence := r.evidence()
+		evidence.File = r.Page + "#evidence"
+		rows = append(rows, row(runLink(*r.Digest), repository, code(r.Head), r.Summary.Status, result, evidence))
 	}
 	return table(rows, "Run", "Repository", "Commit", "Status", "Result", "Evidence")
 }

@@ -105,7 +105,7 @@ func TestAnUnearnedZeroIsNeverGreen(t *testing.T) {
 		s := newSubject()
 		c.spoil(s)
 		d := s.digest("night")
-		d.Summary.Defects, d.Verdicts = 0, slices.Repeat([]runs.Verdict{runs.Met}, len(d.Verdicts))
+		d.Findings, d.Verdicts = nil, slices.Repeat([]runs.Verdict{runs.Met}, len(d.Verdicts))
 		estate := report.NewEstate([]report.Digest{d}, report.View{Now: d.Started, Address: address})
 		standing, earned := estate.Fleet().Repositories[0], c.advice == ""
 		if standing.Advisories.Text != c.want || (standing.Advisories.Tone == report.Good) != earned || !strings.HasPrefix(standing.Attention.String(), c.advice) {

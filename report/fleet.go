@@ -1,14 +1,14 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Fleet is some repositories, those that most need attention first.
+// Fleet is the repositories that are not retired, those that most need attention first.
 type Fleet struct {
 	Headline     string     `json:"headline"`
 	Filters      []Filter   `json:"filters"`
@@ -16,7 +16,7 @@ type Fleet struct {
 	Repositories []Standing `json:"repositories"`
 }
 
-// A Standing is a repository as its latest run shows it.
+// A Standing is a repository as it is known now.
 type Standing struct {
 	Name       string `json:"name"`
 	Team       string `json:"team"`
@@ -28,11 +28,13 @@ type Standing struct {
 	Offered    int    `json:"offered"`
 	Evidence   Span   `json:"evidence"`
 	Goals      []Span `json:"goals"`
-	// Addresses in the site, of the repository and of its latest run.
+	// Addresses in the site, of the repository and of its latest run. Where the latest batch left no run, both are the repository's.
 	Page    string `json:"page"`
 	RunPage string `json:"runpage"`
 	Started string `json:"started"`
-	urgency int
+	// LastKnown tells the open advisories that no standing run confirms.
+	LastKnown string `json:"lastknown,omitempty"`
+	concerns  concerns
 }
 
 // Fleet ranks the repositories.
@@ -42,66 +44,67 @@ func (e Estate) Fleet() Fleet {
 		fleet.Goals = append(fleet.Goals, link(goal.title, e.Address("goals", goalID(i))))
 	}
 	total := 0
-	for _, h := range e.histories {
-		standing := e.standingOf(h.latest())
-		e.noteRegression(h, &standing)
-		standing.Page = e.Address("repositories", standing.Name)
-		if exposed := h.daysExposed(e.Now); exposed != "" && e.at(h, e.Now) != nil {
-			standing.Exposed = exposed
-		}
-		fleet.Repositories, total = append(fleet.Repositories, standing), total+len(h)
+	for _, m := range e.active() {
+		fleet.Repositories, total = append(fleet.Repositories, e.standingOf(m)), total+len(m.runs)
 	}
-	slices.SortStableFunc(fleet.Repositories, func(a, b Standing) int { return b.urgency - a.urgency })
+	slices.SortStableFunc(fleet.Repositories, func(a, b Standing) int { return compareConcerns(a.concerns, b.concerns) })
 	// The day alone, so that two builds of the same runs give the same bytes.
-	fleet.Headline = Count(len(fleet.Repositories), "repository") + " and " + Count(total, "run") + ", as of " + e.Now.UTC().Format(time.DateOnly) + " in UTC."
+	fleet.Headline = Count(len(fleet.Repositories), "repository") + " and " + Count(total, "run") + ", as of " + date(e.Now) + " in UTC."
 	return fleet
 }
 
-func (v View) standingOf(d Digest) Standing {
+func (v View) standingOf(m *member) Standing {
 	s := Standing{
-		RunPage: d.Page, Started: d.Started.UTC().Format(time.DateOnly),
-		Name: d.Repository, Team: d.Team, Offered: d.Summary.Offered, Score: d.Summary.Strength.Score(), Reach: d.Summary.Strength.Reach(),
-		Evidence: d.evidence(), Advisories: exposureSpan(d.Summary.Exposure),
+		Name: m.name, Team: m.team, Page: v.Address("repositories", m.name), concerns: m.concerns(), Exposed: v.daysExposed(m),
+		Advisories: exposureSpan(Exposure{}), Evidence: Span{Text: "no run", Tone: Unknown}, Started: "none",
+		Goals: slices.Repeat([]Span{{Text: "unknown", Tone: Unknown}}, len(goals)),
 	}
-	s.urgency, s.Attention = v.attention(d)
-	// Neither an old run nor altered evidence says how the repository stands today.
-	unknown := v.stale(d) || d.Trust == runs.Broken
-	if unknown {
-		s.Advisories, s.Score, s.Reach = exposureSpan(Exposure{}), "", ""
+	s.Attention, s.RunPage = s.concerns.summary(), s.Page
+	if latest := m.now.run; latest != nil {
+		s.RunPage, s.Started, s.Evidence = latest.Page, date(latest.Started), latest.evidence()
 	}
-	if d.Summary.Stopped { // a score of some of the code would pass for that of all
-		s.Score, s.Reach = "", ""
-	}
-	for _, verdict := range d.Verdicts {
-		if unknown {
-			verdict = "unknown"
+	if run := m.now.standing(); run != nil {
+		s.Advisories, s.Offered = exposureSpan(run.Summary.Exposure), run.Summary.Offered
+		if !run.Summary.Stopped { // a score of some of the code would pass for that of all
+			s.Score, s.Reach = run.Summary.Strength.Score(), run.Summary.Strength.Reach()
 		}
-		s.Goals = append(s.Goals, Span{Text: string(verdict), Tone: verdictTone(verdict)})
+		for i, verdict := range run.Verdicts {
+			s.Goals[i] = Span{Text: string(verdict), Tone: verdictTone(verdict)}
+		}
+	}
+	if unconfirmed := m.unconfirmed(); len(unconfirmed) > 0 {
+		more := map[bool]string{true: " more"}[len(unconfirmed) < len(m.openExposures())]
+		s.LastKnown = fmt.Sprint(len(unconfirmed), more, " open", m.lastSeen(unconfirmed))
+		s.Advisories.Tone = cmp.Or(map[Tone]Tone{Bad: Bad}[s.Advisories.Tone], Unknown)
 	}
 	return s
 }
 
-// noteRegression ranks a repository by the goals that its latest run lost, among those that are as pressing otherwise.
-func (e Estate) noteRegression(h history, s *Standing) {
-	const regressed = 3 // as pressing as unknown advisories
-	var lost []string
-	for _, r := range (Estate{histories: []history{h}}).Regressions() {
-		if r.Run.Page == h.latest().Page && !e.stale(r.Run) {
-			lost = append(lost, r.Goal)
+// unconfirmed returns the open exposures that the standing run, if there is one, could neither see nor rule out.
+func (m *member) unconfirmed() (all []*interval) {
+	for _, x := range m.openExposures() {
+		if !m.confirms(&x.interval) {
+			all = append(all, &x.interval)
 		}
 	}
-	if len(lost) > 0 {
-		s.urgency, s.Attention = max(s.urgency, regressed), line(Span{Text: "regressed", Tone: Bad}, " No longer met: ", strings.Join(lost, ", "), ". ", s.Attention)
-	}
-	s.urgency = s.urgency*(len(goals)+1) + len(lost)
+	return all
 }
 
-func (v View) stale(d Digest) bool { return v.Now.Sub(d.Started) > v.StandsFor }
+func (v View) daysExposed(m *member) string {
+	open := m.openExposures()
+	if len(open) == 0 {
+		return ""
+	}
+	if days := int(v.Now.Sub(open[0].opened.Started) / day); days > 0 {
+		return "for " + Count(days, "day")
+	}
+	return "for under a day"
+}
 
 func exposureSpan(e Exposure) Span {
 	span := Span{Text: e.qualified(), Tone: Neutral}
 	switch {
-	case e.Affected > 0:
+	case e.Affected+e.Malicious+e.Proved > 0:
 		span.Tone = Bad
 	case !e.Known || e.Partial || e.OldData != "":
 		span.Tone = Unknown
@@ -111,41 +114,29 @@ func exposureSpan(e Exposure) Span {
 	return span
 }
 
-// attention gives the most pressing thing about a repository, and a rank for it. That its run was stopped is said in any case.
-func (v View) attention(d Digest) (int, Line) {
-	const incomplete = 5
-	rank, said := v.mostPressing(d)
-	if d.Summary.Stopped && d.Summary.Status == runs.Finished {
-		return max(rank, incomplete), line(Span{Text: "stopped", Tone: Unknown}, " The latest run was stopped at its deadline, so its figures are partial. ", said)
+// Badge is the text and tone of the badge of an estate of one.
+func (e Estate) Badge() Span {
+	m := e.members[0]
+	run := m.now.standing()
+	if m.now.state == Retired {
+		return Span{Text: "retired", Tone: Neutral}
+	} else if run == nil {
+		return Span{Text: "unknown", Tone: Unknown}
 	}
-	return rank, said
-}
-
-func (v View) mostPressing(d Digest) (int, Line) {
-	label := func(text string, tone Tone) Span { return Span{Text: text, Tone: tone} }
-	switch s := d.Summary; {
-	case d.Trust == runs.Broken:
-		return 8, line(label("evidence broken", Bad), " The latest run is not what was signed.")
-	case v.stale(d):
-		return 4, line(label("unknown", Unknown), " No run since ", d.Started.UTC().Format(time.DateOnly), ".")
-	case s.Exposure.Affected > 0:
-		return 7, line(label("affected", Bad), " The code uses symbols named in ", Count(s.Exposure.Affected, "advisory"), ".")
-	case d.Problem != "":
-		return 6, line(label("failed", Bad), " ", d.Problem)
-	case s.Status != runs.Finished:
-		return 5, line(label("incomplete", Unknown), " The latest run did not finish.")
-	case !s.Exposure.Known:
-		return 3, line(label("unknown", Unknown), " Its advisories could not be looked up.")
-	case s.Exposure.Partial:
-		return 3, line(label("partial", Unknown), " Some of its dependencies were not read or not looked up.")
-	case s.Changes > 0:
-		return 3, line(label("changed", Unknown), " New commits made ", Count(s.Changes, "change"), " of behaviour.")
-	case s.Defects > 0:
-		return 2, line(label("defect", Bad), " Generated inputs showed ", Count(s.Defects, "possible defect"), ".")
-	case s.Exposure.OldData != "":
-		return 1, line(label("old data", Unknown), " Its advisories were looked up in data of ", s.Exposure.OldData, ".")
-	case s.Gaps > 0:
-		return 1, line(label("partial", Unknown), " The run left out ", Count(s.Gaps, "part"), " of it.")
+	with := func(verdict runs.Verdict) int {
+		return count(run.Verdicts, func(v runs.Verdict) bool { return v == verdict })
 	}
-	return 0, nil
+	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals)-with(runs.NotApplicable)), Tone: Good}
+	switch worst := m.concerns().worst().harm; {
+	case with(runs.NotMet) > 0 || worst <= reachedAdvisories:
+		badge.Tone = Bad
+	case with(runs.NotMeasured) > 0 || worst <= unknowns || run.Summary.Exposure.OldData != "":
+		badge.Tone = Unknown
+	}
+	if run.Summary.Exposure.Partial {
+		badge.Text += ", partial"
+	} else if len(m.openExposures()) > 0 {
+		badge.Text += ", exposed"
+	}
+	return badge
 }

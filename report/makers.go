@@ -98,8 +98,12 @@ func (e Estate) makerBlocks() []Block {
 		decided runs.DecisionCounts
 	}
 	totals, byDate := map[runs.Maker]total{}, map[string]runs.DecisionCounts{}
-	for _, d := range slices.Concat(e.histories...) {
-		if d.Trust == runs.Broken {
+	var all []*sighting
+	for _, m := range e.members {
+		all = append(all, m.runs...)
+	}
+	for _, d := range all {
+		if !d.verifies() {
 			continue
 		}
 		for _, f := range d.Makers {

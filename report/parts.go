@@ -2,11 +2,8 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A Part is the repositories of one team, one language, or both.
@@ -17,28 +14,41 @@ type Part struct {
 }
 
 // An empty field of a selection selects all.
-type selection struct{ team, language string }
+type selection struct {
+	team     team
+	language string
+}
 
-// selections has one for each language, going by the repository's latest runs that say.
-func (h history) selections() []selection {
-	languages := ""
-	for _, d := range h {
-		languages = cmp.Or(d.Ecosystem, languages)
+// A team can have any name, so having none is told apart by a field of its own.
+type team struct {
+	name string
+	none bool
+}
+
+// selections has one for each language.
+func (m *member) selections() []selection {
+	own := team{m.team, m.team == ""}
+	if len(m.languages) == 0 {
+		return []selection{{team: own}}
 	}
 	var all []selection
-	for _, language := range runs.SplitEcosystems(languages) {
-		all = append(all, selection{h.latest().Team, language})
+	for _, language := range m.languages {
+		all = append(all, selection{own, language})
 	}
 	return all
 }
 
 func (e Estate) part(s selection) Part {
-	p := Part{Estate: Estate{View: e.View}, selection: s}
+	p := Part{Estate: e.of(), selection: s}
 	switch {
-	case s.team != "" && s.language != "":
-		p.Name, p.Address = "Team "+s.team+", language "+s.language, e.Address("teams-by-language", s.team+"/"+s.language)
-	case s.team != "":
-		p.Name, p.Address = "Team "+s.team, e.Address("teams", s.team)
+	case s.team.none && s.language != "":
+		p.Name, p.Address = "No team, language "+s.language, e.Address("no-team-by-language", s.language)
+	case s.team.none:
+		p.Name, p.Address = "No team", e.Address("no-team", "index")
+	case s.team.name != "" && s.language != "":
+		p.Name, p.Address = "Team "+s.team.name+", language "+s.language, e.Address("teams-by-language", s.team.name+"/"+s.language)
+	case s.team.name != "":
+		p.Name, p.Address = "Team "+s.team.name, e.Address("teams", s.team.name)
 	case s.language != "":
 		p.Name, p.Address = "Language "+s.language, e.Address("languages", s.language)
 	default:
@@ -56,21 +66,22 @@ func (e Estate) Whole() Part {
 
 // Parts returns every selection that has a repository.
 func (e Estate) Parts() []Part {
-	members := map[selection][]history{}
-	for _, h := range e.histories {
+	members, hasTeams := map[selection][]*member{}, e.hasTeams()
+	for _, m := range e.members {
 		in := map[selection]bool{}
-		for _, own := range h.selections() {
+		for _, own := range m.selections() {
 			in[own], in[selection{team: own.team}], in[selection{language: own.language}] = true, true, true
 		}
 		for s := range in {
-			members[s] = append(members[s], h)
+			if s != (selection{}) && (!s.team.none || hasTeams) {
+				members[s] = append(members[s], m)
+			}
 		}
 	}
-	delete(members, selection{})
 	var parts []Part
-	for s, histories := range members {
+	for s := range members {
 		part := e.part(s)
-		part.histories = histories
+		part.members = members[s]
 		parts = append(parts, part)
 	}
 	slices.SortFunc(parts, func(a, b Part) int { return strings.Compare(a.Address, b.Address) })
@@ -90,30 +101,35 @@ type Choice struct {
 	Current bool   `json:"current"`
 }
 
+func (e Estate) hasTeams() bool {
+	return slices.ContainsFunc(e.members, func(m *member) bool { return m.team != "" })
+}
+
 // Filters returns the choices, from a part of the estate, that leave some repository.
 func (e Estate) Filters(from Part) []Filter {
-	teams, languages := map[string]selection{"": {language: from.language}}, map[string]selection{"": {team: from.team}}
-	for _, h := range e.histories {
-		for _, own := range h.selections() {
-			if from.language == "" || from.language == own.language {
-				teams[own.team] = selection{own.team, from.language}
+	teams, languages, hasTeams := map[selection]string{}, map[selection]string{}, e.hasTeams()
+	for _, m := range e.members {
+		for _, own := range m.selections() {
+			if hasTeams && (from.language == "" || from.language == own.language) {
+				teams[selection{own.team, from.language}] = cmp.Or(own.team.name, "no team")
 			}
-			if from.team == "" || from.team == own.team {
-				languages[own.language] = selection{from.team, own.language}
+			if own.language != "" && (from.team == team{} || from.team == own.team) {
+				languages[selection{from.team, own.language}] = own.language
 			}
 		}
 	}
 	var filters []Filter
-	add := func(name string, choices map[string]selection) {
-		filter := Filter{Name: name}
-		for _, text := range slices.Sorted(maps.Keys(choices)) {
-			filter.Choices = append(filter.Choices, Choice{cmp.Or(text, "all"), e.part(choices[text]).Address, choices[text] == from.selection})
+	add := func(name, every string, all selection, choices map[selection]string) {
+		filter := Filter{Name: name, Choices: []Choice{{every, e.part(all).Address, all == from.selection}}}
+		for s, text := range choices {
+			filter.Choices = append(filter.Choices, Choice{text, e.part(s).Address, s == from.selection})
 		}
-		if len(filter.Choices) > 1 {
+		slices.SortFunc(filter.Choices[1:], func(a, b Choice) int { return cmp.Or(strings.Compare(a.Text, b.Text), strings.Compare(a.Page, b.Page)) })
+		if len(choices) > 0 {
 			filters = append(filters, filter)
 		}
 	}
-	add("Team", teams)
-	add("Language", languages)
+	add("Team", "every team", selection{language: from.language}, teams)
+	add("Language", "every language", selection{team: from.team}, languages)
 	return filters
 }

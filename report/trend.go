@@ -18,7 +18,9 @@ type Day struct {
 	Affected          int     `json:"affected_advisories"`
 	AdvisoriesUnknown int     `json:"repositories_with_unknown_advisories"`
 	Goals             []Tally `json:"goals"`
-	exposed           int     // repositories with an open advisory
+	// LastKnown counts the advisories that were open when last seen, and that no standing run confirms or rules out.
+	LastKnown      int `json:"last_known_advisories"`
+	exposed, clean int // repositories
 }
 
 // A Tally counts repositories by their verdict on one goal.
@@ -30,7 +32,7 @@ type Tally struct {
 	Unknown       int    `json:"unknown"` // not measured, or no run stands for it
 }
 
-// Trend returns each of the last 90 days on which any repository had yet been run.
+// Trend returns each of the last 90 days on which the fleet had a repository.
 func (e Estate) Trend() []Day {
 	days := []Day{}
 	for back := trendDays - 1; back >= 0; back-- {
@@ -40,9 +42,9 @@ func (e Estate) Trend() []Day {
 			end = e.Now
 		}
 		d := Day{Date: start.Format(time.DateOnly), Goals: make([]Tally, len(goals))}
-		for _, h := range e.histories {
-			if !h[0].Started.After(end) {
-				d.add(e.at(h, end))
+		for _, m := range e.members {
+			if then := m.at(end, e.StandsFor); then.state != "" && then.state != Retired {
+				d.add(then)
 			}
 		}
 		if d.Repositories > 0 {
@@ -52,16 +54,22 @@ func (e Estate) Trend() []Day {
 	return days
 }
 
-func (d *Day) add(run *Digest) {
+func (d *Day) add(p phase) {
 	d.Repositories++
+	run := p.standing()
 	if run == nil {
 		run = &Digest{Verdicts: make([]runs.Verdict, len(goals))}
 	}
-	d.Open, d.Affected = d.Open+run.Summary.Exposure.Open, d.Affected+run.Summary.Exposure.Affected
-	if e := run.Summary.Exposure; !run.lookedUpAll() || e.Open == 0 && e.OldData != "" {
+	e := run.Summary.Exposure
+	d.Open, d.Affected, d.LastKnown = d.Open+e.Open, d.Affected+e.Affected, d.LastKnown+max(p.open-e.Open, 0)
+	unknown := !run.lookedUpAll() || e.Open == 0 && e.OldData != ""
+	if unknown {
 		d.AdvisoriesUnknown++
-	} else if run.Summary.Exposure.Open > 0 {
+	}
+	if p.open > 0 {
 		d.exposed++
+	} else if !unknown {
+		d.clean++
 	}
 	for i, verdict := range run.Verdicts {
 		tally := &d.Goals[i]
@@ -152,6 +160,6 @@ func (e Estate) trendBlocks() []Block {
 	days := e.Trend()
 	legend := []Span{{Text: "with open advisories", Tone: Bad}, {Text: "unknown", Tone: Unknown}, {Text: "with none", Tone: Good}}
 	return append(goalChart("Verdicts on all goals, by day", days, 0, len(goals)-1), chart("Repositories by exposure, by day", days, legend, func(d Day) []int {
-		return []int{d.exposed, d.AdvisoriesUnknown, d.Repositories - d.exposed - d.AdvisoriesUnknown}
+		return []int{d.exposed, d.Repositories - d.exposed - d.clean, d.clean}
 	})...)
 }

@@ -68,6 +68,13 @@ func BatchID(started time.Time) string {
 	return strings.Replace(started.UTC().Format("20060102T150405.000Z"), ".", "", 1)
 }
 
+// BatchStart returns the second in which the batch of an id began, or zero if the id is not one of BatchID's.
+func BatchStart(id string) time.Time {
+	const second = "20060102T150405"
+	started, _ := time.Parse(second, id[:min(len(id), len(second))])
+	return started
+}
+
 // Save writes the record under root.
 func (b *Batch) Save(root string) error {
 	return writeJSON(filepath.Join(root, BatchesFolder, b.ID+".json"), b)

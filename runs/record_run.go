@@ -54,6 +54,8 @@ type Record struct {
 	Timings        []Timing          `json:"timings,omitempty"`
 	// Branch is the branch or tag that Head was taken from. It is empty for a commit that was named by its id.
 	Branch string `json:"branch,omitempty"`
+	// Languages has every language of which the commit has a manifest or lock file. Ecosystem has only the main ones.
+	Languages []string `json:"languages,omitempty"`
 	// Local means that the commit came from a checkout on the machine, which may differ from Remote.
 	Local bool `json:"local,omitempty"`
 	// CheckoutDiffers means that a batch took Branch from a local checkout which stood at another commit.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -23,11 +24,11 @@ const feedEntries = 100
 // writeTrends writes one row for each day and goal. No cell holds a user's text.
 func (b *builder) writeTrends(days []report.Day) error {
 	rows := [][]string{strings.Fields(`date goal met not_met not_applicable unknown
-		repositories open_advisories affected_advisories repositories_with_unknown_advisories`)}
+		repositories open_advisories affected_advisories repositories_with_unknown_advisories last_known_advisories`)}
 	for _, day := range days {
 		for _, goal := range day.Goals {
 			row := []string{day.Date, goal.ID}
-			for _, n := range []int{goal.Met, goal.NotMet, goal.NotApplicable, goal.Unknown, day.Repositories, day.Open, day.Affected, day.AdvisoriesUnknown} {
+			for _, n := range []int{goal.Met, goal.NotMet, goal.NotApplicable, goal.Unknown, day.Repositories, day.Open, day.Affected, day.AdvisoriesUnknown, day.LastKnown} {
 				row = append(row, strconv.Itoa(n))
 			}
 			rows = append(rows, row)
@@ -43,21 +44,33 @@ func (b *builder) writeTrends(days []report.Day) error {
 	return errors.Join(b.top.write("trends.csv", table.Bytes()), b.top.write("trends.json", encoded))
 }
 
+func (b *builder) writeMembers(members []report.Member) error {
+	encoded, err := json.Marshal(struct {
+		Repositories []report.Member `json:"repositories"`
+	}{members})
+	return errors.Join(err, b.top.write("fleet.json", encoded))
+}
+
+// writeFeed changes a regression's entry when it is over, and adds none.
 func (b *builder) writeFeed(regressions []report.Regression) error {
 	base := ""
 	if b.BaseURL != "" {
 		base = strings.TrimSuffix(b.BaseURL, "/") + "/"
 	}
 	feed := atom.Feed{Title: "Regressions", ID: "urn:fleetproof:regressions", Updated: atom.Time(time.Unix(0, 0).UTC()), Author: &atom.Person{Name: "fleetproof"}}
-	for i, r := range regressions[:min(len(regressions), feedEntries)] {
-		when := atom.Time(r.Run.Started.UTC())
-		if i == 0 {
-			feed.Updated = when
+	for _, r := range regressions[:min(len(regressions), feedEntries)] {
+		// An entry keeps its id when its run is folded, and so moves to another page.
+		firstPage := path.Join("runs", slug(r.Run.Repository+"/"+r.Run.Folder), "index.html")
+		opened := atom.Time(r.Run.Started.UTC())
+		entry := &atom.Entry{
+			Title: fmt.Sprintf("%s: %s, %s, is %s", r.Run.Repository, r.Goal, r.Title, r.Verdict), ID: "urn:fleetproof:" + runs.Digest([]byte(firstPage+r.Goal)),
+			Link: []atom.Link{{Rel: "alternate", Href: base + r.Run.Page + "#goals"}}, Published: opened, Updated: opened,
 		}
-		feed.Entry = append(feed.Entry, &atom.Entry{
-			Title: fmt.Sprintf("%s: %s, %s, is %s", r.Run.Repository, r.Goal, r.Title, r.Verdict), ID: "urn:fleetproof:" + runs.Digest([]byte(r.Run.Page+r.Goal)),
-			Link: []atom.Link{{Rel: "alternate", Href: base + r.Run.Page + "#goals"}}, Published: when, Updated: when,
-		})
+		if r.Reason != "" {
+			entry.Title = fmt.Sprintf("%s: %s, %s, was %s: %s on %s", r.Run.Repository, r.Goal, r.Title, r.Verdict, r.Reason, r.Closed.UTC().Format(time.DateOnly))
+			entry.Updated = atom.Time(r.Closed.UTC())
+		}
+		feed.Entry, feed.Updated = append(feed.Entry, entry), max(feed.Updated, entry.Updated)
 	}
 	encoded, err := xml.MarshalIndent(feed, "", "  ")
 	if err != nil {
@@ -67,9 +80,10 @@ func (b *builder) writeFeed(regressions []report.Regression) error {
 }
 
 func badgeSVG(badge report.Span) []byte {
-	colour := map[report.Tone]string{report.Good: "#11632f", report.Bad: "#a31621", report.Unknown: "#714b00"}[badge.Tone]
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="144" height="20" role="img" aria-label="goals: %[1]s">`+
-		`<rect width="48" height="20" fill="#444"/><rect x="48" width="96" height="20" fill="%[2]s"/>`+
-		`<g fill="#fff" font-family="Verdana,sans-serif" font-size="11" text-anchor="middle"><text x="24" y="14">goals</text><text x="96" y="14">%[1]s</text></g></svg>`,
-		html.EscapeString(badge.Text), colour)
+	colour := map[report.Tone]string{report.Good: "#11632f", report.Bad: "#a31621", report.Unknown: "#714b00", report.Neutral: "#59616f"}[badge.Tone]
+	width := max(96, 7*len(badge.Text)+8) // a letter of this font is at most about 7 pixels wide
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%[4]d" height="20" role="img" aria-label="goals: %[1]s">`+
+		`<rect width="48" height="20" fill="#444"/><rect x="48" width="%[3]d" height="20" fill="%[2]s"/>`+
+		`<g fill="#fff" font-family="Verdana,sans-serif" font-size="11" text-anchor="middle"><text x="24" y="14">goals</text><text x="%[5]d" y="14">%[1]s</text></g></svg>`,
+		html.EscapeString(badge.Text), colour, width, 48+width, 48+width/2)
 }

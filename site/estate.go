@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,23 +24,29 @@ func address(kind, name string) string {
 	return path.Join(kind, slug(strings.ReplaceAll(name, "/", "\x00"))) + ".html"
 }
 
+// estateOf computes the model of the fleet from its runs and its batches' records.
+func (b *builder) estateOf(digests []report.Digest, now time.Time) (report.Estate, error) {
+	ids, err := runs.BatchIDs(b.Runs)
+	var batches []report.BatchDigest
+	for _, id := range ids {
+		record, err := runs.LoadBatch(b.Runs, id)
+		if err != nil {
+			record = &runs.Batch{ID: id, Started: runs.BatchStart(id), Problems: []string{"Its record is damaged: " + err.Error()}}
+		}
+		batches = append(batches, report.DigestOfBatch(record))
+	}
+	return report.EstateOf(digests, batches, report.View{Now: cmp.Or(b.Now, now), StandsFor: b.StandsFor, Address: address}), err
+}
+
 // addEstate writes the pages about many runs. The fleet page goes last, so that it never links to a page that is not there yet.
 func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time) error {
 	digests, dirs := make([]report.Digest, len(built)), map[string]string{}
 	for i, run := range built {
 		digests[i], dirs[run.Digest.Page] = run.Digest, run.dir
 	}
-	estate := report.NewEstate(digests, report.View{Now: now, StandsFor: b.StandsFor, Address: address})
-	ids, err := runs.BatchIDs(b.Runs)
+	estate, err := b.estateOf(digests, now)
 	if err != nil {
 		return err
-	}
-	for _, id := range ids {
-		record, err := runs.LoadBatch(b.Runs, id)
-		if err != nil {
-			record = &runs.Batch{ID: id, Problems: []string{"Its record is damaged: " + err.Error()}}
-		}
-		estate.Batches = append(estate.Batches, report.DigestOfBatch(record))
 	}
 	var index []searchEntry
 	var pages []func(*press) error
@@ -51,13 +58,13 @@ func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time
 	}
 	for repository, latest := range estate.Repositories {
 		add(searchEntry{Title: latest.Repository, Page: address("repositories", latest.Repository), Words: "repository " + latest.Team},
-			func(p *press) error { return p.addRepository(repository, latest, runs.Examine(dirs[latest.Page])) })
+			func(p *press) error { return p.addRepository(repository, latest, dirs[latest.Page]) })
 	}
 	for _, part := range estate.Parts() {
 		add(searchEntry{Title: part.Name, Page: part.Address}, func(p *press) error { return p.addFleet(estate, part) })
 	}
 	pages = append(pages, func(p *press) error { return p.addSearch(index, digests) })
-	err = errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()),
+	err = errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()), b.writeMembers(estate.Members()),
 		b.inParallel(ctx, len(pages), func(p *press, i int) error { return pages[i](p) }))
 	if err != nil {
 		return err
@@ -78,7 +85,11 @@ func (p *press) addDocument(page, layout string, document report.Document, data 
 	return nil
 }
 
-func (p *press) addRepository(repository report.Estate, latest report.Digest, run *runs.Run) error {
+func (p *press) addRepository(repository report.Estate, latest report.Digest, dir string) error {
+	var run *runs.Run
+	if dir != "" {
+		run = runs.Examine(dir)
+	}
 	page := address("repositories", latest.Repository)
 	badge := strings.TrimSuffix(address("badges", latest.Repository), ".html") + ".svg"
 	data := params{Badge: rootFrom(page) + badge}

@@ -20,7 +20,10 @@ type searchEntry struct {
 // addSearch writes the index as a script, because a page opened from disk cannot fetch JSON.
 func (p *press) addSearch(index []searchEntry, digests []report.Digest) error {
 	slices.SortFunc(index, func(x, y searchEntry) int { return strings.Compare(x.Page, y.Page) })
-	for _, d := range slices.Backward(digests) {
+	for i, d := range slices.Backward(digests) {
+		if i > 0 && digests[i-1].Page == d.Page { // folded nights share one
+			continue
+		}
 		index = append(index, searchEntry{
 			Title: d.Repository + ", run of " + d.Started.UTC().Format(time.DateTime), Page: d.Page, Words: fmt.Sprint(d.Head, " ", d.Summary.Status, " ", d.Trust),
 		})

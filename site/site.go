@@ -26,6 +26,7 @@ type Options struct {
 	WriteUps    map[string]string // a Markdown file for each repository that has one, by name
 	Evidence    string            // which of a run's files to publish; EvidenceSafe by default
 	StandsFor   time.Duration     // how long a run stands for its repository; 3 days by default
+	Now         time.Time         // the time as of which the fleet is shown; the clock's by default
 	TrustedKeys []crypto.PublicKey
 	Policy      evidence.Policy // whom to trust beside those
 }

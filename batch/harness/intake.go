@@ -112,7 +112,8 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 		}
 	}
 	env.Source, env.Run.Record = os.DirFS(workspace.Source), r.record
-	r.record.Installed = r.installed(ctx, project.AllLanguages())
+	r.record.Languages = project.AllLanguages()
+	r.record.Installed = r.installed(ctx, r.record.Languages)
 	err = intake.Run(ctx, env, r.lookUp, omitted)
 	maps.Copy(r.record.Tools, env.Project.Tools()) // resolving chooses the toolchains
 	env.Run.Record = r.record

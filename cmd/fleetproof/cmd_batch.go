@@ -116,7 +116,7 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 			lines = append(lines, "  "+entry.Repository+": "+entry.Error)
 		}
 		if entry.Run != "" {
-			summary.Missed = append(summary.Missed, b.Fleet.Gate.Misses(filepath.Join(b.Runs, entry.Repository, entry.Run))...)
+			summary.Missed = append(summary.Missed, b.Fleet.Gate.MissesUnder(options.Policy, filepath.Join(b.Runs, entry.Repository, entry.Run), entry.Formerly...)...)
 		}
 	}
 	if len(failed) > 0 {

@@ -1,0 +1,118 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Repositories returns an estate of one for each repository, with its latest finished run that counts.
+// Where it has none, the digest holds only the repository's name and team.
+func (e Estate) Repositories(yield func(Estate, Digest) bool) {
+	for _, m := range e.members {
+		var latest Digest
+		if r := m.lastKnown((*sighting).finished); r != nil {
+			latest = *r.Digest
+		}
+		if latest.Repository, latest.Team = m.name, m.team; !yield(e.of(m), latest) {
+			return
+		}
+	}
+}
+
+// RepositoryPage is the page of an estate of one. latest is the run that Repositories named, or nil.
+func (e Estate) RepositoryPage(latest *runs.Run) Document {
+	m := e.members[0]
+	d := Document{Title: m.name}
+	var said []Line
+	for _, c := range m.concerns() {
+		said = append(said, c.said)
+	}
+	var formerly Line
+	if len(m.formerly) > 0 {
+		formerly = line(" It was called ", strings.Join(m.formerly, " and "), " before.")
+	}
+	d.add("outcome", "Where it stands", paragraph(m.standingSentence()), Block{List: said},
+		paragraph(count(m.runs, (*sighting).finished), " of its ", Count(len(m.runs), "run"), " finished, with ", Count(len(m.regressions), "regression"), " among them.",
+			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly))
+	d.add("advisories", "Advisories", e.exposureBlocks(m)...)
+	d.add("findings", "Findings", findingBlocks(m.findings)...)
+	d.add("trends", "Trends", e.trendBlocks()...)
+	d.add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(m.runs)))
+	d.add("generators", "Generators and acceptance", e.makerBlocks()...)
+	newestFirst := slices.Clone(m.runs)
+	slices.Reverse(newestFirst)
+	d.add("history", "History", e.runTable(newestFirst))
+	if latest != nil && m.lastKnown((*sighting).finished) != nil {
+		d.add("tests", "Tests on offer", offeredFiles(latest.Tested())...)
+	}
+	return d
+}
+
+func (m *member) standingSentence() Line {
+	if run := m.now.standing(); run != nil {
+		return line("The latest run, of ", runLink(*run), ", is ", run.Summary.Status, ": ", run.Summary, ".")
+	}
+	said := line(Span{Text: "unknown", Tone: Unknown}, " No run stands for it.")
+	if m.now.state == Retired {
+		said = line(Span{Text: "retired", Tone: Neutral}, " No batch has listed it since ", date(m.now.from), ".")
+	}
+	if last := m.lastKnown((*sighting).finished); last != nil {
+		return line(said, " The last that is known is from ", runLink(*last.Digest), ": ", last.Summary, ".")
+	}
+	return said
+}
+
+func (e Estate) exposureBlocks(m *member) []Block {
+	var cleared, closed []*exposure
+	for _, x := range slices.Backward(m.exposures) {
+		if x.isOpen() && x.cleared {
+			cleared = append(cleared, x)
+		} else if !x.isOpen() && !x.cleared {
+			closed = append(closed, x)
+		}
+	}
+	open := m.openExposures()
+	slices.SortStableFunc(open, func(a, b *exposure) int { return b.harm() - a.harm() })
+	name := func(x *exposure) Line { return line(link(x.ID, e.Address("advisories", x.ID)), " ", x.title()) }
+	return []Block{
+		openExposureTable(open, "Advisory", name),
+		fold(Count(len(cleared), "advisory")+" cleared", openExposureTable(cleared, "Advisory", name)),
+		fold(Count(len(closed), "past exposure"), closedExposureTable(closed, "Advisory", name)),
+	}
+}
+
+func findingBlocks(all []*finding) []Block {
+	var open, closed [][]Line
+	for _, f := range slices.Backward(all) {
+		what := line(code(cmp.Or(f.Subject, f.Package)), " ", f.Summary)
+		if f.isOpen() {
+			open = append(open, row(what, f.Class, runLink(*f.opened.Digest), runLink(*f.seen.Digest)))
+		} else {
+			closed = append(closed, row(what, f.Class, runLink(*f.opened.Digest), f.closedCell(), f.reason))
+		}
+	}
+	return []Block{
+		table(open, "Finding", "Kind", "Since", "Last seen"),
+		fold(Count(len(closed), "past finding"), table(closed, "Finding", "Kind", "Since", "Until", "Why")),
+	}
+}
+
+func offeredFiles(run *runs.Run) []Block {
+	var blocks []Block
+	for _, p := range run.Packages {
+		files, _, _ := gitdiff.Parse(bytes.NewReader(p.Patch)) // G1 reports a patch that does not parse
+		for _, file := range files {
+			var content strings.Builder
+			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
+				blocks = append(blocks, fold(file.NewName, Block{Listing: sourceListing(file.NewName, content.String())}))
+			}
+		}
+	}
+	return blocks
+}
