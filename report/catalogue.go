@@ -72,6 +72,7 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"attest", runs.StatementName, "audit", "The in-toto statement that was signed."},
 	{"attest", runs.EnvelopeName, "audit", "That statement and its signature, as a DSSE envelope."},
 	{"attest", runs.BundleName, "audit", "The same signature as a Sigstore bundle."},
+	{"attest", runs.SubjectsName, "audit", "The signed files that did not fit into the statement, by digest."},
 	{"attest", runs.PublicKeyName, "audit", "The public key that verifies the signature."},
 	{"attest", runs.AttestationFile.Name, "audit", "Which key signed, and the result."},
 	{"attest", "*.yaml", "audit", "Facts of the run as sealed UDLM records."},

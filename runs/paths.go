@@ -37,6 +37,7 @@ const (
 	StatementName    = "statement.json"
 	EnvelopeName     = "statement.dsse.json"
 	BundleName       = "statement.sigstore.json"
+	SubjectsName     = "subjects.json"      // those that do not fit into the statement
 	TestEvidenceName = "test-evidence.yaml" // among the UDLM records
 	PublicKeyName    = "signer.pub.pem"
 )

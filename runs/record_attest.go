@@ -108,7 +108,7 @@ func (v Verification) Holds() bool {
 	return !v.Untrusted && (v.Trust == Trusted || v.Trust == Intact || v.Excerpt)
 }
 
-// A SignedStatement is one envelope and its subjects.
+// A SignedStatement is one envelope and its subjects. It is Valid if the envelope is as it was written, and the key beside it made its signature.
 type SignedStatement struct {
 	Folder     string `json:"folder"`
 	KeyID      string `json:"keyid"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,7 +98,11 @@ func (s *Signer) SignRun(w *runs.Writer) error {
 	if err != nil {
 		return err
 	}
-	subjects, err := fileSubjects(w.Dir(), evidenceFiles(run.Files))
+	// An earlier try at signing may have left its list.
+	files := slices.DeleteFunc(evidenceFiles(run.Files), func(file string) bool { return file == path.Join(runs.AttestFolder, runs.SubjectsName) })
+	// The records of the whole run come first, so that they stay in the statement itself however large the run is.
+	slices.SortStableFunc(files, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	subjects, err := fileSubjects(w.Dir(), files)
 	if err != nil {
 		return err
 	}
@@ -118,6 +123,10 @@ func evidenceFiles(files []string) []string {
 }
 
 func (s *Signer) sign(w *runs.Writer, folder, predicateType string, predicate []byte, subjects []*intoto.ResourceDescriptor) error {
+	subjects, err := spill(w, folder, subjects)
+	if err != nil {
+		return err
+	}
 	statement := &intoto.Statement{Type: intoto.StatementTypeUri, Subject: subjects, PredicateType: predicateType, Predicate: &structpb.Struct{}}
 	if err := errors.Join(protojson.Unmarshal(predicate, statement.GetPredicate()), statement.Validate()); err != nil {
 		return fmt.Errorf("building the statement for %s: %w", folder, err)

@@ -25,7 +25,7 @@ func (p Policy) Verify(run *runs.Run) runs.Verification {
 		return runs.Verification{Trust: runs.EvidenceMissing, Problems: []runs.Problem{{File: ".", Match: runs.Absent, Detail: "cannot be opened"}}}
 	}
 	defer folder.Close()
-	v := &verifier{run: run, folder: folder, policy: p, heads: map[string]string{}, faulted: map[string]bool{}, ours: run.Record.Format == runs.Format}
+	v := &verifier{run: run, folder: folder, policy: p, heads: map[string]string{}, faulted: map[string]bool{}, ours: looksOurs(run)}
 	v.checkPruning()
 	// A pruning that was killed has left some of its files. They are checked as subjects, and no further.
 	kept := slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool { return v.prunedDigest(file) != "" })
@@ -34,10 +34,14 @@ func (p Policy) Verify(run *runs.Run) runs.Verification {
 		v.checkStatement(dir)
 	}
 	v.checkReviews()
-	if v.ours || run.Has(path.Join(runs.AttestFolder, runs.EnvelopeName)) || len(v.result.Statements) == 0 {
-		v.checkCompleteness(v.checkStatement(runs.AttestFolder))
+	if v.ours || len(v.result.Statements) == 0 {
+		if statement := v.checkStatement(runs.AttestFolder); knowsAllSubjects(statement) {
+			v.checkCompleteness(statement)
+			if !v.faulted[runs.CarriedFile] { // an edited one could name any run
+				v.checkSource()
+			}
+		}
 	}
-	v.checkSource()
 	for _, damage := range run.Damage {
 		if damage.File == "." { // the listing was cut short, so an added file could hide
 			v.problem(damage.File, runs.Differing, damage.Detail)
@@ -61,11 +65,11 @@ type verifier struct {
 	result  runs.Verification
 }
 
-// problem notes the first thing found wrong with a file.
+// problem notes the first thing found wrong with a file. Pages show the detail, so it quotes nothing from the file.
 func (v *verifier) problem(file string, match runs.Match, detail string) {
 	if !v.faulted[file] {
 		v.faulted[file] = true
-		v.result.Problems = append(v.result.Problems, runs.Problem{File: file, Match: match, Detail: detail})
+		v.result.Problems = append(v.result.Problems, runs.Problem{File: strings.ToValidUTF8(file, "\uFFFD"), Match: match, Detail: detail})
 	}
 }
 
@@ -87,7 +91,7 @@ func packageStatementFolders(files []string) []string {
 	var folders []string
 	for _, file := range files {
 		dir, name := path.Dir(file), path.Base(file)
-		if strings.HasPrefix(dir, runs.AttestFolder+"/") && (name == runs.EnvelopeName || name == runs.StatementName) {
+		if strings.HasPrefix(dir, runs.AttestFolder+"/") && (name == runs.EnvelopeName || name == runs.StatementName || name == runs.BundleName) {
 			folders = append(folders, dir)
 		}
 	}
@@ -107,7 +111,7 @@ func (v *verifier) checkSeals(files []string) {
 		}
 		records, err := udlm.Read(data)
 		if err != nil {
-			v.problem(file, runs.Differing, "does not hold UDLM records: "+err.Error())
+			v.problem(file, runs.Differing, "does not hold UDLM records")
 		}
 		for _, record := range records {
 			seal := runs.Matching
@@ -116,7 +120,7 @@ func (v *verifier) checkSeals(files []string) {
 				seal = runs.Absent
 			case record.Integrity.Head != record.Recomputed:
 				seal = runs.Differing
-				v.problem(file, runs.Differing, "holds a record that does not match its seal: "+record.Name())
+				v.problem(file, runs.Differing, "holds a record that does not match its seal")
 			}
 			v.heads[path.Dir(dir)+"/"+recordPrefix+record.Name()] = record.Recomputed
 			v.result.Records = append(v.result.Records, runs.SealedRecord{
@@ -128,12 +132,9 @@ func (v *verifier) checkSeals(files []string) {
 
 // checkCompleteness finds files that the run's statement does not list.
 func (v *verifier) checkCompleteness(statement runs.SignedStatement) {
-	if !statement.Valid {
-		return
-	}
 	listed := map[string]bool{}
 	for _, added := range v.result.Statements {
-		if added.Valid && addendumType(added.Folder) != "" {
+		if len(added.Subjects) > 0 && addendumType(added.Folder) != "" {
 			for _, name := range []string{runs.StatementName, runs.EnvelopeName, runs.BundleName} {
 				listed[path.Join(added.Folder, name)] = true
 			}

@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"crypto"
 	"encoding/json"
-	"maps"
 	"path"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +19,10 @@ import (
 	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
-// checkStatement verifies the signature in dir and, if it holds, what it signs.
+const differs = "differs from what was signed"
+
+// checkStatement verifies the signature in dir, and what it signs. Where only the bundle
+// still holds the signature, the statement is not valid, and its subjects still show what else is wrong.
 func (v *verifier) checkStatement(dir string) runs.SignedStatement {
 	result := runs.SignedStatement{Folder: dir}
 	if signed, key, ok := v.checkSignature(dir); ok {
@@ -29,7 +30,7 @@ func (v *verifier) checkStatement(dir string) runs.SignedStatement {
 		// Cannot fail: sigstore-go has parsed the same payload.
 		_ = protojson.Unmarshal(signed.Payload, &statement)
 		publicPEM, _ := cryptoutils.MarshalPublicKeyToPEM(key)
-		result.Valid, result.KeyID = true, runs.Digest(publicPEM)
+		result.KeyID = runs.Digest(publicPEM)
 		said := func(field string) string { return statement.GetPredicate().GetFields()[field].GetStringValue() }
 		result.Result, result.Kind = said("result"), said("signer")
 		at, err := time.Parse(time.RFC3339, said("at"))
@@ -39,16 +40,18 @@ func (v *verifier) checkStatement(dir string) runs.SignedStatement {
 		bundle, _ := v.folder.Read(path.Join(dir, runs.BundleName)) // checkCarriers says what is wrong with it
 		certificate, _ := sigstore.ParseBundle(bundle)
 		signed, result.Identity = signed.Certified(certificate, key)
-		result.Signer, result.TrustedKey = v.policy.vouches(signed, key, at)
 		ours := signedAsOurs(&statement)
-		v.ours = v.ours || ours
-		if want := cmp.Or(map[string]string{runs.AttestFolder: runType}[dir], addendumType(dir)); want != "" && statement.GetPredicateType() != want {
-			v.problem(path.Join(dir, runs.EnvelopeName), runs.Differing, "is not the kind of statement that belongs there")
-		}
+		v.ours = v.ours || ours || borrowedSignature(v.run, signed.Payload)
+		envelopeFile, keyFile := path.Join(dir, runs.EnvelopeName), path.Join(dir, runs.PublicKeyName)
 		v.checkCarriers(dir, signed, result.KeyID, ours)
-		for _, subject := range statement.GetSubject() {
-			result.Subjects = append(result.Subjects, runs.Subject{Name: subject.GetName(), Match: v.checkSubject(dir, subject)})
+		exactKey := !ours || v.compare(keyFile, publicPEM)
+		if result.Valid = exactKey && !v.faulted[envelopeFile]; result.Valid {
+			result.Signer, result.TrustedKey = v.policy.vouches(signed, key, at)
 		}
+		if want := cmp.Or(map[string]string{runs.AttestFolder: runType}[dir], addendumType(dir)); want != "" && statement.GetPredicateType() != want {
+			v.problem(envelopeFile, runs.Differing, "is not the kind of statement that belongs there")
+		}
+		result.Subjects = v.checkSubjects(dir, statement.GetSubject())
 	}
 	v.result.Statements = append(v.result.Statements, result)
 	return result
@@ -88,38 +91,35 @@ func (v *verifier) checkSignature(dir string) (sigstore.Signed, crypto.PublicKey
 		if signed.Verify(key) == nil {
 			return signed, key, true
 		}
+		v.problem(envelopeFile, runs.Differing, "has a signature that "+keyFile+" does not verify")
 	}
-	v.problem(envelopeFile, runs.Differing, "has a signature that "+keyFile+" does not verify")
 	return sigstore.Signed{}, nil, false
-}
-
-func signedAsOurs(statement *intoto.Statement) bool {
-	for _, entry := range statement.GetPredicate().GetFields()["configuration"].GetListValue().GetValues() {
-		if entry.GetStructValue().GetFields()["name"].GetStringValue() == runs.Format {
-			return true
-		}
-	}
-	return statement.GetPredicateType() == runType || slices.Contains(slices.Collect(maps.Values(addendumTypes)), statement.GetPredicateType())
 }
 
 // checkCarriers compares the files that no statement can list, since they hold the signature.
 // Ours must match to the byte; the other harness formats its copy of the statement differently.
 func (v *verifier) checkCarriers(dir string, signed sigstore.Signed, keyID string, ours bool) {
-	const detail = "differs from what was signed"
 	if !ours {
 		file := path.Join(dir, runs.StatementName)
 		if data, match := v.read(file); match == runs.Matching && !sameJSON(data, signed.Payload) {
-			v.problem(file, runs.Differing, detail)
+			v.problem(file, runs.Differing, differs)
 		}
 		return
 	}
 	want, _ := carriers(signed, keyID) // an error leaves bytes that match nothing
 	for _, name := range []string{runs.StatementName, runs.EnvelopeName, runs.BundleName} {
-		file := path.Join(dir, name)
-		if data, match := v.read(file); match == runs.Matching && !bytes.Equal(data, want[name]) {
-			v.problem(file, runs.Differing, detail)
-		}
+		v.compare(path.Join(dir, name), want[name])
 	}
+}
+
+// compare reports whether a file holds exactly these bytes, and notes a problem if not.
+func (v *verifier) compare(file string, want []byte) bool {
+	data, match := v.read(file)
+	if match == runs.Matching && bytes.Equal(data, want) {
+		return true
+	}
+	v.problem(file, runs.Differing, differs) // unless reading it has noted one
+	return false
 }
 
 func sameJSON(a, b []byte) bool {
@@ -146,7 +146,7 @@ func (v *verifier) checkSubject(dir string, subject *intoto.ResourceDescriptor) 
 		digest = runs.Digest(data)
 	}
 	if digest != "sha256:"+subject.GetDigest()["sha256"] {
-		v.problem(name, runs.Differing, "differs from what was signed")
+		v.problem(name, runs.Differing, differs)
 		return runs.Differing
 	}
 	return runs.Matching
