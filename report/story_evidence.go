@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -80,7 +82,13 @@ func trustSentence(v runs.Verification) string {
 		if v.Source != nil {
 			text += ", in the carried run too"
 		}
+		if v.Untrusted {
+			return text + ". But not every signature is by a signer that you trust."
+		}
 		return text + ". " + whoseKey(v)
+	}
+	if v.Excerpt {
+		return "A signed file is absent. The folder is another harness's, which signs only some of its files."
 	}
 	return "A signature or a signed file is absent."
 }
@@ -88,16 +96,22 @@ func trustSentence(v runs.Verification) string {
 func evidenceBlocks(v runs.Verification) []Block {
 	var problems []Line
 	for _, problem := range v.Problems {
-		problems = append(problems, line(code(problem.File), " ", problem.Detail, "."))
+		problems = append(problems, problemLine(problem))
 	}
 	var statements, records [][]Line
-	for _, s := range v.Statements {
+	for name, s := range statementsOf(v) {
 		if !s.Valid {
-			statements = append(statements, row(code(s.Folder), Span{Text: "not verified", Tone: Unknown}, "", ""))
+			statements = append(statements, row(code(name), Span{Text: "not valid", Tone: Bad}, "", ""))
 			continue
 		}
-		statements = append(statements, row(Span{Text: s.Folder, Code: true, File: path.Join(s.Folder, runs.EnvelopeName)},
-			Span{Text: "valid", Tone: Good}, signerCell(s), subjectsMatching(s)))
+		folder := code(name)
+		if name == s.Folder {
+			folder.File = path.Join(s.Folder, runs.EnvelopeName)
+		}
+		statements = append(statements, row(folder, Span{Text: "valid", Tone: Good}, signerCell(s), subjectsMatching(s)))
+	}
+	if !v.Holds() { // they state facts of the run
+		v.Records = nil
 	}
 	for _, r := range v.Records {
 		seal := map[runs.Match]Span{
@@ -106,10 +120,32 @@ func evidenceBlocks(v runs.Verification) []Block {
 		records = append(records, row(link(r.Type, r.File), r.State, recordSentence(r), r.At, seal))
 	}
 	return []Block{
-		paragraph(Span{Text: string(v.Trust), Tone: trustTone(v.Trust)}, " ", trustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
+		paragraph(trustSpan(v), " ", trustSentence(v), " Check it yourself with ", code("fleetproof verify"), "."),
 		{List: problems},
 		table(statements, "Statement", "Signature", "Signer", "Subjects"),
 		fold(Count(len(records), "UDLM record"), table(records, "Record", "State", "What it says", "Written", "Seal")),
+	}
+}
+
+func trustSpan(v runs.Verification) Span {
+	if v.Untrusted && len(v.Problems) == 0 {
+		return Span{Text: "untrusted", Tone: Bad}
+	}
+	return Span{Text: string(v.Trust), Tone: trustTone(v.Trust)}
+}
+
+// statementsOf yields a run's statements by name, and then those of the run that it carries.
+func statementsOf(v runs.Verification) iter.Seq2[string, runs.SignedStatement] {
+	return func(yield func(string, runs.SignedStatement) bool) {
+		for i, s := range slices.Concat(v.Statements, cmp.Or(v.Source, &runs.Verification{}).Statements) {
+			name := s.Folder
+			if i >= len(v.Statements) {
+				name += ", in the carried run"
+			}
+			if !yield(name, s) {
+				return
+			}
+		}
 	}
 }
 
@@ -124,7 +160,11 @@ func signerCell(s runs.SignedStatement) Line {
 // Evidence is a run's signatures, with every subject.
 func Evidence(run *runs.Run, v runs.Verification) Document {
 	d := Document{Title: "Evidence of " + Title(run)}
-	d.add("stopped", "A partial run", paragraph(stoppedNotice(run)))
+	if v.Holds() {
+		d.add("stopped", "A partial run", paragraph(stoppedNotice(run)))
+	} else {
+		d.Title = "Evidence of " + doubtedTitle(run)
+	}
 	d.add("verification", "When the site was built", evidenceBlocks(v)...)
 	for i, statement := range v.Statements {
 		var rows [][]Line
@@ -173,11 +213,11 @@ func recordSentence(r runs.SealedRecord) Line {
 // VerificationLines is a verification for a terminal.
 func VerificationLines(v runs.Verification) []string {
 	var lines []string
-	for _, s := range v.Statements {
+	for name, s := range statementsOf(v) {
 		if s.Valid {
-			lines = append(lines, fmt.Sprintf("%s: signature valid, key %s, %s", s.Folder, shortKey(s.KeyID), subjectsMatching(s)))
+			lines = append(lines, fmt.Sprintf("%s: signature valid, key %s, %s", name, shortKey(s.KeyID), subjectsMatching(s)))
 		} else {
-			lines = append(lines, s.Folder+": signature not verified")
+			lines = append(lines, name+": signature not verified")
 		}
 	}
 	if len(v.Records) > 0 {

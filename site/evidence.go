@@ -1,25 +1,32 @@
 package site
 
 import (
+	"maps"
 	"path"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A signature travels inside its page, because a page opened from disk cannot fetch a file.
+// Its files go in Base64, since HTML would change their line endings. One that is absent is empty.
 type signature struct {
 	Folder   string `json:"folder"`
-	Envelope string `json:"envelope"`
-	Key      string `json:"key"`
+	Envelope []byte `json:"envelope"`
+	Key      []byte `json:"key"`
 }
 
-// signatures leaves out one whose files are not published.
-func signatures(verification runs.Verification, files map[string][]byte) []signature {
+// signatures has one for each statement. Those of a carried run are on its own page, and here only when something is wrong with it.
+func signatures(run *runs.Run, verification runs.Verification) []signature {
 	var all []signature
 	for _, statement := range verification.Statements {
-		envelope, key := files[path.Join(statement.Folder, runs.EnvelopeName)], files[path.Join(statement.Folder, runs.PublicKeyName)]
-		if envelope != nil && key != nil {
-			all = append(all, signature{statement.Folder, string(envelope), string(key)})
+		envelope, key := path.Join(statement.Folder, runs.EnvelopeName), path.Join(statement.Folder, runs.PublicKeyName)
+		files := maps.Collect(run.Contents([]string{envelope, key}))
+		all = append(all, signature{statement.Folder, files[envelope], files[key]})
+	}
+	if source := verification.Source; source != nil && !source.Holds() {
+		for _, carried := range signatures(run.Source, *source) {
+			carried.Folder += ", in the carried run"
+			all = append(all, carried)
 		}
 	}
 	return all

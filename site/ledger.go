@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // A ledger lists, one quoted path to a line, every file that a build may have written in its folder.
@@ -100,13 +101,37 @@ func (f *folder) list(name string) error {
 }
 
 func (f *folder) write(name string, content []byte) error {
-	if err := f.list(name); err != nil {
+	if err := errors.Join(f.makeWay(name), f.list(name)); err != nil {
 		return err
 	}
 	if f.unseen {
 		return f.root.WriteFile(name, content, 0o644)
 	}
 	return f.replace(name, content)
+}
+
+// makeWay removes what an earlier build wrote where a new file needs a folder, or in a folder of that file's name.
+func (f *folder) makeWay(name string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.earlier[name] || !strings.HasPrefix(name, copiesFolder+"/") { // only copies have names that we did not choose
+		return nil
+	}
+	for old := range f.earlier {
+		if !f.written[old] && (strings.HasPrefix(name, old+"/") || strings.HasPrefix(old, name+"/")) {
+			if err := f.remove(old); !isGone(err) {
+				return err
+			}
+			clear(f.made) // it may have taken empty folders with it
+		}
+	}
+	return nil
+}
+
+// isGone reports whether a removal left no such file. A ledger also lists names that a build tried and could not write.
+func isGone(err error) bool {
+	return err == nil || errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc([]error{syscall.ENOTDIR, syscall.ENOTEMPTY, syscall.ENAMETOOLONG},
+		func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // replace takes one step, so that a reader never sees half a page.
@@ -130,7 +155,7 @@ func (f *folder) keep(name string) {
 func (f *folder) finish() error {
 	for name := range f.earlier {
 		if !f.written[name] {
-			if err := f.remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := f.remove(name); !isGone(err) {
 				return err
 			}
 		}
@@ -155,6 +180,9 @@ func (f *folder) remove(name string) error {
 		}
 	}
 	err := f.root.Remove(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	// Removing a folder fails while anything is left in it.
 	for dir := path.Dir(name); dir != "." && f.root.Remove(dir) == nil; {
 		dir = path.Dir(dir)

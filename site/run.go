@@ -1,7 +1,6 @@
 package site
 
 import (
-	"net/url"
 	"path"
 	"regexp"
 	"strings"
@@ -21,30 +20,88 @@ type runPages struct {
 }
 
 // addRun copies a run's files, and queues its pages. last is the run before it in the same folder.
-func (p *press) addRun(dir, home string, last *report.Digest) (report.Digest, error) {
+func (p *press) addRun(dir, home string, last *report.Digest) (digest report.Digest, err error) {
 	r := runPages{press: p, run: runs.Examine(dir), home: home, addresses: map[string]string{}}
 	r.verification = p.Policy.Verify(r.run)
-	var err error
 	if r.out, err = p.top.sub(home); err != nil {
-		return report.Digest{}, err
+		return digest, err
 	}
 	p.open = append(p.open, r.out)
-	if err := r.addFiles(); err != nil {
-		return report.Digest{}, err
+	var story report.Document
+	if r.verification.Holds() {
+		story, digest, err = r.addVerified(last)
+	} else {
+		story, digest = report.Doubted(r.run, r.verification), report.DigestOf(r.run, r.verification)
 	}
-	withheld := p.Evidence != EvidenceAll && withholdReproducers(r.run)
-	story, digest := report.Story(r.run, r.verification, last)
+	if err != nil {
+		return digest, err
+	}
 	digest.Page = path.Join(home, "index.html")
-	if withheld {
-		outcome := &story.Sections[0]
-		outcome.Blocks = append(outcome.Blocks, report.Block{Paragraph: report.Line{{Text: "Inputs that crash its code or tell a dependency's versions apart are in the run folder, and not on this site."}}})
+	evidence := params{Parent: &parent{Title: story.Title, Page: "index.html"}}
+	if p.Evidence != EvidenceNone {
+		evidence.Signatures = signatures(r.run, r.verification)
 	}
+	r.queueDocument("evidence.html", "evidence", report.Evidence(r.run, r.verification), evidence)
 	repository := &parent{Title: digest.Repository, Page: rootFrom(digest.Page) + address("repositories", digest.Repository)}
 	r.queueDocument("index.html", "story", story, params{Parent: repository})
 	return digest, nil
 }
 
+// addVerified copies the files that may be published, and tells the story without what may not.
+func (r runPages) addVerified(last *report.Digest) (story report.Document, digest report.Digest, err error) {
+	var toDerive []string
+	texts := map[string][]byte{}
+	for file, content := range published(r.run, r.Evidence) {
+		if why := uncopyable(r.run, file); why != "" {
+			r.run.Damage = append(r.run.Damage, runs.Problem{File: strings.ToValidUTF8(file, "\uFFFD"), Detail: why})
+			continue
+		}
+		r.addresses[file] = rawAddress(file)
+		if runs.Derived(file) && r.run.Record.Format == runs.Format {
+			toDerive = append(toDerive, file)
+			continue
+		}
+		if path.Ext(file) == ".md" && !runs.Derived(file) { // the run's page tells what derived files do
+			r.addresses[file], texts[file] = slug(strings.ReplaceAll(file, "/", " "))+".html", content
+		}
+		if err := r.out.write(rawPath(file), content); err != nil {
+			return story, digest, err
+		}
+	}
+	if r.Evidence != EvidenceAll {
+		redact(r.run)
+	}
+	story, digest = report.Story(r.run, r.verification, last)
+	for _, file := range toDerive {
+		if err := r.out.write(rawPath(file), derived(file, r.run, r.verification, story)); err != nil {
+			return story, digest, err
+		}
+	}
+	r.noteWithheld(&story)
+	return story, digest, r.queueTexts(texts)
+}
+
+// withheld reports whether the run has a file that the site does not.
+func (r runPages) withheld(file string) bool { return r.run.Has(file) && r.addresses[file] == "" }
+
+func (r runPages) noteWithheld(story *report.Document) {
+	var notice string
+	switch n := len(r.run.Files) - len(r.addresses); {
+	case r.Evidence == EvidenceNone:
+		notice = "This site has no copies of the run's files, and shows no input that crashes the code. They are in the run folder."
+	case n > 0 && r.Evidence != EvidenceAll:
+		notice = "This site withholds " + report.Count(n, "file") + " of the run, which may hold inputs that crash the code or tell a dependency's versions apart, or a model's transcripts. The run folder has them."
+	default:
+		return
+	}
+	outcome := &story.Sections[0]
+	outcome.Blocks = append(outcome.Blocks, report.Block{Paragraph: report.Line{{Text: notice}}})
+}
+
 func (r runPages) queueDocument(name, layout string, document report.Document, data params) {
+	if r.verification.Holds() && r.Evidence != EvidenceNone {
+		document.MarkWithheld(r.withheld)
+	}
 	document.Relink(func(file string) string {
 		// A file of the carried run is on that run's page.
 		if r.run.Source != nil && strings.HasPrefix(file, r.run.Cite("")) {
@@ -56,21 +113,8 @@ func (r runPages) queueDocument(name, layout string, document report.Document, d
 	r.queue(path.Join(r.home, name), target{r.out, name}, document.Title, layout, data)
 }
 
-// addFiles copies the files that may be published, and queues the pages that show them.
-func (r runPages) addFiles() error {
-	texts, signing := map[string][]byte{}, map[string][]byte{}
-	for file, content := range r.run.Contents(published(r.run, r.Evidence)) {
-		if err := r.out.write(rawPath(file), content); err != nil {
-			return err
-		}
-		r.addresses[file] = rawAddress(file)
-		switch name := path.Base(file); {
-		case path.Ext(file) == ".md" && !runs.Derived(file): // the run's page tells what derived files do
-			r.addresses[file], texts[file] = slug(strings.ReplaceAll(file, "/", " "))+".html", content
-		case name == runs.EnvelopeName || name == runs.PublicKeyName:
-			signing[file] = content
-		}
-	}
+// queueTexts gives each of the run's Markdown files a page.
+func (r runPages) queueTexts(texts map[string][]byte) error {
 	toRun := &parent{Title: report.Title(r.run), Page: "index.html"}
 	for file, text := range texts {
 		html, err := renderMarkdown(text, func(target string) string { return r.addresses[path.Join(path.Dir(file), target)] })
@@ -80,14 +124,8 @@ func (r runPages) addFiles() error {
 		name := r.addresses[file]
 		r.queue(path.Join(r.home, name), target{r.out, name}, path.Base(file), "text", params{Parent: toRun, HTML: html, Source: rawAddress(file)})
 	}
-	r.queueDocument("evidence.html", "evidence", report.Evidence(r.run, r.verification), params{Parent: toRun, Signatures: signatures(r.verification, signing)})
 	return nil
 }
-
-// rawPath ends in .txt, so that no server or browser takes a run's file for active content.
-func rawPath(file string) string { return path.Join("files", file) + ".txt" }
-
-func rawAddress(file string) string { return (&url.URL{Path: rawPath(file)}).EscapedPath() }
 
 var unsafeInURL = regexp.MustCompile(`[^A-Za-z0-9_/]+`)
 
