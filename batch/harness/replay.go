@@ -31,6 +31,10 @@ func Replayable(run *runs.Run) (*runs.Run, error) {
 // Replay repeats a run from the repository at location, with its commit, seed, settings, advisories and
 // starting cases. If another version made it, its stored tests are executed and not generated again.
 func (h *Harness) Replay(ctx context.Context, original *runs.Run, location, root string, progress func(stage, detail string)) (*runs.Run, error) {
+	// The replay is signed with our key, and takes its advisories from the original.
+	if len(h.config.TrustedKeys)+len(h.config.Signers) > 0 && h.trusted.Verify(original).Untrusted {
+		return nil, errors.New("the run does not verify: no trusted signer signed it")
+	}
 	s, err := seed.Parse(original.Record.Seed)
 	if err != nil {
 		return nil, err

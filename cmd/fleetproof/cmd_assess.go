@@ -22,12 +22,16 @@ func assessCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			assessment := report.Assess(run, verification)
+			assessment := report.AssessVerified(run, verification)
 			var lines []string
 			for _, goal := range assessment.Goals {
 				lines = append(lines, fmt.Sprintf("%-4s %-15s %s", goal.ID, goal.Verdict, goal.Goal), fmt.Sprintf("%21s%s", "", goal.Measurement))
 			}
-			return errors.Join(printResult(c, assessment, lines), gateError(gate.Misses(run.Dir)))
+			misses := gate.Misses(run.Dir)
+			if !verification.Holds() && len(gate.Require)+len(gate.NoRegression) > 0 {
+				misses = []string{assessment.Goals[0].Measurement}
+			}
+			return errors.Join(printResult(c, assessment, lines), gateError(misses))
 		},
 	}
 }
