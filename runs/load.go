@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -25,16 +24,12 @@ func Load(dir string) (*Run, error) {
 	if err != nil || run.Carried == nil {
 		return run, err
 	}
-	// Only a plain name leads to a sibling, and a quiet night is never itself carried.
-	if name := run.Carried.Folder; filepath.IsLocal(name) && filepath.Base(name) == name && !hidden(name) {
-		sibling := filepath.Join(dir, "..", name)
-		if info, err := os.Lstat(sibling); err == nil && info.IsDir() {
-			if source := examine(sibling, loadAlone); source.Carried == nil {
-				run.Source = source
-				run.loadCaughtUp()
-			}
-		}
+	folder, err := OpenFolder(dir)
+	if err != nil {
+		return nil, &fs.PathError{Op: "opening the run folder", Path: dir, Err: cause(err)}
 	}
+	defer folder.Close()
+	loader{folder: folder, run: run}.carry(run.loadSource())
 	return run, nil
 }
 
@@ -92,14 +87,20 @@ func (r *Run) Place() (repository string, started time.Time) {
 }
 
 type loader struct {
-	folder *Folder
-	run    *Run
+	folder interface {
+		Read(name string) ([]byte, error)
+	}
+	run *Run
 }
 
 func (l loader) load() {
 	run := l.run
 	if record := decode[Record](l, RecordFile); record != nil {
 		run.Record = *record
+	}
+	if run.Record.Format == FoldFormat {
+		run.Fold = decode[Fold](l, FoldFile)
+		return
 	}
 	// Our own index is derived and unsigned, so nothing is taken from it.
 	var index Index

@@ -1,7 +1,9 @@
 package runs
 
 import (
+	"os"
 	"path"
+	"path/filepath"
 	"time"
 )
 
@@ -11,6 +13,17 @@ type Carried struct {
 	Folder    string    `json:"folder"` // beside the quiet run's own
 	Started   time.Time `json:"started"`
 	Statement string    `json:"statement_digest"`
+	// Lookup takes the place of intake/vulns.json, where that would repeat a long list.
+	Lookup *Recheck `json:"lookup,omitempty"`
+}
+
+// A Recheck is a lookup that passed, and found exactly the advisories that the carried run's did.
+type Recheck struct {
+	Same      int        `json:"same_advisories"` // their number
+	Source    string     `json:"source"`
+	Digest    string     `json:"database_digest,omitempty"`
+	Gaps      []Gap      `json:"gaps,omitempty"`
+	Databases []Database `json:"databases,omitempty"`
 }
 
 // Pruned is pruned.json: what was removed from a run, and what it had shown.
@@ -84,18 +97,38 @@ func caughtUp(file string) bool {
 	return path.Base(file) == ProofsFile.Name || path.Base(file) == VEXFile.Name
 }
 
-// loadCaughtUp puts those files in the place of the carried run's.
-func (r *Run) loadCaughtUp() {
-	folder, err := OpenFolder(r.Dir)
-	if err != nil {
-		r.Damage = append(r.Damage, Problem{File: ".", Detail: cause(err).Error()})
+func isSibling(name string) bool {
+	return filepath.IsLocal(name) && filepath.Base(name) == name && !hidden(name)
+}
+
+// loadSource returns nil unless the carried run lies beside the night. A quiet night is never itself carried.
+func (r *Run) loadSource() *Run {
+	dir := filepath.Join(r.Dir, "..", r.Carried.Folder)
+	if info, err := os.Lstat(dir); !isSibling(r.Carried.Folder) || err != nil || !info.IsDir() {
+		return nil
+	}
+	if source := examine(dir, loadAlone); source.Carried == nil && source.Fold == nil {
+		return source
+	}
+	return nil
+}
+
+// carry gives a quiet night its own copy of the carried run, with the night's attempts at proofs in it.
+func (l loader) carry(source *Run) {
+	if source == nil {
 		return
 	}
-	defer folder.Close()
-	l := loader{folder: folder, run: r}
-	for _, p := range r.Source.Packages {
+	run := l.run
+	run.Source = new(*source)
+	run.Source.Packages = nil
+	for _, p := range source.Packages {
+		p = new(*p)
 		if proofs := decode[Proofs](l, p.Path(ProofsFile)); proofs != nil {
 			p.Proofs, p.VEX = proofs, decode[VEX](l, p.Path(VEXFile))
 		}
+		run.Source.Packages = append(run.Source.Packages, p)
+	}
+	if again, first := run.Carried.Lookup, source.Lookup; again != nil && first != nil && first.Status == Pass && len(first.Advisories) == again.Same {
+		run.Lookup = &Lookup{Status: Pass, Source: again.Source, Digest: again.Digest, Advisories: first.Advisories, Gaps: again.Gaps, Databases: again.Databases}
 	}
 }

@@ -27,6 +27,8 @@ type Run struct {
 	// A quiet night has Carried, and Source if that run lies beside it.
 	Carried *Carried
 	Source  *Run
+	// A fold has only this and its Record. It is no run of its repository, but holds some.
+	Fold *Fold
 	// Another harness's own table of contents and verdicts. Ours are derived, and so never read.
 	Index    *Index
 	Recorded *Assessment

@@ -37,7 +37,7 @@ func Find(root string) ([]string, error) {
 }
 
 func isRun(dir string) bool {
-	if exists(dir, RecordFile) || exists(dir, IndexFile) {
+	if exists(dir, RecordFile) || exists(dir, IndexFile) || exists(dir, FoldFile) {
 		return true
 	}
 	// A repository can be named attest too; its folder holds runs.

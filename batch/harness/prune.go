@@ -1,9 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -13,33 +15,43 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
-// A Pruning is what became of one old run.
+// A Pruning is what became of one old run, or of the quiet nights that went into one fold.
 type Pruning struct {
 	Run    string `json:"run"`
 	Files  int    `json:"files"`
 	Bytes  int    `json:"bytes"`
 	Spared string `json:"spared,omitempty"` // why
+	Nights int    `json:"nights,omitempty"` // Run is then the fold
 }
 
 // Prune removes the bulky files of the runs that started before a time, under a signed record. With dryRun it only says which.
+// It leaves quiet nights, which have none, to Fold.
 func Prune(ctx context.Context, config Config, before time.Time, dryRun bool) ([]Pruning, error) {
 	config, err := config.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	p := pruner{before: before, dryRun: dryRun}
+	return eachRepository(ctx, config, before, dryRun, (*pruner).pruneRepository)
+}
+
+// eachRepository goes on past one that fails.
+func eachRepository(ctx context.Context, config Config, before time.Time, dryRun bool, do func(*pruner, context.Context, string, string) error) (_ []Pruning, err error) {
+	p := &pruner{before: before, dryRun: dryRun}
 	if p.signer, p.trusted, err = config.openKeys(); err != nil {
 		return nil, err
 	}
 	repositories, err := os.ReadDir(config.Runs)
 	for _, repository := range repositories {
-		if err = p.pruneRepository(ctx, config.Runs, repository.Name()); err != nil {
-			break
+		if failure := do(p, ctx, config.Runs, repository.Name()); ctx.Err() != nil {
+			return p.done, errors.Join(err, ctx.Err())
+		} else if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", repository.Name(), failure))
 		}
 	}
 	return p.done, err
@@ -54,8 +66,11 @@ type pruner struct {
 }
 
 func (p *pruner) pruneRepository(ctx context.Context, root, repository string) error {
-	stubs := slices.DeleteFunc(slices.Collect(runs.History(root, repository)), func(stub runs.Stub) bool { return !stub.Signed })
-	needed, nights := p.needed(root, repository, stubs), map[string][]string{}
+	stubs := signedRuns(root, repository)
+	if !slices.ContainsFunc(stubs, func(stub runs.Stub) bool { return stub.Started.Before(p.before) }) {
+		return nil
+	}
+	needed, nights := p.needed(root, repository, stubs), foldsBySource(filepath.Join(root, repository))
 	for _, stub := range stubs { // newest first, so a quiet night comes before the run that it carries
 		if err := ctx.Err(); err != nil {
 			return err
@@ -83,22 +98,40 @@ func (p *pruner) pruneRepository(ctx context.Context, root, repository string) e
 	return nil
 }
 
+func signedRuns(root, repository string) []runs.Stub {
+	return slices.DeleteFunc(slices.Collect(runs.History(root, repository)), func(stub runs.Stub) bool { return !stub.Signed })
+}
+
+// foldsBySource lists, by the folder of a run, the folds with a night that carries it.
+func foldsBySource(dir string) map[string][]string {
+	folds := map[string][]string{}
+	for _, folder := range runs.Folds(dir) {
+		for _, night := range cmp.Or(runs.Examine(folder).Fold, &runs.Fold{}).Nights {
+			folds[night.Carries] = slices.Compact(append(folds[night.Carries], folder))
+		}
+	}
+	return folds
+}
+
 const stillCarried = "a later run still carries it"
 
 // needed says, by folder, why the runs that the next night goes on from must stay whole.
 func (p *pruner) needed(root, repository string, stubs []runs.Stub) map[string]string {
 	const latest = "it is the repository's latest run"
-	previous, _ := Previous(root, repository)
-	needed := map[string]string{previous: "the next batch goes on from it"}
-	needed[Latest(root, repository)] = latest
+	needed := map[string]string{}
+	// The next batch may trust any signer, or only those that we do.
+	for _, past := range []Past{{root: root}, {root, p.trusted}} {
+		needed[folderOf(past.Newest(didRealWork, repository))] = "the next batch goes on from it"
+		needed[folderOf(past.Newest(finished, repository))] = latest
+	}
 	// It may have failed, or have been made by hand.
-	if i := slices.IndexFunc(stubs, func(stub runs.Stub) bool { return stub.Started.Before(time.Now()) }); i >= 0 {
+	if i := slices.IndexFunc(stubs, func(stub runs.Stub) bool { return !wallclock.Ahead(stub.Started) }); i >= 0 {
 		needed[filepath.Base(stubs[i].Dir)] = latest
 	}
 	return needed
 }
 
-// prune takes the folders of the quiet nights that carry the run.
+// prune takes the folders, of quiet nights and of folds, that carry the run.
 func (p *pruner) prune(run *runs.Run, nights []string, outcome *Pruning) error {
 	files := slices.DeleteFunc(slices.Clone(run.Files), keptByPruning)
 	if run.Pruned != nil { // a pruning that was killed has its record already, and only needs finishing
@@ -118,7 +151,7 @@ func (p *pruner) prune(run *runs.Run, nights []string, outcome *Pruning) error {
 		record.Files[file], record.Bytes = runs.Digest(content), record.Bytes+len(content)
 	}
 	if run.Pruned == nil {
-		if outcome.Spared = p.noteNights(record, nights); outcome.Spared != "" {
+		if outcome.Spared = p.noteNights(record, filepath.Base(run.Dir), nights); outcome.Spared != "" {
 			return nil
 		}
 		if encoded, err := json.MarshalIndent(record, "", "  "); err != nil || len(encoded)+pruningOverhead >= record.Bytes {
@@ -148,16 +181,19 @@ func distrust(verification runs.Verification) string {
 }
 
 // noteNights adds the goals that the nights could no longer be judged on. It returns any reason to spare their run.
-func (p *pruner) noteNights(record runs.Pruned, nights []string) string {
-	for _, dir := range nights {
-		night := runs.Examine(dir)
-		verification := p.trusted.Verify(night)
-		if verification.Trust != runs.Trusted || verification.Source == nil {
-			return stillCarried + ", and does not verify under a trusted key"
-		}
-		for i, goal := range report.Assess(night.Source, *verification.Source).Goals {
-			if before := record.Goals[i]; goal.Verdict != before.Verdict || goal.Measurement != before.Measurement {
-				record.Facts.CaughtUp[night.Record.RunID] = append(record.Facts.CaughtUp[night.Record.RunID], goal)
+func (p *pruner) noteNights(record runs.Pruned, source string, folders []string) string {
+	for _, dir := range folders {
+		for night, verification := range p.trusted.Open(dir) {
+			if night.Carried != nil && night.Carried.Folder != source {
+				continue
+			}
+			if verification.Trust != runs.Trusted || verification.Source == nil {
+				return stillCarried + ", and does not verify under a trusted key"
+			}
+			for i, goal := range report.Assess(night.Source, *verification.Source).Goals {
+				if before := record.Goals[i]; goal.Verdict != before.Verdict || goal.Measurement != before.Measurement {
+					record.Facts.CaughtUp[night.Record.RunID] = append(record.Facts.CaughtUp[night.Record.RunID], goal)
+				}
 			}
 		}
 	}

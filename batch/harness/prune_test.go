@@ -64,8 +64,9 @@ func (s store) digests() (all []report.Digest) {
 	dirs, err := runs.Find(s.config.Runs)
 	must(s.T, err)
 	for _, dir := range dirs {
-		run := runs.Examine(dir)
-		all = append(all, report.DigestOf(run, evidence.Verify(run, nil)))
+		for run, verification := range (evidence.Policy{}).Open(dir) {
+			all = append(all, report.DigestOf(run, verification))
+		}
 	}
 	slices.SortFunc(all, func(a, b report.Digest) int { return a.Started.Compare(b.Started) })
 	return all
@@ -136,7 +137,7 @@ on: push
 jobs: {build: {runs-on: ubuntu-latest, steps: [{uses: someone/action@v1}]}}
 `
 
-func TestPruningChangesNoDigest(t *testing.T) {
+func TestPruningAndFoldingChangeNoDigest(t *testing.T) {
 	lib := serveModule(t, "testdata/go-library.txtar")
 	h, records := harnessWith(t, "Go", record("GO-PRUNED-OPEN", "", "Go", lib, "9.0.0", "Format"), record("GO-PRUNED-FIXED", "", "Go", lib, "1.2.0", "Parse"))
 	s := newStore(t, h, records, gittest.New(t, strings.ReplaceAll(eventfulApp, "LIBRARY", lib)))
@@ -157,6 +158,9 @@ func TestPruningChangesNoDigest(t *testing.T) {
 		shown, _ := json.MarshalIndent(before, "", " ")
 		t.Fatalf("some kind of fact is missing from the runs:\n%s", shown)
 	}
+	// One of the nights that caught up is folded before its run is pruned, and the others after.
+	s.fold(before[2].Started)
+	s.stillHas(before, "folding")
 	done := s.prune()
 	for i, run := range []*runs.Run{first, upgrade} {
 		if runs.Examine(run.Dir).Pruned == nil || sizeOf(t, run.Dir) >= sizes[i] {
@@ -164,6 +168,8 @@ func TestPruningChangesNoDigest(t *testing.T) {
 		}
 	}
 	s.stillHas(before, "pruning")
+	s.fold(time.Now())
+	s.stillHas(before, "folding after pruning")
 	story, err := os.ReadFile(filepath.Join(upgrade.Dir, runs.StoryFile))
 	if must(t, err); !strings.Contains(string(story), "Limit gives result 2") || !strings.Contains(string(story), "A test proves that the upgrade") {
 		t.Errorf("the pruned run no longer tells what it found:\n%s", story)

@@ -43,7 +43,9 @@ func (v *verifier) prunedDigest(file string) string {
 }
 
 // checkSource verifies the run that a quiet night carries. What is wrong with that run is wrong with this one.
-func (v *verifier) checkSource() {
+func (v *verifier) checkSource() { v.checkSourceWith(v.policy.Verify) }
+
+func (v *verifier) checkSourceWith(verify func(*runs.Run) runs.Verification) {
 	switch carried, source := v.run.Carried, v.run.Source; {
 	case carried == nil:
 	case source == nil:
@@ -51,7 +53,7 @@ func (v *verifier) checkSource() {
 	case StatementDigest(source) != carried.Statement:
 		v.problem(runs.CarriedFile, runs.Differing, "names another statement than that of the run "+carried.Folder)
 	default:
-		v.result.Source = new(v.policy.Verify(source))
+		v.result.Source = new(verify(source))
 		for _, problem := range v.result.Source.Problems {
 			v.problem(v.run.Cite(problem.File), problem.Match, problem.Detail)
 		}
