@@ -10,6 +10,8 @@ import (
 type Gap struct {
 	Subject string `json:"subject"`
 	Reason  string `json:"reason"`
+	// Passing means that a download failed for a cause that may be gone by the next attempt.
+	Passing bool `json:"passing,omitempty"`
 }
 
 // Values of Item.Change.
@@ -49,6 +51,7 @@ type DependencyFile struct {
 	Read     string `json:"read"`
 	Cause    string `json:"cause,omitempty"`    // why it was not read whole
 	Packages int    `json:"packages,omitempty"` // the versions that it gave, the repository's own included
+	Passing  bool   `json:"passing,omitempty"`  // as in a Gap
 }
 
 // DepthUnknown is the depth of a package from a list that does not tell direct dependencies from others.
@@ -114,6 +117,7 @@ func (i Item) Type() string {
 type Lookup struct {
 	Status     Outcome    `json:"status"`
 	Error      string     `json:"error,omitempty"`
+	Passing    bool       `json:"passing,omitempty"` // of Error, as in a Gap
 	Source     string     `json:"source"`
 	Digest     string     `json:"database_digest,omitempty"`
 	Advisories []Advisory `json:"advisories"`

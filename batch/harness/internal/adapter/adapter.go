@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
@@ -185,4 +186,7 @@ type File struct {
 type Selection struct {
 	Generated []File
 	Own       bool // the repository's
+	// These two are for Build. With Patience, a run is stopped once no test has begun or ended for that long.
+	Patience time.Duration
+	Without  []string // tests that are not run
 }

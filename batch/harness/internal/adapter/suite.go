@@ -19,6 +19,8 @@ type SuiteRun struct {
 	Blocks   map[Block]bool // whether each was covered; nil if the run left no coverage
 	Output   []byte
 	TimedOut bool
+	Stalled  bool     // it was stopped at Selection.Patience
+	Hung     []string // the tests that were then under way
 }
 
 // A Block is statements that always run together.

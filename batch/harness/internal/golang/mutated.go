@@ -56,12 +56,14 @@ func (m mutated) Tests(ctx context.Context) ([]string, error) {
 	return tests, nil
 }
 
-func runOnly(tests ...string) string {
+func runOnly(tests ...string) string { return "-test.run=" + exactly(tests) }
+
+func exactly(tests []string) string {
 	var names []string
 	for _, test := range tests {
 		names = append(names, printer.NativeName(test))
 	}
-	return "-test.run=^(" + strings.Join(names, "|") + ")$"
+	return "^(" + strings.Join(names, "|") + ")$"
 }
 
 func (m mutated) Trace(ctx context.Context, tests []string) ([]adapter.Trace, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"time"
 
 	"golang.org/x/tools/cover"
@@ -24,13 +25,14 @@ const (
 type suite struct {
 	*unit
 	binary gotool.Binary
+	tests  adapter.Selection
 }
 
 func (u *unit) Build(ctx context.Context, tests adapter.Selection) (adapter.Suite, error) {
 	overlay := u.overlay(tests)
 	u.addTestFile(overlay, "") // with no test file at all, the go command would build nothing
 	binary, err := u.workshop.BuildTests(ctx, u.pkg.Module.Module, u.pkg.Dir, overlay, "-cover")
-	return suite{u, binary}, err
+	return suite{u, binary, tests}, err
 }
 
 func (s suite) Run(ctx context.Context, disturbed bool) (adapter.SuiteRun, error) {
@@ -42,13 +44,32 @@ func (s suite) Run(ctx context.Context, disturbed bool) (adapter.SuiteRun, error
 	if disturbed {
 		process.Args = append(process.Args, "-test.shuffle=1")
 	}
-	result, err := s.workshop.Run(ctx, s.binary, scratch, process)
+	if len(s.tests.Without) > 0 {
+		process.Args = append(process.Args, "-test.skip="+exactly(s.tests.Without))
+	}
+	result, stalled, err := s.workshop.RunWatched(ctx, s.binary, scratch, process, s.tests.Patience)
 	if err != nil {
 		return adapter.SuiteRun{}, err
 	}
 	run := adapter.SuiteRun{Outcomes: s.outcomes(result.Stdout), Output: append(result.Stdout, result.Stderr...), TimedOut: result.Exceeded == sandbox.TimeLimit}
+	if run.Stalled = stalled; stalled {
+		run.Hung = s.underWay(result.Stdout)
+	}
 	run.Blocks, err = s.coverage(scratch)
 	return run, err
+}
+
+var stateLine = regexp.MustCompile(`(?:=== (RUN|CONT|PAUSE) +|--- (?:PASS|FAIL|SKIP): )([\pL\pN_]+)\s`)
+
+// underWay returns the tests that had begun, and neither ended nor paused, when the output stopped.
+func (u *unit) underWay(output []byte) (tests []string) {
+	for _, match := range stateLine.FindAllSubmatch(output, -1) {
+		name, state := u.pkg.Qualify(string(match[2])), string(match[1])
+		if tests = slices.DeleteFunc(tests, func(test string) bool { return test == name }); state == "RUN" || state == "CONT" {
+			tests = append(tests, name)
+		}
+	}
+	return tests
 }
 
 // Not anchored, since a test's own output may end without a line break. Names of subtests have a slash.

@@ -23,6 +23,7 @@ type suite struct {
 	*unit
 	source string
 	args   []string
+	tests  adapter.Selection
 }
 
 // suiteRequest and suiteResponse mirror running/suite.py.
@@ -33,6 +34,9 @@ type suiteRequest struct {
 	Tests   []string `json:"tests"`
 	Trials  []trial  `json:"trials"`
 	Workers int      `json:"workers"`
+
+	Patience float64  `json:"patience"`
+	Without  []string `json:"without"`
 }
 
 type trial struct {
@@ -44,6 +48,8 @@ type trial struct {
 
 type suiteResponse struct {
 	Collected bool
+	Stalled   bool
+	Hung      []string
 	Tests     []string
 	Outcomes  map[string]runs.Outcome
 	Covered   []int
@@ -55,7 +61,7 @@ type suiteResponse struct {
 }
 
 func (u *unit) newSuite(tests adapter.Selection) (s suite, err error) {
-	s = suite{unit: u, source: u.workspace.Source}
+	s = suite{unit: u, source: u.workspace.Source, tests: tests}
 	for _, other := range u.nested {
 		s.args = append(s.args, "--ignore="+within(u.dir, other))
 	}
@@ -100,8 +106,9 @@ func (s suite) perform(ctx context.Context, request suiteRequest, limit time.Dur
 }
 
 func (s suite) Run(ctx context.Context, disturbed bool) (adapter.SuiteRun, error) {
-	response, result, err := s.perform(ctx, suiteRequest{Action: "run", Reverse: disturbed}, suiteTime)
+	response, result, err := s.perform(ctx, suiteRequest{Action: "run", Reverse: disturbed, Patience: s.tests.Patience.Seconds(), Without: s.tests.Without}, suiteTime)
 	run := adapter.SuiteRun{Outcomes: response.Outcomes, Output: append(result.Stdout, result.Stderr...), TimedOut: result.Exceeded == sandbox.TimeLimit}
+	run.Stalled, run.Hung = response.Stalled, response.Hung
 	if reason, _ := adapter.Fault(err); reason != "" {
 		return run, nil
 	}

@@ -20,6 +20,7 @@ const (
 // Run runs each package's tests twice, beside the repository's own, and against mutants. Own code comes first.
 func Run(ctx context.Context, env *stage.Env) error {
 	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
+		component, hangs := guard(component)
 		e := newExecution(env, p, component)
 		packages := env.OwnFirst()
 		if slices.ContainsFunc(packages[slices.Index(packages, p)+1:], func(next *runs.Package) bool {
@@ -27,11 +28,11 @@ func Run(ctx context.Context, env *stage.Env) error {
 		}) {
 			e.clock = e.clock.BeforeOthers()
 		}
-		return e.perform(ctx, component)
+		return e.perform(ctx, component, hangs)
 	})
 }
 
-func (e *execution) perform(ctx context.Context, component adapter.Component) error {
+func (e *execution) perform(ctx context.Context, component adapter.Component, hangs func() []runs.Gap) error {
 	tests, err := e.env.Tests(e.pkg)
 	if err != nil {
 		return err
@@ -63,7 +64,7 @@ func (e *execution) perform(ctx context.Context, component adapter.Component) er
 	}
 	tally(m)
 	e.judgeGenerated(m)
-	e.results.Generated = stage.Now()
+	e.results.Gaps, e.results.Generated = append(e.results.Gaps, hangs()...), stage.Now()
 	if slices.ContainsFunc(e.units, func(u *testedUnit) bool { return u.late }) {
 		err = e.env.JSON(e.pkg.Path(runs.ManifestFile), e.pkg.Manifest)
 	}

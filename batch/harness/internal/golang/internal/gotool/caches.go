@@ -1,6 +1,7 @@
 package gotool
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -76,11 +77,11 @@ func (w *Workshop) prepareCaches(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	source := sealed.Files("", sealed.Spawn)
-	spawn := w.toolchainCache("spawn-" + strings.TrimPrefix(runs.Digest(slices.Concat(slices.Collect(maps.Values(source))...)), "sha256:")[:16])
+	source := slices.SortedFunc(maps.Values(sealed.Files("", sealed.Spawn)), bytes.Compare)
+	spawn := w.toolchainCache("spawn-" + strings.TrimPrefix(runs.Digest(slices.Concat(source...)), "sha256:")[:16])
 	err = folder.Once(ctx, spawn, func(staged string) error {
 		return w.buildOwn(ctx, w.buildCache(), []sandbox.Mount{{Host: staged, Inside: binInside, Writable: true}},
-			"build", "-o", binInside+"/spawn", "main.go")
+			"build", "-o", binInside+"/spawn", "main.go", "watch.go")
 	})
 	if err != nil {
 		return fmt.Errorf("building the sandbox's runner: %v", err) //nolint:errorlint // as above

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -56,9 +57,21 @@ func (w *Workshop) runSpec(b Binary, scratch string, limit time.Duration) sandbo
 
 // Run runs a binary once, in a sandbox of its own.
 func (w *Workshop) Run(ctx context.Context, b Binary, scratch string, p Process) (sandbox.Result, error) {
+	result, _, err := w.RunWatched(ctx, b, scratch, p, 0)
+	return result, err
+}
+
+// RunWatched is Run for verbose tests, which it stops once none has begun or ended for patience, unless that is zero.
+func (w *Workshop) RunWatched(ctx context.Context, b Binary, scratch string, p Process, patience time.Duration) (_ sandbox.Result, stalled bool, _ error) {
+	const mark = "fleetproof-stalled"
 	spec := w.runSpec(b, scratch, p.Time)
-	spec.Command, spec.Env = p.command(), p.env()
-	return w.workspace.Sandbox.Run(ctx, spec)
+	if spec.Command, spec.Env = p.command(), p.env(); patience > 0 {
+		spec.Command = append([]string{spawnInside + "/spawn", "watch", patience.String(), sandbox.ScratchDir + "/" + mark}, spec.Command...)
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: w.spawn, Inside: spawnInside})
+	}
+	result, err := w.workspace.Sandbox.Run(ctx, spec)
+	_, missing := os.Lstat(filepath.Join(scratch, mark))
+	return result, missing == nil, err
 }
 
 // RunMany runs a binary once for each process, all in one sandbox.

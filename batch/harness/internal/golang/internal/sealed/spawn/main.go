@@ -2,6 +2,7 @@
 
 // Command spawn runs many short processes inside one sandbox, which costs far
 // less than a sandbox for each. It reads a plan and prints each result as JSON.
+// As `spawn watch` it runs one suite, and stops it if it hangs.
 package main
 
 import (
@@ -35,6 +36,9 @@ type result struct {
 }
 
 func main() {
+	if os.Args[1] == "watch" {
+		os.Exit(watch(os.Args[2], os.Args[3], os.Args[4:]))
+	}
 	var p plan
 	data, err := os.ReadFile(os.Args[1])
 	if err == nil {

@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypedDict
 
 import pytest
 from _pytest.runner import runtestprotocol
 
-from fleetproof_sealed.running import forks, hooks
+from fleetproof_sealed.running import forks, hooks, watch
 from fleetproof_sealed.running.pytest_settings import MEMORY, OPTIONS
 
 EXIT_OUT_OF_STEPS = 97
@@ -32,6 +33,8 @@ class Request(TypedDict):
     tests: list[str]
     trials: list[Trial]
     workers: int
+    patience: float  # seconds for which a run may make no progress; for ever if zero
+    without: list[str]
 
 
 def _name(node_id: str) -> str:
@@ -47,16 +50,24 @@ def _outcome(reports: list[Any]) -> str:
 
 
 class Plugin:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, under_way: Callable[[str], None]) -> None:
         self.request = request
+        self.under_way = under_way
         self.items: dict[str, list[pytest.Item]] = {}
         self.uncollected: list[str] = []
         self.reports: defaultdict[str, list[pytest.TestReport]] = defaultdict(list)
         self.response: dict[str, Any] = {}
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.under_way("")
         if report.failed:
             self.uncollected.append(report.nodeid)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.under_way(_name(nodeid))
+
+    def pytest_runtest_logfinish(self) -> None:
+        self.under_way("")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.reports[_name(report.nodeid)].append(report)
@@ -64,6 +75,7 @@ class Plugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         request = self.request
+        session.items[:] = [item for item in session.items if _name(item.nodeid) not in request["without"]]
         if request["reverse"]:
             session.items.reverse()
         for item in session.items:
@@ -121,8 +133,12 @@ def _trial_result(task: forks.Task) -> dict[str, Any]:
 
 
 def perform(request: Request) -> dict[str, Any]:
+    try:
+        under_way = watch.fork_under_watch(request["patience"]) if request["patience"] else lambda _test: None
+    except watch.Stalled as stalled:
+        return {"stalled": True, "hung": [test for test in stalled.args if test]}
     hooks.install()
-    plugin = Plugin(request)
+    plugin = Plugin(request, under_way)
     quick = ["--tb=short"] if request["action"] == "run" else ["--tb=no", "--assert=plain", "--capture=sys"]
     pytest.main(OPTIONS + quick + request["args"], [plugin])
     outcomes = {test: _outcome(reports) for test, reports in plugin.reports.items()}
