@@ -126,3 +126,10 @@ func TestAQuietNightWithoutItsCarriedRunGivesThatCause(t *testing.T) {
 		wantPhrases(t, text, []string{"carries, first-night, is absent"}, []string{"no lookup", "no open"})
 	}
 }
+
+func TestARunByHandSaysSoAndIsNotWhatANightIsComparedWith(t *testing.T) {
+	trial, night := newSubject(), newSubject()
+	trial.Record.Branch, night.Record.Batch = "bump", "tonight"
+	wantPhrases(t, trial.story(new(night.digest(""))), []string{"No batch made this run of `bump`", "Since the run of"}, nil)
+	wantPhrases(t, night.story(new(trial.digest(""))), nil, []string{"by hand", "Since the run of"})
+}

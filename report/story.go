@@ -15,8 +15,8 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 	assessment := Assess(run, verification)
 	digest := digestOf(run, verification, assessment)
 	d := Document{Title: Title(run)}
-	d.add("outcome", "Outcome", paragraph(provenance(run)), paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
-	if previous != nil && previous.Repository == digest.Repository && !previous.Started.After(digest.Started) {
+	d.add("outcome", "Outcome", paragraph(byHand(run)), paragraph(provenance(run)), paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
+	if previous != nil && previous.Repository == digest.Repository && !previous.Started.After(digest.Started) && (previous.Batch != "" || digest.Batch == "") {
 		d.add("changes", "Since the run of "+moment(previous.Started), Block{List: changes(*previous, digest)})
 	}
 	d.add("review", "Proposed for review", fromSource(run, reviewBlocks(run.Tested())...)...)

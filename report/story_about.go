@@ -79,3 +79,13 @@ func replayBlocks(run *runs.Run) []Block {
 	command := "fleetproof replay " + shellescape.Quote(path.Join("out/runs", run.Record.Repository, runs.FolderName(run.Record)))
 	return []Block{paragraph("To repeat it and see what differs, with its folder at hand:"), {Listing: &Listing{Language: "sh", Text: command}}}
 }
+
+// byHand tells a run that no batch made from those that stand for a repository.
+func byHand(run *runs.Run) Line {
+	r := run.Record
+	if r.Batch != "" || r.Format != runs.Format {
+		return nil
+	}
+	return line(Span{Text: "by hand", Tone: Neutral}, " No batch made this run", clause(" of ", code(cmp.Or(r.Branch, r.Args.Head)), ""),
+		". In a fleet, it counts only if it is of the ref that the batches run.")
+}

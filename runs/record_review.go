@@ -26,6 +26,8 @@ type Offer struct {
 	Tests       []OfferedTest `json:"tests"`
 	Kills       []string      `json:"kills"` // digests of edits, which stay the same when lines move
 	At          time.Time     `json:"at"`
+	// Sequence is one more than that of the repository's offer before, so that offers keep their order when a clock is wrong.
+	Sequence int `json:"sequence,omitempty"`
 }
 
 // An OfferedTest holds all that feedback needs of a test, so that its run may be pruned meanwhile.
@@ -102,7 +104,9 @@ func Reviews(root, repository string) []Review {
 			all = append(all, Examine(dir).Reviews...)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Review) int { return a.Offer.At.Compare(b.Offer.At) })
+	slices.SortStableFunc(all, func(a, b Review) int {
+		return cmp.Or(a.Offer.Sequence-b.Offer.Sequence, a.Offer.At.Compare(b.Offer.At))
+	})
 	return all
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/internal/forge"
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -61,6 +62,9 @@ func (d Desk) Propose(ctx context.Context, p Proposal) (Outcome, error) {
 		return outcome, err
 	}
 	b.Base, b.Branch = base, cmp.Or(open.Branch, prefix+p.Run.Record.RunID)
+	if b.Sequence = 1; len(history) > 0 {
+		b.Sequence += history[len(history)-1].Offer.Sequence
+	}
 	outcome.Branch, outcome.PullRequest = open.Branch, open.URL
 	if outcome.Detail = at.whyNot(ctx, p, b, latestOn(history, p.Destination, b.Branch).Offer); outcome.Detail != "" {
 		return outcome, nil
@@ -90,16 +94,25 @@ func whyNotFrom(p Proposal, history []runs.Review) string {
 			continue
 		} else if filepath.Base(review.Dir) == runs.FolderName(p.Run.Record) {
 			return "this run has been proposed"
-		} else if runs.Examine(review.Dir).Record.Started.After(p.Run.Record.Started) {
+		} else if supersedes(runs.Examine(review.Dir).Record, p.Run.Record) {
 			return "a later run has been proposed"
 		}
 	}
 	return ""
 }
 
+// supersedes is false for a run that is dated in the future, or is of another branch.
+func supersedes(later, r runs.Record) bool {
+	sameBranch := later.Branch == r.Branch || later.Branch == "" || r.Branch == ""
+	return sameBranch && later.Started.After(r.Started) && !wallclock.Ahead(later.Started)
+}
+
 // baseFor returns the branch to ask for a merge into, and the commit that the tests go on.
 func (at place) baseFor(ctx context.Context, p Proposal) (base, parent string, err error) {
 	base = strings.TrimPrefix(strings.TrimPrefix(p.Run.Record.Args.Head, "refs/heads/"), "origin/")
+	if r := p.Run.Record; base == "" && r.Batch != "" { // the HEAD of a checkout may be on any branch
+		base = r.Branch
+	}
 	if at.branches[base] == "" || p.Destination == runs.ToOverlay {
 		if base, err = at.DefaultBranch(ctx); err != nil {
 			return "", "", err
