@@ -88,7 +88,7 @@ func (p *press) addDocument(page, layout string, document report.Document, data 
 func (p *press) addRepository(repository report.Estate, latest report.Digest, dir string) error {
 	var run *runs.Run
 	if dir != "" {
-		run = runs.Examine(dir)
+		run = p.offered(dir)
 	}
 	page := address("repositories", latest.Repository)
 	badge := strings.TrimSuffix(address("badges", latest.Repository), ".html") + ".svg"

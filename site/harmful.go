@@ -51,6 +51,7 @@ func safeProofs(c candidate) bool {
 // The classes of finding whose summaries are made of names and counts alone.
 var plainClasses = []string{
 	runs.ClassSecurity, runs.ClassSuspicious, runs.ClassRedundant, runs.ClassObsolete, runs.ClassCoverageGap, runs.ClassPipeline, runs.ClassTestBug,
+	runs.ClassFailingTest,
 }
 
 func safeFinding(p *runs.Package, f runs.Finding) bool {

@@ -14,7 +14,7 @@ func assessCommand() *cli.Command {
 		Name: "assess", Usage: "judge a run against the thirteen goals, from its records; writes nothing", ArgsUsage: "RUN",
 		Flags: gateFlags(trustFlags(namedFleetFlag("the trusted signers"), jsonFlag())...), Before: operands,
 		Action: func(c *cli.Context) error {
-			run, verification, err := openRun(c)
+			run, policy, err := openRun(c)
 			if err != nil {
 				return err
 			}
@@ -22,16 +22,12 @@ func assessCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			assessment := report.AssessVerified(run, verification)
+			assessment := report.AssessVerified(run, policy.Verify(run))
 			var lines []string
 			for _, goal := range assessment.Goals {
 				lines = append(lines, fmt.Sprintf("%-4s %-15s %s", goal.ID, goal.Verdict, goal.Goal), fmt.Sprintf("%21s%s", "", goal.Measurement))
 			}
-			misses := gate.Misses(run.Dir)
-			if !verification.Holds() && len(gate.Require)+len(gate.NoRegression) > 0 {
-				misses = []string{assessment.Goals[0].Measurement}
-			}
-			return errors.Join(printResult(c, assessment, lines), gateError(misses))
+			return errors.Join(printResult(c, assessment, lines), gateError(gate.MissesUnder(policy, run.Dir)))
 		},
 	}
 }

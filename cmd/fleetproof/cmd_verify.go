@@ -8,6 +8,7 @@ import (
 	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 func verifyCommand() *cli.Command {
@@ -17,28 +18,29 @@ func verifyCommand() *cli.Command {
 	}
 }
 
-// openRun loads and verifies the run that a command names.
-func openRun(c *cli.Context) (*runs.Run, runs.Verification, error) {
+// openRun loads the run that a command names, and the signers whom its flags trust.
+func openRun(c *cli.Context) (*runs.Run, evidence.Policy, error) {
 	fleet, err := optionalFleet(c)
 	if err != nil {
-		return nil, runs.Verification{}, err
+		return nil, evidence.Policy{}, err
 	}
 	policy, err := configOf(c, fleet).Policy()
 	if err != nil {
-		return nil, runs.Verification{}, usage(err)
+		return nil, evidence.Policy{}, usage(err)
 	}
 	run, err := runs.Load(c.Args().First())
 	if err != nil {
-		return nil, runs.Verification{}, usage(err)
+		return nil, evidence.Policy{}, usage(err)
 	}
-	return run, policy.Verify(run), nil
+	return run, policy, nil
 }
 
 func verify(c *cli.Context) error {
-	_, verification, err := openRun(c)
+	run, policy, err := openRun(c)
 	if err != nil {
 		return err
 	}
+	verification := policy.Verify(run)
 	err = printResult(c, verification, report.VerificationLines(verification))
 	switch {
 	case len(verification.Problems) > 0:
