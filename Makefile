@@ -10,6 +10,7 @@ GOVULNCHECK := bin/govulncheck-$(GOVULNCHECK_VERSION)
 HUGO_VERSION := v0.165.0
 HUGO := bin/hugo-$(HUGO_VERSION)
 TOOLS := bin/tools
+COSIGN := bin/cosign
 PYTHON_LINT := bin/python-lint
 AXE := bin/node_modules/axe-core/axe.min.js
 
@@ -19,7 +20,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo fuzz test test-race test-browser test-cluster lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
+.PHONY: build release demo fuzz test test-race test-browser test-cluster test-cosign lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
 
 build:
 	@.ci/ensure git
@@ -65,8 +66,19 @@ test-cluster: $(TOOLS)
 	@.ci/ensure git bwrap
 	@$(SEEDED) PATH=$$PATH:$(CURDIR)/$(TOOLS)/bin go test -count=1 -tags cluster -run Cluster ./cmd/fleetproof $(OR_KEEP_SEED)
 
+test-cosign: $(COSIGN)
+	@.ci/ensure bwrap jq
+	PATH=$$PATH:$(CURDIR)/$(COSIGN)/bin go test -count=1 -tags cluster -run Cosign ./runs/evidence
+
+NEEDS_MICROMAMBA = command -v micromamba >/dev/null || { echo "Install micromamba and try again: it brings the servers and tools that Debian lacks." >&2; exit 1; }
+
+$(COSIGN):
+	@$(NEEDS_MICROMAMBA)
+	@echo "Installing cosign into $@"
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge 'cosign>=3'
+
 $(TOOLS):
-	@command -v micromamba >/dev/null || { echo "Install micromamba and try again: it brings the servers and linters that Debian lacks." >&2; exit 1; }
+	@$(NEEDS_MICROMAMBA)
 	@echo "Installing Temporal, SeaweedFS, actionlint and check-jsonschema into $@"
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge temporalio-cli seaweedfs actionlint check-jsonschema
 
