@@ -30,8 +30,6 @@ var harmTitles = [noHarm]string{
 	"Open regressions", "Not known, or known in part", "Changes and possible defects", "Smaller gaps",
 }
 
-const classFailingTest = "failing-test"
-
 // A concern is one reason to look at a repository.
 type concern struct {
 	harm   harm
@@ -63,7 +61,7 @@ func (m *member) concerns() concerns {
 		}
 		return found
 	}
-	failing, defects := findings(classFailingTest), findings(runs.ClassDefect)
+	failing, defects := findings(runs.ClassFailingTest), findings(runs.ClassDefect)
 	c.add(failingSuite, len(failing), "tests fail", Bad, len(failing), " of its own tests failed", m.lastSeen(failing), ".")
 	var lost []string
 	var intervals []*interval

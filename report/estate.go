@@ -63,8 +63,16 @@ func EstateOf(digests []Digest, batches []BatchDigest, view View) Estate {
 	for i := range digests {
 		// A batch's record is not signed, so a run's own word on its batch counts first.
 		d := &digests[i]
-		r := newSighting(d, cmp.Or(byID[d.Batch], byFolder[place{d.Repository, d.Folder}]), view.Now)
-		m := named(d.Repository, r.at)
+		p := cmp.Or(byID[d.Batch], byFolder[place{d.Repository, d.Folder}])
+		if p == nil && !d.verifies() {
+			p = misdatedAround(e.plans, d.Started)
+		}
+		r := newSighting(d, p, view.Now)
+		namedAt := r.at
+		if r.misdated && p == nil { // it may be from before any rename
+			namedAt = time.Time{}
+		}
+		m := named(d.Repository, namedAt)
 		if r.member, m.runs = m, append(m.runs, r); r.plan != nil {
 			m.listings[r.plan] = listing{m.listings[r.plan].entry, r}
 		}

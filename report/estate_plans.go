@@ -35,7 +35,7 @@ func orderPlans(batches []BatchDigest, now time.Time) []*plan {
 		next := now
 		for _, p := range slices.Backward(numbered) {
 			if p.misdated {
-				p.at = next
+				p.at = next.Add(-time.Nanosecond)
 			}
 			next = p.at
 		}
@@ -94,6 +94,16 @@ func (p *plan) undiscovered() bool {
 func (p *plan) covers(started time.Time) bool {
 	r := p.record
 	return !started.Before(r.Started.Add(-clockSkew)) && (r.Finished.IsZero() || !started.After(r.Finished.Add(clockSkew)))
+}
+
+// misdatedAround finds the batch with a wrong clock that left a run which it could not record, as when it was killed.
+func misdatedAround(plans []*plan, started time.Time) *plan {
+	for _, p := range plans {
+		if p.misdated && p.covers(started) && started.Before(p.record.Started.Add(day)) {
+			return p
+		}
+	}
+	return nil
 }
 
 // A rename gives a repository's history up to a time to another name.
