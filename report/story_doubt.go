@@ -17,7 +17,7 @@ func Doubted(run *runs.Run, v runs.Verification) Document {
 		damage = append(damage, line(Span{Text: "Damaged.", Tone: Bad}, " ", code(problem.File), ": ", quotation.ReplaceAllString(problem.Detail, "…"), "."))
 	}
 	d.add("outcome", "Outcome", paragraph(cause), Block{List: damage},
-		paragraph("So this site shows none of the run's results, and has no copy of its files."), paragraph(remedy))
+		paragraph("This site shows none of the run's results, and has no copy of its files."), paragraph(remedy))
 	d.add("goals", "Goals", paragraph("All goals are ", Span{Text: string(runs.NotMeasured), Tone: Unknown}, "."))
 	if !neverSigned(run) {
 		d.add("evidence", "Evidence", evidenceBlocks(v)...)
@@ -38,7 +38,8 @@ func doubtedTitle(run *runs.Run) string {
 
 func diagnose(run *runs.Run, v runs.Verification) (cause, remedy Line) {
 	warning := line(Span{Text: "Do not rely on this run.", Tone: Bad}, " ")
-	const again = "run the repository again"
+	const again, carries = "run the repository again", "This quiet night takes its results from an earlier run, which "
+	restoreCarried := line("Restore that run's folder from a copy, or run a batch with ", code("--fresh"), ".")
 	own := slices.IndexFunc(v.Problems, func(p runs.Problem) bool { return !strings.HasPrefix(p.File, "../") })
 	switch {
 	case neverSigned(run):
@@ -52,17 +53,22 @@ func diagnose(run *runs.Run, v runs.Verification) (cause, remedy Line) {
 		return line(warning, whose, " is signed by someone whom this site does not trust, or on a day for which it does not trust them."),
 			line("If the signer is yours, add it to ", code("trusted_keys"), " or ", code("signers"), " in the fleet file. Otherwise find out who put the run there, and remove it.")
 	case own < 0:
-		return line(warning, "This quiet night takes its results from an earlier run, which does not verify: ", problemLine(v.Problems[0])),
-			line("Restore that run's folder from a copy, or run a batch with ", code("--fresh"), ".")
-	case v.Problems[own].File == runs.CarriedFile && run.Carried != nil && run.Source == nil && v.Problems[own].Match == runs.Absent:
-		return line(warning, "This quiet night takes its results from an earlier run, which is gone: ", problemLine(v.Problems[own])),
-			line("Restore that run's folder from a copy, or run a batch with ", code("--fresh"), ".")
+		return line(warning, carries, "does not verify: ", problemLine(v.Problems[0])), restoreCarried
+	case len(v.Problems) == 1 && v.Problems[0].File == runs.CarriedFile && signedAsItIs(v, runs.CarriedFile):
+		became := map[bool]string{true: "is gone: ", false: "has lost or changed its statement: "}[run.Source == nil]
+		return line(warning, carries, became, problemLine(v.Problems[0])), restoreCarried
 	case v.Trust == runs.Broken:
 		differing := slices.IndexFunc(v.Problems, func(p runs.Problem) bool { return p.Match != runs.Absent })
-		return line(warning, "Its folder is not as it was signed: ", problemLine(v.Problems[differing])),
+		return line(warning, "Its evidence is broken: ", problemLine(v.Problems[differing])),
 			line("Find out what changed the folder. Then restore it from a copy, or ", again, ".")
 	}
 	return line(warning, "A part of its evidence is missing: ", problemLine(v.Problems[own])), line("Restore the folder from a copy, or ", again, ".")
+}
+
+func signedAsItIs(v runs.Verification, file string) bool {
+	return slices.ContainsFunc(v.Statements, func(s runs.SignedStatement) bool {
+		return slices.Contains(s.Subjects, runs.Subject{Name: file, Match: runs.Matching})
+	})
 }
 
 func problemLine(problem runs.Problem) Line {

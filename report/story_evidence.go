@@ -108,7 +108,7 @@ func evidenceBlocks(v runs.Verification) []Block {
 		if name == s.Folder {
 			folder.File = path.Join(s.Folder, runs.EnvelopeName)
 		}
-		statements = append(statements, row(folder, Span{Text: "valid", Tone: Good}, signerCell(s), subjectsMatching(s)))
+		statements = append(statements, row(folder, Span{Text: "valid", Tone: Good}, signerCell(s, v.Untrusted), subjectsMatching(s)))
 	}
 	if !v.Holds() { // they state facts of the run
 		v.Records = nil
@@ -149,15 +149,17 @@ func statementsOf(v runs.Verification) iter.Seq2[string, runs.SignedStatement] {
 	}
 }
 
-func signerCell(s runs.SignedStatement) Line {
+func signerCell(s runs.SignedStatement, mustBeTrusted bool) Line {
 	who := line(code(cmp.Or(s.Identity, shortKey(s.KeyID))), clause(" ", Span{Text: s.Kind}, ""))
 	if s.TrustedKey {
 		return line(who, " ", Span{Text: strings.TrimSuffix("trusted as "+s.Signer, " as "), Tone: Good})
+	} else if mustBeTrusted {
+		return line(who, " ", Span{Text: "not trusted", Tone: Bad})
 	}
 	return who
 }
 
-// Evidence is a run's signatures, with every subject.
+// Evidence is a run's signatures, with every subject; for a run that does not verify, only with those that are wrong.
 func Evidence(run *runs.Run, v runs.Verification) Document {
 	d := Document{Title: "Evidence of " + Title(run)}
 	if v.Holds() {
@@ -169,6 +171,9 @@ func Evidence(run *runs.Run, v runs.Verification) Document {
 	for i, statement := range v.Statements {
 		var rows [][]Line
 		for _, subject := range statement.Subjects {
+			if subject.Match == runs.Matching && !v.Holds() { // even their names tell what the run found
+				continue
+			}
 			tone := map[runs.Match]Tone{runs.Matching: Good, runs.Differing: Bad, runs.Removed: Neutral}[subject.Match]
 			rows = append(rows, row(Span{Text: subject.Name, Code: true, File: subject.Name}, Span{Text: string(subject.Match), Tone: cmp.Or(tone, Unknown)}))
 		}

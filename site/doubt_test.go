@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
+	"github.com/fleetproof/fleetproof/runs/seed"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 	"github.com/fleetproof/fleetproof/site"
 )
@@ -99,7 +100,11 @@ func TestARunThatDoesNotVerifySaysWhyAndNothingElse(t *testing.T) {
 		},
 		"another signer": {
 			change: func(string) error { return nil }, trusted: []crypto.PublicKey{stranger.Public()},
-			full: "does not trust.*trusted_keys", quiet: "does not trust.*trusted_keys",
+			full: "does not trust.*trusted_keys.*not trusted", quiet: "does not trust.*trusted_keys",
+		},
+		"an edited statement": {
+			change: func(dir string) error { return edit(dir, "attest/"+runs.StatementName) },
+			full:   "statement.json</code> differs", quiet: "an earlier run, which has lost or changed its statement.*--fresh",
 		},
 		"a deleted run": {change: os.RemoveAll, quiet: "an earlier run, which is gone.*--fresh"},
 		"a killed run": {
@@ -157,6 +162,18 @@ var forgeries = []func(content []byte, draw func(int) int) []byte{
 
 var textValue = regexp.MustCompile(`: "(?:[^"\\]|\\.)*"`)
 
+func forge(t *testing.T, stream *seed.Stream, dir string, files ...string) {
+	for _, file := range files {
+		content, err := os.ReadFile(filepath.Join(dir, file))
+		which := stream.IntN(len(forgeries))
+		t.Logf("%s: forgery %d of %s", filepath.Base(filepath.Dir(dir)), which, file)
+		must(t, err, os.Remove(filepath.Join(dir, file)))
+		if changed := forgeries[which](content, stream.IntN); changed != nil {
+			must(t, os.WriteFile(filepath.Join(dir, file), changed, 0o600))
+		}
+	}
+}
+
 func TestNoPageTakesAFactFromARunWithAnyTwoFilesChanged(t *testing.T) {
 	t.Parallel()
 	stream, options := seedtest.Seed(t).Stream("two files"), site.Options{Runs: t.TempDir(), Out: t.TempDir(), Evidence: site.EvidenceAll}
@@ -181,15 +198,7 @@ func TestNoPageTakesAFactFromARunWithAnyTwoFilesChanged(t *testing.T) {
 	// One site has all the cases, each as a repository of its own.
 	for i, pair := range pairs {
 		full, _ := copyStored(t, options.Runs, fmt.Sprint("case", i))
-		for _, file := range pair {
-			content, err := os.ReadFile(filepath.Join(full, file))
-			which := stream.IntN(len(forgeries))
-			t.Logf("case%d: forgery %d of %s", i, which, file)
-			must(t, err, os.Remove(filepath.Join(full, file)))
-			if changed := forgeries[which](content, stream.IntN); changed != nil {
-				must(t, os.WriteFile(filepath.Join(full, file), changed, 0o600))
-			}
-		}
+		forge(t, stream, full, pair[:]...)
 	}
 	built := builtFiles(t, options)
 	wantNoFacts(t, built, append(storedFacts(t), forged), "from a changed run")
@@ -198,6 +207,49 @@ func TestNoPageTakesAFactFromARunWithAnyTwoFilesChanged(t *testing.T) {
 			t.Errorf("the page of case%d does not warn", i)
 		}
 	}
+}
+
+// The run before it still verifies, so only the forged text must be absent.
+func TestNoPageTakesAFactFromAQuietNightWithAnyTwoFilesChanged(t *testing.T) {
+	t.Parallel()
+	stream, options := seedtest.Seed(t).Stream("two files of a night"), site.Options{Runs: t.TempDir(), Out: t.TempDir(), Evidence: site.EvidenceAll}
+	_, original := copyStored(t, t.TempDir(), "billing")
+	files := slices.DeleteFunc(runs.Examine(original).Files, runs.Derived)
+	var nights []string
+	for i, first := range files {
+		for _, second := range files[:i] {
+			_, quiet := copyStored(t, options.Runs, fmt.Sprint("case", len(nights)))
+			forge(t, stream, quiet, first, second)
+			nights = append(nights, quiet)
+		}
+	}
+	built := builtFiles(t, options)
+	for name, content := range built {
+		if strings.Contains(content, forged) && !strings.HasPrefix(name, ".") { // the build's memory notes which folder a night points at
+			t.Errorf("%s has the forged text", name)
+		}
+	}
+	for _, night := range nights {
+		if !strings.Contains(pageAt(t, built, night, "index.html"), "Do not rely on this run") {
+			t.Errorf("the page of %s does not warn", night)
+		}
+	}
+}
+
+func TestAnEditedVerdictOnAnAdvisoryIsNotRepeated(t *testing.T) {
+	options, d := site.Options{Runs: t.TempDir(), Out: t.TempDir()}, newDraft()
+	advisory := runs.Advisory{ID: "GO-77", Package: d.Package.Package}
+	verdict := func(status, basis string) runs.Exposures {
+		return runs.Exposures{Advisories: []runs.Exposure{{Advisory: advisory, Status: status, Basis: basis}}}
+	}
+	d.files[runs.LookupFile], d.files[d.Path(runs.ExposuresFile)] = runs.Lookup{Status: runs.Pass, Advisories: []runs.Advisory{advisory}}, verdict(runs.VEXAffected, "It is called.")
+	d.sign(t, options.Runs, "shop")
+	dirs, err := runs.Find(options.Runs)
+	if must(t, err); !strings.Contains(pageAt(t, builtFiles(t, options), dirs[0], "index.html"), "It is called.") {
+		t.Fatal("the verdict is not shown while it is signed")
+	}
+	must(t, runs.Reopen(dirs[0]).JSON(d.Path(runs.ExposuresFile), verdict(runs.VEXNotAffected, forged)))
+	wantNoFacts(t, builtFiles(t, options), []string{forged, "not affected", advisory.ID}, "after the edit")
 }
 
 func TestAnEditOfAFileThatNoSignatureCoversDoesNotReachTheSite(t *testing.T) {
