@@ -28,9 +28,20 @@ type Results struct {
 	Coverage CoverageSummary       `json:"coverage_summary"`
 	Tests    []TestResult          `json:"tests"`
 	Gaps     []Gap                 `json:"gaps,omitempty"`
+	// Failing lists the repository's own tests that failed twice. Those that only miss what the sandbox lacks are among Gaps.
+	Failing []FailingTest `json:"failing_own_tests,omitempty"`
 	// Unreached holds, by file, the lines that changed since the base and that the repository's own suite does not run.
 	Unreached map[string][]int `json:"changed_and_unreached,omitempty"`
 	Generated time.Time        `json:"generated"`
+}
+
+// A FailingTest is one of the repository's own.
+type FailingTest struct {
+	Name         string `json:"name"`
+	PassedAtBase bool   `json:"passed_at_base,omitempty"`
+	// Unloaded means that Name is a file or a package, whose tests did not compile or start.
+	Unloaded bool   `json:"not_loaded,omitempty"`
+	Log      string `json:"log"`
 }
 
 // Counts sums up Results.Tests.

@@ -111,6 +111,8 @@ func Unbuilt(name string, cause error) Component {
 type Unit interface {
 	Name() string
 	Targets() []Target
+	// HasOwnTests is false where the repository is known to have no test for the unit.
+	HasOwnTests() bool
 	// Merged names the repository's tests that came from an earlier patch.
 	Merged() []string
 	Mutants() (Mutants, error)

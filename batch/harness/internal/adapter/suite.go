@@ -18,6 +18,9 @@ type SuiteRun struct {
 	Outcomes map[string]runs.Outcome
 	Blocks   map[Block]bool // whether each was covered; nil if the run left no coverage
 	Output   []byte
+	// Failures holds what each failing test said, and each file of tests that could not be loaded.
+	Failures map[string]string
+	Ended    bool // every test got its turn
 	TimedOut bool
 	Stalled  bool     // it was stopped at Selection.Patience
 	Hung     []string // the tests that were then under way

@@ -55,7 +55,9 @@ func (s suite) Run(ctx context.Context, disturbed bool) (adapter.SuiteRun, error
 	if run.Stalled = stalled; stalled {
 		run.Hung = s.underWay(result.Stdout)
 	}
+	run.Failures = s.failures(run.Outcomes, result.Stdout, result.Stderr)
 	run.Blocks, err = s.coverage(scratch)
+	run.Ended = run.Blocks != nil || lastLine.Match(result.Stdout) // a package may have no statement to cover
 	return run, err
 }
 

@@ -52,6 +52,7 @@ type suiteResponse struct {
 	Hung      []string
 	Tests     []string
 	Outcomes  map[string]runs.Outcome
+	Failures  map[string]string
 	Covered   []int
 	Trials    []adapter.TrialResult
 	Traces    []struct {
@@ -84,6 +85,9 @@ func (u *unit) newSuite(tests adapter.Selection) (s suite, err error) {
 	return s, err
 }
 
+// HasOwnTests leaves it to pytest, whose settings may name any file.
+func (u *unit) HasOwnTests() bool { return true }
+
 func (u *unit) Build(_ context.Context, tests adapter.Selection) (adapter.Suite, error) {
 	return u.newSuite(tests)
 }
@@ -107,13 +111,13 @@ func (s suite) perform(ctx context.Context, request suiteRequest, limit time.Dur
 
 func (s suite) Run(ctx context.Context, disturbed bool) (adapter.SuiteRun, error) {
 	response, result, err := s.perform(ctx, suiteRequest{Action: "run", Reverse: disturbed, Patience: s.tests.Patience.Seconds(), Without: s.tests.Without}, suiteTime)
-	run := adapter.SuiteRun{Outcomes: response.Outcomes, Output: append(result.Stdout, result.Stderr...), TimedOut: result.Exceeded == sandbox.TimeLimit}
+	run := adapter.SuiteRun{Outcomes: response.Outcomes, Failures: response.Failures, Output: append(result.Stdout, result.Stderr...), TimedOut: result.Exceeded == sandbox.TimeLimit}
 	run.Stalled, run.Hung = response.Stalled, response.Hung
 	if reason, _ := adapter.Fault(err); reason != "" {
 		return run, nil
 	}
 	slices.Sort(response.Covered)
-	run.Blocks = map[adapter.Block]bool{}
+	run.Blocks, run.Ended = map[adapter.Block]bool{}, err == nil && !response.Stalled
 	for i, block := range s.described.Blocks {
 		_, run.Blocks[block] = slices.BinarySearch(response.Covered, i)
 	}

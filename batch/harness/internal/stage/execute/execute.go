@@ -53,6 +53,9 @@ func (e *execution) perform(ctx context.Context, component adapter.Component, ha
 		return err
 	}
 	// The tests are settled, and what follows can only add to them.
+	if err := e.judgeOwnSuites(ctx); err != nil {
+		return err
+	}
 	if err := e.findUnreached(ctx); err != nil {
 		return err
 	}
@@ -146,6 +149,7 @@ type testedUnit struct {
 	late  bool          // the deadline has cost it its tests
 	// ownBroken means that the repository's own tests do not compile, and cannot serve as a baseline.
 	ownBroken bool
+	ownRun    *ownRun         // their first run
 	own       *bench          // its own tests with the mutants, once the baseline has run
 	reached   map[int]*target // by switch
 	beside    *testedUnit     // for a model's tests, the same unit with the built-in ones

@@ -22,6 +22,10 @@ type pass struct {
 	incomplete bool // some unit left no coverage
 }
 
+func newPass() *pass {
+	return &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
+}
+
 func (p *pass) note(files []adapter.File, outcome runs.Outcome) {
 	for _, file := range files {
 		for _, test := range file.Tests {
@@ -37,7 +41,7 @@ func (e *execution) runSuites(ctx context.Context, onBase baseSelection) error {
 		labels = append(labels, runs.RunBase)
 	}
 	for _, label := range labels {
-		e.passes[label] = &pass{outcomes: map[string]runs.Outcome{}, blocks: map[adapter.Block]bool{}}
+		e.passes[label] = newPass()
 	}
 	units := e.unitsWith(func(u *testedUnit) bool { return len(u.files) > 0 })
 	err := e.inTurn(ctx, units, suitesShare, "running the tests of", func(ctx context.Context, u *testedUnit) error {
@@ -85,7 +89,7 @@ func (e *execution) buildFor(ctx context.Context, label string, u *testedUnit) (
 	case label == runs.RunBaseline:
 		suite, err := u.Build(ctx, adapter.Selection{Own: true})
 		reason, _ := adapter.Fault(err)
-		u.ownBroken = reason != ""
+		u.ownBroken, u.ownRun = reason != "", &ownRun{unbuilt: reason}
 		return suite, err
 	case u.suite == nil || u.ownBroken:
 		return nil, nil
@@ -129,13 +133,16 @@ func (e *execution) runUnit(ctx context.Context, label string, u *testedUnit, su
 	p.incomplete = p.incomplete || buildErr != nil || suite == nil
 	switch {
 	case buildErr != nil && label == runs.RunBaseline:
-		return e.noteBuildError(label, "the repository's own tests of "+u.Name(), nil, buildErr)
+		return e.noteBuildError(label, ownTestsOf(u), nil, buildErr)
 	case buildErr != nil:
 		return e.noteBuildError(label, "the generated tests of "+u.Name(), u.files, buildErr)
 	case suite == nil:
 		return nil
 	}
 	run, err := suite.Run(ctx, label == runs.RunAgain)
+	if label == runs.RunBaseline {
+		u.ownRun.SuiteRun = run
+	}
 	maps.Copy(p.outcomes, run.Outcomes)
 	maps.Copy(p.blocks, run.Blocks)
 	p.log, p.incomplete = append(p.log, run.Output...), p.incomplete || run.Blocks == nil

@@ -16,13 +16,13 @@ func (e *execution) findUnreached(ctx context.Context) error {
 		return nil
 	}
 	changed, blocks := e.env.Base.Changed, map[adapter.Block]bool{}
-	if p := e.passes[runs.RunBaseline]; p != nil {
-		blocks = maps.Clone(p.blocks)
-	}
-	// The baseline ran only where there are generated tests.
 	for _, u := range e.units {
+		if u.ownRun != nil {
+			maps.Copy(blocks, u.ownRun.Blocks)
+		}
+		// A unit with no test at all has not been run, and its changed lines are unreached too.
 		mutants, _ := u.Mutants() // the score states a unit without them as a gap
-		if len(u.files) > 0 || u.late || !slices.ContainsFunc(mutants.Switchable, func(m adapter.Mutant) bool { return len(changed[m.File]) > 0 }) {
+		if u.ownRun != nil || u.late || u.HasOwnTests() || !slices.ContainsFunc(mutants.Switchable, func(m adapter.Mutant) bool { return len(changed[m.File]) > 0 }) {
 			continue
 		}
 		var run adapter.SuiteRun

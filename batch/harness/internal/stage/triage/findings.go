@@ -34,7 +34,7 @@ func findings(p *runs.Package) []runs.Finding {
 		return found
 	}
 	if p.Results != nil { // unless there was no time to analyse it
-		found = append(found, slices.Concat(defects(p), unnoticed(p), unreached(p))...)
+		found = append(found, slices.Concat(failingTests(p), defects(p), unnoticed(p), unreached(p))...)
 	}
 	if p.Relevance != nil {
 		for _, proposal := range p.Relevance.Proposals {
@@ -58,6 +58,25 @@ func changes(p *runs.Package) []runs.Finding {
 	for _, symbol := range p.API.Changes.Removed {
 		// It may have moved, and still be reached under the old name.
 		found = append(found, finding(runs.ClassBehaviour, symbol, 0.6, toTeam, p.Path(runs.APIFile), symbol+" is no longer defined there, which may break its callers."))
+	}
+	return found
+}
+
+func failingTests(p *runs.Package) []runs.Finding {
+	var found []runs.Finding
+	for _, test := range p.Results.Failing {
+		summary := "The repository's own test " + test.Name + " fails"
+		if test.Unloaded {
+			summary = "The repository's own tests in " + test.Name + " do not compile or start"
+		}
+		// Without a base on which it passed, something that the sandbox lacks may still be the cause.
+		confidence, ending := 0.6, " in the sandbox, which has no network or services."
+		if test.PassedAtBase {
+			confidence, ending = 0.95, " at this commit, after passing at the base."
+		}
+		f := finding(runs.ClassFailingTest, test.Name, confidence, toTeam, test.Log, summary+ending)
+		f.PassedAtBase = test.PassedAtBase
+		found = append(found, f)
 	}
 	return found
 }

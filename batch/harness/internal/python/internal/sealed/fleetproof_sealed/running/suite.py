@@ -16,6 +16,7 @@ from fleetproof_sealed.running.pytest_settings import MEMORY, OPTIONS
 EXIT_OUT_OF_STEPS = 97
 FORCED_FAILURE = -1
 TRACE_SECONDS = 120
+FAILURE_CHARACTERS = 2000
 PRINTED = re.compile(r"_fleetproof\d*\.py::[^:\[]+")
 
 
@@ -56,12 +57,14 @@ class Plugin:
         self.items: dict[str, list[pytest.Item]] = {}
         self.uncollected: list[str] = []
         self.reports: defaultdict[str, list[pytest.TestReport]] = defaultdict(list)
+        self.failures: dict[str, str] = {}
         self.response: dict[str, Any] = {}
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.under_way("")
         if report.failed:
             self.uncollected.append(report.nodeid)
+            self.failures[report.nodeid] = report.longreprtext[-FAILURE_CHARACTERS:]
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.under_way(_name(nodeid))
@@ -71,6 +74,8 @@ class Plugin:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.reports[_name(report.nodeid)].append(report)
+        if report.failed:
+            self.failures.setdefault(_name(report.nodeid), report.longreprtext[-FAILURE_CHARACTERS:])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
@@ -142,4 +147,5 @@ def perform(request: Request) -> dict[str, Any]:
     quick = ["--tb=short"] if request["action"] == "run" else ["--tb=no", "--assert=plain", "--capture=sys"]
     pytest.main(OPTIONS + quick + request["args"], [plugin])
     outcomes = {test: _outcome(reports) for test, reports in plugin.reports.items()}
-    return {**plugin.response, "collected": "tests" in plugin.response, "outcomes": outcomes, "covered": list(hooks.hits)}
+    ran = {"outcomes": outcomes, "failures": plugin.failures, "covered": list(hooks.hits)}
+    return {**plugin.response, "collected": "tests" in plugin.response, **ran}
