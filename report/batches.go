@@ -109,8 +109,8 @@ func (e Estate) warnings() (all []Line) {
 		latest--
 	}
 	for i, p := range slices.Backward(e.plans) {
-		leftOut := slices.ContainsFunc(p.record.Runs, func(entry runs.Entry) bool { return entry.Run == "" })
-		troubled := p.misdated || leftOut || p.record.Status == runs.Running || len(p.record.Problems) > 0
+		unfinished := slices.ContainsFunc(p.record.Runs, func(entry runs.Entry) bool { return entry.Status != runs.Finished })
+		troubled := p.misdated || unfinished || p.record.Status == runs.Running || len(p.record.Problems) > 0
 		if i == latest && troubled || p.misdated && p.record.Started.After(e.Now) {
 			said := line(link("The batch of "+moment(p.record.Started), e.Address("batches", p.record.ID)), ": ", p.outcome())
 			if len(p.record.Problems) > 0 {

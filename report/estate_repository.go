@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 
@@ -90,7 +89,10 @@ func (e Estate) exposureBlocks(m *member) []Block {
 func findingBlocks(all []*finding) []Block {
 	var open, closed [][]Line
 	for _, f := range slices.Backward(all) {
-		what := line(code(cmp.Or(f.Subject, f.Package)), " ", f.Summary)
+		what := line(f.Summary)
+		if !strings.Contains(f.Summary, f.Subject) {
+			what = line(f.Subject, ": ", f.Summary)
+		}
 		if f.isOpen() {
 			open = append(open, row(what, f.Class, runLink(*f.opened.Digest), runLink(*f.seen.Digest)))
 		} else {

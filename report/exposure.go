@@ -74,6 +74,9 @@ func (e Exposure) qualified() string {
 	if e.Partial {
 		text += " (partial)"
 	}
+	if e.OldData != "" && e.Cleared > 0 {
+		text += "," // it is not the data that cleared them
+	}
 	if e.OldData != "" {
 		text += " by data of " + e.OldData
 	}

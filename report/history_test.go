@@ -282,3 +282,14 @@ func TestARunByHandStandsOnlyForTheFleetsRef(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchWhoseRunsFailedWarnsAtTheTop(t *testing.T) {
+	var d diary
+	d.run("shop", 0)
+	if first := d.on(0).Overview().Sections[0]; first.ID == "warnings" {
+		t.Errorf("a good night warns: %v", first)
+	}
+	d.run("shop", 1, func(s *subject) { s.Record.Status, s.Record.Error = runs.Failed, "no clone" })
+	d.batch(1).Runs[0].Status = runs.Failed
+	wantPhrases(t, text(report.Document{Sections: d.on(1).Overview().Sections[:1]}), []string{"Read this first", "0 of 1 run finished, 1 failed"}, nil)
+}
