@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,12 +29,20 @@ type coordinator struct {
 	publish func(context.Context, *batch.Batch, runs.Batch)
 	mu      sync.Mutex
 	open    *batch.Batch
+	rosters map[string][]string // of the open batch, by their notes
 }
 
 func (c *coordinator) start(queue string) (stop func(), err error) {
-	// One activity at a time, which is as much as a disk gains from.
-	w := worker.New(c.client, queue, worker.Options{MaxConcurrentActivityExecutionSize: 1})
+	c.rosters = map[string][]string{}
+	w := worker.New(c.client, queue, worker.Options{
+		// One activity at a time, which is as much as a disk gains from.
+		MaxConcurrentActivityExecutionSize: 1,
+		// A workflow that another release began cannot be replayed. It must end, so that the next one can resume the batch.
+		// The SDK takes one second's stall for a panic too, which a busy machine would cause.
+		WorkflowPanicPolicy: worker.FailWorkflow, DeadlockDetectionTimeout: longestBatch,
+	})
 	w.RegisterWorkflowWithOptions(runBatch, workflow.RegisterOptions{Name: batchWorkflow})
+	w.RegisterWorkflowWithOptions(runPart, workflow.RegisterOptions{Name: partWorkflow})
 	for name, do := range map[string]any{beginActivity: c.plan, prepareActivity: c.prepare, settleActivity: c.settle, finishActivity: c.finish} {
 		w.RegisterActivityWithOptions(do, activity.RegisterOptions{Name: name})
 	}
@@ -64,24 +71,47 @@ func (c *coordinator) wouldResume(id string) bool {
 }
 
 func (c *coordinator) plan(ctx context.Context) (p plan, err error) {
-	err = c.with(ctx, "", func(b *batch.Batch) error {
-		p = plan{Batch: b.ID(), Names: b.Pending(), Deadline: time.Duration(b.Fleet.Deadline), Retries: b.Fleet.RetriesAllowed()}
-		return nil
+	err = c.with(ctx, "", func(b *batch.Batch) (err error) {
+		names := b.Pending()
+		p = plan{Batch: b.ID(), Size: len(names), Deadline: time.Duration(b.Fleet.Deadline), Retries: b.Fleet.RetriesAllowed()}
+		p.Roster, err = c.depot.PutNote(ctx, b.ID(), names)
+		return err
 	})
 	return p, err
 }
 
-// prepare returns nil for a repository that needs no run.
-func (c *coordinator) prepare(ctx context.Context, id, name string) (request *harness.Request, err error) {
-	err = c.with(ctx, id, func(b *batch.Batch) (err error) {
-		if r, needed := b.Request(name); needed {
-			if request = &r; !harness.IsURL(r.Location) {
-				r.Location, err = filepath.Abs(r.Location) // workers have other working folders
+// prepare stores the requests for a stretch of the roster. A repository that needs no run gets no job.
+func (c *coordinator) prepare(ctx context.Context, p plan, from, to int) (jobs []job, err error) {
+	err = c.with(ctx, p.Batch, func(b *batch.Batch) error {
+		names, known := c.rosters[p.Roster]
+		if !known {
+			if err := c.depot.GetNote(ctx, p.Roster, &names); err != nil {
+				return err
+			}
+			c.rosters[p.Roster] = names
+		}
+		for _, name := range names[from:to] {
+			if request, needed := b.Request(name); needed {
+				note, err := c.putRequest(ctx, request)
+				if err != nil {
+					return err
+				}
+				jobs = append(jobs, job{Name: name, Request: note, Deadline: request.Deadline, Retries: p.Retries})
 			}
 		}
-		return err
+		return nil
 	})
-	return request, err
+	return jobs, err
+}
+
+func (c *coordinator) putRequest(ctx context.Context, request harness.Request) (note string, err error) {
+	if !harness.IsURL(request.Location) {
+		// Workers have other working folders.
+		if request.Location, err = filepath.Abs(request.Location); err != nil {
+			return "", err
+		}
+	}
+	return c.depot.PutNote(ctx, request.Batch, request)
 }
 
 var errRefused = errors.New("the run that a worker sent is refused")
@@ -89,7 +119,7 @@ var errRefused = errors.New("the run that a worker sent is refused")
 func (c *coordinator) settle(ctx context.Context, id, name string, r result) error {
 	return c.with(ctx, id, func(b *batch.Batch) error {
 		switch {
-		case !slices.Contains(b.Pending(), name): // an activity can be delivered twice
+		case !b.IsPending(name): // an activity can be delivered twice
 			return nil
 		case r.Folder == "":
 			return b.Fail(name, r.Error, r.Attempts)
@@ -131,6 +161,7 @@ func (c *coordinator) finish(ctx context.Context, id string) error {
 	return c.with(ctx, id, func(b *batch.Batch) error {
 		defer b.Close()
 		c.open = nil
+		clear(c.rosters)
 		return b.Finish(ctx, func(record runs.Batch) error {
 			c.publish(ctx, b, record)
 			return ctx.Err()

@@ -1,8 +1,10 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"go.temporal.io/sdk/activity"
@@ -13,6 +15,9 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
+// In characters. An error can quote a tool's output, and Temporal keeps it in the history.
+const longestError = 2000
+
 // Work performs runs, some at a time, until ctx ends. A run that is under way then goes to another worker.
 func (c *Cluster) Work(ctx context.Context, h *harness.Harness, parallel int, observer batch.Observer) error {
 	fatal := make(chan error, 1)
@@ -22,15 +27,21 @@ func (c *Cluster) Work(ctx context.Context, h *harness.Harness, parallel int, ob
 	w.RegisterActivityWithOptions(func(ctx context.Context, j job) (result, error) {
 		defer beat(ctx)()
 		r := result{Attempts: int(activity.GetInfo(ctx).Attempt)}
-		j.Request.MayRetry = r.Attempts <= j.Retries
-		j.Request.Progress = func(stage, detail string) { observer.Step(j.Request.Name, stage, detail) }
-		entry, err := c.perform(ctx, h, j.Request)
+		var request harness.Request
+		var entry runs.Entry
+		err := c.depot.GetNote(ctx, j.Request, &request)
+		if err == nil {
+			request.MayRetry = r.Attempts <= j.Retries
+			request.Progress = func(stage, detail string) { observer.Step(j.Name, stage, detail) }
+			entry, err = c.perform(ctx, h, request)
+		}
 		if err != nil {
-			entry = runs.Entry{Repository: j.Request.Name, Status: runs.Running, Error: err.Error()}
+			observer.Done(runs.Entry{Repository: j.Name, Status: runs.Running, Error: err.Error()})
+			return r, fmt.Errorf("%.*s", longestError, err)
 		}
 		observer.Done(entry)
 		r.Folder = entry.Run
-		return r, err
+		return r, nil
 	}, activity.RegisterOptions{Name: runActivity})
 	if err := w.Start(); err != nil {
 		return err
@@ -51,11 +62,12 @@ func (c *Cluster) perform(ctx context.Context, h *harness.Harness, request harne
 		return runs.Entry{}, err
 	}
 	defer remove()
-	if !filepath.IsLocal(filepath.Join(request.Name, request.Previous)) || !filepath.IsLocal(filepath.Join(request.Name, request.Latest)) {
+	previous := filepath.Join(cmp.Or(request.PreviousName, request.Name), request.Previous)
+	if !filepath.IsLocal(previous) || !filepath.IsLocal(filepath.Join(request.Name, request.Latest)) {
 		return runs.Entry{}, errors.New("the request names a folder outside the store")
 	}
 	// If the earlier run cannot be had, the night is one of real work.
-	if request.Runs = root; request.Previous != "" && c.depot.Get(ctx, filepath.Join(root, request.Name, request.Previous), func(string) error { return nil }) != nil {
+	if request.Runs = root; request.Previous != "" && c.depot.Get(ctx, filepath.Join(root, previous), func(string) error { return nil }) != nil {
 		request.Previous = ""
 	}
 	// Without the latest night's attempts at proofs, they are made again.

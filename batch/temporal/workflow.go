@@ -2,31 +2,32 @@ package temporal
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
+	"math"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
-
-	"github.com/fleetproof/fleetproof/batch"
-	"github.com/fleetproof/fleetproof/batch/harness"
 )
 
 // Names that Temporal's histories hold.
 const (
 	batchWorkflow   = "fleetproof.Batch"
+	partWorkflow    = "fleetproof.Part"
 	beginActivity   = "fleetproof.Begin"
 	prepareActivity = "fleetproof.Prepare"
-	runActivity     = "fleetproof.Run"
+	runActivity     = "fleetproof.RunFromStore"
 	settleActivity  = "fleetproof.Settle"
 	finishActivity  = "fleetproof.Finish"
+	// A part sends each of these once, with the position at which it ends.
+	queuedSignal  = "fleetproof.Queued"  // all its runs are in the workers' queue
+	reachedSignal = "fleetproof.Reached" // one of them has come back
 )
 
 const (
-	// Keeps the queue in the batch's order, and far below the server's limit on pending activities.
-	runsInFlight = 200
-	// Attempts that a run gets, beyond its retries, for workers that die.
-	lostWorkers = 3
+	// How far the queue is filled beyond the part that the workers have reached. Temporal's
+	// queues keep their order only roughly, so a short one keeps a batch close to its plan.
+	lookAhead = 200
 	// Heartbeats and the run's own deadline end an activity long before this.
 	longestActivity = 24 * time.Hour
 )
@@ -36,29 +37,24 @@ type input struct {
 	Heartbeat time.Duration
 }
 
+// A plan is of one size for any fleet, since the names are in the store.
 type plan struct {
 	Batch    string
-	Names    []string
+	Roster   string // the note that lists the pending repositories, in order
+	Size     int    // how many it lists
 	Deadline time.Duration
 	Retries  int
 }
 
-type job struct {
-	Request harness.Request
-	Retries int
-}
-
-type result struct {
-	Folder   string // in the depot; empty if no run was recorded
-	Error    string
-	Attempts int
+// withCoordinator sends activities to the workflow's own queue.
+func withCoordinator(ctx workflow.Context, in input) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: longestActivity, HeartbeatTimeout: in.Heartbeat, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 8},
+	})
 }
 
 func runBatch(ctx workflow.Context, in input) error {
-	// The coordinator's activities go to the workflow's own queue.
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: longestActivity, HeartbeatTimeout: in.Heartbeat, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 8},
-	})
+	ctx = withCoordinator(ctx, in)
 	var p plan
 	if err := workflow.ExecuteActivity(ctx, beginActivity).Get(ctx, &p); err != nil {
 		return err
@@ -70,46 +66,52 @@ func runBatch(ctx workflow.Context, in input) error {
 			stop()
 		})
 	}
-	var failure error
-	slots, running := workflow.NewSemaphore(ctx, runsInFlight), workflow.NewWaitGroup(ctx)
-	for _, name := range p.Names {
-		if slots.Acquire(limited, 1) != nil {
-			break
-		}
-		running.Add(1)
-		workflow.Go(limited, func(ctx workflow.Context) {
-			defer running.Done()
-			defer slots.Release(1)
-			// A repository that the deadline cuts stays pending.
-			if err := runRepository(ctx, in, p, name); !temporal.IsCanceledError(err) {
-				failure = cmp.Or(failure, err)
-			}
-		})
-	}
-	running.Wait(ctx)
+	failure := runParts(limited, in, p)
 	stop()
 	// Finishing even so frees the folder of runs, and shows the runs that did arrive.
 	return cmp.Or(workflow.ExecuteActivity(ctx, finishActivity, p.Batch).Get(ctx, nil), failure)
 }
 
-func runRepository(ctx workflow.Context, in input, p plan, name string) error {
-	var request *harness.Request
-	if err := workflow.ExecuteActivity(ctx, prepareActivity, p.Batch, name).Get(ctx, &request); err != nil || request == nil {
-		return err
+// runParts gives each stretch of the roster a child workflow. Parts overlap, so a slow run holds up no other.
+// Continuing as new could not do that: it has to wait for every run that is under way.
+func runParts(ctx workflow.Context, in input, p plan) (failure error) {
+	// There are as many parts as each has runs, so every history grows only with the square root of the fleet.
+	size := int(math.Ceil(math.Sqrt(float64(p.Size))))
+	queued, reached := furthest(ctx, queuedSignal), furthest(ctx, reachedSignal)
+	running := workflow.NewWaitGroup(ctx)
+	for from := 0; from < p.Size; from += size {
+		if workflow.Await(ctx, func() bool { return from <= *queued && from < *reached+lookAhead }) != nil || ctx.Err() != nil {
+			break
+		}
+		next := part{Input: in, Plan: p, From: from, To: min(from+size, p.Size)}
+		child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+			WorkflowID: fmt.Sprintf("%s-part-%d", workflow.GetInfo(ctx).WorkflowExecution.ID, 1+from/size), WaitForCancellation: true,
+		}), partWorkflow, next)
+		running.Go(ctx, func(ctx workflow.Context) {
+			err := child.Get(ctx, nil)
+			failure = firstFailure(failure, err)
+			*queued, *reached = max(*queued, next.To), max(*reached, next.To) // it may have ended without a signal
+		})
 	}
-	onWorker := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue: in.RunQueue, Summary: name, StartToCloseTimeout: request.Deadline + longestActivity, HeartbeatTimeout: in.Heartbeat,
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: batch.RetryWait, MaximumAttempts: int32(1 + p.Retries + lostWorkers)},
+	running.Wait(ctx)
+	return failure
+}
+
+// furthest follows the highest position that a signal has carried.
+func furthest(ctx workflow.Context, signal string) *int {
+	highest := new(int)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for position := 0; workflow.GetSignalChannel(ctx, signal).Receive(ctx, &position); {
+			*highest = max(*highest, position)
+		}
 	})
-	var r result
-	err := workflow.ExecuteActivity(onWorker, runActivity, job{*request, p.Retries}).Get(ctx, &r)
-	if refused, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		r.Error = refused.Message()
-	} else if temporal.IsCanceledError(err) {
-		return err
-	} else if err != nil {
-		r.Error = "every worker that took it fell silent"
+	return highest
+}
+
+// firstFailure passes over cancellations: a repository that the deadline cuts just stays pending.
+func firstFailure(earlier, err error) error {
+	if temporal.IsCanceledError(err) {
+		return earlier
 	}
-	ctx, _ = workflow.NewDisconnectedContext(ctx) // a run that is done counts, even past the deadline
-	return workflow.ExecuteActivity(ctx, settleActivity, p.Batch, name, r).Get(ctx, nil)
+	return cmp.Or(earlier, err)
 }

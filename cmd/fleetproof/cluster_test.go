@@ -3,53 +3,19 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
-	"net"
-	"os"
-	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
-
-func freePorts(t *testing.T, n int) (ports []any) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
-}
-
-// serve starts a server for the length of the test, and waits until ready succeeds.
-func serve(t *testing.T, script string, ready func() error) {
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", "exec "+script+" >log 2>&1")
-	cmd.Dir = t.TempDir()
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	for deadline := time.Now().Add(2 * time.Minute); ready() != nil; time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			log, _ := os.ReadFile(cmd.Dir + "/log")
-			t.Fatalf("%s: %v\n%s", script, ready(), log)
-		}
-	}
-}
-
-func startTemporal(t *testing.T) (address string) {
-	port := freePorts(t, 1)[0]
-	address = fmt.Sprint("127.0.0.1:", port)
-	serve(t, fmt.Sprint("temporal server start-dev --headless --ip 127.0.0.1 --port ", port), func() error {
-		return exec.CommandContext(t.Context(), "temporal", "workflow", "count", "--address", address).Run()
-	})
-	return address
-}
 
 func startS3(e estate) (url string) {
 	ports := freePorts(e.T, 8)
@@ -74,7 +40,7 @@ func TestClusterGivesTheLocalPatchesThoughProcessesAreKilled(t *testing.T) {
 		e.addGo(name)
 	}
 	e.batch("--seed", seed, "--runs", "local", "--out", "local-site")
-	e.fleet(fmt.Sprintf("trusted_keys: [signing.pub]\ntemporal: {address: %q, store: %q, heartbeat_timeout: 5s}", startTemporal(t), startS3(e)))
+	e.fleet(fmt.Sprintf("trusted_keys: [signing.pub]\ntemporal: {address: %q, store: %q, heartbeat_timeout: 5s}", startTemporal(t).address, startS3(e)))
 	e.says(2, "signs with the fleet's key", "worker", "--signing-key", "none.key")
 
 	doomed := e.start("worker", "--parallel", "1")
@@ -101,11 +67,56 @@ func TestClusterGivesTheLocalPatchesThoughProcessesAreKilled(t *testing.T) {
 	e.verified("out/runs")
 }
 
+func TestClusterGoesFromPartToPartThoughProcessesAreKilled(t *testing.T) {
+	e, server := newEstate(t, ""), startTemporal(t)
+	want := map[string]int{}
+	// More failing cases than the 2 MB that Temporal takes in one step.
+	stored := runs.SeedRecord{Format: runs.SeedFormat, Seed: seedtest.Seed(t).String()}
+	for i := range 9 {
+		use := runs.SeedUse{Repository: fmt.Sprint("app", i)}
+		for n := range 40 {
+			use.Failing = append(use.Failing, runs.FailingCase{Package: "app", Crash: runs.Crash{Symbol: fmt.Sprint("F", n), Args: json.RawMessage("[]"), Message: strings.Repeat("x", 15<<10)}})
+		}
+		e.addNPM(use.Repository)
+		want[use.Repository], stored.Uses = 1, append(stored.Uses, use)
+	}
+	_, err := runs.AddSeedRecord(t.Context(), e.path("out/runs"), stored)
+	must(t, err)
+	e.exits(0, "doctor")
+	e.fleet(fmt.Sprintf("temporal: {address: %q, store: shared, heartbeat_timeout: 5s}\ntrusted_keys: [signing.pub]", server.address))
+
+	coordinator, doomed := e.start("batch"), e.start("worker", "--parallel", "2")
+	for range 4 { // a part has three runs
+		doomed.await(": selfcheck")
+	}
+	must(t, doomed.Process.Kill())
+	coordinator.await(`\[1/9\]`)
+	must(t, coordinator.Process.Kill())
+	_ = coordinator.Wait()
+	e.start("worker", "--parallel", "2")
+	attempts := 0
+	for _, entry := range e.batch() {
+		attempts += entry.Attempts
+	}
+	if counts := e.verified("out/runs"); attempts <= len(want) || !maps.Equal(counts, want) {
+		t.Errorf("%d attempts left the runs %v", attempts, counts)
+	}
+	histories := server.histories()
+	if len(histories) != 4 {
+		t.Errorf("want the batch and three parts, got %v", histories)
+	}
+	for _, h := range histories {
+		if h.Events == 0 || h.Bytes == 0 || h.Bytes > 64<<10 {
+			t.Errorf("the history of %s has %d events and %d bytes", h.Execution.WorkflowID, h.Events, h.Bytes)
+		}
+	}
+}
+
 func TestClusterKeepsAScheduleThroughASharedFolder(t *testing.T) {
 	e := newEstate(t, "")
 	e.addNPM("app")
 	e.exits(0, "doctor")
-	cluster := fmt.Sprintf("temporal: {address: %q, store: shared, heartbeat_timeout: 5s}\ntrusted_keys: [signing.pub]\n", startTemporal(t))
+	cluster := fmt.Sprintf("temporal: {address: %q, store: shared, heartbeat_timeout: 5s}\ntrusted_keys: [signing.pub]\n", startTemporal(t).address)
 	e.fleet(cluster + "deadline: 2s")
 	e.says(1, "(?s)1 not run.*reached its deadline", "batch")
 
