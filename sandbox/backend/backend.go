@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -20,8 +22,10 @@ const (
 )
 
 const (
-	bubblewrapHint = "Install bubblewrap (apt install bubblewrap, or dnf install bubblewrap) and allow it user namespaces"
-	containerHint  = "Start Docker, or Podman's socket (systemctl --user start podman.socket), and set DOCKER_HOST if it listens elsewhere"
+	installHint  = "Install bubblewrap (apt install bubblewrap, or dnf install bubblewrap) and allow it user namespaces"
+	appArmorHint = "AppArmor restricts user namespaces on this machine, as on Ubuntu 24.04 and later, and bubblewrap needs them. " +
+		"Install and load the profile docs/examples/fleetproof.apparmor, with this program's path in it"
+	containerHint = "Start Docker, or Podman's socket (systemctl --user start podman.socket), and set DOCKER_HOST if it listens elsewhere"
 )
 
 // Open returns a sandbox that has just been seen to start sealed. Auto prefers
@@ -45,7 +49,7 @@ func Open(ctx context.Context, kind, image string) (sandbox.Sandbox, error) {
 	case Bubblewrap:
 		box, err := openBubblewrap()
 		if err != nil {
-			return nil, fmt.Errorf("no bubblewrap sandbox: %w\n%s", err, bubblewrapHint)
+			return nil, fmt.Errorf("no bubblewrap sandbox: %w\n%s", err, bubblewrapHint())
 		}
 		return box, nil
 	case Auto:
@@ -56,11 +60,20 @@ func Open(ctx context.Context, kind, image string) (sandbox.Sandbox, error) {
 		box, err := openBubblewrap()
 		if err != nil {
 			return nil, fmt.Errorf("no sandbox, and a repository's code never runs without one. Do one of these:\n  %s (%w)\n  %s (%w)",
-				bubblewrapHint, err, containerHint, containerErr)
+				bubblewrapHint(), err, containerHint, containerErr)
 		}
 		return box, nil
 	}
 	return nil, fmt.Errorf("unknown sandbox %q: choose %s, %s or %s", kind, Auto, Container, Bubblewrap)
+}
+
+// bubblewrapHint names the likeliest reason why bubblewrap did not start. Root needs no user namespace.
+func bubblewrapHint() string {
+	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") // only Ubuntu's kernels have it
+	if _, err := exec.LookPath("bwrap"); err == nil && os.Geteuid() != 0 && strings.TrimSpace(string(restricted)) == "1" {
+		return appArmorHint
+	}
+	return installHint
 }
 
 // tried starts an opened sandbox once, since a backend can be installed and still not work.

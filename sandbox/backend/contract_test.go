@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -49,12 +52,26 @@ func TestContract(t *testing.T) {
 		s.keepsContract(t)
 	})
 	t.Run("container", func(t *testing.T) {
-		containers := sandboxtest.StartEngine(t)
+		containers := startEngine(t)
 		s := open(t, backend.Container)
 		s.containers = containers
 		s.keepsContract(t)
 		t.Run("after a kill", func(t *testing.T) { s.isSweptAfterAKill(t, backend.Container) })
 	})
+}
+
+// startEngine takes the machine's Docker in place of a new Podman if FLEETPROOF_TEST_DOCKER is set, as `make test-guest` does.
+func startEngine(t *testing.T) (containers func() string) {
+	if os.Getenv("FLEETPROOF_TEST_DOCKER") == "" {
+		return sandboxtest.StartEngine(t)
+	}
+	return func() string {
+		out, err := exec.CommandContext(t.Context(), "docker", "ps", "--all", "--quiet").Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(out)
+	}
 }
 
 type subject struct {
@@ -114,6 +131,32 @@ func (s subject) keepsContract(t *testing.T) {
 	t.Run("results", s.returnsResults)
 	t.Run("seal", s.isSealed)
 	t.Run("limits", s.holdsLimits)
+	t.Run("threads of the user", s.leavesCountingThreadsToTheCgroup)
+}
+
+// The rlimit on processes counts a user's threads all over the machine, so a low one fails builds on a busy host.
+func (s subject) leavesCountingThreadsToTheCgroup(t *testing.T) {
+	threadsIn := func(limits []byte) uint64 {
+		soft := regexp.MustCompile(`Max processes +(\w+)`).FindSubmatch(limits)
+		if soft == nil {
+			t.Fatalf("no limit on processes in %q", limits)
+		}
+		threads, err := strconv.ParseUint(string(soft[1]), 10, 64)
+		if err != nil {
+			return math.MaxUint64 // unlimited
+		}
+		return threads
+	}
+	own, err := os.ReadFile("/proc/self/limits")
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := s.run(t, s.spec(t, "limits"))
+	const usualProcessIDs = 32768 // Podman lowers its own limit to the number that the kernel has
+	inside, host := threadsIn(result.Stdout), min(threadsIn(own), usualProcessIDs)
+	if byCgroup := result.Isolation.LimitedBy == "cgroup"; byCgroup && inside < host || !byCgroup && inside > 4096 {
+		t.Errorf("limited by %s, the user may have %d threads; outside it is %d", result.Isolation.LimitedBy, inside, host)
+	}
 }
 
 func (s subject) returnsResults(t *testing.T) {

@@ -34,6 +34,7 @@ func Open(ctx context.Context) (*Sandbox, error) {
 	if err != nil {
 		return nil, fmt.Errorf("running bwrap: %w", err)
 	}
+	useDelegation()
 	sweepCgroups()
 	return &Sandbox{program: program, version: strings.TrimSpace(string(version))}, nil
 }

@@ -23,8 +23,8 @@ type cgroup struct {
 
 const cgroupPrefix = "fleetproof-"
 
-// cgroupParents returns the folders that this process's sandboxes get their groups in. They are the same under v2.
-func cgroupParents() (cgroup, error) {
+// ownCgroups maps each controller of v1 to this process's group. The group of v2 has the empty name.
+func ownCgroups() (map[string]string, error) {
 	membership, err := os.ReadFile("/proc/self/cgroup")
 	own := map[string]string{}
 	for line := range strings.Lines(string(membership)) {
@@ -32,6 +32,12 @@ func cgroupParents() (cgroup, error) {
 			own[fields[1]] = fields[2]
 		}
 	}
+	return own, err
+}
+
+// cgroupParents returns the folders that this process's sandboxes get their groups in. They are the same under v2.
+func cgroupParents() (cgroup, error) {
+	own, err := ownCgroups()
 	if _, v1 := own["memory"]; v1 {
 		return cgroup{filepath.Join(cgroupRoot, "memory", own["memory"]), filepath.Join(cgroupRoot, "pids", own["pids"])}, err
 	}
@@ -80,13 +86,17 @@ func newCgroup(limits sandbox.Limits) (*cgroup, error) {
 	return group, nil
 }
 
-// set writes to a file that the kernel provides, and never creates one.
 func set(folder, name string, value int64) error {
+	return write(folder, name, strconv.FormatInt(value, 10))
+}
+
+// write is for a file that the kernel provides, and never creates one.
+func write(folder, name, text string) error {
 	file, err := os.OpenFile(filepath.Join(folder, name), os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(strconv.FormatInt(value, 10))
+	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
 }
 

@@ -18,8 +18,8 @@ import (
 
 const (
 	disposalTime = time.Minute
-	// An engine's default ulimits can exceed the hard limits that it runs under.
-	ulimit = 4096
+	// An engine's default can exceed the hard limit that it runs under.
+	openFiles = 4096
 )
 
 // Run implements sandbox.Sandbox.
@@ -115,7 +115,7 @@ func (e *Engine) hostConfig(mounts []sandbox.Mount, limits sandbox.Limits) *cont
 		Tmpfs: map[string]string{"/tmp": "ro", "/var/tmp": "ro", "/run": "ro"},
 		Resources: container.Resources{
 			Memory: limits.MemoryBytes, MemorySwap: limits.MemoryBytes, PidsLimit: new(int64(limits.Processes)),
-			Ulimits: []*container.Ulimit{{Name: "nofile", Soft: ulimit, Hard: ulimit}, {Name: "nproc", Soft: ulimit, Hard: ulimit}},
+			Ulimits: append([]*container.Ulimit{{Name: "nofile", Soft: openFiles, Hard: openFiles}}, e.ulimits...),
 		},
 	}
 	for _, m := range mounts {

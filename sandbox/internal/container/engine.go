@@ -13,6 +13,7 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/client"
+	"golang.org/x/sys/unix"
 
 	"github.com/fleetproof/fleetproof/sandbox"
 	"github.com/fleetproof/fleetproof/sandbox/internal/launcher"
@@ -24,6 +25,7 @@ type Engine struct {
 	identity      sandbox.Identity
 	user          string
 	userNamespace container.UsernsMode
+	ulimits       []*container.Ulimit
 }
 
 // Open connects to DOCKER_HOST, or else to the usual sockets of Docker and
@@ -89,7 +91,8 @@ func (e *Engine) identify(ctx context.Context) error {
 	if slices.Contains(info.SecurityOptions, "name=userns") {
 		e.userNamespace = "host" // a remapped user could not write the scratch folder
 	}
-	switch rootless := slices.Contains(info.SecurityOptions, "name=rootless") || e.socketIsAUsers(); {
+	rootless := slices.Contains(info.SecurityOptions, "name=rootless") || e.socketIsAUsers()
+	switch {
 	case rootless && !podman:
 		return errors.New("rootless Docker can share files only with the container's root user, who can write outside the scratch folder")
 	case rootless:
@@ -97,6 +100,26 @@ func (e *Engine) identify(ctx context.Context) error {
 	case os.Geteuid() == 0:
 		e.user = fmt.Sprintf("%d:%[1]d", launcher.Nobody)
 	}
+	if podman && !rootless {
+		return e.keepHostsThreadLimit()
+	}
+	return nil
+}
+
+// keepHostsThreadLimit is for rootful Podman, whose default for nproc can exceed its own hard limit, so that no container
+// starts. nproc counts a user's threads all over the machine, so it gets the most that the machine allows: PidsLimit limits the sandbox.
+func (e *Engine) keepHostsThreadLimit() error {
+	var own unix.Rlimit
+	var ids uint64
+	text, err := os.ReadFile("/proc/sys/kernel/pid_max")
+	if err == nil {
+		_, err = fmt.Sscan(string(text), &ids)
+	}
+	if err := errors.Join(err, unix.Getrlimit(unix.RLIMIT_NPROC, &own)); err != nil {
+		return fmt.Errorf("finding this machine's limit on threads: %w", err)
+	}
+	threads := int64(min(own.Max, ids))
+	e.ulimits = []*container.Ulimit{{Name: "nproc", Soft: threads, Hard: threads}}
 	return nil
 }
 

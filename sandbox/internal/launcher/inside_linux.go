@@ -41,7 +41,7 @@ func launch(argument []byte) error {
 		return err
 	}
 	// Last, because they would also bind the launcher's own runtime.
-	if err := setLimits(config, report.Cgroup); err != nil {
+	if err := setLimits(config); err != nil {
 		return err
 	}
 	return fmt.Errorf("starting %s: %w", config.Command[0], syscall.Exec(config.Command[0], config.Command, config.Env))
@@ -83,10 +83,13 @@ func dropPrivileges(id int) error {
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }
 
-func setLimits(config Config, cgroup bool) error {
+func setLimits(config Config) error {
 	limits := map[int]uint64{unix.RLIMIT_CORE: 0, unix.RLIMIT_FSIZE: config.FileBytes}
-	if !cgroup && config.MemoryBytes > 0 {
+	if config.MemoryBytes > 0 && !cgroupHoldsMemory(config) {
 		limits[unix.RLIMIT_DATA] = config.MemoryBytes
+	}
+	// A last resort, since it also counts the user's threads outside this sandbox.
+	if config.Processes > 0 && !cgroupHoldsProcesses(config) {
 		limits[unix.RLIMIT_NPROC] = config.Processes
 	}
 	for resource, value := range limits {

@@ -38,9 +38,16 @@ func observe(config Config) (Report, error) {
 		NoCapabilities:  !anyCapability.Match(status),
 		NoNewPrivileges: noNewPrivileges.Match(status),
 		Unprivileged:    os.Getuid() != 0,
-		Cgroup: cgroupHolds(config.MemoryBytes, "memory.max", "memory/memory.limit_in_bytes") &&
-			cgroupHolds(config.Processes, "pids.max", "pids/pids.max"),
+		Cgroup:          cgroupHoldsMemory(config) && cgroupHoldsProcesses(config),
 	}, nil
+}
+
+func cgroupHoldsMemory(config Config) bool {
+	return cgroupHolds(config.MemoryBytes, "memory.max", "memory/memory.limit_in_bytes")
+}
+
+func cgroupHoldsProcesses(config Config) bool {
+	return cgroupHolds(config.Processes, "pids.max", "pids/pids.max")
 }
 
 // cgroupHolds reports whether one of the files, of cgroup v2 or v1, sets limit or less.

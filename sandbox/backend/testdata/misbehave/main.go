@@ -25,6 +25,9 @@ func main() {
 	case "read":
 		_, err := os.ReadFile(args[0])
 		report(err)
+	case "limits":
+		limits, _ := os.ReadFile("/proc/self/limits")
+		fmt.Print(string(limits))
 	case "write":
 		report(os.WriteFile(args[0], []byte("written"), 0o600))
 	case "bigfile":
