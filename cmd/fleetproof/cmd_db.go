@@ -19,7 +19,7 @@ func databaseCommand() *cli.Command {
 			Name: "update", Usage: "download the advisory database", Before: operands, Action: updateDatabase,
 			Flags: []cli.Flag{
 				setting("osv-db", "download into `DIR`", "the fleet file's, or one in the cache"),
-				&cli.StringFlag{Name: "from", Usage: "download from the mirror at `URL`", DefaultText: "OSV's own"},
+				&cli.StringFlag{Name: "from", Usage: "download from the mirror at `URL`", DefaultText: "OSV's own", EnvVars: variable("osv-mirror")},
 				&cli.StringSliceFlag{Name: "ecosystem", Usage: "download the one for `NAME`, such as npm; can be repeated", DefaultText: "those that the fleet has"},
 				fleetFlag(), runsFlag(), cacheFlag(),
 			},
