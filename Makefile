@@ -20,7 +20,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo fuzz test test-race test-browser test-cluster test-cosign lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
+.PHONY: build release demo fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-cluster bench-faults
 
 build:
 	@.ci/ensure git
@@ -64,7 +64,12 @@ $(AXE):
 # The tests start a Temporal server and an S3 server of their own, on loopback.
 test-cluster: $(TOOLS)
 	@.ci/ensure git bwrap
-	@$(SEEDED) PATH=$$PATH:$(CURDIR)/$(TOOLS)/bin go test -count=1 -tags cluster -run Cluster ./cmd/fleetproof $(OR_KEEP_SEED)
+	@$(SEEDED) PATH=$$PATH:$(CURDIR)/$(TOOLS)/bin go test -count=1 -tags cluster -run Cluster ./cmd/fleetproof ./batch/temporal $(OR_KEEP_SEED)
+
+# It takes root, and emulation is slow, so it runs by hand.
+test-guest: build
+	@.ci/ensure debootstrap qemu-system-x86_64 mkfs.ext4
+	.ci/test-guest
 
 test-cosign: $(COSIGN)
 	@.ci/ensure bwrap jq
@@ -107,7 +112,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-faults
+bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-cluster bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -169,6 +174,10 @@ bench-site: build $(HUGO)
 ESTATE ?= 200
 bench-batch: build
 	FLEETPROOF_BENCH_ESTATE=$(ESTATE) FLEETPROOF_BENCH_OSV_DB=$(abspath $(OSV_DB)) $(BENCH) -run BenchBatch
+
+CLUSTER ?= 5000
+bench-cluster: build $(TOOLS)
+	PATH=$$PATH:$(CURDIR)/$(TOOLS)/bin FLEETPROOF_BENCH_CLUSTER=$(CLUSTER) $(BENCH) -run BenchCluster
 
 bench-faults: build
 	@$(SEEDED) $(BENCH) -run BenchKills
