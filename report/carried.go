@@ -34,7 +34,7 @@ func assessCarried(run *runs.Run, verification runs.Verification) runs.Assessmen
 	}
 	for i := range assessment.Goals {
 		goal := &assessment.Goals[i]
-		goal.Measurement = "Carried from " + run.Carried.Started.UTC().Format(time.DateOnly) + ". " + goal.Measurement
+		goal.Measurement = carriedFrom(run) + " " + goal.Measurement
 		evidence := []string{runs.CarriedFile}
 		for _, file := range goal.Evidence {
 			evidence = append(evidence, run.Cite(file))
@@ -52,7 +52,7 @@ func assessCarried(run *runs.Run, verification runs.Verification) runs.Assessmen
 // withOwnLookup holds G7 to a run's own lookup, where the rest of the verdict comes from elsewhere.
 func withOwnLookup(goal *runs.Goal, run *runs.Run) {
 	if doubt := lookupDoubt(run); doubt != "" {
-		goal.Verdict, goal.Measurement, goal.Evidence = runs.NotMeasured, doubt, []string{runs.LookupFile}
+		goal.Verdict, goal.Measurement, goal.Evidence = runs.NotMeasured, doubt, []string{lookupFile(run)}
 	}
 }
 

@@ -192,11 +192,10 @@ func Warnings(run *runs.Run) []string {
 			warnings = append(warnings, fmt.Sprintf("the advisory data for %s is of %s, and %s; run `fleetproof db update`", d.Ecosystem, dataDate(d), isOld(dataDate(d))))
 		}
 	}
-	gaps := gapsOf(run.Tested())
-	if run.Carried != nil && run.Lookup != nil {
-		gaps = append(slices.DeleteFunc(gaps, func(gap citedGap) bool { return gap.file == runs.LookupFile }), citeGaps(run.Lookup.Gaps, runs.LookupFile)...)
+	if run.Carried != nil {
+		return append(warnings, quietWarnings(run)...)
 	}
-	for _, gap := range gaps {
+	for _, gap := range gapsOf(run) {
 		warnings = append(warnings, "left out "+gap.Subject+": "+firstLine(gap.Reason))
 	}
 	return warnings

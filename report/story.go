@@ -19,6 +19,9 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 	if previous != nil && previous.Repository == digest.Repository && !previous.Started.After(digest.Started) && (previous.Batch != "" || digest.Batch == "") {
 		d.add("changes", "Since the run of "+moment(previous.Started), Block{List: changes(*previous, digest)})
 	}
+	if run.Idle() {
+		return quietStory(d, run, verification, assessment), digest
+	}
 	d.add("review", "Proposed for review", fromSource(run, reviewBlocks(run.Tested())...)...)
 	d.add("about", "About this run", append([]Block{about(run)}, replayBlocks(run)...)...)
 	if run.Carried == nil && run.Pruned == nil {

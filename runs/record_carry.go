@@ -84,6 +84,9 @@ func (r *Run) Tested() *Run {
 	return r
 }
 
+// Idle reports whether this is a quiet night that ran no code. One that goes on with deferred proofs passes the self-check first.
+func (r *Run) Idle() bool { return r.Carried != nil && !r.Has(SelfcheckFile) }
+
 // Cite returns the path, from this run's folder, of a file of Tested.
 func (r *Run) Cite(file string) string {
 	if r.Source != nil && (!caughtUp(file) || !r.Has(file)) {

@@ -51,7 +51,7 @@ func derived(file string, run *runs.Run, verification runs.Verification, story r
 	case runs.AssessmentTextFile:
 		return report.AssessmentText(run, report.Assess(run, verification)).Markdown(file)
 	case runs.AssessmentFile:
-		record = report.Assess(run, verification)
+		record = report.StoredAssessment(run, verification)
 	default:
 		record = report.Index(run)
 	}

@@ -18,9 +18,35 @@ const memoryName = ledgerName + ".runs"
 // memory is what a finished build tells the next.
 type memory struct {
 	Settings string
-	Runs     map[string]builtRun // by page
-	Assets   map[string]bool     // what Hugo published beside pages, which kept pages may need
+	Folders  []remembered
+	Assets   map[string]bool        // what Hugo published beside pages, which kept pages may need
+	known    map[string]builtFolder // by the folder of its pages
 	mu       sync.Mutex
+}
+
+type remembered struct {
+	Home, State string
+	Digests     []delta // the first follows the last of the folder before
+}
+
+func (m *memory) decode(stored []byte) (err error) {
+	if err := json.Unmarshal(stored, m); err != nil {
+		return err
+	}
+	m.known = map[string]builtFolder{}
+	var digest report.Digest
+	for _, folder := range m.Folders {
+		built := builtFolder{state: folder.State}
+		for _, changed := range folder.Digests {
+			if digest, err = changed.after(digest); err != nil {
+				return err
+			}
+			built.digests = append(built.digests, digest)
+		}
+		m.known[folder.Home] = built
+	}
+	m.Folders = nil
+	return nil
 }
 
 // recall reads the last build's memory and removes it, so that a build which is killed is followed by a full one.
@@ -31,7 +57,7 @@ func recall(top *folder, options Options, theme fs.FS) (*memory, error) {
 	}
 	m := &memory{}
 	stored, err := top.root.ReadFile(memoryName)
-	if err != nil || json.Unmarshal(stored, m) != nil || m.Settings != settings || m.Assets == nil {
+	if err != nil || m.decode(stored) != nil || m.Settings != settings || m.Assets == nil {
 		m = &memory{Settings: settings, Assets: map[string]bool{}}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -46,13 +72,17 @@ func (m *memory) noteAsset(name string) {
 	m.Assets[name] = true
 }
 
-func (m *memory) store(top *folder, built []builtRun) error {
+func (m *memory) store(top *folder, built []builtFolder, homeOf func(dir string) string) error {
 	for name := range m.Assets {
 		top.keep(name)
 	}
-	m.Runs = map[string]builtRun{}
-	for _, run := range built {
-		m.Runs[run.Digest.Page] = run
+	before := &report.Digest{}
+	for _, folder := range built {
+		stored := remembered{Home: homeOf(folder.dir), State: folder.state}
+		for i := range folder.digests {
+			stored.Digests, before = append(stored.Digests, deltaOf(&folder.digests[i], before)), &folder.digests[i]
+		}
+		m.Folders = append(m.Folders, stored)
 	}
 	encoded, err := json.Marshal(m)
 	if err != nil {

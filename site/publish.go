@@ -111,7 +111,7 @@ func decodeKnown[T any](c candidate) *T {
 // published yields the contents of those files of a verified run that a setting lets onto the site.
 func published(run *runs.Run, evidence string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		if evidence == EvidenceNone {
+		if evidence == EvidenceNone || evidence != EvidenceAll && run.Idle() {
 			return
 		}
 		for file, content := range run.Contents(run.Files) {

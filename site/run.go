@@ -19,32 +19,38 @@ type runPages struct {
 	addresses    map[string]string // of each published file, from the run's page
 }
 
-// addRun copies a run's files, and queues its pages. last is the run before it in the same folder.
-func (p *press) addRun(dir, home string, last *report.Digest) (digest report.Digest, err error) {
+// addFolder copies the files of a run or a fold, and queues its pages. last is the run before it in the same folder.
+func (p *press) addFolder(dir, home string, last *report.Digest) (digests []report.Digest, err error) {
 	r := runPages{press: p, run: runs.Examine(dir), home: home, addresses: map[string]string{}}
 	r.verification = p.Policy.Verify(r.run)
 	if r.out, err = p.top.sub(home); err != nil {
-		return digest, err
+		return nil, err
 	}
 	p.open = append(p.open, r.out)
 	var story report.Document
-	if r.verification.Holds() {
-		story, digest, err = r.addVerified(last)
-	} else {
-		story, digest = report.Doubted(r.run, r.verification), report.DigestOf(r.run, r.verification)
+	switch digests = make([]report.Digest, 1); {
+	case !r.verification.Holds():
+		story, digests[0] = report.Doubted(r.run, r.verification), report.DigestOf(r.run, r.verification)
+	case r.run.Fold != nil:
+		story, digests, err = r.addNights()
+	default:
+		story, digests[0], err = r.addVerified(last)
 	}
 	if err != nil {
-		return digest, err
+		return nil, err
 	}
-	digest.Page = path.Join(home, "index.html")
+	page, name := path.Join(home, "index.html"), r.run.Record.Repository
+	for i := range digests {
+		digests[i].Page, name = page, digests[i].Repository
+	}
 	evidence := params{Parent: &parent{Title: story.Title, Page: "index.html"}}
 	if p.Evidence != EvidenceNone {
 		evidence.Signatures = signatures(r.run, r.verification)
 	}
 	r.queueDocument("evidence.html", "evidence", report.Evidence(r.run, r.verification), evidence)
-	repository := &parent{Title: digest.Repository, Page: rootFrom(digest.Page) + address("repositories", digest.Repository)}
+	repository := &parent{Title: name, Page: rootFrom(page) + address("repositories", name)}
 	r.queueDocument("index.html", "story", story, params{Parent: repository})
-	return digest, nil
+	return digests, nil
 }
 
 // addVerified copies the files that may be published, and tells the story without what may not.
@@ -89,6 +95,8 @@ func (r runPages) noteWithheld(story *report.Document) {
 	switch n := len(r.run.Files) - len(r.addresses); {
 	case r.Evidence == EvidenceNone:
 		notice = "This site has no copies of the run's files, and shows no input that crashes the code. They are in the run folder."
+	case r.run.Idle() && r.Evidence != EvidenceAll:
+		notice = "To save room, this site has no copies of a quiet night's own files. They are in the run folder."
 	case n > 0 && r.Evidence != EvidenceAll:
 		notice = "This site withholds " + report.Count(n, "file") + " of the run, which may hold inputs that crash the code or tell a dependency's versions apart, or a model's transcripts. The run folder has them."
 	default:

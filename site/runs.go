@@ -5,68 +5,142 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A builtRun is a run that has its pages.
+// A builtFolder is a run, or a fold of quiet nights, that has its pages.
+type builtFolder struct {
+	dir     string
+	state   string // of its files, and of all else that its pages depend on
+	digests []report.Digest
+}
+
+// A builtRun is one run or folded night, and the folder that holds it.
 type builtRun struct {
-	State  string // of its files, of the run that it carries, and of the one that its page compares it with
 	Digest report.Digest
 	dir    string
 }
 
-// addRuns gives each run its pages. Runs in one folder go in order, since each is compared with the one before.
-func (b *builder) addRuns(ctx context.Context, dirs []string) ([]builtRun, error) {
-	all, err := fingerprints(ctx, dirs)
+func runsOf(folders []builtFolder) (all []builtRun) {
+	for _, folder := range folders {
+		for _, digest := range folder.digests {
+			all = append(all, builtRun{digest, folder.dir})
+		}
+	}
+	return all
+}
+
+// addRuns gives each folder its pages.
+func (b *builder) addRuns(ctx context.Context, dirs []string) ([]builtFolder, error) {
+	prints, err := fingerprints(ctx, dirs)
 	if err != nil {
 		return nil, err
 	}
-	built := make([]builtRun, len(dirs))
-	var siblings [][]int
+	built := make([]builtFolder, len(dirs))
+	var groups []siblings
 	for i, dir := range dirs {
 		if i == 0 || filepath.Dir(dir) != filepath.Dir(dirs[i-1]) {
-			siblings = append(siblings, nil)
+			groups = append(groups, siblings{prints: map[string]string{}})
 		}
-		siblings[len(siblings)-1] = append(siblings[len(siblings)-1], i)
+		group := &groups[len(groups)-1]
+		built[i].dir, group.prints[filepath.Base(dir)], group.folders = dir, prints[i], append(group.folders, &built[i])
 	}
-	return built, b.inParallel(ctx, len(siblings), func(p *press, group int) error {
-		prints := map[string]string{} // by folder name, which is how a quiet night names the run that it carries
-		for _, i := range siblings[group] {
-			prints[filepath.Base(dirs[i])] = all[i]
-		}
-		var last *report.Digest
-		for _, i := range siblings[group] {
-			var err error
-			built[i], err = p.addRunIfChanged(dirs[i], last, prints)
-			if err := errors.Join(err, ctx.Err()); err != nil {
-				return err
-			}
-			if err := p.renderIfFull(); err != nil {
-				return err
-			}
-			last = &built[i].Digest
-		}
-		return nil
-	})
+	return built, b.inParallel(ctx, len(groups), func(p *press, i int) error { return p.addSiblings(ctx, groups[i]) })
 }
 
-// addRunIfChanged keeps the pages of a run whose files and predecessor are as the last build saw them.
-func (p *press) addRunIfChanged(dir string, last *report.Digest, prints map[string]string) (builtRun, error) {
-	home := p.homeOf(dir)
-	page := path.Join(home, "index.html")
-	state := func(digest report.Digest) string {
-		return prints[filepath.Base(dir)] + prints[digest.Source] + digestOf(last)
+// siblings are the folders of one repository, in order.
+type siblings struct {
+	folders []*builtFolder
+	prints  map[string]string // by folder name, which is how a quiet night names the run that it carries
+}
+
+// addSiblings takes the folds first, since each run is compared with the one before it, which may be a folded night.
+func (p *press) addSiblings(ctx context.Context, group siblings) error {
+	var shared report.Digest
+	add := func(folder *builtFolder, last *report.Digest, surroundings string) error {
+		if err := errors.Join(p.addIfChanged(folder, last, surroundings, group.prints), ctx.Err()); err != nil {
+			return err
+		}
+		for i := range folder.digests {
+			shareFields(&folder.digests[i], &shared)
+			shared = folder.digests[i]
+		}
+		return p.renderIfFull()
 	}
-	known := p.memory.Runs[page]
-	if known.State == state(known.Digest) {
-		if _, err := p.top.root.Stat(page); err == nil {
-			p.top.keep(path.Join(home, ledgerName))
-			return builtRun{known.State, known.Digest, dir}, nil
+	var folded []*report.Digest
+	for _, folder := range group.folders {
+		if !runs.IsFold(folder.dir) {
+			continue
+		}
+		if err := add(folder, nil, group.monthOf(folder)); err != nil {
+			return err
+		}
+		for i := range folder.digests {
+			folded = append(folded, &folder.digests[i])
 		}
 	}
-	digest, err := p.addRun(dir, home, last)
-	return builtRun{state(digest), digest, dir}, err
+	slices.SortStableFunc(folded, func(a, b *report.Digest) int { return strings.Compare(a.Folder, b.Folder) })
+	var last *report.Digest
+	for _, folder := range group.folders {
+		if runs.IsFold(folder.dir) {
+			continue
+		}
+		for ; len(folded) > 0 && folded[0].Folder < filepath.Base(folder.dir); folded = folded[1:] {
+			last = toCompareWith(last, folded[0])
+		}
+		if err := add(folder, last, digestOf(last)); err != nil {
+			return err
+		}
+		for i := range folder.digests {
+			last = toCompareWith(last, &folder.digests[i])
+		}
+	}
+	return nil
+}
+
+// toCompareWith passes over what the fleet's history does: a run that does not verify, and one made by hand between batches.
+func toCompareWith(last, next *report.Digest) *report.Digest {
+	if next.Doubt == "" && (next.Batch != "" || last == nil || last.Batch == "") {
+		return next
+	}
+	return last
+}
+
+// monthOf changes with any folder in which one of a fold's nights could count instead.
+func (s siblings) monthOf(fold *builtFolder) string {
+	var prints []string
+	for _, other := range s.folders {
+		if name := filepath.Base(other.dir); runs.Month(name) == runs.Month(filepath.Base(fold.dir)) {
+			prints = append(prints, name, s.prints[name])
+		}
+	}
+	return strings.Join(prints, " ")
+}
+
+// addIfChanged keeps the pages of a folder whose files, carried runs and surroundings are as the last build saw them.
+func (p *press) addIfChanged(folder *builtFolder, last *report.Digest, surroundings string, prints map[string]string) (err error) {
+	home := p.homeOf(folder.dir)
+	state := func(digests []report.Digest) string {
+		parts := []string{prints[filepath.Base(folder.dir)], surroundings}
+		for _, d := range digests {
+			parts = append(parts, prints[d.Source])
+		}
+		return runs.Digest([]byte(strings.Join(parts, " ")))
+	}
+	if known := p.memory.known[home]; known.state == state(known.digests) {
+		if _, err := p.top.root.Stat(path.Join(home, "index.html")); err == nil {
+			p.top.keep(path.Join(home, ledgerName))
+			folder.state, folder.digests = known.state, known.digests
+			return nil
+		}
+	}
+	folder.digests, err = p.addFolder(folder.dir, home, last)
+	folder.state = state(folder.digests)
+	return err
 }
 
 // homeOf returns the folder of a run's pages.

@@ -89,10 +89,10 @@ func (b *builder) build(ctx context.Context, dirs []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := b.addEstate(ctx, built, time.Now()); err != nil {
+	if err := b.addEstate(ctx, runsOf(built), time.Now()); err != nil {
 		return err
 	}
-	if err := b.memory.store(b.top, built); err != nil {
+	if err := b.memory.store(b.top, built, b.homeOf); err != nil {
 		return err
 	}
 	return b.top.finish()

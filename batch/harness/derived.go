@@ -54,7 +54,12 @@ func derive(dir string) (*runs.Run, error) {
 		return nil, err
 	}
 	verification := evidence.Verify(run, nil)
-	assessment, w := report.Assess(run, verification), runs.Reopen(dir)
+	assessment, w := report.StoredAssessment(run, verification), runs.Reopen(dir)
+	if run.Idle() { // there are so many of these that each file counts
+		story, _ := report.Story(run, verification, nil)
+		err := errors.Join(w.JSON(runs.AssessmentFile, assessment), w.File(runs.StoryFile, story.Markdown(runs.StoryFile)))
+		return runs.Examine(dir), err
+	}
 	// So that the catalogue lists them.
 	run.Files = append(run.Files, runs.AssessmentFile, runs.AssessmentTextFile, runs.StoryFile, runs.IndexFile)
 	slices.Sort(run.Files)
