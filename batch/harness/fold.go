@@ -35,6 +35,10 @@ func Fold(ctx context.Context, config Config, before time.Time, dryRun bool) ([]
 	if config.development && config.Keyless == (evidence.Keyless{}) && len(config.TrustedKeys)+len(config.Signers) > 0 {
 		return nil, errors.New("folding would put a development key in the place of trusted signers; name the signing key")
 	}
+	// A machine that only coordinates batches has no key, and gets none here.
+	if _, err := os.Stat(config.SigningKey); err != nil && config.Keyless == (evidence.Keyless{}) {
+		return nil, fmt.Errorf("folding needs the signing key: %w", err)
+	}
 	return eachRepository(ctx, config, before, dryRun, (*pruner).foldRepository)
 }
 

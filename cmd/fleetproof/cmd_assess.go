@@ -18,6 +18,9 @@ func assessCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			if run.Fold != nil {
+				return usagef("%s is a fold of quiet nights; its page on the site has their goals", run.Dir)
+			}
 			gate, err := gateOf(c)
 			if err != nil {
 				return err

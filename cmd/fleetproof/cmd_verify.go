@@ -2,6 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -30,9 +33,23 @@ func openRun(c *cli.Context) (*runs.Run, evidence.Policy, error) {
 	}
 	run, err := runs.Load(c.Args().First())
 	if err != nil {
+		if folds := runs.FoldedInto(filepath.Clean(c.Args().First())); len(folds) > 0 {
+			err = fmt.Errorf("that quiet night was folded into %s", folds[0])
+		}
 		return nil, evidence.Policy{}, usage(err)
 	}
 	return run, policy, nil
+}
+
+// verifyNights gives a fold the verification of its worst night, which covers the run that the night carries.
+func verifyNights(policy evidence.Policy, fold *runs.Run, own runs.Verification) runs.Verification {
+	bestFirst, worst := []runs.Trust{runs.Trusted, runs.Intact, runs.EvidenceMissing, runs.Broken}, own
+	for _, night := range policy.Nights(fold, own) {
+		if slices.Index(bestFirst, night.Trust) >= slices.Index(bestFirst, worst.Trust) {
+			worst = night
+		}
+	}
+	return worst
 }
 
 func verify(c *cli.Context) error {
@@ -41,7 +58,11 @@ func verify(c *cli.Context) error {
 		return err
 	}
 	verification := policy.Verify(run)
-	err = printResult(c, verification, report.VerificationLines(verification))
+	var lines []string
+	if run.Fold != nil && len(verification.Problems) == 0 {
+		verification, lines = verifyNights(policy, run, verification), []string{"a fold of " + report.Count(len(run.Fold.Nights), "quiet night")}
+	}
+	err = printResult(c, verification, append(lines, report.VerificationLines(verification)...))
 	switch {
 	case len(verification.Problems) > 0:
 		problem := verification.Problems[0]

@@ -62,8 +62,8 @@ func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
 	}
 	e.says(0, "Pruned 1 run", "prune", "--older-than", "0")
 	e.exits(0, "site")
-	for _, entry := range []runs.Entry{first, quiet} {
-		e.says(0, "pruned under a signed record|in the carried run too", "verify", folderOf(entry), "--key", "signing.pub")
+	for said, entry := range map[string]runs.Entry{"pruned under a signed record": first, "in the carried run too": quiet} {
+		e.says(0, said, "verify", folderOf(entry), "--key", "signing.pub")
 		if got := e.verdicts(entry); !slices.Equal(got, want) {
 			t.Errorf("pruning made %v of %v", got, want)
 		}

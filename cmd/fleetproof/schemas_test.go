@@ -42,12 +42,12 @@ var schemas = []struct {
 	{"coverage", `/coverage\.json`, runs.Coverage{}}, {"triage", `/triage(/pipeline)?\.json`, runs.Triage{}}, {"accounting", `/accounting\.json`, runs.Accounting{}},
 	{"accounting-summary", `/accounting-summary\.json`, runs.AccountingSummary{}}, {"packet", `/packet\.json`, runs.Packet{}},
 	{"provenance", `/MANIFEST\.json`, runs.Provenance{}}, {"attest", `/attest\.json`, runs.Attestation{}}, {"assess", `/assess\.json`, runs.Assessment{}},
-	{"carried", `/carried\.json`, runs.Carried{}}, {"pruned", `/pruned\.json`, runs.Pruned{}}, {"proposal", `/proposal\.json`, runs.Offer{}},
+	{"carried", `/carried\.json`, runs.Carried{}}, {"nights", `/nights\.json`, runs.Fold{}}, {"pruned", `/pruned\.json`, runs.Pruned{}}, {"proposal", `/proposal\.json`, runs.Offer{}},
 	{"acceptance", `/acceptance\.json`, runs.Acceptance{}}, {"batch", `/batches/\w+\.json`, runs.Batch{}}, {"seeds", `/seeds/[\w-]+\.json`, runs.SeedRecord{}},
 }
 
 // Others define these formats, or they are the generator's own.
-var withoutSchema = regexp.MustCompile(`/(statement\b.*|.*\.(cdx|openvex)\.json|(starting-)?cases\.json)$`)
+var withoutSchema = regexp.MustCompile(`/(statement\b.*|.*\.(cdx|openvex)\.json|(starting-)?cases\.json|subjects\.json)$`)
 
 func TestThePublishedSchemasAreThoseOfTheRecords(t *testing.T) {
 	for _, s := range schemas {

@@ -20,7 +20,7 @@ func (p Policy) Open(dir string) iter.Seq2[*runs.Run, runs.Verification] {
 	}
 }
 
-// Nights yields those of a fold whose verification holds. Like any quiet night, each is only as good as the run that it carries.
+// Nights yields those of a fold that matches its signature. Like any quiet night, each is only as good as the run that it carries.
 func (p Policy) Nights(fold *runs.Run, verification runs.Verification) iter.Seq2[*runs.Run, runs.Verification] {
 	return func(yield func(*runs.Run, runs.Verification) bool) {
 		sources, verified := map[string]*runs.Run{}, map[string]runs.Verification{}
@@ -38,7 +38,7 @@ func (p Policy) Nights(fold *runs.Run, verification runs.Verification) iter.Seq2
 				v.result.Statements[0].Kind = folded.Signer
 			}
 			v.checkSourceWith(verifyOnce)
-			v.result.Trust, v.result.Untrusted = v.trust(), v.result.Source != nil && v.result.Source.Untrusted
+			v.result.Trust, v.result.Untrusted = v.trust(), verification.Untrusted || v.result.Source != nil && v.result.Source.Untrusted
 			if !yield(night, v.result) {
 				return
 			}
