@@ -58,7 +58,7 @@ func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
 		return false
 	}
 	// What did not resolve for a passing reason may do so now.
-	if slices.ContainsFunc(slices.Concat(source.Worklist.Gaps, source.Worklist.Untested), func(gap runs.Gap) bool { return passingWords.MatchString(gap.Reason) }) {
+	if _, found := passingGap(source); found {
 		return false
 	}
 	if slices.ContainsFunc(source.Packages, func(p *runs.Package) bool { return p.ModelWork != nil && p.ModelWork.Lost }) {

@@ -29,16 +29,19 @@ func (r *run) startClock(ctx context.Context) (context.Context, context.CancelFu
 
 // A deadlineError fails a run that has nothing to deliver.
 type deadlineError struct {
-	deadline time.Duration
-	when     string
+	request Request
+	when    string
 }
 
 func (e deadlineError) Error() string {
-	return fmt.Sprintf("the run was stopped at its deadline of %s, %s", e.deadline, e.when)
+	if e.request.Shortened {
+		return fmt.Sprintf("the run was stopped at %s, its share of the batch's deadline, %s", e.request.Deadline, e.when)
+	}
+	return fmt.Sprintf("the run was stopped at its deadline of %s, %s", e.request.Deadline, e.when)
 }
 
 func (r *run) stoppedInStage() error {
-	return deadlineError{r.request.Deadline, "in the stage " + r.stage}
+	return deadlineError{r.request, "in the stage " + r.stage}
 }
 
 // whole is for work of which a part would mislead, as some of the dependencies would. It fails the run if it is late.
@@ -62,7 +65,7 @@ func (r *run) nothingInTime() error {
 		}
 	}
 	if cut && !tested {
-		return deadlineError{r.request.Deadline, "before any of its own code was tested"}
+		return deadlineError{r.request, "before any of its own code was tested"}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/review"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -48,6 +49,8 @@ func OpenDesk(config Config, forges []Forge) (*Desk, error) {
 
 // Propose offers a run's tests, or those of the run that it carries. It first collects the feedback that is due, so that nothing rejected is offered again.
 func (d *Desk) Propose(ctx context.Context, run *runs.Run, places Places, dryRun bool) (outcomes []Outcome, err error) {
+	ctx, lease := cache.Hold(ctx)
+	defer lease.Release()
 	run = run.Tested()
 	if run.Pruned != nil {
 		return nil, errors.New("the run was pruned, so its tests are gone")
@@ -89,6 +92,8 @@ func (d *Desk) CollectAll(ctx context.Context, history []runs.Review, places Pla
 }
 
 func (d *Desk) collect(ctx context.Context, reviews []runs.Review, places Places) (outcomes []Outcome, err error) {
+	ctx, lease := cache.Hold(ctx)
+	defer lease.Release()
 	for _, r := range reviews {
 		if location := places.of(r.Destination); location != "" {
 			err = errors.Join(err, d.finish(&outcomes, location)(d.desk.Collect(ctx, r, location)))

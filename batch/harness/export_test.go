@@ -7,3 +7,9 @@ func WithAlarm(request Request, alarm stage.Alarm) Request {
 	request.alarm = alarm
 	return request
 }
+
+// WithCache gives a harness a cache that a test may damage.
+func WithCache(h *Harness, dir string) *Harness {
+	h.config.Cache = dir
+	return h
+}

@@ -1,13 +1,12 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
-	"syscall"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -16,51 +15,46 @@ import (
 var (
 	// ErrPassing is for a request with MayRetry, when another attempt could go better.
 	ErrPassing = errors.New("a passing fault")
-	// ErrDiskFull means that no other run would fare better.
+	// ErrDiskFull means that no other run would fare better. A repository that is too large for the disk gets a failed run.
 	ErrDiskFull = errors.New("the disk is full")
 )
 
-// git, the go command, pip and OSV's client give their causes only as text.
-// A parser also says "unexpected EOF", so that counts only after an address.
-var passingWords = regexp.MustCompile(`(?i)timed out|i/o timeout|handshake timeout|connection (reset|refused|error)|could not resolve host|couldn't connect|failed to connect|` +
-	`temporary failure|server misbehaving|network is unreachable|early EOF|https?://.*unexpected EOF|unexpected disconnect|empty reply|hung up unexpectedly|` +
-	`(error|HTTP|status|:) (408|429|50[0234])\b|service did not answer`)
-
-// complaints is all that the tools of intake said went wrong.
-func complaints(run *runs.Run) []string {
+// passingGap returns something that a run lacks because a download failed, and might have by the next attempt.
+func passingGap(run *runs.Run) (runs.Gap, bool) {
 	var gaps []runs.Gap
 	if run != nil && run.Worklist != nil {
 		gaps = slices.Concat(run.Worklist.Gaps, run.Worklist.Untested)
+		for _, p := range run.Packages {
+			gaps = slices.Concat(gaps, cmp.Or(p.Usage, &runs.Usage{}).Gaps, cmp.Or(p.API, &runs.API{}).Gaps)
+		}
 	}
-	if run != nil && run.Lookup != nil {
-		gaps = slices.Concat(gaps, run.Lookup.Gaps, []runs.Gap{{Reason: run.Lookup.Error}})
+	return firstPassing(gaps)
+}
+
+func firstPassing(gaps []runs.Gap) (runs.Gap, bool) {
+	if i := slices.IndexFunc(gaps, func(gap runs.Gap) bool { return gap.Passing }); i >= 0 {
+		return gaps[i], true
 	}
-	var said []string
-	for _, gap := range gaps {
-		said = append(said, gap.Reason)
-	}
-	return said
+	return runs.Gap{}, false
 }
 
 // hostFault returns an error that matches ErrDiskFull or ErrPassing if the machine or its network is to blame, and otherwise nil.
 func (r *run) hostFault(failure error) error {
-	if errors.Is(failure, ErrDiskFull) || errors.Is(failure, ErrPassing) {
-		return failure
-	}
-	said := complaints(r.env.Run)
-	if failure != nil {
-		said = append(said, failure.Error())
-	}
-	// A repository can put any words into a message, so the disk must be seen to be short of room as well.
-	mentionsRoom := slices.ContainsFunc(said, func(text string) bool { return strings.Contains(strings.ToLower(text), syscall.ENOSPC.Error()) })
-	if errors.Is(failure, syscall.ENOSPC) || errors.Is(failure, syscall.EDQUOT) || mentionsRoom && stage.ShortOfRoom(r.work) {
-		return fmt.Errorf("%w: %s", ErrDiskFull, r.env.Redact(strings.TrimSpace(strings.Join(said, " "))))
-	}
 	_, sandboxFailed := errors.AsType[stage.SandboxError](failure)
-	for _, text := range slices.Backward(said) {
-		if r.request.MayRetry && (sandboxFailed || passingWords.MatchString(text)) {
-			return fmt.Errorf("%w: %s", ErrPassing, r.env.Redact(text))
-		}
+	gap, found := passingGap(r.env.Run)
+	if lookup := cmp.Or(r.env.Run, &runs.Run{}).Lookup; !found && lookup != nil {
+		gap, found = firstPassing(append(slices.Clip(lookup.Gaps), runs.Gap{Reason: lookup.Error, Passing: lookup.Passing}))
+	}
+	switch {
+	case errors.Is(failure, ErrDiskFull) || errors.Is(failure, ErrPassing):
+		return failure
+	case fault.IsNoRoom(failure):
+		return fmt.Errorf("%w: %s", ErrDiskFull, r.env.Redact(failure.Error()))
+	case !r.request.MayRetry:
+	case sandboxFailed || fault.IsPassing(failure):
+		return fmt.Errorf("%w: %s", ErrPassing, r.env.Redact(failure.Error()))
+	case found:
+		return fmt.Errorf("%w: %s", ErrPassing, r.env.Redact(gap.Reason))
 	}
 	return nil
 }

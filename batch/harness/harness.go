@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
@@ -46,6 +49,8 @@ type Config struct {
 	Toolchains []string
 	// OSVMaxAge is how old offline advisory data may be before it warns: 14 days, or for ever if it is zero.
 	OSVMaxAge *time.Duration
+	// CacheLimit is the size in bytes that Cache is trimmed to after a run: 20 GB, or none if it is zero.
+	CacheLimit *int64
 
 	development bool // SigningKey is the default one
 }
@@ -58,6 +63,8 @@ type Harness struct {
 	signer     *evidence.Signer
 	trusted    evidence.Policy
 	model      *model.Client
+	turns      *semaphore.Weighted // a run takes one, or all to be alone
+	cramped    sync.Map            // the locations whose last attempt ran out of room
 }
 
 // Open checks everything that every run needs, so that a mistake in it is reported once and at once.
@@ -69,7 +76,7 @@ func Open(ctx context.Context, config Config) (*Harness, error) {
 	if _, err := os.ReadDir(cmp.Or(config.Fixes, config.Cache)); err != nil {
 		return nil, fmt.Errorf("the folder of fixes: %w", err)
 	}
-	h := &Harness{config: config}
+	h := &Harness{config: config, turns: semaphore.NewWeighted(allTurns)}
 	if h.model, err = config.Model.open(); err != nil {
 		return nil, err
 	}

@@ -42,6 +42,7 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 	if config, err = config.withDefaults(); !note("cache", config.Cache, err) {
 		return all
 	}
+	all[len(all)-1].Detail, all[len(all)-1].Warning = config.describeCache()
 	h := &Harness{config: config}
 	if config.Model.URL+config.Model.Settings.ID != "" {
 		note("model", config.Model.Settings.ID+" answers", h.tryModel(ctx))

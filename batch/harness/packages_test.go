@@ -12,7 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 )
 
 // pythonTools is apart for each version, since pydantic's wheels are.
@@ -24,7 +24,7 @@ var pythonTools = sync.OnceValue(func() string {
 // usePackages confines pip to pytest, setuptools and pydantic, which are downloaded once, and to the folder that it returns.
 func usePackages(t *testing.T) (index string) {
 	t.Helper()
-	must(t, os.MkdirAll(testCache(), 0o700), folder.Once(t.Context(), pythonTools(), func(staged string) error {
+	must(t, os.MkdirAll(testCache(), 0o700), cache.Once(t.Context(), pythonTools(), func(staged string) error {
 		for _, args := range [][]string{{"download", "--dest", staged, "pytest", "setuptools", "wheel", "pydantic"}, {"install", "--target", staged + "/installed", "pytest", "pydantic"}} {
 			if out, err := exec.CommandContext(t.Context(), "python3", append([]string{"-m", "pip"}, args...)...).CombinedOutput(); err != nil {
 				return fmt.Errorf("pip %s: %w\n%s", args[0], err, out)

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/analyze"
@@ -32,6 +34,8 @@ type Request struct {
 	Args       runs.Args
 	Batch      string
 	Deadline   time.Duration // none if zero
+	// Shortened means that Deadline is the run's share of its batch's time, and not the repository's own.
+	Shortened bool
 	// ProofBudget is the time for attempts at proofs. With zero all are deferred, and with nil only the deadline limits them.
 	ProofBudget *time.Duration
 	Starting    []runs.FailingCase
@@ -64,7 +68,15 @@ func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 			request.Args.Model = &h.model.Settings
 		}
 	}
-	r := &run{Harness: h, request: request, record: newRecord(request)}
+	defer h.config.trimIfDue()
+	return h.runWithRoom(ctx, request)
+}
+
+// attempt is Run, once. Only a run that is alone can be blamed for a disk that fills.
+func (h *Harness) attempt(ctx context.Context, request Request, alone bool) (*runs.Run, error) {
+	r := &run{Harness: h, request: request, record: newRecord(request), alone: alone}
+	ctx, r.lease = cache.Hold(ctx)
+	defer r.lease.Release()
 	r.env = &stage.Env{
 		Seed: request.Seed, Starting: request.Starting, Replayed: request.replayed,
 		Sandbox: &stage.Recorder{Sandbox: h.sandbox}, Redact: h.redactor(request, ""),
@@ -81,6 +93,9 @@ func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 	finished, err := r.perform(ctx)
 	if err == nil || ctx.Err() != nil {
 		return finished, err
+	}
+	if fault.IsNoRoom(err) && r.env.Writer != nil {
+		os.RemoveAll(r.env.Dir()) // another attempt would be its second
 	}
 	return nil, cmp.Or(r.hostFault(err), errors.New(r.env.Redact(err.Error())))
 }
@@ -99,16 +114,24 @@ func (r *run) perform(ctx context.Context) (*runs.Run, error) {
 	limited, cancel := r.startClock(ctx)
 	defer cancel()
 	failure := r.performStages(limited)
+	// A damaged cache can fail a stage in any words.
+	if failure != nil && !fault.IsNoRoom(failure) {
+		failure = cmp.Or(cache.Check(ctx), failure)
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err // the folder stays incomplete
 	}
 	if limited.Err() != nil && failure != nil {
 		failure = r.stoppedInStage()
 	}
-	// Another attempt would meet the same deadline.
-	if fault := r.hostFault(failure); fault != nil && !errors.As(failure, new(deadlineError)) {
+	tooLarge := fault.IsNoRoom(failure) && r.freeRoom(failure)
+	if tooLarge {
+		failure = r.tooLarge(failure)
+	}
+	// Another attempt would meet the same deadline, or the same disk.
+	if blamed := r.hostFault(failure); blamed != nil && !tooLarge && !errors.As(failure, new(deadlineError)) {
 		os.RemoveAll(r.env.Dir()) // it says nothing about the repository
-		return nil, fault
+		return nil, blamed
 	}
 	r.record.Status, r.record.Finished = runs.Finished, stage.Now()
 	if failure != nil {
@@ -138,6 +161,8 @@ type run struct {
 	env        *stage.Env
 	stage      string
 	repository *checkout.Repository
+	lease      *cache.Lease
+	alone      bool
 }
 
 func (r *run) enter(stage string) {
@@ -196,5 +221,8 @@ func executeAndProve(ctx context.Context, env *stage.Env) error {
 	if err := execute.Run(ctx, env); err != nil {
 		return err
 	}
-	return prove.Run(ctx, env)
+	if err := prove.Run(ctx, env); err != nil {
+		return err
+	}
+	return cache.Check(ctx) // this is the last stage that uses a cache
 }

@@ -1,11 +1,11 @@
 package harness
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/runs/lock"
 )
 
@@ -33,16 +33,7 @@ func (h *Harness) Scratch() (dir string, remove func(), err error) {
 }
 
 func removeScratch(dir string, release func()) {
-	// A repository's tests can leave folders that even their owner may not empty.
-	if errors.Is(os.RemoveAll(dir), os.ErrPermission) {
-		_ = filepath.WalkDir(dir, func(name string, entry os.DirEntry, _ error) error { // what stays is tried again by the next sweep
-			if entry != nil && entry.IsDir() {
-				_ = os.Chmod(name, 0o700)
-			}
-			return nil
-		})
-		os.RemoveAll(dir)
-	}
+	_ = folder.Remove(dir) // what stays is tried again by the next sweep
 	os.Remove(dir + scratchLock)
 	release()
 }

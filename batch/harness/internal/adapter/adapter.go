@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
@@ -103,7 +104,7 @@ func (c Component) UnitWith(file string) Unit {
 
 // Unbuilt is a component of which nothing can be listed.
 func Unbuilt(name string, cause error) Component {
-	return Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{{Subject: name, Reason: cause.Error()}}}}
+	return Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{fault.Gap(name, cause)}}}
 }
 
 // A Unit is code that is built and tested together, such as a Go package.
@@ -142,6 +143,17 @@ type Unit interface {
 type BuildError struct {
 	Output string
 	Whole  []byte // all of them, where Output is only the start
+	Cause  error  // of a download that failed
+}
+
+func (e *BuildError) Unwrap() error { return e.Cause }
+
+// FailedDownload makes a download's error the code's fault, which keeps its type. A full disk is never that.
+func FailedDownload(err error) error {
+	if fault.IsNoRoom(err) {
+		return err
+	}
+	return &BuildError{Output: err.Error(), Cause: err}
 }
 
 func (e *BuildError) Error() string { return e.Output }

@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -42,4 +43,11 @@ func Partial(file string, packages int, cause string) runs.DependencyFile {
 		return runs.DependencyFile{Path: file, Read: runs.NotRead, Cause: cause}
 	}
 	return runs.DependencyFile{Path: file, Read: runs.ReadInPart, Cause: cause, Packages: packages}
+}
+
+// Failed is Partial for a cause that may be passing.
+func Failed(file string, packages int, cause error) runs.DependencyFile {
+	partial := Partial(file, packages, cause.Error())
+	partial.Passing = fault.IsPassing(cause)
+	return partial
 }

@@ -21,6 +21,7 @@ import (
 	"osv.dev/bindings/go/api"
 	service "osv.dev/bindings/go/osvdev"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -73,7 +74,7 @@ func (s *Source) matchOnline(ctx context.Context, items []runs.Item) (matches, e
 	client.HTTPClient, client.Config.UserAgent = &http.Client{Transport: s.transport, Timeout: 2 * time.Minute}, "fleetproof"
 	found, err := match(ctx, osvdev.NewWithClient(counting{client}, 0), items, func(_, name string) string { return name })
 	if err != nil {
-		return nil, fmt.Errorf("the OSV service did not answer (%w); --osv-db works offline", err)
+		return nil, fault.Passing(fmt.Errorf("the OSV service did not answer (%w); --osv-db works offline", err))
 	}
 	return found, nil
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -74,7 +75,7 @@ func (s *Source) Lookup(ctx context.Context, items []runs.Item) runs.Lookup {
 	for _, ecosystem := range slices.Sorted(maps.Keys(byEcosystem)) {
 		advisories, d, err := s.find(ctx, ecosystem, byEcosystem[ecosystem])
 		if err != nil {
-			lookup.Gaps = append(lookup.Gaps, runs.Gap{Subject: subjectOf(ecosystem), Reason: err.Error()})
+			lookup.Gaps = append(lookup.Gaps, fault.Gap(subjectOf(ecosystem), err))
 		} else if d != nil {
 			records, digests = records+d.records, append(digests, d.digest)
 			lookup.Databases = append(lookup.Databases, d.describe(ecosystem))
@@ -95,7 +96,8 @@ func (s *Source) Lookup(ctx context.Context, items []runs.Item) runs.Lookup {
 		}
 		failure = errors.New(strings.Join(slices.Compact(reasons), "; "))
 	}
-	return runs.Lookup{Status: runs.Fail, Error: failure.Error(), Source: lookup.Source}
+	passing := slices.ContainsFunc(lookup.Gaps, func(gap runs.Gap) bool { return gap.Passing })
+	return runs.Lookup{Status: runs.Fail, Error: failure.Error(), Passing: passing, Source: lookup.Source}
 }
 
 func subjectOf(what string) string { return "the advisories for " + what }

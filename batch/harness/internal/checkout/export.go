@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"path"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -23,6 +25,8 @@ const (
 
 // Submodule is the reason that Export gives for leaving one out.
 const Submodule = "a submodule, which is a repository of its own"
+
+const blockBytes = 4096
 
 type entry struct{ mode, object, path string }
 
@@ -40,21 +44,28 @@ func (r *Repository) Export(ctx context.Context, commit, dir string) (omitted []
 }
 
 func (r *Repository) export(ctx context.Context, commit, dir string) ([]runs.Exclusion, error) {
-	listing, err := r.command(ctx, "ls-tree", "-r", "-z", "--full-tree", commit).Output()
+	listing, err := r.command(ctx, "ls-tree", "-r", "-z", "--long", "--full-tree", commit).Output()
 	if err != nil {
 		return nil, fmt.Errorf("listing the commit's files: %w", err)
 	}
 	var blobs []entry
+	var needed int64
 	var omitted []runs.Exclusion
 	for record := range strings.SplitSeq(string(listing), "\x00") {
 		header, file, _ := strings.Cut(record, "\t")
 		switch file, fields := portable(file), strings.Fields(header); {
-		case len(fields) != 3:
+		case len(fields) != 4:
 		case fields[0] == modeSubmodule:
 			omitted = append(omitted, runs.Exclusion{Symbol: file, Reason: Submodule})
 		default:
 			blobs = append(blobs, entry{mode: fields[0], object: fields[2], path: file})
+			size, _ := strconv.ParseInt(fields[3], 10, 64) // a missing object fails below
+			needed += (size + blockBytes - 1) / blockBytes * blockBytes
 		}
+	}
+	// Filling the disk would also fail the runs beside this one.
+	if err := fault.Fits(needed, dir); err != nil {
+		return nil, err
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {

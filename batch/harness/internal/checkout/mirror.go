@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs/lock"
 )
 
@@ -21,9 +23,15 @@ type mirror struct {
 	refs []string
 }
 
-func openMirror(ctx context.Context, url, cache string, refs []string) (*Repository, error) {
-	r := &Repository{gitDir: filepath.Join(cache, "git", Key(url)), head: mirroredHead, Remote: Publishable(url), mirror: &mirror{url, refs}}
+// Mirror returns where the mirror of a URL lies in the cache at top.
+func Mirror(top, url string) string { return filepath.Join(top, "git", Key(url)) }
+
+func openMirror(ctx context.Context, url, top string, refs []string) (*Repository, error) {
+	r := &Repository{gitDir: Mirror(top, url), head: mirroredHead, Remote: Publishable(url), mirror: &mirror{url, refs}}
 	if err := os.MkdirAll(filepath.Dir(r.gitDir), 0o700); err != nil {
+		return nil, err
+	}
+	if err := cache.Use(ctx, r.gitDir); err != nil {
 		return nil, err
 	}
 	if err := r.healing(ctx, func() error { return r.locked(ctx, r.fetch) }); err != nil {
@@ -45,9 +53,9 @@ func (r *Repository) fetch(ctx context.Context) error {
 	if err := os.MkdirAll(r.gitDir, 0o700); err != nil {
 		return err
 	}
-	removeStaleLocks(r.gitDir)
+	removeLeftovers(r.gitDir)
 	if _, err := r.git(ctx, "init", "--bare", "--quiet"); err != nil {
-		return err
+		return fault.OfGit(err, r.gitDir)
 	}
 	// The URL is never stored, since it may hold a token.
 	// A clean-up that git detached would still be at work when the next fetch removes its locks.
@@ -61,7 +69,8 @@ func (r *Repository) fetch(ctx context.Context) error {
 		}
 	}
 	if _, err := r.git(ctx, args...); err != nil {
-		return fmt.Errorf("cannot fetch %s: %w", WithoutCredentials(r.mirror.url), err)
+		defer removeLeftovers(r.gitDir)
+		return fmt.Errorf("cannot fetch %s: %w", WithoutCredentials(r.mirror.url), fault.OfGit(err, r.gitDir))
 	}
 	return nil
 }
@@ -70,7 +79,7 @@ func (r *Repository) fetch(ctx context.Context) error {
 // A sound one is kept, so that a remote that is down costs no clone.
 func (r *Repository) healing(ctx context.Context, step func() error) error {
 	failure := step()
-	if failure == nil || r.mirror == nil {
+	if failure == nil || r.mirror == nil || fault.IsNoRoom(failure) {
 		return failure
 	}
 	err := r.locked(ctx, func(ctx context.Context) error {
@@ -85,10 +94,11 @@ func (r *Repository) healing(ctx context.Context, step func() error) error {
 	return step()
 }
 
-// removeStaleLocks clears what a killed git left in a mirror, which would fail every later fetch.
-func removeStaleLocks(gitDir string) {
+// removeLeftovers clears what a killed git left in a mirror: locks, which would fail every later fetch, and half a download.
+func removeLeftovers(gitDir string) {
 	_ = filepath.WalkDir(gitDir, func(file string, entry fs.DirEntry, err error) error { // git reports what stays in its way
-		if err == nil && !entry.IsDir() && strings.HasSuffix(file, ".lock") {
+		halfDone := strings.HasPrefix(file, filepath.Join(gitDir, "objects", "pack", "tmp_"))
+		if err == nil && !entry.IsDir() && (halfDone || strings.HasSuffix(file, ".lock")) {
 			os.Remove(file)
 		}
 		return nil

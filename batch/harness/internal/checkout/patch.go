@@ -9,13 +9,13 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 )
 
-// Patch returns what one commit of a remote repository changes. It is fetched once, and kept in cache.
-func Patch(ctx context.Context, url, commit, cache string) ([]byte, error) {
-	dir := filepath.Join(cache, "fixes", commit)
-	err := folder.Once(ctx, dir, func(staged string) error {
+// Patch returns what one commit of a remote repository changes. It is fetched once, and kept in the cache at top.
+func Patch(ctx context.Context, url, commit, top string) ([]byte, error) {
+	dir := filepath.Join(top, "fixes", commit)
+	err := cache.Once(ctx, dir, func(staged string) error {
 		limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 		defer cancel()
 		r := &Repository{gitDir: filepath.Join(staged, "git")}

@@ -2,7 +2,6 @@
 package folder
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -31,24 +29,18 @@ func Link(from, to string, keep func(string) bool) error {
 	})
 }
 
-// Once makes dir with fill unless it exists. It appears whole or not at all, and other processes wait for it.
-func Once(ctx context.Context, dir string, fill func(staged string) error) error {
-	release, err := lock.Wait(ctx, dir+".lock")
-	if err != nil {
+// Remove is os.RemoveAll, also for folders that even their owner may not empty, as a repository's tests or the go command leave them.
+func Remove(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	defer release()
-	if _, err := os.Stat(dir); err == nil {
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error { // RemoveAll reports what stays
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
 		return nil
-	}
-	staged := dir + ".partial"
-	if err := errors.Join(os.RemoveAll(staged), os.Mkdir(staged, 0o755)); err != nil {
-		return err
-	}
-	if err := fill(staged); err != nil {
-		return err
-	}
-	return os.Rename(staged, dir)
+	})
+	return os.RemoveAll(dir)
 }
 
 // New makes a folder within parent that a sandbox can be shown.

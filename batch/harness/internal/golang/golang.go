@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/mutate"
@@ -149,3 +150,6 @@ func (m *module) excludedFolders() []runs.Exclusion {
 	}
 	return excluded
 }
+
+// CachedModules lists the modules and toolchains in the cache at top.
+func CachedModules(top string) []cache.Entry { return gotool.CachedModules(top) }

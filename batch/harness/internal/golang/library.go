@@ -22,6 +22,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/outline"
@@ -60,11 +61,11 @@ func (l *library) ask(ctx context.Context, answer any, args ...string) error {
 	}
 	out, err := workshop.Host(ctx, gotool.Module{}, nil, args...)
 	var said struct{ Error string }
-	if json.Unmarshal(out, &said) == nil && said.Error != "" {
+	if json.Unmarshal(out, &said) == nil && said.Error != "" && !fault.IsPassing(err) && !fault.IsNoRoom(err) {
 		err = errors.New(said.Error)
 	}
 	if err != nil {
-		return cmp.Or(ctx.Err(), error(&adapter.BuildError{Output: err.Error()}))
+		return cmp.Or(ctx.Err(), adapter.FailedDownload(err))
 	}
 	return json.Unmarshal(out, answer)
 }
@@ -185,7 +186,7 @@ type moduleBuild struct {
 func (b *moduleBuild) fetch(ctx context.Context, args ...string) error {
 	output, err := b.workshop.Host(ctx, b.module, nil, append([]string{"list", "-mod=mod", "-e", "-deps", gotool.ListFields}, args...)...)
 	if err != nil {
-		return cmp.Or(ctx.Err(), error(&adapter.BuildError{Output: err.Error()}))
+		return cmp.Or(ctx.Err(), adapter.FailedDownload(err))
 	}
 	listed, err := gotool.Decode[gotool.ListedPackage](output)
 	sums, sumsErr := os.ReadFile(filepath.Join(b.dir, "go.sum"))

@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/manifest"
 	"github.com/fleetproof/fleetproof/runs"
@@ -44,6 +45,9 @@ func (Lister) List(ctx context.Context, workspace adapter.Workspace, files []str
 			}
 		}
 		list := m.findBuildList(ctx, repository)
+		if fault.IsNoRoom(m.problem) {
+			return inventory, m.problem
+		}
 		// Nothing here builds the module, so only its own word tells which standard library it gets.
 		goVersion, from := m.standardLibrary()
 		if m.manifest.Wish().Named() != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/package-url/packageurl-go"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/manifest"
 	"github.com/fleetproof/fleetproof/runs"
@@ -45,8 +46,10 @@ func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 			return inventory, err
 		}
 		dependencies = append(dependencies, items...)
-		if m.problem != nil {
-			inventory.Untested = append(inventory.Untested, runs.Gap{Subject: m.Path, Reason: m.problem.Error()})
+		if fault.IsNoRoom(m.problem) {
+			return inventory, m.problem
+		} else if m.problem != nil {
+			inventory.Untested = append(inventory.Untested, fault.Gap(m.Path, m.problem))
 		}
 		if m.WorkFile != "" && !slices.ContainsFunc(inventory.Files, func(f runs.DependencyFile) bool { return f.Path == m.WorkFile }) {
 			inventory.Files = append(inventory.Files, workFile(p.repository, m.WorkFile))
@@ -133,7 +136,7 @@ func (m *module) record(list buildList, items []runs.Item, inventory *adapter.In
 	count := len(slices.DeleteFunc(slices.Clone(items), func(item runs.Item) bool { return item.Package == runs.StandardLibrary }))
 	file := adapter.Whole(m.manifest.File, count+1)
 	if m.partial != nil {
-		file = adapter.Partial(file.Path, count+min(count, 1), m.partial.Error())
+		file = adapter.Failed(file.Path, count+min(count, 1), m.partial)
 	}
 	inventory.Files = append(inventory.Files, file)
 

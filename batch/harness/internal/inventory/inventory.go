@@ -76,7 +76,7 @@ func (p *Project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 	slices.SortStableFunc(all.Files, func(a, b runs.DependencyFile) int { return strings.Compare(a.Path, b.Path) })
 	for _, f := range all.Files {
 		if f.Read != runs.ReadWhole {
-			all.Gaps = append(all.Gaps, runs.Gap{Subject: f.Path, Reason: f.Cause})
+			all.Gaps = append(all.Gaps, runs.Gap{Subject: f.Path, Reason: f.Cause, Passing: f.Passing})
 		}
 	}
 	all.Resolver = cmp.Or(strings.Join(all.resolvers, "; "), "none")

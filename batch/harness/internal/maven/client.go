@@ -15,6 +15,8 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 )
 
 const (
@@ -103,11 +105,10 @@ func (c *client) get(ctx context.Context, from source, name string) ([]byte, err
 	return content, nil
 }
 
-// failure and refusal use the words by which a run knows a passing fault, and so does real work the next night.
 func (c *client) failure(ctx context.Context, from source, err error) error {
-	reason := errors.New("gave a connection error")
+	reason := fault.Passing(errors.New("gave a connection error"))
 	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		reason = fmt.Errorf("timed out after %v", longestRequest)
+		reason = fault.Passing(fmt.Errorf("timed out after %v", longestRequest))
 	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		reason = errors.New("has a certificate that this machine does not trust")
 	}
@@ -136,5 +137,9 @@ func refusal(from source, status int) error {
 	case encrypted.MatchString(from.server.Password):
 		hint = ", and its password is encrypted: give it as ${env.NAME}"
 	}
-	return fmt.Errorf("answered HTTP %d %s%s", status, http.StatusText(status), hint)
+	err := fmt.Errorf("answered HTTP %d %s%s", status, http.StatusText(status), hint)
+	if status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented {
+		return fault.Passing(err)
+	}
+	return err
 }

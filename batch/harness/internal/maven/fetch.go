@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -37,6 +39,7 @@ func (f *fetcher) pom(ctx context.Context, c coordinates, repositories []reposit
 		return local.value, nil
 	}
 	var answers []string
+	var causes []error
 	for _, r := range repositories {
 		if !r.serves(c.Version) {
 			continue
@@ -49,7 +52,7 @@ func (f *fetcher) pom(ctx context.Context, c coordinates, repositories []reposit
 				return found, nil
 			}
 		}
-		answers = append(answers, answer(from, err))
+		answers, causes = append(answers, answer(from, err)), append(causes, err)
 	}
 	switch {
 	case local.err == nil:
@@ -57,7 +60,7 @@ func (f *fetcher) pom(ctx context.Context, c coordinates, repositories []reposit
 	case len(answers) == 0:
 		return nil, fmt.Errorf("%s is in no repository, since none is enabled for such a version", c)
 	}
-	return nil, fmt.Errorf("%s could not be fetched (%s)", c, strings.Join(slices.Compact(answers), ", "))
+	return nil, fault.Like(fmt.Errorf("%s could not be fetched (%s)", c, strings.Join(slices.Compact(answers), ", ")), causes...)
 }
 
 // latestBuild gives the version in the name of a snapshot's file, and any other version as it is.
@@ -95,7 +98,7 @@ func (f *fetcher) versions(ctx context.Context, c coordinates, repositories []re
 		case err == nil:
 			versions = append(versions, slices.DeleteFunc(slices.Clone(listed.Versions), func(version string) bool { return !r.serves(version) })...)
 		case !errors.Is(err, errAbsent) && !errors.Is(err, errBlocked) && !errors.Is(err, errInsecure): // Maven blocks these too
-			return nil, fmt.Errorf("the versions of %s could not be fetched (%s)", c.name(), answer(from, err))
+			return nil, fault.Like(fmt.Errorf("the versions of %s could not be fetched (%s)", c.name(), answer(from, err)), err)
 		}
 	}
 	return versions, nil
@@ -136,8 +139,9 @@ func aboutFile[T any](value *T, err error) (*T, error) {
 }
 
 func download[T any](ctx context.Context, f *fetcher, from source, name string) (*T, error) {
-	cache := filepath.Join(f.cache, strings.TrimPrefix(runs.Digest([]byte(strings.TrimRight(from.address.String(), "/"))), "sha256:"))
-	if kept, err := readXML[T](os.DirFS(cache), name); err == nil {
+	dir := filepath.Join(f.cache, strings.TrimPrefix(runs.Digest([]byte(strings.TrimRight(from.address.String(), "/"))), "sha256:"))
+	if kept, err := readXML[T](os.DirFS(dir), name); err == nil {
+		cache.Touch(filepath.Join(dir, name))
 		return kept, nil
 	}
 	content, err := f.get(ctx, from, name)
@@ -145,7 +149,7 @@ func download[T any](ctx context.Context, f *fetcher, from source, name string) 
 		return nil, err
 	}
 	value, err := aboutFile(decode[T](content))
-	if file := filepath.Join(cache, name); err == nil && path.Ext(name) == ".pom" && !strings.HasSuffix(name, "SNAPSHOT.pom") {
+	if file := filepath.Join(dir, name); err == nil && path.Ext(name) == ".pom" && !strings.HasSuffix(name, "SNAPSHOT.pom") {
 		_ = errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), renameio.WriteFile(file, content, 0o644)) // a full cache costs only time
 	}
 	return value, err

@@ -3,6 +3,7 @@ package maven
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -69,7 +71,7 @@ func (l Lister) List(ctx context.Context, workspace adapter.Workspace, files []s
 	r := newResolver(source.FS(), workspace, files, l.transport)
 	defer r.fetcher.HTTPClient.CloseIdleConnections()
 
-	limited, cancel := context.WithTimeoutCause(ctx, longestList, fmt.Errorf("timed out at the limit of %.0f minutes for a commit", longestList.Minutes()))
+	limited, cancel := context.WithTimeoutCause(ctx, longestList, fault.Passing(fmt.Errorf("timed out at the limit of %.0f minutes for a commit", longestList.Minutes())))
 	defer cancel()
 	inventory := adapter.Inventory{Resolver: "Maven's rules", Edges: map[string][]string{}}
 	for _, file := range r.reactor.withModules(files) {
@@ -97,7 +99,7 @@ func (r *resolver) list(ctx context.Context, file string, inventory *adapter.Inv
 	inventory.Items = append(inventory.Items, items...)
 	g.addEdges(inventory.Edges)
 	if problems := slices.Concat(g.problems, g.leftToProfiles()); len(problems) > 0 {
-		return adapter.Partial(file, len(items), summarise(problems))
+		return adapter.Failed(file, len(items), fault.Like(errors.New(summarise(problems)), problems...))
 	}
 	return adapter.Whole(file, len(items))
 }

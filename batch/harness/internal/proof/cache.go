@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/runs"
@@ -51,12 +52,15 @@ func (c Cache) file(key string) string {
 func (c Cache) Stored(key string) (attempt runs.Attempt, found bool) {
 	stored, err := os.ReadFile(c.file(key))
 	found = err == nil && json.Unmarshal(stored, &attempt) == nil && !Stale(attempt)
+	if found {
+		cache.Touch(c.file(key))
+	}
 	return attempt, found
 }
 
 // Once returns the stored attempt for a key, or stores what prove gives. Other processes wait for it.
 func (c Cache) Once(ctx context.Context, key string, prove func() (runs.Attempt, error)) (runs.Attempt, error) {
-	if err := os.MkdirAll(string(c), 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(string(c), 0o700), cache.Use(ctx, c.file(key))); err != nil {
 		return runs.Attempt{}, err
 	}
 	release, err := lock.Wait(ctx, c.file(key)+".lock")
@@ -68,6 +72,9 @@ func (c Cache) Once(ctx context.Context, key string, prove func() (runs.Attempt,
 		return attempt, nil
 	}
 	attempt, err := prove()
+	if err == nil {
+		err = cache.Check(ctx)
+	}
 	if err != nil {
 		return attempt, err
 	}

@@ -68,14 +68,15 @@ func (own *ownPackage) order(reader *depfile.Reader, forTests bool) (o order) {
 	return o
 }
 
-func (own *ownPackage) install(ctx context.Context, s *survey.Survey, note func(string)) error {
+func (own *ownPackage) install(ctx context.Context, s *survey.Survey, note func(error)) error {
 	o := own.order(s.Reader, true)
 	loose, all, err := own.choose(ctx, o)
 	if reason, _ := adapter.Fault(err); reason != "" {
+		withTests := err
 		if bare := own.order(s.Reader, false); len(bare.locked)+len(bare.loose) < len(o.locked)+len(o.loose) {
 			if loose, all, err = own.choose(ctx, bare); err == nil {
 				o = bare
-				note("what only its tests require is left out: " + reason)
+				note(fmt.Errorf("what only its tests require is left out: %w", withTests))
 			}
 		}
 	}
@@ -83,7 +84,7 @@ func (own *ownPackage) install(ctx context.Context, s *survey.Survey, note func(
 		own.environment, err = own.workshop.Install(ctx, all)
 	}
 	if err != nil {
-		s.Failed(o.loose, err.Error())
+		s.Failed(o.loose, err)
 		return fmt.Errorf("its requirements cannot be installed: %w", err)
 	}
 	own.resolved = all

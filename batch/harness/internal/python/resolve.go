@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/survey"
@@ -40,12 +42,12 @@ func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 	}
 	var untested []runs.Gap
 	for _, own := range p.packages {
-		note := func(reason string) { untested = append(untested, runs.Gap{Subject: own.name, Reason: reason}) }
+		note := func(cause error) { untested = append(untested, fault.Gap(own.name, cause)) }
 		own.problem = own.prepare(ctx, s, note)
 		if _, fatal := adapter.Fault(own.problem); fatal != nil {
 			return adapter.Inventory{}, fatal
 		} else if own.problem != nil {
-			note(own.problem.Error())
+			note(own.problem)
 		}
 	}
 	inventory, err := s.Finish(ctx, files)
@@ -54,10 +56,10 @@ func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 }
 
 // prepare gives a project an interpreter and an environment. note takes what will hamper its tests.
-func (own *ownPackage) prepare(ctx context.Context, s *survey.Survey, note func(string)) error {
+func (own *ownPackage) prepare(ctx context.Context, s *survey.Survey, note func(error)) error {
 	fitting, err := s.Interpreters.Fitting(s.Reader.Python(own.dir))
 	if err != nil {
-		s.Unbuilt(own.dir, err.Error())
+		s.Unbuilt(own.dir, err)
 		return err
 	}
 	if own.workshop, err = pytool.NewWorkshop(fitting[0], own.workspace); err != nil {
@@ -79,18 +81,18 @@ func (own *ownPackage) prepare(ctx context.Context, s *survey.Survey, note func(
 	return err
 }
 
-func (own *ownPackage) buildItself(ctx context.Context, s *survey.Survey, note func(string)) (err error) {
+func (own *ownPackage) buildItself(ctx context.Context, s *survey.Survey, note func(error)) (err error) {
 	backend := s.Reader.Backend(own.dir)
 	if own.metadata, err = own.workshop.NewScratch(); err != nil || backend == nil {
 		return err
 	}
 	own.installable = true
 	required, err := own.build(ctx, *backend)
-	if reason, fatal := adapter.Fault(err); fatal != nil {
+	if _, fatal := adapter.Fault(err); fatal != nil {
 		return fatal
 	} else if err != nil {
-		s.Unbuilt(own.dir, "it does not build: "+reason)
-		note("it does not build, so its tests lack its metadata and the files that a build makes: " + reason)
+		s.Unbuilt(own.dir, fmt.Errorf("it does not build: %w", err))
+		note(fmt.Errorf("it does not build, so its tests lack its metadata and the files that a build makes: %w", err))
 		return nil //nolint:nilerr // the fault is the project's, and is noted
 	}
 	for _, f := range s.Reader.Manifests(own.dir) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/release"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -35,12 +36,13 @@ func dependency(ctx context.Context, env *stage.Env, p *runs.Package) error {
 			}
 		}
 	}
-	reason, err := adapter.Fault(compareReleases(ctx, env, p, usage))
+	failure := compareReleases(ctx, env, p, usage)
+	reason, err := adapter.Fault(failure)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if reason != "" {
-		p.Usage.Gaps = append(p.Usage.Gaps, runs.Gap{Subject: "the changes in " + p.Package, Reason: reason})
+		p.Usage.Gaps = append(p.Usage.Gaps, runs.Gap{Subject: "the changes in " + p.Package, Reason: reason, Passing: fault.IsPassing(failure)})
 	}
 	p.Usage.Gaps = env.RedactGaps(p.Usage.Gaps)
 	return errors.Join(err, env.JSON(p.Path(runs.ExposuresFile), record), env.JSON(p.Path(runs.UsageFile), p.Usage))

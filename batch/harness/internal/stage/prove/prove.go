@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -111,6 +113,10 @@ func work(ctx context.Context, env *stage.Env, clock stage.Clock, jobs []*job) e
 		})
 		if unknown, isUnknown := errors.AsType[lookupError](err); isUnknown {
 			j.deferral.Reason, j.deferral.Sandbox = env.Redact(unknown.Error()), attempt.Sandbox
+			continue
+		}
+		if reason, _ := adapter.Fault(err); reason != "" && fault.IsPassing(err) {
+			j.deferral.Reason, j.deferral.Sandbox = "A download failed: "+env.Redact(reason), attempt.Sandbox
 			continue
 		}
 		if inTime {

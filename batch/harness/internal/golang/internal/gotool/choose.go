@@ -14,7 +14,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/module"
+
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 )
 
@@ -119,8 +122,8 @@ func (i Installed) Choose(ctx context.Context, workspace adapter.Workspace, wish
 		}
 	}
 	t, err := i.fetch(ctx, workspace, wish)
-	if err == nil && version.Compare(t.Version, wish.Go) >= 0 {
-		return t, nil
+	if fault.IsNoRoom(err) || err == nil && version.Compare(t.Version, wish.Go) >= 0 {
+		return t, err
 	}
 	// Only the go line is a requirement.
 	if at := atLeast(wish.Go); at >= 0 {
@@ -148,9 +151,21 @@ func (i Installed) fetch(ctx context.Context, workspace adapter.Workspace, wish 
 		return Toolchain{}, err
 	}
 	workspace.Progress("finding the Go that " + wish.File + " asks for")
-	cache := moduleCache(workspace)
-	t, err := ask(ctx, i.Toolchains[0].program(), dir, "GOTOOLCHAIN="+i.Setting, "GOMODCACHE="+cache, "GOWORK=off", "GO111MODULE=on")
-	if err != nil || !strings.HasPrefix(t.Root, cache) {
+	store, host := storeIn(workspace.Cache), i.Toolchains[0]
+	// The go command chooses among these. A language version stands for its first release.
+	candidates := map[module.Version]string{}
+	pinned, _, _ := strings.Cut(i.Setting, "+")
+	for _, name := range []string{wish.Toolchain, wish.Go, wish.Go + ".0", pinned} {
+		if version.IsValid(name) {
+			candidates[module.Version{Path: toolchainModule, Version: "v0.0.1-" + name + ".linux-" + host.Arch}] = ""
+		}
+	}
+	var t Toolchain
+	err = store.run(ctx, func() map[module.Version]string { return candidates }, func() (err error) {
+		t, err = ask(ctx, host.program(), dir, "GOTOOLCHAIN="+i.Setting, "GOMODCACHE="+string(store), "GOWORK=off", "GO111MODULE=on")
+		return fault.OfGo(err, string(store))
+	})
+	if err != nil || !strings.HasPrefix(t.Root, string(store)) {
 		return t, err
 	}
 	return t, makeRemovable(t.Root)

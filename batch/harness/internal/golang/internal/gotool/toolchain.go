@@ -3,6 +3,7 @@ package gotool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/mod/module"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -78,13 +82,35 @@ func (t Toolchain) mounts() []sandbox.Mount {
 
 // Host runs a go command with the user's network and credentials. Only pass it
 // commands that resolve and download, and so run none of a repository's code.
-func (w *Workshop) Host(ctx context.Context, m Module, env []string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, w.Toolchain.program(), args...)
-	cmd.Dir = filepath.Join(w.workspace.Source, m.Dir)
-	cmd.Env = slices.Concat(os.Environ(), w.moduleEnv(m, w.workspace.Source), []string{
-		"PWD=" + cmd.Dir, "GOROOT=" + w.Toolchain.Root, "GOMODCACHE=" + moduleCache(w.workspace), "GOOS=linux", "GOARCH=" + w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0",
-	}, env)
-	return output(ctx, cmd)
+func (w *Workshop) Host(ctx context.Context, m Module, env []string, args ...string) (out []byte, err error) {
+	dir, store := filepath.Join(w.workspace.Source, m.Dir), storeIn(w.workspace.Cache)
+	err = store.run(ctx, func() map[module.Version]string { return w.sums(m, args) }, func() (err error) {
+		cmd := exec.CommandContext(ctx, w.Toolchain.program(), args...)
+		cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), w.moduleEnv(m, w.workspace.Source), []string{
+			"PWD=" + dir, "GOROOT=" + w.Toolchain.Root, "GOMODCACHE=" + string(store), "GOOS=linux", "GOARCH=" + w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0",
+		}, env)
+		out, err = output(ctx, cmd)
+		return cmp.Or(unfetched(out, string(store)), fault.OfGo(err, string(store)))
+	})
+	return out, err
+}
+
+// unfetched finds a failed download in a command's JSON. With -e or -json, the go command reports it only there.
+func unfetched(out []byte, store string) error {
+	entries, _ := Decode[struct {
+		Dir   string
+		Error json.RawMessage
+	}](out) // not every command prints JSON
+	for _, entry := range entries {
+		var said ListError
+		if entry.Dir != "" || json.Unmarshal(entry.Error, &said) != nil && json.Unmarshal(entry.Error, &said.Err) != nil {
+			continue
+		}
+		if err := fault.OfGo(errors.New(Diagnostics([]byte(said.Err))), store); fault.IsPassing(err) || fault.IsNoRoom(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 func output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {

@@ -1,9 +1,11 @@
 package pytool
 
 import (
+	"archive/zip"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +15,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pep"
 	"github.com/fleetproof/fleetproof/runs"
@@ -59,6 +62,7 @@ type pipRequest struct {
 
 type pipResponse struct {
 	Error, Missing string
+	Passing        bool // of Error
 	Packages       []Package
 	Versions       []string
 	Pyproject      string
@@ -74,11 +78,50 @@ func (w *Workshop) wheels() string { return w.cache("repositories", w.workspace.
 func (w *Workshop) pip(ctx context.Context, command string, wanted Wanted, target string) (pipResponse, error) {
 	var response pipResponse
 	request := pipRequest{wanted, []string{w.wheels()}, filepath.Join(w.workspace.Cache, "python", "downloads"), target}
-	err := errors.Join(os.MkdirAll(w.wheels(), 0o755), w.Host(ctx, command, request, &response))
-	if err == nil && response.Error != "" {
-		err = &adapter.BuildError{Output: response.Error}
+	if err := cache.Mend(ctx, w.wheels(), w.mendWheels); err != nil {
+		return response, err
 	}
-	return response, err
+	switch err := w.Host(ctx, command, request, &response); {
+	case err == nil && response.Error == "":
+		return response, nil
+	case fault.RanOutOfRoom(response.Error, w.wheels()), fault.RanOutOfRoom(response.Error, w.workspace.Scratch):
+		return response, fault.NoRoom(w.workspace.Cache)
+	case err != nil:
+		return response, err
+	case response.Passing:
+		return response, adapter.FailedDownload(fault.Passing(errors.New(response.Error)))
+	}
+	return response, &adapter.BuildError{Output: response.Error}
+}
+
+// mendWheels removes those that do not unpack, so that they are built again.
+func (w *Workshop) mendWheels() error {
+	wheels, _ := os.ReadDir(w.wheels()) // there may be none yet
+	for _, wheel := range wheels {
+		if file := filepath.Join(w.wheels(), wheel.Name()); filepath.Ext(file) == ".whl" && unpack(file) != nil {
+			os.Remove(file)
+		}
+	}
+	return os.MkdirAll(w.wheels(), 0o755)
+}
+
+// unpack reads every file of an archive, which checks its sum.
+func unpack(file string) error {
+	archive, err := zip.OpenReader(file)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	for _, member := range archive.File {
+		content, err := member.Open()
+		if err == nil {
+			_, err = io.Copy(io.Discard, content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Resolve chooses versions. A package that has no wheel is built, sealed, from its source distribution.
@@ -91,8 +134,8 @@ func (w *Workshop) Resolve(ctx context.Context, wanted Wanted) ([]Package, error
 		}
 		built = append(built, response.Missing)
 		if buildErr := w.buildFromSource(ctx, response.Missing, wanted.Constraints); buildErr != nil {
-			if fault, isFault := errors.AsType[*adapter.BuildError](buildErr); isFault && !strings.Contains(fault.Output, "No matching distribution") {
-				return nil, NoWheelError{&adapter.BuildError{Output: fmt.Sprintf("%s has no wheel for Python %s, and its source does not build: %s", response.Missing, w.Interpreter.Version, fault.Output)}}
+			if reason, _ := adapter.Fault(buildErr); reason != "" && !fault.IsPassing(buildErr) && !strings.Contains(reason, "No matching distribution") {
+				return nil, NoWheelError{&adapter.BuildError{Output: fmt.Sprintf("%s has no wheel for Python %s, and its source does not build: %s", response.Missing, w.Interpreter.Version, reason)}}
 			}
 			return nil, buildErr
 		}
@@ -147,7 +190,7 @@ func (w *Workshop) Install(ctx context.Context, packages []Package) (string, err
 		pins, content = append(pins, p.Name+"=="+p.Version), content+fmt.Sprintln(p.Name, p.Version, p.Digest)
 	}
 	dir := w.cache("environments", strings.TrimPrefix(runs.Digest([]byte(content)), "sha256:")[:24])
-	return dir, folder.Once(ctx, dir, func(staged string) error {
+	return dir, cache.Once(ctx, dir, func(staged string) error {
 		if len(pins) == 0 {
 			return nil
 		}

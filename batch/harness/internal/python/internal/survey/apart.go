@@ -36,8 +36,8 @@ func (s *Survey) resolveApart(ctx context.Context, f *depfile.File, all []depfil
 	}
 	home, isManifest := depfile.Home(f.Path), depfile.KindOf(f.Path) == depfile.Manifest
 	workshop, wanted, err := s.workshop(home)
-	if reason, fatal := adapter.Fault(err); err != nil {
-		s.Failed(releases, reason)
+	if _, fatal := adapter.Fault(err); err != nil {
+		s.Failed(releases, err)
 		return fatal
 	}
 	python := cmp.Or(wanted.Python, workshop.Interpreter.Version)
@@ -46,7 +46,7 @@ func (s *Survey) resolveApart(ctx context.Context, f *depfile.File, all []depfil
 		return nil
 	}
 	if s.apart.files++; s.apart.files > mostFiles {
-		s.Failed(releases, fmt.Sprintf("only %d files that are neither locked nor installed are resolved; lock this one", mostFiles))
+		s.Failed(releases, fmt.Errorf("only %d files that are neither locked nor installed are resolved; lock this one", mostFiles))
 		return nil
 	}
 	s.workspace.Progress("resolving " + f.Path)
@@ -65,7 +65,7 @@ func (s *Survey) resolveApart(ctx context.Context, f *depfile.File, all []depfil
 		if err = s.resolve(limited, workshop, wanted, needs, preferred); err != nil && limited.Err() == nil {
 			return err
 		} else if err != nil {
-			s.Failed(needs, fmt.Sprintf("what is neither locked nor installed gets %d minutes to resolve, which did not suffice; lock this file", mostMinutes))
+			s.Failed(needs, fmt.Errorf("what is neither locked nor installed gets %d minutes to resolve, which did not suffice; lock this file", mostMinutes))
 		}
 	}
 	s.apart.time += time.Since(started)
@@ -117,7 +117,7 @@ func (s *Survey) resolve(ctx context.Context, workshop *pytool.Workshop, wanted 
 		attempt := Want(wanted, needs)
 		attempt.Constraints = slices.Concat(wanted.Constraints, preferred)
 		packages, missing, err := workshop.ResolveWheels(ctx, attempt)
-		reason, fatal := adapter.Fault(err)
+		_, fatal := adapter.Fault(err)
 		others := slices.DeleteFunc(slices.Clone(needs), func(need depfile.Need) bool { return need.Name == missing })
 		switch {
 		case err == nil:
@@ -126,12 +126,12 @@ func (s *Survey) resolve(ctx context.Context, workshop *pytool.Workshop, wanted 
 		case fatal != nil:
 			return fatal
 		case len(others) < len(needs) && dropped < mostDropped:
-			s.Failed(slices.DeleteFunc(slices.Clone(needs), func(need depfile.Need) bool { return need.Name != missing }), "no wheel was found: "+reason)
+			s.Failed(slices.DeleteFunc(slices.Clone(needs), func(need depfile.Need) bool { return need.Name != missing }), fmt.Errorf("no wheel was found: %w", err))
 			needs, dropped = others, dropped+1
 		case len(preferred) > 0:
 			preferred = nil
 		default:
-			s.Failed(needs, reason)
+			s.Failed(needs, err)
 			return nil
 		}
 	}

@@ -23,7 +23,7 @@ type Survey struct {
 
 	graph
 	outcomes map[key]*outcome
-	unbuilt  map[string]string  // why a folder's package was not built
+	unbuilt  map[string]error   // why a folder's package was not built
 	projects map[string]project // the tested ones, by folder
 	locks    []*depfile.File    // those that gave a package
 	locked   map[*depfile.Package]*node
@@ -42,7 +42,7 @@ type key struct{ file, group, text, marker, url string }
 type outcome struct {
 	settled bool
 	scope   string // the widest for which it was settled
-	cause   string // the first reason why it was not
+	cause   error  // the first reason why it was not
 	stale   string // the lock that lacks it
 	version *node
 }
@@ -52,7 +52,7 @@ func New(ctx context.Context, workspace adapter.Workspace, reader *depfile.Reade
 	return &Survey{
 		Reader: reader, Interpreters: pytool.Discover(ctx, workspace.Toolchains), workspace: workspace,
 		graph:    graph{releases: map[string][]*node{}, folders: map[string]*node{}},
-		outcomes: map[key]*outcome{}, unbuilt: map[string]string{}, projects: map[string]project{},
+		outcomes: map[key]*outcome{}, unbuilt: map[string]error{}, projects: map[string]project{},
 		locked: map[*depfile.Package]*node{}, scoped: map[*depfile.Package]bool{},
 	}
 }
@@ -64,7 +64,7 @@ func (s *Survey) Tests(dir, name string) {
 }
 
 // Unbuilt notes why a project's build told nothing.
-func (s *Survey) Unbuilt(dir, cause string) { s.unbuilt[dir] = cause }
+func (s *Survey) Unbuilt(dir string, cause error) { s.unbuilt[dir] = cause }
 
 // Installed notes a tested project's environment.
 func (s *Survey) Installed(dir string, workshop *pytool.Workshop, packages []pytool.Package) {
@@ -104,7 +104,7 @@ func (s *Survey) Resolved(needs []depfile.Need, packages []pytool.Package) {
 }
 
 // Failed notes why some needs did not resolve.
-func (s *Survey) Failed(needs []depfile.Need, cause string) {
+func (s *Survey) Failed(needs []depfile.Need, cause error) {
 	for _, need := range needs {
 		s.outcome(need).cause = cmp.Or(s.outcome(need).cause, cause)
 	}

@@ -2,20 +2,23 @@ package survey
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // An account is what one file gave, and what it did not.
 type account struct {
-	gave   map[*node]bool
-	causes []string
+	gave    map[*node]bool
+	causes  []string
+	passing bool // of some cause
 	// Names of needs, by why they are missing.
 	foreign, outside  []string
 	stale, unresolved map[string][]string
@@ -53,6 +56,7 @@ func (s *Survey) verdicts(files []*depfile.File) (verdicts []runs.DependencyFile
 			verdicts = append(verdicts, adapter.Whole(file, packages))
 		} else {
 			verdicts = append(verdicts, adapter.Partial(file, packages, cause))
+			verdicts[len(verdicts)-1].Passing = l[file].passing
 		}
 	}
 	return verdicts
@@ -66,8 +70,9 @@ func (s *Survey) enterFile(l ledger, f *depfile.File) {
 		l.of(problem.File).causes = append(l.of(problem.File).causes, problem.Cause)
 	}
 	if home := depfile.Home(f.Path); f.Computed && s.Reader.LockOf(path.Join(home, "pyproject.toml")) == nil {
-		l.of(f.Path).causes = append(l.of(f.Path).causes,
-			"its build computes its requirements, and only those that are written out are known: "+cmp.Or(s.unbuilt[home], "only a project that is tested is built"))
+		a, cause := l.of(f.Path), cmp.Or(s.unbuilt[home], errors.New("only a project that is tested is built"))
+		a.causes = append(a.causes, "its build computes its requirements, and only those that are written out are known: "+cause.Error())
+		a.passing = a.passing || fault.IsPassing(cause)
 	}
 }
 
@@ -87,7 +92,8 @@ func (s *Survey) enterNeed(l ledger, need depfile.Need) {
 	case need.Folder != "":
 		a.outside = append(a.outside, path.Base(need.Folder))
 	default:
-		a.unresolved[o.cause] = append(a.unresolved[o.cause], need.Name)
+		cause := cmp.Or(o.cause, errors.New("it was not resolved"))
+		a.unresolved[cause.Error()], a.passing = append(a.unresolved[cause.Error()], need.Name), a.passing || fault.IsPassing(cause)
 	}
 }
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from fleetproof_host import packages
+from fleetproof_host import downloads, packages
 
 COMMANDS: dict[str, Callable[[Any], Any]] = {
     "resolve": packages.resolve,
@@ -21,4 +21,5 @@ def without_nulls(entries: dict[str, Any]) -> dict[str, Any]:
 
 
 answer, sys.stdout = sys.stdout, sys.stderr
-json.dump(COMMANDS[sys.argv[1]](json.load(sys.stdin, object_hook=without_nulls)), answer)
+response = COMMANDS[sys.argv[1]](json.load(sys.stdin, object_hook=without_nulls))
+json.dump({**response, "passing": bool(downloads.faults)}, answer)

@@ -16,6 +16,8 @@ from pip._vendor.packaging import markers
 from pip._vendor.packaging.requirements import Requirement
 from pip._vendor.packaging.utils import canonicalize_name
 
+from fleetproof_host import downloads
+
 STARTING = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
 
 
@@ -40,6 +42,7 @@ def _refuse_processes(event: str, _args: tuple[Any, ...]) -> None:
 def _pip(request: Request, command: str, *args: str, said: io.StringIO | None = None) -> str:
     """Returns what went wrong, or nothing."""
     sys.addaudithook(_refuse_processes)
+    downloads.watch()
     os.environ |= {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0", "PIP_ROOT_USER_ACTION": "ignore"}
     Path("constraints.txt").write_text("\n".join(request["constraints"]))
     sys.argv = ["pip", command, "--no-input", "--no-color", "--disable-pip-version-check", "--retries=2", "--cache-dir", request["cache"]]
@@ -51,7 +54,7 @@ def _pip(request: Request, command: str, *args: str, said: io.StringIO | None = 
             runpy.run_module("pip", run_name="__main__")
     except SystemExit as ended:
         if ended.code:
-            if "Retrying (" in said.getvalue():
+            if downloads.faults:
                 return "the package index gave a connection error"
             lines = re.findall(
                 r"(?m)^(?:ERROR: (?!Could not find a version|Ignored the|ResolutionImpossible)|    (?=.*(?:depends on|requested)))(.*)",
