@@ -35,6 +35,8 @@ type Options struct {
 	Fresh    bool   // carry nothing forward
 	Observer Observer
 	Config   harness.Config // has the keys that sign proposals and feedback
+	// Interim, if set, shows the runs so far. It is called before runs that may end this process.
+	Interim func(context.Context)
 }
 
 // An Observer follows a batch as it goes. It is called from many goroutines.
@@ -57,6 +59,8 @@ type Batch struct {
 	record   runs.Batch
 	position map[string]int // of each repository in record.Runs
 	unsaved  []journalLine
+	begun    time.Time       // or resumed
+	suspects map[string]bool // those that were under way when a process ended
 }
 
 // Lock keeps batches and prunings from working on one folder of runs at the same time.
@@ -110,6 +114,7 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 		return nil, err
 	}
 	b.collectFeedback(ctx)
+	b.begun = time.Now()
 	b.Observer.Begin(b.record, len(b.Pending()))
 	return b, nil
 }
@@ -142,22 +147,18 @@ func (b *Batch) resumeOrStart() (err error) {
 	return err
 }
 
-// plan lists the repositories that have waited longest first, so that a deadline never cuts the same ones.
+// plan keeps what a resumed batch has settled, and puts the rest in order.
 func (b *Batch) plan(members []Repository) {
 	settled := slices.DeleteFunc(b.record.Runs, func(e runs.Entry) bool { return e.Status == runs.NotStarted })
 	settledAt := positionsOf(settled)
-	var pending []runs.Entry
-	lastRun := map[string]time.Time{}
+	var pending []Repository
 	for _, member := range members {
 		b.members[member.Name] = member
-		if _, isSettled := settledAt[member.Name]; isSettled {
-			continue
+		if _, isSettled := settledAt[member.Name]; !isSettled {
+			pending = append(pending, member)
 		}
-		pending = append(pending, runs.Entry{Repository: member.Name, Status: runs.NotStarted})
-		lastRun[member.Name] = b.past.Newest(func(runs.Stub) bool { return true }, member.names()...).Started
 	}
-	slices.SortStableFunc(pending, func(x, y runs.Entry) int { return lastRun[x.Repository].Compare(lastRun[y.Repository]) })
-	b.record.Runs = append(append([]runs.Entry{}, settled...), pending...)
+	b.record.Runs = append(append([]runs.Entry{}, settled...), b.inOrder(pending)...)
 	for i, entry := range b.record.Runs {
 		b.record.Runs[i] = b.withMembership(entry)
 	}

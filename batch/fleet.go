@@ -45,6 +45,7 @@ type Fleet struct {
 	ReofferAfter Duration                 `yaml:"reoffer_after,omitempty"`
 	Toolchains   []string                 `yaml:"toolchains,omitempty"`
 	OSVMaxAge    *Duration                `yaml:"osv_max_age,omitempty"`
+	CacheLimit   *Size                    `yaml:"cache_limit,omitempty"`
 	dir, file    string
 }
 

@@ -53,10 +53,14 @@ func loadFleet(c *cli.Context) (*batch.Fleet, error) {
 func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed string, view *progress.View) (*batch.Batch, error) {
 	// Mistakes in these would otherwise show only at the end of the night.
 	_, seedErr := seedOf(c)
-	if _, err := siteOptions(c, fleet); err != nil || seedErr != nil {
+	options, err := siteOptions(c, fleet)
+	if err != nil || seedErr != nil {
 		return nil, cmp.Or(err, seedErr)
 	}
-	return batch.Begin(ctx, batch.Options{Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), Observer: view, Config: configOf(c, fleet)})
+	return batch.Begin(ctx, batch.Options{
+		Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), Observer: view, Config: configOf(c, fleet),
+		Interim: func(ctx context.Context) { _, _ = site.Build(ctx, options) }, // the build at the end reports what is wrong
+	})
 }
 
 func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) error {

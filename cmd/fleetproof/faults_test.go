@@ -157,23 +157,6 @@ func TestOnlyAPassingFaultIsRetriedAndNoTokenIsTold(t *testing.T) {
 	}
 }
 
-func TestWhatADeadlineLeavesOutGoesFirstNextTime(t *testing.T) {
-	e := newEstate(t, "")
-	e.addNPM("done")
-	e.addNPM("waiting")
-	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
-	defer silent.Close()
-	defer silent.CloseClientConnections()
-	e.fleet("parallel: 1\ndeadline: 10s\nrepositories: [{url: repositories/done}, {url: '" + silent.URL + "/slow'}, {url: repositories/waiting}]")
-	e.says(1, `(?s)1 of 3 runs finished, 2 not run.*reached its deadline of 10s`, "batch")
-	e.matches(e.read("out/site/batches/*.html"), `(?s)Repositories with no run.*slow.*waiting`)
-	e.fleet("parallel: 1\nrepositories: [{url: repositories/done}, {url: repositories/waiting}]")
-	e.says(0, `(?s)starting batch.*\[1/2\] waiting.*\[2/2\] done`, "batch")
-	if counts := e.verified("out/runs"); !maps.Equal(counts, map[string]int{"done": 2, "waiting": 1}) {
-		t.Errorf("the runs are %v", counts)
-	}
-}
-
 func TestAScheduleFiresTwiceAndStopsOnSIGTERM(t *testing.T) {
 	e := newEstate(t, "schedule: {cron: '*/2 * * * * *', time_zone: Asia/Tokyo}")
 	e.addNPM("app")

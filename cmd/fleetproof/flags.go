@@ -58,6 +58,17 @@ func cacheFlag() cli.Flag {
 	return setting("cache", "keep mirrors, modules and builds in `DIR`", "the user's cache folder")
 }
 
+func cacheLimitFlag() cli.Flag {
+	flag := setting("cache-limit", "trim the cache to `SIZE` after a run, or never with 0", "20GB")
+	flag.Action = func(_ *cli.Context, value string) error {
+		if _, err := batch.ParseSize(value); err != nil && value != "" {
+			return usagef("--cache-limit: %v", err)
+		}
+		return nil
+	}
+	return flag
+}
+
 func jsonFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "json", Usage: "print the result as JSON", EnvVars: variable("json")}
 }
@@ -113,7 +124,7 @@ func machineFlags(others ...cli.Flag) []cli.Flag {
 		setting("fixes", "take the fix of an advisory from ID.patch in `DIR`", ""),
 		setting("model-url", "also ask the OpenAI-compatible endpoint at `URL` for tests; its key goes in FLEETPROOF_MODEL_KEY", "no model"),
 		setting("model", "the `NAME` of that model", ""),
-		signingKeyFlag(), cacheFlag(),
+		signingKeyFlag(), cacheFlag(), cacheLimitFlag(),
 	)
 }
 
@@ -128,12 +139,17 @@ func configOf(c *cli.Context, fleet *batch.Fleet) harness.Config {
 	if c.String("signing-key") != "" {
 		keyless = evidence.Keyless{}
 	}
+	cacheLimit := fleet.CacheLimit
+	if size, err := batch.ParseSize(c.String("cache-limit")); err == nil {
+		cacheLimit = &size
+	}
 	return harness.Config{
 		Model: model.Endpoint(), Signers: signers, Keyless: keyless, KeyPassword: os.Getenv("FLEETPROOF_KEY_PASSWORD"),
 		Runs: cmp.Or(c.String("runs"), fleet.Runs, defaultRuns), OSVDatabase: cmp.Or(c.String("osv-db"), fleet.OSVDatabase),
 		Sandbox: cmp.Or(c.String("sandbox"), fleet.Sandbox), SandboxImage: cmp.Or(c.String("sandbox-image"), fleet.SandboxImage),
 		Fixes: cmp.Or(c.String("fixes"), fleet.Fixes), Cache: c.String("cache"), SigningKey: cmp.Or(c.String("signing-key"), fleet.SigningKey),
 		TrustedKeys: append(c.StringSlice("key"), fleet.TrustedKeys...), Toolchains: fleet.Toolchains, OSVMaxAge: (*time.Duration)(fleet.OSVMaxAge),
+		CacheLimit: (*int64)(cacheLimit),
 	}
 }
 
