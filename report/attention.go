@@ -73,20 +73,19 @@ func (m *member) concerns() concerns {
 	if run := m.now.standing(); run != nil {
 		run.addConcerns(&c)
 	}
-	doubted := count(m.runs, func(r *sighting) bool { return r != m.now.run && !r.verifies() && r.Summary.Status != runs.Incomplete })
-	c.add(smallGaps, doubted, "earlier evidence", Unknown, "Its history leaves out ", Count(doubted, "earlier run"), " whose evidence does not verify.")
+	m.historyConcerns(&c)
 	slices.SortStableFunc(c, func(a, b concern) int { return int(a.harm - b.harm) })
 	return c
 }
 
 func (m *member) stateConcerns(c *concerns) {
-	// Within the unknowns, knowing nothing weighs more than knowing a part.
+	// Within one harm, knowing nothing weighs more than knowing a part.
 	const nothingKnown = 3
 	switch now := m.now; {
 	case now.state == Unverified && now.run == nil:
-		c.add(unverifiedEvidence, 1, "evidence gone", Bad, now.why)
+		c.add(unverifiedEvidence, nothingKnown, "evidence gone", Bad, now.why)
 	case now.state == Unverified:
-		c.add(unverifiedEvidence, 1, "evidence "+now.run.evidence().Text, Bad, "Nothing is taken from its latest run: ", now.run.Doubt, ".")
+		c.add(unverifiedEvidence, nothingKnown, "evidence "+now.run.evidence().Text, Bad, "Nothing is taken from its latest run: ", now.run.Doubt, ".")
 	case now.state == Unfinished:
 		c.add(unknowns, nothingKnown, "incomplete", Unknown, "The latest run did not finish.")
 	case now.state == NotRun:
@@ -100,6 +99,22 @@ func (m *member) stateConcerns(c *concerns) {
 	case !now.run.Summary.Exposure.Known:
 		c.add(unknowns, nothingKnown-1, "unknown", Unknown, "Its advisories could not be looked up.")
 	}
+}
+
+// historyConcerns tells earlier runs that were altered from those that only lost their signer's trust, or the run that they carried.
+func (m *member) historyConcerns(c *concerns) {
+	altered, others := 0, 0
+	for _, r := range m.runs {
+		switch {
+		case r == m.now.run || r.verifies() || r.Summary.Status == runs.Incomplete:
+		case r.Trust == runs.Broken || r.Trust == runs.EvidenceMissing && r.Source == "":
+			altered++
+		default:
+			others++
+		}
+	}
+	c.add(unverifiedEvidence, min(altered, 1), "evidence altered", Bad, "Its history leaves out ", Count(altered, "earlier run"), " in which a signed file was changed or removed.")
+	c.add(smallGaps, others, "earlier evidence", Unknown, "Its history leaves out ", Count(others, "earlier run"), " whose evidence does not verify.")
 }
 
 func (m *member) advisoryConcerns(c *concerns) {
@@ -170,8 +185,13 @@ func (c concerns) worst() concern {
 	return c[0]
 }
 
+// compareConcerns goes by the worst concern, then by its weight, and then by the next.
 func compareConcerns(a, b concerns) int {
-	return cmp.Or(int(a.worst().harm-b.worst().harm), b.worst().weight-a.worst().weight)
+	order := cmp.Or(int(a.worst().harm-b.worst().harm), b.worst().weight-a.worst().weight)
+	if order != 0 || len(a) == 0 {
+		return order
+	}
+	return compareConcerns(a[1:], b[1:])
 }
 
 // summary joins the concerns for a list of many repositories, where the small ones are told only if there is no other.

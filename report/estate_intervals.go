@@ -159,16 +159,28 @@ func (l *ledger) observeFindings(r *sighting) {
 }
 
 func (l *ledger) observeAdvisories(r *sighting) {
-	open, seen := stillOpen(l.exposures), map[string]bool{}
+	type key struct {
+		id      string
+		cleared bool
+	}
+	open, seen, byID := stillOpen(l.exposures), map[string]bool{}, map[key]*exposure{}
+	for _, x := range open {
+		byID[key{x.ID, x.cleared}] = x
+	}
 	for _, found := range byAdvisory(r.Advisories) {
 		worst := slices.MaxFunc(found, func(a, b OpenAdvisory) int { return a.harm() - b.harm() })
 		cleared := worst.harm() == harmCleared
-		i := slices.IndexFunc(open, func(x *exposure) bool { return x.cleared == cleared && x.seen != r && x.is(worst) })
-		if i < 0 {
-			i, open = len(open), append(open, &exposure{interval: interval{opened: r}, cleared: cleared})
-			l.exposures = append(l.exposures, open[i])
+		x := byID[key{worst.ID, cleared}]
+		for i := 0; x == nil && i < len(open); i++ {
+			if other := open[i]; other.cleared == cleared && other.is(worst) && !r.has(other.ID) && other.seen != r {
+				x = other
+			}
 		}
-		open[i].see(r, worst, found)
+		if x == nil {
+			x = &exposure{interval: interval{opened: r}, cleared: cleared}
+			l.exposures = append(l.exposures, x)
+		}
+		x.see(r, worst, found)
 		seen[worst.ID] = true
 	}
 	for _, x := range open {

@@ -206,6 +206,9 @@ func (m *member) setAside() {
 		}
 		for _, r := range verified {
 			r.aside = r.likeADefaultBranch() < best
+			for p := range m.listings { // it has a fleet's ref, and no run tells which
+				r.aside = r.aside || !p.at.After(r.at) || r.likeADefaultBranch() < isDefaultBranch
+			}
 		}
 		return
 	}
@@ -222,11 +225,13 @@ func (m *member) setAside() {
 	}
 }
 
+const isDefaultBranch = 2
+
 // likeADefaultBranch ranks the runs of a repository that no batch has run, of which only the best count.
 func (d Digest) likeADefaultBranch() int {
 	switch {
 	case d.Branch == "main" || d.Branch == "master" || d.Branch == "" && d.Ref == "":
-		return 2
+		return isDefaultBranch
 	case d.Ref == "":
 		return 1
 	}

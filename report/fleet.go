@@ -128,7 +128,7 @@ func (e Estate) Badge() Span {
 	}
 	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals)-with(runs.NotApplicable)), Tone: Good}
 	switch worst := m.concerns().worst().harm; {
-	case with(runs.NotMet) > 0 || worst <= reachedAdvisories:
+	case with(runs.NotMet) > 0 || slices.ContainsFunc(m.openExposures(), func(x *exposure) bool { return x.harm() > harmOpen }):
 		badge.Tone = Bad
 	case with(runs.NotMeasured) > 0 || worst <= unknowns || run.Summary.Exposure.OldData != "":
 		badge.Tone = Unknown

@@ -293,3 +293,16 @@ func TestABatchWhoseRunsFailedWarnsAtTheTop(t *testing.T) {
 	d.batch(1).Runs[0].Status = runs.Failed
 	wantPhrases(t, text(report.Document{Sections: d.on(1).Overview().Sections[:1]}), []string{"Read this first", "0 of 1 run finished, 1 failed"}, nil)
 }
+
+func TestAnAlteredEarlierRunComesFirstAndAnEarlierSignerDoesNot(t *testing.T) {
+	var d diary
+	d.run("a-rotated", 0, func(s *subject) { s.verification.Untrusted = true })
+	d.run("c-altered", 0, func(s *subject) { s.verification.Trust, s.verification.Problems = runs.Broken, []runs.Problem{{File: "f"}} })
+	d.run("a-rotated", 1)
+	d.run("b-exposed", 1, lodash)
+	d.run("c-altered", 1)
+	ranked := d.on(1).Fleet().Repositories
+	if ranked[0].Name != "c-altered" || ranked[2].Name != "a-rotated" || !strings.Contains(ranked[2].Attention.String(), "1 earlier run") {
+		t.Errorf("the order is %+v", ranked)
+	}
+}

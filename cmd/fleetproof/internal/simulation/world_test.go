@@ -148,15 +148,14 @@ func (w *world) play() {
 		w.batch()
 	}
 	r := seed.Pick(w.random, w.repositories)
-	// Until a batch's run verifies, nothing tells which branch is the fleet's. That run is the first, and is never spoilt.
 	if w.chance(15) && len(r.history) > 0 {
 		w.note("a side branch", r.name)
 		side := &outcome{truth: r.truth, fate: whole, at: w.dusk().Add(3 * time.Hour)}
 		side.version, side.weak = [packages]string{fixed, fixed, fixed}, !r.weak
 		w.write(r.name, side, side.at, "", "bump")
 	}
-	if w.chance(12) && len(r.history) > 1 {
-		w.tamper(r.history[max(1, len(r.history)-1-w.random.IntN(2)*w.random.IntN(len(r.history)))])
+	if w.chance(12) && len(r.history) > 0 {
+		w.tamper(r.history[max(0, len(r.history)-1-w.random.IntN(2)*w.random.IntN(len(r.history)))])
 	}
 	if w.chance(8) {
 		w.prune()
@@ -211,7 +210,7 @@ func (w *world) batch() {
 	}
 	record.ID, record.Started, record.Finished = runs.BatchID(clock), clock, clock.Add(time.Hour)
 	for _, r := range w.repositories {
-		o := &outcome{truth: r.truth, at: w.dusk().Add(time.Minute), misdated: misdated, fate: w.fateOf(r)}
+		o := &outcome{truth: r.truth, at: w.dusk().Add(time.Minute), misdated: misdated, fate: w.fateOf()}
 		if !r.listed && r.history[len(r.history)-1].fate == dropped {
 			continue
 		}
@@ -227,9 +226,9 @@ func (w *world) batch() {
 	w.must(record.Save(w.config.Runs))
 }
 
-func (w *world) fateOf(r *repository) fate {
+func (w *world) fateOf() fate {
 	f := seed.Pick(w.random, []fate{lookupFailed, lookupFailed, partial, partial, failed, killed, stranger, leftOut})
-	if len(r.history) == 0 || w.chance(70) || f == stranger && w.policy.Empty() {
+	if w.chance(70) || f == stranger && w.policy.Empty() {
 		return whole
 	}
 	return f
