@@ -123,7 +123,7 @@ func TestBrowserFromDiskAndUnderASubPath(t *testing.T) {
 func (b *browser) checkFilters(t *testing.T, base string) {
 	const shown = `[...document.querySelectorAll(".grid tbody th")].map((th) => th.textContent).sort().join(" ")`
 	must(t, chromedp.Run(b.ctx, chromedp.Navigate(base+"index.html")))
-	for _, step := range [][3]string{{"Team", "shop", "good snake"}, {"Language", "go", "good"}, {"Team", "all", "edited good"}} {
+	for _, step := range [][3]string{{"Team", "shop", "good snake"}, {"Language", "go", "good"}, {"Team", "every team", "good"}} {
 		_, err := chromedp.RunResponse(b.ctx, chromedp.Click(fmt.Sprintf(`//nav[@aria-label=%q]/a[.=%q]`, step[0], step[1])))
 		must(t, err)
 		if got := b.text(t, shown); got != step[2] {
