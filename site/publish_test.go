@@ -188,7 +188,7 @@ func TestOfARealRunSafeWithholdsOnlyWhatMayBeHarmful(t *testing.T) {
 	for _, dir := range []string{full, quiet} {
 		home := regexp.MustCompile(`runs/billing/` + filepath.Base(dir) + `[^/"]*`).FindString(files[".fleetproof-site"])
 		for _, file := range runs.Examine(dir).Files {
-			if _, published := files[home+"/files/"+file+".txt"]; published == withheld.MatchString(file) {
+			if _, published := files[home+"/files/"+file+".txt"]; published == (dir == quiet || withheld.MatchString(file)) {
 				t.Errorf("%s is published: %v", file, published)
 			}
 		}
