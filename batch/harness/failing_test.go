@@ -118,7 +118,7 @@ func TestACommitThatBreaksTheRepositorysOwnTestsIsToldFirst(t *testing.T) {
 		"Python": {
 			pythonWithOwnTests, map[string][]string{"fees.py": {"300", "350", "BEFORE", "AFTER"}},
 			[]string{"test_fees.py::test_fee true", "test_fees.py::test_long_broken false", "tests/test_names.py true"},
-			[]string{"test_needs_a_database failed for want of a network or a server"},
+			[]string{"test_needs_a_database failed for want of a network or a server", "tests/test_names.py could not be loaded"},
 		},
 	} {
 		t.Run(language, func(t *testing.T) {

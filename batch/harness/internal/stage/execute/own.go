@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -60,6 +61,7 @@ var sandboxLacks = []struct {
 		`connect call failed|(could not|can't|cannot) connect to|is the server running|dial (tcp|udp|unix) `), "a network or a server"},
 	{regexp.MustCompile(`(?i)read-only file system|readonly database|unable to open database file`), "a folder to write to"},
 	{regexp.MustCompile(`executable file not found|: (command )?not found\n|requires cgo|GOPROXY=off|No module named|fixture '\w+' not found|not natively supported`), "a program or a library"},
+	{regexp.MustCompile(`(?i)environment variable|<frozen os>|ImproperlyConfigured|AppRegistryNotReady`), "a setting"},
 }
 
 func lackedBy(output string) string {
@@ -116,41 +118,49 @@ func (e *execution) judgeOwnSuite(ctx context.Context, u *testedUnit, head, base
 	if err != nil {
 		return err
 	}
-	excused, failedAgain := map[string][]string{}, again.failures(u.Name())
+	unjudged, failedAgain := map[string][]string{}, again.failures(u.Name())
 	for _, name := range slices.Sorted(maps.Keys(failures)) {
 		_, repeats := failedAgain[name]
+		_, isTest := first.Outcomes[name]
 		passed, lacked := first.passedBefore(before, name, u.Name()), lackedBy(failures[name])
+		var why string
 		switch {
 		case !repeats:
-			excused["failed once, and not when run again"] = append(excused["failed once, and not when run again"], name)
+			why = "failed once, and not when run again"
 		case !passed && lacked != "":
-			why := "failed for want of " + lacked + ", which the sandbox lacks"
-			excused[why] = append(excused[why], name)
-		case passed || name != u.Name() || first.unbuilt != "": // a suite that stops at start-up has a gap, and may only lack its settings
+			why = "failed for want of " + lacked + ", which the sandbox lacks"
+		case !isTest && name != u.Name():
+			why = "could not be loaded"
+		}
+		if why != "" {
+			unjudged[why] = append(unjudged[why], name)
+		}
+		// What was never seen to load may only need the way in which its own CI starts it.
+		if repeats && (passed || lacked == "" && (isTest || first.unbuilt != "")) {
 			e.results.Failing = append(e.results.Failing, runs.FailingTest{
-				Name: name, PassedAtBase: passed, Unloaded: first.Outcomes[name] == "", Log: path.Join(path.Dir(e.pkg.Path(runs.ResultsFile)), runOwn, runs.LogName),
+				Name: name, PassedAtBase: passed, Unloaded: !isTest, Log: path.Join(path.Dir(e.pkg.Path(runs.ResultsFile)), runOwn, runs.LogName),
 			})
 		}
 	}
-	e.stateUnjudged(u, excused)
+	e.stateUnjudged(u, unjudged)
 	return nil
 }
 
 // stateUnjudged keeps tests that could not show whether they pass from being taken for passing ones.
-func (e *execution) stateUnjudged(u *testedUnit, excused map[string][]string) {
+func (e *execution) stateUnjudged(u *testedUnit, unjudged map[string][]string) {
 	subject, run := ownTestsOf(u), u.ownRun
 	state := func(subject, reason string) {
 		if gap := (runs.Gap{Subject: subject, Reason: reason}); !slices.Contains(e.results.Gaps, gap) {
 			e.results.Gaps = append(e.results.Gaps, gap)
 		}
 	}
-	for _, why := range slices.Sorted(maps.Keys(excused)) {
-		names := excused[why]
+	for _, why := range slices.Sorted(maps.Keys(unjudged)) {
+		names := unjudged[why]
 		if names[0] == u.Name() {
 			state(subject, "they "+why)
 			return
 		}
-		state(report.Count(len(names), "test")+" among "+subject, names[0]+othersThanFirst(names)+" "+why)
+		state(fmt.Sprint(len(names), " of ", subject), names[0]+othersThanFirst(names)+" "+why)
 	}
 	if run.unbuilt != "" {
 		state(subject, run.unbuilt)
