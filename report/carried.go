@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -20,10 +21,11 @@ const (
 func assessCarried(run *runs.Run, verification runs.Verification) runs.Assessment {
 	if verification.Source == nil {
 		var assessment runs.Assessment
+		cause := cmp.Or(lostSource(run), "the run in the folder "+run.Carried.Folder+" is not the one that this night carries")
 		for i, goal := range goals {
 			assessment.Goals = append(assessment.Goals, runs.Goal{
 				ID: goalID(i), Goal: goal.title, Verdict: runs.NotMeasured, Evidence: []string{runs.CarriedFile},
-				Measurement: "The run that this one carries is absent, or is not the one that it names.",
+				Measurement: "Nothing can be judged, because " + cause + ".",
 			})
 		}
 		return assessment

@@ -122,7 +122,7 @@ func TestChangesHaveOneCountAndAreToldOnce(t *testing.T) {
 func TestAQuietNightWithoutItsCarriedRunGivesThatCause(t *testing.T) {
 	night := newSubject().quietNight()
 	night.Source, night.verification.Source = nil, nil
-	for _, text := range []string{report.Outcome(night.Run).String(), strings.Join(report.Warnings(night.Run), "")} {
+	for _, text := range []string{report.Outcome(night.Run).String(), night.goal("G7").Measurement, strings.Join(report.Warnings(night.Run), "")} {
 		wantPhrases(t, text, []string{"carries, first-night, is absent"}, []string{"no lookup", "no open"})
 	}
 }
