@@ -113,6 +113,7 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 	if err := b.adoptRuns(ctx); err != nil {
 		return nil, err
 	}
+	b.foldOldNights(ctx)
 	b.collectFeedback(ctx)
 	b.begun = time.Now()
 	b.Observer.Begin(b.record, len(b.Pending()))

@@ -46,6 +46,7 @@ type Fleet struct {
 	Toolchains   []string                 `yaml:"toolchains,omitempty"`
 	OSVMaxAge    *Duration                `yaml:"osv_max_age,omitempty"`
 	CacheLimit   *Size                    `yaml:"cache_limit,omitempty"`
+	FoldAfter    *Duration                `yaml:"fold_after,omitempty"`
 	dir, file    string
 }
 

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -40,9 +42,23 @@ func (r *run) carry(ctx context.Context) (carried bool, err error) {
 	}
 	r.record.Timings = []runs.Timing{{Stage: "carry", Started: r.record.Started, Seconds: stage.Seconds(stage.Now().Sub(r.record.Started))}}
 	r.env.Run = &runs.Run{Lookup: &lookup}
-	return true, errors.Join(r.env.JSON(runs.LookupFile, lookup), r.env.JSON(runs.CarriedFile, runs.Carried{
-		RunID: source.Record.RunID, Folder: r.request.Previous, Started: source.Record.Started, Statement: evidence.StatementDigest(source),
-	}))
+	return true, r.writeCarried(source, lookup)
+}
+
+// A longer lookup is not repeated night after night.
+const repeatedLookupBytes = 2 << 10
+
+// writeCarried writes intake/vulns.json whole or not at all, since its readers take its list for all the advisories.
+func (r *run) writeCarried(source *runs.Run, lookup runs.Lookup) error {
+	carried := runs.Carried{RunID: source.Record.RunID, Folder: r.request.Previous, Started: source.Record.Started, Statement: evidence.StatementDigest(source)}
+	encoded, err := json.MarshalIndent(lookup, "", "  ")
+	_, absent := os.Stat(filepath.Join(r.env.Dir(), runs.SelfcheckFile)) // a night that went on with proofs keeps all its records
+	if absent != nil && lookup.Status == runs.Pass && len(lookup.Advisories) > 0 && len(encoded) > repeatedLookupBytes {
+		carried.Lookup = &runs.Recheck{Same: len(lookup.Advisories), Source: lookup.Source, Digest: lookup.Digest, Gaps: lookup.Gaps, Databases: lookup.Databases}
+	} else {
+		err = r.env.JSON(runs.LookupFile, lookup)
+	}
+	return errors.Join(err, r.env.JSON(runs.CarriedFile, carried))
 }
 
 func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {

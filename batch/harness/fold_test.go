@@ -151,3 +151,16 @@ func TestAFoldIsOnlyAsGoodAsItsSignatureAndItsRun(t *testing.T) {
 		t.Errorf("after folding again, the folders are %q", s.folders())
 	}
 }
+
+func TestFoldingNeedsTheKeyThatReadersKnow(t *testing.T) {
+	s, _ := quietStore(t)
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	development, absent := s.config, s.config
+	development.SigningKey, development.TrustedKeys = "", []string{filepath.Dir(s.config.Runs) + "/signing.pub"}
+	absent.SigningKey, absent.TrustedKeys = t.TempDir()+"/new.key", development.TrustedKeys
+	for want, config := range map[string]harness.Config{"development key": development, "needs the signing key": absent} {
+		if _, err := harness.Fold(t.Context(), config, time.Now(), false); err == nil || !strings.Contains(err.Error(), want) || len(s.folders()) != 5 {
+			t.Errorf("want %q and no change, got %v and %q", want, err, s.folders())
+		}
+	}
+}

@@ -78,7 +78,7 @@ func prune(c *cli.Context) error {
 		done, failure := one.perform(c.Context, config, one.before, c.Bool("dry-run"))
 		all, lines, err = append(all, done...), append(lines, one.describe(done, c.Bool("dry-run"))...), errors.Join(err, failure)
 	}
-	if !c.IsSet("fold-after") {
+	if !c.IsSet("fold-after") && fleet.FoldAfter == nil {
 		lines = append(lines, "Quiet nights have nothing to prune. To fold old ones away, add --fold-after.")
 	}
 	return errors.Join(err, printResult(c, all, lines))
