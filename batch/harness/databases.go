@@ -14,6 +14,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -65,7 +66,7 @@ func Ecosystems(ctx context.Context, config Config, members []Request) (ecosyste
 	}
 	ecosystems = storedEcosystems(config)
 	for _, member := range members {
-		if previous, _ := Previous(config.Runs, member.Name); previous != "" {
+		if lastRealRun(config.Runs, member.Name) != "" {
 			continue
 		}
 		files, err := checkout.Files(ctx, member.Location, member.Args.Head, config.Cache)
@@ -85,9 +86,9 @@ func storedEcosystems(config Config) []string {
 	ecosystems := slices.Concat(databases(), advisory.Present(config.databaseFolder()))
 	repositories, _ := os.ReadDir(config.Runs) // there may be no runs yet
 	for _, repository := range repositories {
-		previous, _ := Previous(config.Runs, repository.Name())
+		previous := lastRealRun(config.Runs, repository.Name())
 		var worklist runs.Worklist
-		if previous == "" || stage.ReadJSON(filepath.Join(config.Runs, repository.Name(), previous), runs.WorklistFile, &worklist) != nil {
+		if previous == "" || stage.ReadJSON(previous, runs.WorklistFile, &worklist) != nil {
 			continue
 		}
 		for _, item := range worklist.Dependencies() {
@@ -97,4 +98,14 @@ func storedEcosystems(config Config) []string {
 		}
 	}
 	return ecosystems
+}
+
+// lastRealRun takes one that was made by hand too, since it only decides what is downloaded.
+func lastRealRun(root, repository string) (dir string) {
+	for stub := range runs.History(root, repository) {
+		if stub.Signed && didRealWork(stub) && !wallclock.Ahead(stub.Started) {
+			return stub.Dir
+		}
+	}
+	return ""
 }
