@@ -28,7 +28,8 @@ func (c *Cluster) Run(ctx context.Context, b *batch.Batch, publish func(runs.Bat
 		publish: func(_ context.Context, _ *batch.Batch, record runs.Batch) { published <- publish(record) },
 	}
 	// A queue of its own, since no other process has this batch open.
-	id := c.queue + "-batch-" + b.ID()
+	// The version keeps it from joining a workflow of an earlier form, which cannot be replayed.
+	id := c.queue + "-batch-v2-" + b.ID()
 	stop, err := coordinator.start(id)
 	if err != nil {
 		return err
