@@ -39,8 +39,17 @@ func (g Gate) Check() error {
 // Misses says how the run in dir fails the gate. A goal that was not measured is not met.
 func (g Gate) Misses(dir string) []string { return g.MissesUnder(evidence.Policy{}, dir) }
 
-// MissesUnder is Misses for a reader who trusts only some signers. The repository may have had other names before.
-func (g Gate) MissesUnder(policy evidence.Policy, dir string, formerly ...string) []string {
+// MissesUnder is Misses for a reader who trusts only some signers.
+func (g Gate) MissesUnder(policy evidence.Policy, dir string) []string {
+	return g.misses(policy, dir, nil)
+}
+
+// Misses says how a repository's run in the batch fails the fleet's gate. The batch believes its own key beside the trusted ones.
+func (b *Batch) Misses(entry runs.Entry) []string {
+	return b.Fleet.Gate.misses(b.past.Policy(), filepath.Join(b.Runs, entry.Repository, entry.Run), entry.Formerly)
+}
+
+func (g Gate) misses(policy evidence.Policy, dir string, formerly []string) []string {
 	if len(g.Require)+len(g.NoRegression) == 0 {
 		return nil
 	}

@@ -37,6 +37,9 @@ func (c Config) Past(root string) (Past, error) {
 	return Past{root, policy}, nil
 }
 
+// Policy returns whom it trusts.
+func (p Past) Policy() evidence.Policy { return p.policy }
+
 // Newest returns the latest such run that is wanted, under the first of a repository's names that has one. Its Dir is empty if there is none.
 func (p Past) Newest(wanted func(runs.Stub) bool, names ...string) runs.Stub {
 	for _, name := range names {

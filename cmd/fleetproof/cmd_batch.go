@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -120,7 +121,7 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 			lines = append(lines, "  "+entry.Repository+": "+entry.Error)
 		}
 		if entry.Run != "" {
-			summary.Missed = append(summary.Missed, b.Fleet.Gate.MissesUnder(options.Policy, filepath.Join(b.Runs, entry.Repository, entry.Run), entry.Formerly...)...)
+			summary.Missed = append(summary.Missed, b.Misses(entry)...)
 		}
 	}
 	if len(failed) > 0 {
@@ -130,6 +131,10 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 		failures = append(failures, errors.New(progress.Plain(problem)))
 	}
 	lines = append(lines, record.Reviews...)
+	if i := slices.IndexFunc(record.Runs, func(e runs.Entry) bool { return e.Run != "" }); i >= 0 &&
+		options.Policy.Verify(runs.Examine(filepath.Join(b.Runs, record.Runs[i].Repository, record.Runs[i].Run))).Untrusted {
+		fmt.Fprintln(c.App.ErrWriter, "warning: no trusted signer signed tonight's runs, so the site shows them as unknown; add their key to trusted_keys")
+	}
 	if summary.Site != "" {
 		lines = append(lines, "The site is at "+summary.Site)
 	}

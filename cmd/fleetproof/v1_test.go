@@ -28,5 +28,5 @@ func TestWhatVersion1StoredStillWorks(t *testing.T) {
 	e.says(0, `Share\(`, "seeds", "list")
 	e.exits(0, "site")
 	e.matches(e.read("out/site/index.html"), "billing")
-	e.exits(0, "batch")
+	e.says(0, "warning: no trusted signer signed tonight's runs", "batch")
 }
