@@ -144,8 +144,9 @@ func signerKind(verification runs.Verification) (kind string) {
 }
 
 func (p *pruner) writeFold(target string, record runs.Record, nights []byte) error {
-	w := runs.Reopen(filepath.Join(filepath.Dir(target), stagedFold))
-	defer os.RemoveAll(w.Dir())
+	staged := filepath.Join(filepath.Dir(target), stagedFold)
+	defer os.RemoveAll(staged)
+	w := runs.Reopen(filepath.Join(staged, filepath.Base(target))) // a writer keeps its half-written files beside its folder
 	if err := errors.Join(w.JSON(runs.RecordFile, record), w.File(runs.FoldFile, nights)); err != nil {
 		return err
 	}
