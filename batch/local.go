@@ -45,23 +45,23 @@ func (b *Batch) RunLocally(ctx context.Context, h *harness.Harness) error {
 
 // workOff makes retries after all first attempts, so that no worker sits out an outage.
 func (b *Batch) workOff(ctx context.Context, h *harness.Harness, suspects bool, workers int) error {
-	for attempt := 1; ; attempt++ {
-		names := slices.DeleteFunc(b.Pending(), func(name string) bool { return b.suspects[name] != suspects })
-		if len(names) == 0 || ctx.Err() != nil {
-			return nil //nolint:nilerr // they stay pending
-		}
+	pending := func() []string {
+		return slices.DeleteFunc(b.Pending(), func(name string) bool { return b.suspects[name] != suspects || ctx.Err() != nil })
+	}
+	for attempt := 1; len(pending()) > 0; attempt++ {
 		if attempt > 1 {
 			wait(ctx, RetryWait<<(attempt-2))
 		}
 		group, running := errgroup.WithContext(ctx)
 		group.SetLimit(workers)
-		for _, name := range names {
+		for _, name := range pending() {
 			group.Go(func() error { return b.attempt(running, h, name, attempt) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func wait(ctx context.Context, d time.Duration) {

@@ -123,15 +123,20 @@ func removeDamaged(ctx context.Context, v module.Version, dir, download string) 
 	stored, _ := os.ReadFile(download + ".ziphash") // without it nothing matches
 	want := string(bytes.TrimSpace(stored))
 	if sum, err := hashFolder(v, dir); err == nil && sum == want {
-		inFolder, hasNone := os.ReadFile(filepath.Join(dir, "go.mod"))
-		apart, missing := os.ReadFile(download + ".mod")
-		return hasNone == nil && missing == nil && v.Path != toolchainModule && !bytes.Equal(inFolder, apart) && os.Remove(download+".mod") == nil, nil
+		return v.Path != toolchainModule && differ(filepath.Join(dir, "go.mod"), download+".mod") && os.Remove(download+".mod") == nil, nil
 	}
 	if sum, err := dirhash.HashZip(download+".zip", dirhash.Hash1); err != nil || sum != want {
 		os.Remove(download + ".zip")
 		os.Remove(download + ".ziphash")
 	}
 	return true, folder.Remove(dir)
+}
+
+// differ is false if either file is missing.
+func differ(one, other string) bool {
+	a, errA := os.ReadFile(one)
+	b, errB := os.ReadFile(other)
+	return errA == nil && errB == nil && !bytes.Equal(a, b)
 }
 
 func hashFolder(v module.Version, dir string) (string, error) {
