@@ -20,7 +20,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-faults
+.PHONY: build release demo fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 build:
 	@.ci/ensure git
@@ -112,7 +112,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-faults
+bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -182,6 +182,10 @@ bench-cluster: build $(TOOLS)
 # NIGHTS_REPOS are repositories with advisories.
 bench-nights: build
 	FLEETPROOF_BENCH_NIGHTS_REPOS="$(abspath $(NIGHTS_REPOS))" FLEETPROOF_BENCH_OSV_DB=$(abspath $(OSV_DB)) $(BENCH) -run BenchQuietNights
+
+HISTORIES ?= 500
+bench-histories:
+	@$(SEEDED) go test -count=1 -v -timeout 3h ./cmd/fleetproof/internal/simulation -histories $(HISTORIES) -sites $(HISTORIES)
 
 bench-faults: build
 	@$(SEEDED) $(BENCH) -run BenchKills
