@@ -21,7 +21,9 @@ func init() {
 	if victim := strings.Split(os.Getenv(victimVariable), "\n"); len(victim) == 4 {
 		box, err := backend.Open(context.Background(), victim[0], "")
 		if err == nil {
-			_, err = box.Run(context.Background(), subject{programs: victim[1], name: victim[2]}.specIn(victim[3], "sleep"))
+			spec := subject{programs: victim[1], name: victim[2]}.specIn(victim[3], "sleep")
+			spec.Limits.Time = 5 * time.Minute // an emulated machine takes half a minute to start a container
+			_, err = box.Run(context.Background(), spec)
 		}
 		fmt.Println(err)
 		os.Exit(1)
@@ -41,7 +43,7 @@ func (s subject) isSweptAfterAKill(t *testing.T, kind string) {
 			return strings.HasPrefix(string(command), "/programs/bin/"+s.name+"\x00sleep")
 		})
 	}
-	for deadline := time.Now().Add(time.Minute); !sleeping() && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(3 * time.Minute); !sleeping() && time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
 	}
 	reopen := func() {
