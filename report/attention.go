@@ -129,20 +129,20 @@ func (m *member) advisoryConcerns(c *concerns) {
 			proved++
 		}
 	}
-	add := func(h harm, of int, label string, tone Tone, said func(n int) string) {
-		c.add(h, len(byHarm[of]), label, tone, said(len(byHarm[of])), m.lastSeen(byHarm[of]), ".")
+	add := func(h harm, of int, label string, said func(n int) string) {
+		c.add(h, len(byHarm[of]), label, Bad, said(len(byHarm[of])), m.lastSeen(byHarm[of]), ".")
 	}
-	add(maliciousPackages, harmMalicious, "malicious", Bad, func(int) string {
+	add(maliciousPackages, harmMalicious, "malicious", func(int) string {
 		return "It depends on " + Count(len(names), "malicious package") + ": " + some(names, ", ")
 	})
-	add(reachedAdvisories, harmReached, "affected", Bad, func(n int) string {
+	add(reachedAdvisories, harmReached, "affected", func(n int) string {
 		if proved > 0 {
 			return fmt.Sprintf("The code uses symbols named in %s, and a test proves %d", Count(n, "advisory"), proved)
 		}
 		return "The code uses symbols named in " + Count(n, "advisory")
 	})
-	add(reachedAdvisories, harmProved, "proved", Bad, func(n int) string { return "A test proves " + Count(n, "advisory") + " in a version that it uses" })
-	add(openAdvisories, harmOpen, "exposed", Bad, func(n int) string {
+	add(reachedAdvisories, harmProved, "proved", func(n int) string { return "A test proves " + Count(n, "advisory") + " in a version that it uses" })
+	add(openAdvisories, harmOpen, "exposed", func(n int) string {
 		if n < len(m.openExposures()) {
 			return "It has " + Count(n, "more open advisory")
 		}

@@ -297,7 +297,9 @@ func TestABatchWhoseRunsFailedWarnsAtTheTop(t *testing.T) {
 func TestAnAlteredEarlierRunComesFirstAndAnEarlierSignerDoesNot(t *testing.T) {
 	var d diary
 	d.run("a-rotated", 0, func(s *subject) { s.verification.Untrusted = true })
-	d.run("c-altered", 0, func(s *subject) { s.verification.Trust, s.verification.Problems = runs.Broken, []runs.Problem{{File: "f"}} })
+	d.run("c-altered", 0, func(s *subject) {
+		s.verification.Trust, s.verification.Problems = runs.Broken, []runs.Problem{{File: "f"}}
+	})
 	d.run("a-rotated", 1)
 	d.run("b-exposed", 1, lodash)
 	d.run("c-altered", 1)

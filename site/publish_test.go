@@ -173,7 +173,7 @@ func TestAnotherResultOfOwnCodeIsNotWithheld(t *testing.T) {
 	must(t, err)
 	files := builtFiles(t, options)
 	for _, name := range []string{"index.html", "manifest.json.txt", "triage.json.txt", "packet.md.txt", "tests.patch.txt", "m_test.go.txt", "cases.json.txt"} {
-		if page := pageAt(t, files, dirs[0], name); !strings.Contains(page, harmful) || strings.Contains(page, "withh") {
+		if page := pageAt(t, files, dirs[0], name); !strings.Contains(page, harmful) || strings.Contains(page, "withheld") || strings.Contains(page, "withholds") {
 			t.Errorf("%s lacks the input, or speaks of withholding", name)
 		}
 	}

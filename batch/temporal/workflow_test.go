@@ -91,9 +91,9 @@ func TestClusterQueuesInOrderAndGoesPastASlowPart(t *testing.T) {
 		t.Errorf("%d of %d were settled, after being queued in the order %v", len(settled), size, prepared)
 	}
 	for _, id := range []string{"batch", "batch-part-1", "batch-part-16"} {
-		description, err := server.Client().DescribeWorkflowExecution(ctx, id, "")
+		description, err := server.Client().DescribeWorkflow(ctx, id, "")
 		must(t, err)
-		if events := description.GetWorkflowExecutionInfo().GetHistoryLength(); events > 30*partSize {
+		if events := description.RawResponse.GetWorkflowExecutionInfo().GetHistoryLength(); events > 30*partSize {
 			t.Errorf("%s has %d events", id, events)
 		}
 	}

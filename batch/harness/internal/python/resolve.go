@@ -93,7 +93,7 @@ func (own *ownPackage) buildItself(ctx context.Context, s *survey.Survey, note f
 	} else if err != nil {
 		s.Unbuilt(own.dir, fmt.Errorf("it does not build: %w", err))
 		note(fmt.Errorf("it does not build, so its tests lack its metadata and the files that a build makes: %w", err))
-		return nil //nolint:nilerr // the fault is the project's, and is noted
+		return nil // the fault is the project's, and is noted
 	}
 	for _, f := range s.Reader.Manifests(own.dir) {
 		if f.Computed {
