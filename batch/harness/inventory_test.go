@@ -42,7 +42,7 @@ func TestAnEcosystemWithNoAdapterGetsItsAdvisoriesAndAStatedGap(t *testing.T) {
 		{pom, "", "java", "at least 1 open advisory", []string{"tests for java", "org.example:log"}},
 		{"-- package.json --\n{}\n", "", "javascript", "no open advisories", []string{"tests for javascript"}},
 		{unlocked, "", "javascript", "advisories unknown", []string{"nothing to look up", "tests for javascript", "no lock file"}},
-		{goMod + function + unlocked, "", "go", "at least 1 open advisory", []string{"ui/package.json: it has no lock file"}},
+		{goMod + function + unlocked, "", "go", "advisories unknown", []string{"ui/package.json: it has no lock file"}},
 		{"-- Cargo.lock --\n[[package]]\nname = \"time\"\nversion = \"0.1.43\"\n", "", "rust", "no open advisories", []string{"tests for rust"}},
 		{npmLock + "-- .tools/build.sbt --\n", "", "scala", "at least 1 open advisory", []string{"tests for scala", "tests for javascript", "cannot read sbt"}},
 		{npmLock + "-- web/node_modules/a/package.json --\n{\n-- testdata/yarn.lock --\n", "", "javascript", "1 open advisory", []string{"tests for javascript"}},
@@ -50,7 +50,7 @@ func TestAnEcosystemWithNoAdapterGetsItsAdvisoriesAndAStatedGap(t *testing.T) {
 		{npmLock + "-- vendor/ui/yarn.lock --\n", "", "javascript", "at least 1 open advisory", []string{"tests for javascript", "vendor/ui/yarn.lock"}},
 		{cargoLock + "-- web/package-lock.json --\n{\n", "", "rust", "at least 1 open advisory", []string{"tests for rust", "tests for javascript", "web/package-lock.json"}},
 		{cargoLock + "-- Gemfile.lock --\nGEM\n  specs:\n    rake (1.0)\n", "", "rust", "at least 1 open advisory", []string{"tests for rust", "tests for ruby", "--ecosystem RubyGems"}},
-		{goMod + function + npmLock + "-- docs/requirements.txt --\n", "", "go", "2 open advisories", []string{"tests for javascript"}},
+		{goMod + function + npmLock + "-- docs/requirements.txt --\n", "", "go", "1 open advisory, 1 cleared", []string{"tests for javascript"}},
 		{goMod + function + npmLock, "web", "javascript", "1 open advisory", []string{"tests for javascript"}},
 	} {
 		run := runOn(t, h, gittest.New(t, c.files), seedtest.Seed(t), runs.Args{Dir: c.dir, Target: runs.TargetDependencies})
