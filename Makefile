@@ -98,7 +98,7 @@ lint-examples: build $(TOOLS)
 lint: $(LINT) $(PYTHON_LINT)
 	$(LINT) run
 	go mod tidy -diff
-	cd batch/harness/internal/python/internal/sealed && export PYTHONPATH=$(CURDIR)/$(PYTHON_LINT) RUFF_NO_CACHE=true && \
+	cd batch/harness/internal/python/sealed && export PYTHONPATH=$(CURDIR)/$(PYTHON_LINT) RUFF_NO_CACHE=true && \
 		$$PYTHONPATH/bin/ruff check && $$PYTHONPATH/bin/ruff format --check && python3 -B -m mypy --cache-dir $(CURDIR)/out/mypy
 
 $(PYTHON_LINT):

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/printer"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/screen"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/screen"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

@@ -13,11 +13,11 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/mutate"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/screen"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/mutate"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/screen"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

@@ -24,9 +24,9 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/outline"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/outline"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

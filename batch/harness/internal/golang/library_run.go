@@ -15,8 +15,8 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/outline"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/outline"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/manifest"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/reach"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/manifest"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/reach"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 )
 
 type module struct {

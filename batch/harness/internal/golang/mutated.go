@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/printer"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed/hooks"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/hooks"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )

@@ -12,8 +12,8 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/manifest"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/manifest"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 )
 
 // workshops gives each module a workshop with its toolchain. Modules with the same toolchain share one.

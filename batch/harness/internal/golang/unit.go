@@ -11,12 +11,12 @@ import (
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/api"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/gotool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/mutate"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/printer"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/sealed"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/internal/source"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/mutate"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/printer"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )

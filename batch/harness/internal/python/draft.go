@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/printer"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )

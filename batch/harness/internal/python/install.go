@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pep"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/survey"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pep"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/survey"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

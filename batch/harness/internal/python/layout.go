@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pep"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pep"
 )
 
 // readSource returns the test files of the release's source distribution, if it has one, and what that says its tests require.

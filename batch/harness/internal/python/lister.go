@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/survey"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/survey"
 )
 
 // Lister implements adapter.Lister, for a repository that has Python's dependency files and no Python to test.

@@ -3,7 +3,7 @@ package python
 import (
 	"slices"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/plan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/printer"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/survey"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/survey"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/survey"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/survey"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

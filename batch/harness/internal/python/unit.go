@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/plan"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )

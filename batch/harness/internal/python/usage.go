@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
 	"github.com/fleetproof/fleetproof/runs"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/python/internal/depfile"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
 )
 
 const mostUnpacked = 256 << 20

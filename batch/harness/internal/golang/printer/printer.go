@@ -1,0 +1,95 @@
+// Package printer writes cases as table-driven Go tests that need only the
+// standard library, and are valid at any language version.
+package printer
+
+import (
+	"fmt"
+	"go/build"
+	"go/build/constraint"
+	"go/format"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
+)
+
+const header = "// These tests were written by fleetproof from observed results. They describe\n" +
+	"// what the code does today, and are yours to edit.\n\n"
+
+// Print returns a test file beside each source file that has tests.
+func Print(p *source.Package, functions []api.Function, tests []adapter.Test, arch string) ([]adapter.File, error) {
+	var files []adapter.File
+	taken := api.TakenNames(p)
+	for _, file := range p.Files {
+		im := newImports(taken)
+		printed := adapter.File{Path: freePath(p, file)}
+		var body strings.Builder
+		for _, function := range functions {
+			i := slices.IndexFunc(tests, func(test adapter.Test) bool { return test.Symbol == function.Symbol })
+			if function.File == file && i >= 0 {
+				newTable(im, function).write(&body, NativeName(tests[i].Name), tests[i].Cases)
+				printed.Tests = append(printed.Tests, tests[i].Name)
+			}
+		}
+		if len(printed.Tests) == 0 {
+			continue
+		}
+		text := fmt.Sprintf("%s%spackage %s_test\n\n%s", BuildLine(file, arch), header, p.Types.Name(), im.around(p.Module.Path, body.String()))
+		var err error
+		if printed.Content, err = format.Source([]byte(text)); err != nil {
+			return nil, fmt.Errorf("printing tests for %s: %w", file.Path, err)
+		}
+		files = append(files, printed)
+	}
+	return files, nil
+}
+
+// NativeName returns a test's name without the folder that makes it unique in a module.
+func NativeName(test string) string { return test[strings.LastIndex(test, ".")+1:] }
+
+var printedPath = regexp.MustCompile(`_fleetproof\d*_test\.go$`)
+
+// Printed reports whether a test file has a name that Print gives.
+func Printed(file string) bool { return printedPath.MatchString(file) }
+
+func freePath(p *source.Package, file *source.File) string {
+	stem := strings.TrimSuffix(path.Base(file.Path), ".go")
+	name := stem + "_fleetproof_test.go"
+	for n := 2; slices.Contains(p.Entries, name); n++ {
+		name = fmt.Sprintf("%s_fleetproof%d_test.go", stem, n)
+	}
+	return path.Join(p.Dir, name)
+}
+
+// BuildLine keeps a test to the builds that have its source file, whether a comment or the file's name decides that.
+func BuildLine(file *source.File, arch string) string {
+	var conditions []constraint.Expr
+	for _, group := range file.Syntax.Comments {
+		for _, comment := range group.List {
+			if condition, err := constraint.Parse(comment.Text); err == nil && comment.Pos() < file.Syntax.Package && len(conditions) == 0 {
+				conditions = append(conditions, condition)
+			}
+		}
+	}
+	for _, other := range []struct{ goos, goarch, needed string }{{"windows", arch, "linux"}, {"linux", "s390x", arch}} {
+		context := build.Context{GOOS: other.goos, GOARCH: other.goarch, OpenFile: func(string) (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader("package p")), nil
+		}}
+		if matches, _ := context.MatchFile(".", path.Base(file.Path)); !matches {
+			conditions = append(conditions, &constraint.TagExpr{Tag: other.needed})
+		}
+	}
+	if len(conditions) == 0 {
+		return ""
+	}
+	all := conditions[0]
+	for _, condition := range conditions[1:] {
+		all = &constraint.AndExpr{X: all, Y: condition}
+	}
+	return "//go:build " + all.String() + "\n\n"
+}

@@ -1,0 +1,147 @@
+package printer
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+)
+
+// A column is a field of the table: an input, or an expected result.
+type column struct {
+	name   string
+	typ    types.Type
+	search *value.Type // of an input
+	got    string      // the variable that holds an actual result
+}
+
+// A table is one test function.
+type table struct {
+	*imports
+	function        api.Function
+	inputs, results []column
+}
+
+func newTable(im *imports, function api.Function) *table {
+	t := &table{imports: im, function: function}
+	// Named before any variable is, since a receiver is often named after its package.
+	im.name(function.Object.Pkg().Path(), function.Object.Pkg().Name())
+	taken := map[string]bool{"name": true, "wantErr": true}
+	values := len(slices.DeleteFunc(slices.Clone(function.Outputs), func(o api.Output) bool { return api.IsError(o.Type) }))
+	for i, output := range function.Outputs {
+		suffix := ""
+		if values > 1 || output.Read != nil && output.Name != "" {
+			if suffix = api.UpperFirst(output.Name); !token.IsExported(suffix) {
+				suffix = fmt.Sprint(i + 1)
+			}
+		}
+		// Results named y and Y would otherwise share a column.
+		for taken["want"+suffix] {
+			suffix += fmt.Sprint(i + 1)
+		}
+		c := column{name: "want" + suffix, typ: output.Type, got: "got" + suffix}
+		if api.IsError(output.Type) {
+			c.name, c.got = "wantErr", "err"
+		}
+		taken[c.name], t.results = true, append(t.results, c)
+	}
+	for i, input := range function.Columns {
+		name := cmp.Or(input.Name, fmt.Sprintf("arg%d", i+1))
+		for taken[name] || token.IsKeyword(name) {
+			name += "Arg"
+		}
+		taken[name], t.inputs = true, append(t.inputs, column{name: name, typ: input.Type, search: input.Search})
+	}
+	return t
+}
+
+func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
+	testing, all := t.name("testing", "testing"), slices.Concat(t.inputs, t.results)
+	rows := [][]value.Value{}
+	for _, c := range cases {
+		if row := slices.Concat(c.Args, c.Results); len(row) == len(all) && allFit(all, row) {
+			rows = append(rows, row)
+		}
+	}
+	b := t.newBody("t.Fatal(err)", rows, func(i int) string { return "tt." + t.inputs[i].name })
+	b.writeChecks()
+	// What no row sets has no column.
+	printed := *t
+	printed.inputs = onlyRead(t.inputs, b.read, len(t.inputs))
+	if t.function.RoundTrip != nil {
+		fmt.Fprintf(out, "\n// No input was found that does not come back as it was. These are the ones that run the most code.")
+	}
+	fmt.Fprintf(out, "\nfunc %s(t *%s.T) {\n", name, testing)
+	printed.writeColumns(out)
+	names := map[string]int{}
+	for _, row := range rows {
+		row = onlyRead(row, b.read, len(t.inputs))
+		printed.writeRow(out, printed.caseName(row, names), row)
+	}
+	fmt.Fprintf(out, "}\nfor _, tt := range tests {\nt.Run(tt.name, func(t *%s.T) {\n%s\n})\n}\n}\n", testing, strings.Join(b.lines, "\n"))
+}
+
+// onlyRead leaves out, of the first inputs items, those that the body does not read.
+func onlyRead[T any](items []T, read map[int]bool, inputs int) []T {
+	var kept []T
+	for i, item := range items {
+		if read[i] || i >= inputs {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func (t *table) writeColumns(out *strings.Builder) {
+	var fields string
+	for _, c := range slices.Concat(t.inputs, t.results) {
+		if list, ok := c.typ.(*types.Slice); ok && isEntry(list.Elem()) {
+			fmt.Fprintf(out, "type %s %s\n", t.spell(list.Elem()), t.spell(list.Elem().Underlying()))
+		}
+		if api.IsError(c.typ) {
+			fields += c.name + " string\n"
+		} else {
+			fields += c.name + " " + t.spell(c.typ) + "\n"
+		}
+	}
+	fmt.Fprintf(out, "tests := []struct {\nname string\n%s}{\n", fields)
+}
+
+// rejects reports whether a row expects an error.
+func (t *table) rejects(row []value.Value) bool {
+	return len(t.results) > 0 && api.IsError(t.results[len(t.results)-1].typ) && !row[len(row)-1].Nil
+}
+
+func allFit(columns []column, values []value.Value) bool {
+	for i, c := range columns {
+		if !fits(c.typ, values[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *table) writeRow(out *strings.Builder, name string, values []value.Value) {
+	const widest, mostSpeltOut = 100, 5
+	columns, fails := slices.Concat(t.inputs, t.results), t.rejects(values)
+	fields := []string{"name: " + quote(name)}
+	for i, c := range columns {
+		isResult := i >= len(t.inputs)
+		// In a wide table, the zero values would hide the ones that matter.
+		if (isResult && (fails || api.IsError(c.typ)) || len(columns) > mostSpeltOut || !isResult && c.search.Optional) && isZero(c.typ, values[i]) {
+			continue
+		}
+		fields = append(fields, c.name+": "+t.literal(c.typ, values[i], false))
+	}
+	if row := strings.Join(fields, ", "); len(row) <= widest {
+		fmt.Fprintf(out, "{%s},\n", row)
+	} else {
+		fmt.Fprintf(out, "{\n%s,\n},\n", strings.Join(fields, ",\n"))
+	}
+}

@@ -1,0 +1,74 @@
+//go:build go1.21
+
+package driver
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/hooks"
+)
+
+// calling is true during the call itself. A row that fails before or after it is no fault of the function's.
+var calling bool
+
+// Begin comes once a row's inputs are built.
+func Begin() {
+	calling = true
+	hooks.BeginCall()
+}
+
+// Sleep moves the call's clock on, where the printed test really waits.
+func Sleep(d time.Duration) { hooks.AdvanceClock(d) }
+
+// End comes before a row's results are read.
+func End() { calling = false }
+
+type outcome struct {
+	ending  string
+	results []wireValue
+	message string
+}
+
+// call decodes the arguments afresh, because a function may modify them.
+func call(function any, args []wireValue) (result outcome) {
+	callee := reflect.ValueOf(function)
+	in := make([]reflect.Value, len(args))
+	for i, arg := range args {
+		in[i] = reflect.New(callee.Type().In(i)).Elem()
+		decode(arg, in[i])
+	}
+	defer func() {
+		if result.ending == "" {
+			result = crashed(recover())
+		}
+	}()
+	calling = false
+	out := callee.Call(in)
+	var results []wireValue
+	for _, v := range out {
+		e := encoder{room: resultRoom}
+		if results = append(results, e.encode(v)); e.room < 0 {
+			return outcome{ending: unwieldy}
+		}
+	}
+	return outcome{ending: returned, results: results}
+}
+
+func crashed(raised any) outcome {
+	const longest = 200
+	if !calling {
+		return outcome{ending: unwieldy}
+	}
+	if _, ok := raised.(hooks.OutOfSteps); ok {
+		return outcome{ending: outOfSteps}
+	}
+	message := fmt.Sprint(raised)
+	result := outcome{ending: panicked, message: message[:min(len(message), longest)]}
+	if _, ok := raised.(runtime.Error); ok {
+		result.ending = faulted
+	}
+	return result
+}

@@ -1,0 +1,88 @@
+// Package printer writes cases as parametrised pytest classes that need nothing of fleetproof.
+package printer
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/sealed"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+)
+
+const header = "\"\"\"These tests were written by fleetproof from observed results.\n\nThey describe what the code does today, and are yours to edit.\n\"\"\"\n\n"
+
+const addToPath = "%s.path.insert(0, str((%s.Path(__file__).parent / %s).resolve()))\n\n"
+
+// A Class is the tests of one behaviour.
+type Class struct {
+	Name  string
+	Plan  plan.Plan
+	Cases []search.Case
+}
+
+// The parts of a case's results, as running/calls.py reports them.
+const (
+	outcome = iota
+	afterwards
+	needs
+	parts
+)
+
+// Rejects reports whether a case's results are an exception.
+func Rejects(results []value.Value) bool {
+	return len(results) > 0 && results[outcome].Text == "raises"
+}
+
+// File returns a test file. root, if set, leads from its folder to the modules of a project that nothing installs.
+func File(classes []Class, root string) []byte {
+	im := newImports()
+	var body strings.Builder
+	for _, class := range classes {
+		var methods []string
+		for _, raising := range []bool{false, true} {
+			t := newTable(im, class.Plan, raising)
+			for _, c := range class.Cases {
+				if len(c.Results) == parts && Rejects(c.Results) == raising {
+					t.add(c)
+				}
+			}
+			if len(t.rows) > 0 {
+				methods = append(methods, t.method())
+			}
+		}
+		if len(methods) > 0 {
+			fmt.Fprintf(&body, "\n\nclass %s:\n%s", class.Name, strings.Join(methods, "\n"))
+		}
+	}
+	var path, comment string
+	if root != "" {
+		comment = "  # noqa: E402"
+		path = fmt.Sprintf(addToPath, im.module("sys"), im.module("pathlib"), quote(root))
+	}
+	if im.modules["itertools"] {
+		body.WriteString("\n\n" + sealed.Plain())
+	}
+	return []byte(header + strings.TrimPrefix(im.standard()+"\n", "\n") + "import pytest\n\n" + path + im.own(comment) + body.String())
+}
+
+// Draft returns the file for a model's code. root is as for File.
+func Draft(code, root string) []byte {
+	if root != "" {
+		code = "import pathlib\nimport sys\n\n" + fmt.Sprintf(addToPath, "sys", "pathlib", quote(root)) + code
+	}
+	return []byte(strings.Replace(header, "fleetproof from observed results", "a language model, and checked by fleetproof", 1) + code)
+}
+
+// RefusesCode reports whether a file stays free of code that a case's results try to carry.
+func RefusesCode() bool {
+	const code = "__import__('os')"
+	hostile := func(tag string, items ...value.Value) search.Case {
+		return search.Case{Results: []value.Value{{Text: value.Text(tag), Items: items}, value.Of("list"), {}}}
+	}
+	return !strings.Contains(string(File([]Class{{Name: "TestF", Plan: plan.Plan{Module: "m", Path: "f"}, Cases: []search.Case{
+		hostile("int", value.Of(code)), hostile("float", value.Of(code)), hostile(code),
+		hostile("raises", value.Of("builtins"), value.Of(code), value.Of("NoneType")),
+	}}}, "")), code)
+}

@@ -1,0 +1,115 @@
+package printer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+)
+
+// A table is the cases that return, or those that raise.
+type table struct {
+	*imports
+	plan    plan.Plan
+	raising bool
+	names   []string
+	rows    [][]expression // inputs, and then two expectations
+	needs   []string
+}
+
+func newTable(im *imports, p plan.Plan, raising bool) *table {
+	return &table{imports: im, plan: p, raising: raising, names: columnNames(im, p)}
+}
+
+// add passes over a case whose results, which come from the sandbox, are not well formed.
+func (t *table) add(c search.Case) {
+	var first, second expression
+	var ok, alsoOK bool
+	if raised := c.Results[outcome].Items; t.raising {
+		if ok = len(raised) == 3 && dottedName.MatchString(string(raised[0].Text)) && dottedName.MatchString(string(raised[1].Text)); ok {
+			first = atom(t.name(string(raised[0].Text), string(raised[1].Text)))
+			second, alsoOK = result(raised[2])
+		}
+	} else {
+		if first, ok = result(c.Results[outcome]); c.Results[outcome].Text == "float" {
+			first = atom("pytest.approx(" + first.text + ")")
+		}
+		second, alsoOK = result(c.Results[afterwards])
+	}
+	if ok && alsoOK {
+		t.rows = append(t.rows, append(inputs(t.imports, t.plan, c.Args), first, second))
+		t.needs = append(t.needs, strings.Fields(string(c.Results[needs].Text))...)
+	}
+}
+
+func (t *table) method() string {
+	columns := t.plan.Columns()
+	names := slices.Clone(t.names)
+	for i, column := range columns {
+		if !slices.ContainsFunc(t.rows, func(row []expression) bool { return !isEmpty(column, row[i]) }) {
+			names[i] = ""
+		}
+	}
+	title, expectations, lines := t.checks(newBody(t.imports, t.plan, names))
+	names = append(names, expectations...)
+	var heading, rows, params []expression
+	for _, name := range names {
+		if name != "" {
+			heading, params = append(heading, atom(quote(name))), append(params, atom(name))
+		}
+	}
+	if len(t.plan.Tables) > 0 {
+		params = append(params, atom("monkeypatch"))
+	}
+	used := map[string]int{}
+	for _, row := range t.rows {
+		var cells []expression
+		for i, cell := range row {
+			if names[i] != "" {
+				cells = append(cells, cell)
+			}
+		}
+		id := caseName(names[:len(columns)], columns, row)
+		if used[id]++; used[id] > 1 {
+			id = fmt.Sprintf("%s (%d)", id, used[id])
+		}
+		rows = append(rows, expression{"pytest.param(", append(cells, atom("id="+quote(id))), ")"})
+	}
+	const indent = "        "
+	return "    @pytest.mark.parametrize(\n" + tuple(heading).lines(indent, ",") + expression{"[", rows, "]"}.exploded(indent, ",") + "    )\n" +
+		expression{"def " + title + "(", append([]expression{atom("self")}, params...), ")"}.lines("    ", ":") + indent + strings.Join(lines, "\n"+indent) + "\n"
+}
+
+// checks returns a method's name, those of its two expectations where it has them, and its statements.
+func (t *table) checks(b body) (title string, expectations, lines []string) {
+	seen := func(text string) string { return text }
+	if slices.Contains(t.needs, "plain") {
+		t.module("dataclasses")
+		t.module("enum")
+		t.module("itertools")
+		seen = func(text string) string { return "plain(" + text + ")" }
+	}
+	if lines = b.setUp; slices.Contains(t.needs, "random") {
+		lines = slices.Insert(lines, 0, t.module("random")+".seed(0)")
+	}
+	if t.plan.Inverse != "" {
+		return "test_comes_back", []string{"", ""}, append(lines, "assert "+b.call+" == "+t.names[0])
+	}
+	if !t.raising {
+		if lines = append(lines, "assert "+seen(b.call)+" == expected"); len(b.watched) == 0 {
+			return "test_returns", []string{"expected", ""}, lines
+		}
+		return "test_returns", []string{"expected", "after"}, append(lines, "assert "+seen(b.after())+" == after")
+	}
+	known := func(row []expression) bool { return row[len(row)-1].text != "None" }
+	if !slices.ContainsFunc(t.rows, known) {
+		return "test_raises", []string{"error", ""}, append(lines, "with pytest.raises(error):", "    "+seen(b.call))
+	}
+	check := "assert str(caught.value) == message"
+	if slices.ContainsFunc(t.rows, func(row []expression) bool { return !known(row) }) {
+		check = "assert message in (None, str(caught.value))"
+	}
+	return "test_raises", []string{"error", "message"}, append(lines, "with pytest.raises(error) as caught:", "    "+seen(b.call), check)
+}

@@ -1,0 +1,159 @@
+package pytool
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/sealed"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/limit"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+// Paths inside the sandbox. They are the same on every machine, so they can appear in records.
+const (
+	SourceInside   = "/src"
+	PackagesInside = "/site"
+	ProjectInside  = "/project" // the metadata of the project's own wheel
+	ProgramInside  = "/built"
+	ownInside      = "/sealed"
+)
+
+// A Workshop runs one project's code, sealed.
+type Workshop struct {
+	Interpreter Interpreter
+	workspace   adapter.Workspace
+	own         string // fleetproof's Python
+}
+
+// NewWorkshop prepares to work on a workspace.
+func NewWorkshop(interpreter Interpreter, workspace adapter.Workspace) (*Workshop, error) {
+	w := &Workshop{Interpreter: interpreter, workspace: workspace}
+	var err error
+	if w.own, err = w.NewScratch(); err != nil {
+		return nil, err
+	}
+	return w, errors.Join(sealed.Write(sealed.Host, w.own+"/host"), sealed.Write(sealed.Inside, w.own+"/inside"), os.Mkdir(w.own+"/empty", 0o755))
+}
+
+// Workers is how many processes a sandbox runs at once.
+func Workers() int { return min(runtime.GOMAXPROCS(0), 8) }
+
+// NewScratch returns a host folder that goes with the workspace.
+func (w *Workshop) NewScratch() (string, error) { return folder.New(w.workspace.Scratch) }
+
+// Host runs a command of fleetproof_host, with the user's network and pip configuration.
+func (w *Workshop) Host(ctx context.Context, command string, request, response any) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, w.Interpreter.Executable, "-I", w.own+"/host", command)
+	if cmd.Dir, err = w.NewScratch(); err != nil {
+		return err
+	}
+	defer os.RemoveAll(cmd.Dir)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr, cmd.Env = bytes.NewReader(body), &stderr, append(cmd.Environ(), "TMPDIR="+cmd.Dir)
+	out, err := cmd.Output()
+	switch {
+	case err == nil:
+		return json.Unmarshal(out, response)
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return &adapter.BuildError{Output: LastLines(stderr.Bytes(), 1)}
+}
+
+// A Command is one start of fleetproof_sealed.
+type Command struct {
+	Name     string
+	Body     any
+	Dir      string   // within the source
+	Roots    []string // within the source: where the project's modules lie
+	Mounts   []sandbox.Mount
+	Time     time.Duration
+	HashSeed int
+	// OtherZone is far from UTC, and off the hour.
+	OtherZone bool
+	Scratch   string // a new one by default, which is removed
+}
+
+// Sealed runs a command. If it leaves no response, the error is a *adapter.BuildError.
+func (w *Workshop) Sealed(ctx context.Context, c Command, response any) (result sandbox.Result, err error) {
+	if c.Scratch == "" {
+		if c.Scratch, err = w.NewScratch(); err != nil {
+			return result, err
+		}
+		defer os.RemoveAll(c.Scratch)
+	}
+	spec, err := w.spec(c)
+	if err != nil {
+		return result, err
+	}
+	if result, err = w.workspace.Sandbox.Run(ctx, spec); err != nil {
+		return result, err
+	}
+	folder, err := runs.OpenFolder(c.Scratch)
+	if err != nil {
+		return result, err
+	}
+	defer folder.Close()
+	data, err := folder.Read("response.json")
+	if err = cmp.Or(err, limit.JSON(data)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return result, &adapter.BuildError{Output: "Python's answer is " + err.Error()}
+	} else if json.Unmarshal(data, response) == nil {
+		return result, nil
+	}
+	if result.Exceeded != "" {
+		return result, &adapter.BuildError{Output: "Python reached the sandbox's limit on " + string(result.Exceeded)}
+	}
+	return result, &adapter.BuildError{Output: fmt.Sprintf("Python ended with code %d: %s", result.ExitCode, LastLines(result.Stderr, 4))}
+}
+
+func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
+	request := struct {
+		Roots []string `json:"roots"`
+		Sites []string `json:"sites"`
+		Body  any      `json:"body"`
+	}{[]string{}, []string{PackagesInside, ProjectInside}, c.Body}
+	for _, root := range c.Roots {
+		request.Roots = append(request.Roots, path.Join(SourceInside, root))
+	}
+	data, err := json.Marshal(request)
+	mounts, env, viewErr := w.Interpreter.view(w.own + "/empty")
+	zone := map[bool]string{false: "UTC", true: "CHAST-12:45"}[c.OtherZone]
+	return sandbox.Spec{
+		Command: []string{w.Interpreter.program(), "-S", "-B", ownInside, c.Name}, Dir: path.Join(SourceInside, c.Dir), Scratch: c.Scratch,
+		Mounts: slices.Concat(mounts, c.Mounts, []sandbox.Mount{{Host: w.own + "/inside", Inside: ownInside}}),
+		// Pinned, so that results do not depend on the machine. An exported commit has no tags to take a version from.
+		Env: append(env, "TZ="+zone, "LC_ALL=C", "PYTHONUTF8=1", fmt.Sprint("PYTHONHASHSEED=", c.HashSeed), "HOME="+sandbox.ScratchDir, "TMPDIR="+sandbox.ScratchDir,
+			"OPENBLAS_NUM_THREADS=1", "SOURCE_DATE_EPOCH=1700000000", "SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0", "PDM_BUILD_SCM_VERSION=0.0.0", "PBR_VERSION=0.0.0"),
+		Limits: sandbox.Limits{Time: c.Time, MemoryBytes: int64(Workers()+2) << 30, Processes: 1024, OutputBytes: 16 << 20, FileBytes: 256 << 20},
+	}, errors.Join(err, viewErr, os.WriteFile(filepath.Join(c.Scratch, "request.json"), data, 0o644))
+}
+
+// LastLines returns the end of some output, where Python says what went wrong.
+func LastLines(output []byte, n int) string {
+	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(string(output), "?")), "\n")
+	lines = lines[max(0, len(lines)-n):]
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line[:min(len(line), 500)])
+	}
+	return strings.Join(lines, "\n")
+}
