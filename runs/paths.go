@@ -80,6 +80,7 @@ var (
 	ResultsFile     = PackageFile{"execute", "results.json"}
 	ProofsFile      = PackageFile{"execute", "proofs.json"}
 	MutationFile    = PackageFile{"execute", "mutation/mutation.json"}
+	UnitsFile       = PackageFile{"execute", "units.json"}
 	RelevanceFile   = PackageFile{"execute", "relevance.json"}
 	TriageFile      = PackageFile{"triage", "triage.json"}
 	AccountingFile  = PackageFile{"triage", "accounting.json"}

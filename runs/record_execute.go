@@ -33,6 +33,8 @@ type Results struct {
 	// Unreached holds, by file, the lines that changed since the base and that the repository's own suite does not run.
 	Unreached map[string][]int `json:"changed_and_unreached,omitempty"`
 	Generated time.Time        `json:"generated"`
+	// Reuse is nil if this run computed everything.
+	Reuse *Reuse `json:"reuse,omitempty"`
 }
 
 // A FailingTest is one of the repository's own.

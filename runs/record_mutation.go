@@ -13,9 +13,11 @@ const (
 	TimedOut      = "timed-out"
 	BreaksStartup = "breaks-startup"
 	Invalid       = "invalid"
+	// NotTried is the status of each of Mutation.Others.
+	NotTried = "not-tried"
 )
 
-// Mutation is how strong one package's generated tests are.
+// Mutation is how strong one package's tests are. Status and the scores are about the generated tests.
 type Mutation struct {
 	Status string `json:"status"`
 	Reason string `json:"reason,omitempty"`
@@ -43,6 +45,10 @@ type Mutation struct {
 	Mutants       []Mutant         `json:"mutants"`
 	Gaps          []Gap            `json:"gaps,omitempty"`
 	Seconds       float64          `json:"duration_s"`
+	// Strength is nil for a dependency, and in runs that judged only the mutants which generated tests reach.
+	Strength *Strength `json:"strength,omitempty"`
+	// Others are the mutants that no generated test faced. With Mutants they are all SitesTotal of them, if there is a Strength.
+	Others []Mutant `json:"other_mutants,omitempty"`
 }
 
 // Baseline says whether the repository's own suite was run against the same mutants.
@@ -52,6 +58,9 @@ type Baseline struct {
 	Seconds float64 `json:"duration_s,omitempty"` // its part of Mutation.Seconds
 	// Exercised lists the behaviours that each of its killing tests runs.
 	Exercised map[string][]string `json:"symbols_exercised,omitempty"`
+	// Tests is how many of its tests faced the mutants.
+	Tests    int            `json:"tests,omitempty"`
+	SetAside []SetAsideTest `json:"set_aside,omitempty"`
 }
 
 // Kills are the ids of the mutants that one generated test killed.
@@ -78,4 +87,6 @@ type Mutant struct {
 	// BaselineStatus is empty where the repository's own suite was not measured.
 	BaselineStatus   string `json:"baseline_status,omitempty"`
 	BaselineKilledBy string `json:"baseline_killed_by,omitempty"`
+	// BaselineUnreached means that it survived because no test of the repository executes it.
+	BaselineUnreached bool `json:"baseline_unreached,omitempty"`
 }
