@@ -88,6 +88,9 @@ func (h *hunt) explore() *request {
 	if h.deaths >= deathLimit || h.barren >= barrenRounds || len(h.tried) >= h.budget || h.refuted() {
 		return nil
 	}
+	if h.source.options.Aimed && len(h.mutants) == 0 && h.rounds >= briefRounds {
+		return nil
+	}
 	// The first rounds are small, since they are all that a simple function needs.
 	size := h.budget / 32 << min(h.rounds, 2)
 	if h.Cost > 1 {

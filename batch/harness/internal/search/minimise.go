@@ -11,6 +11,9 @@ const bystanders = 100
 
 // measure tries the inputs worth keeping against every mutant that the function killed.
 func (h *hunt) measure() *request {
+	if h.source.options.Aimed && len(h.killed) == 0 {
+		return nil
+	}
 	var inputs, others []input
 	for _, args := range h.Kept {
 		inputs = append(inputs, input{args: args, shape: fromLastRun, kept: true})

@@ -47,6 +47,9 @@ func (h *hunt) whyNothing() runs.Obstacle {
 	if why, unstable := h.endings[Unstable]; unstable || h.unstable > 0 {
 		return runs.Obstacle{Reason: runs.ReasonUnrepeatable, Detail: cmp.Or(why, "The same call gave different results at other times or in other processes.")}
 	}
+	if len(h.corpus) > 0 && h.source.options.Aimed && len(h.killed) == 0 {
+		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: "No input showed a mutant that the repository's tests miss."}
+	}
 	if len(h.corpus) > 0 {
 		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: "No readable input showed the difference that any mutant makes."}
 	}

@@ -16,12 +16,13 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/3"
+const Version = "builtin/4"
 
 const (
 	exploreRounds = 12
 	// Exploring a function ends after this many rounds in a row that showed nothing new.
 	barrenRounds = 3
+	briefRounds  = 2
 	shrinkRounds = 12
 	// After this many lost processes a function is not explored further.
 	deathLimit = 3
@@ -93,6 +94,9 @@ type Options struct {
 	Package string // a label of each function's streams
 	Cases   int    // for each function
 	Mutants []int
+	// Aimed means that Mutants are only those that the repository's own tests leave alive, which may be none.
+	// A function with nothing to kill is then explored briefly, for crashes and Result.Inputs, and keeps no case.
+	Aimed bool
 }
 
 // Run searches for all functions together, so that many share each sandbox start.
