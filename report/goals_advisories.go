@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -35,7 +34,7 @@ func evidenceIsDifferential(j *judge) string {
 func differentialProofs(j *judge, results *runs.Results) []runs.TestResult {
 	var proofs []runs.TestResult
 	for _, test := range results.Tests {
-		if !strings.HasPrefix(test.Verdict, runs.VerdictFixPinned) && !strings.HasPrefix(test.Verdict, runs.VerdictExposure) {
+		if !test.State().IsEvidence() {
 			continue
 		}
 		j.judged++

@@ -29,7 +29,7 @@ func decisions(run *runs.Run) Block {
 		}
 		var actions []string
 		for _, test := range p.Triage.Tests {
-			if strings.HasPrefix(test.Action, runs.ActionAccept) {
+			if test.Fate() == runs.TestAccepted {
 				test.Action = test.Verdict
 			}
 			actions = append(actions, test.Action)

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Verdicts of a test. A recorded verdict is a sentence that starts with one of these.
+// Verdicts of a test. A recorded verdict is a sentence that starts with one of these; StateOf reads it.
 const (
 	VerdictCandidate     = "candidate"
 	VerdictFixPinned     = "fix-pinning confirmed"

@@ -92,7 +92,7 @@ type ProofOutcomes struct {
 }
 
 // Cited reports whether the test is offered as evidence.
-func (t ProofTest) Cited() bool { return t.Verdict == VerdictFixPinned || t.Verdict == VerdictExposure }
+func (t ProofTest) Cited() bool { return StateOf(t.Verdict).IsEvidence() }
 
 // Attempt returns the attempt on an advisory, or nil.
 func (p *Package) Attempt(advisory string) *Attempt {

@@ -14,7 +14,7 @@ const (
 	ClassFailingTest = "failing-test" // one of the repository's own
 )
 
-// Actions on a test. A recorded action is a sentence that starts with one of these.
+// Actions on a test. A recorded action is a sentence that starts with one of these; TestDecision.Fate reads it.
 const (
 	ActionAccept   = "accept"
 	ActionWithhold = "withhold"

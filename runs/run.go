@@ -1,9 +1,6 @@
 package runs
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Run is the records of one run folder. A nil record is absent or damaged.
 type Run struct {
@@ -89,7 +86,7 @@ func (p *Package) Accepted() []string {
 	names := []string{}
 	if p.Triage != nil {
 		for _, test := range p.Triage.Tests {
-			if strings.HasPrefix(test.Action, ActionAccept) {
+			if test.Fate() == TestAccepted {
 				names = append(names, test.Name)
 			}
 		}

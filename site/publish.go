@@ -26,7 +26,8 @@ type kind struct {
 }
 
 // Left out on purpose: logs, which hold whatever the code printed; a model's transcripts and drafts;
-// and starting-cases.json, whose inputs were harmless at an earlier commit and may not be at this one.
+// starting-cases.json, whose inputs were harmless at an earlier commit and may not be at this one;
+// and units.json, which holds crashing inputs and logs, and which only the next run reads.
 var kinds = []kind{
 	{"", runs.RecordFile, record[runs.Record]}, {"", runs.CarriedFile, record[runs.Carried]},
 	{"", runs.IndexFile, always}, {"", runs.StoryFile, ours}, {"assess", "assess.json", always}, {"assess", "assess.md", ours},
