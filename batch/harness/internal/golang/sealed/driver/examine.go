@@ -18,7 +18,7 @@ import (
 // try makes one call, after noting which, in case it is the process's last.
 func (r *runner) try(i, mutant, world int, limit int64) (outcome, hooks.Call) {
 	r.calls.Add(1)
-	_, _ = r.progress.WriteAt([]byte(fmt.Sprintf("%9d %9d", i, mutant)), 0) // without it, the harness drops the job's remaining cases
+	_, _ = r.progress.WriteAt([]byte(fmt.Sprintf("%9d %19d", i, mutant)), 0) // without it, the harness drops the job's remaining cases
 	return r.observe(i, mutant, world, limit)
 }
 

@@ -23,7 +23,7 @@ TIME_OUTS_TRIED = 3
 # Steps are counted only in the project; processor time catches a call that is busy elsewhere.
 STALL_SECONDS, JOB_SECONDS = 3, 180
 MEMORY = 256 << 20
-PROGRESS = struct.Struct("ii")
+PROGRESS = struct.Struct("qq")
 CRASHES = ["panicked", "faulted", "out-of-steps", "unstable", "unwieldy"]
 
 
