@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/fleetproof/fleetproof/sandbox/internal/inside"
 	"github.com/fleetproof/fleetproof/sandbox/internal/launcher"
 )
 
@@ -48,12 +49,12 @@ func Probe(ctx context.Context, box Sandbox, workDir, secretFile string) ([]Prob
 		return nil, err
 	}
 
-	command, err := launcher.ProbeCommand(launcher.Targets{
-		Listener: listener.Addr().String(),
-		Secret:   secretFile,
-		Scratch:  ScratchDir,
-		Outside:  []string{"/", "/source", "/tmp", "/var/tmp", "/run", "/dev", "/dev/shm", "/etc"},
-	})
+	command, err := launcher.Command(inside.Targets{
+		Port:    listener.Addr().(*net.TCPAddr).Port,
+		Secret:  secretFile,
+		Scratch: ScratchDir,
+		Outside: []string{"/", "/source", "/tmp", "/var/tmp", "/run", "/dev", "/dev/shm", "/etc"},
+	}.Args())
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func Probe(ctx context.Context, box Sandbox, workDir, secretFile string) ([]Prob
 	if err != nil {
 		return nil, err
 	}
-	var reached launcher.Reached
+	var reached inside.Reached
 	if err := json.Unmarshal(result.Stdout, &reached); err != nil {
 		return nil, fmt.Errorf("the sandbox probe exited %d without an answer: %s", result.ExitCode, result.Stderr)
 	}
@@ -77,6 +78,6 @@ func Probe(ctx context.Context, box Sandbox, workDir, secretFile string) ([]Prob
 		{"reach a listener outside", !reached.Listener},
 		{"see an environment variable", !reached.Variable},
 		{"read the signing key", !reached.Secret},
-		{"write outside the scratch folder", len(reached.Outside) == 0},
+		{"write outside the scratch folder", reached.Outside == 0},
 	}, nil
 }

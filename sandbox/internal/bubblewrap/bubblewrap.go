@@ -86,7 +86,7 @@ func (b *Sandbox) limiter(s *session.Session, limits sandbox.Limits) limiter {
 }
 
 func (b *Sandbox) execute(s *session.Session, limits limiter) (session.Ending, error) {
-	command, err := launcher.Command(s.Config)
+	command, err := launcher.Command(s.Config.Args())
 	if err != nil {
 		return session.Ending{}, err
 	}

@@ -29,7 +29,7 @@ func (e *Engine) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, er
 		return sandbox.Result{}, err
 	}
 	defer s.Close()
-	command, err := launcher.Command(s.Config)
+	command, err := launcher.Command(s.Config.Args())
 	if err != nil {
 		return sandbox.Result{}, err
 	}

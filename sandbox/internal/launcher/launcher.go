@@ -1,14 +1,9 @@
-// Package launcher is the first code that runs inside every sandbox. It drops
-// what the backend could not, checks the seal, reports it, and only then
-// becomes the command.
-//
-// The launcher is the running binary itself, mounted under another name, so a
-// sandbox needs no shell or system folder.
+// Package launcher finds what a sandbox needs to start package inside: the running binary
+// itself, mounted under another name. So a sandbox needs no shell or system folder.
 package launcher
 
 import (
 	"debug/elf"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -17,53 +12,25 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/fleetproof/fleetproof/sandbox/internal/inside"
 )
 
-const (
-	home        = "/.sealed"
-	program     = home + "/fleetproof-launcher"
-	modeLaunch  = "launch"
-	modeProbe   = "probe"
-	exitRefused = 125
-)
+const home = "/.sealed"
 
 // Nobody is the user that commands run as when fleetproof itself is root.
 const Nobody = 65534
 
-// Config tells the launcher what to become.
-type Config struct {
-	Command, Env []string // with no command, the launcher only reports
-	Dir          string
-	DropTo       int // a user id to change to, or 0 to stay
-	FileBytes    uint64
-	// Applied as rlimits unless zero, or unless a cgroup is seen to hold them.
-	MemoryBytes, Processes uint64
+// Command returns the command that starts the launcher inside a sandbox, with some arguments.
+func Command(args []string) ([]string, error) {
+	found, err := locate()
+	return slices.Concat(found.loader, []string{inside.Program}, args), err
 }
-
-// Report is the first line of a sandbox's stdout. The command cannot forge it,
-// because it has not started yet.
-type Report struct {
-	NoNetwork, ReadOnlyRoot, NoCapabilities, NoNewPrivileges, Unprivileged bool
-	Cgroup                                                                 bool
-	Error                                                                  string
-}
-
-// Command returns the arguments that start the launcher inside a sandbox.
-func Command(config Config) ([]string, error) { return invocation(modeLaunch, config) }
 
 // Files maps each path that the launcher needs inside a sandbox to its host path.
 func Files() (map[string]string, error) {
 	found, err := locate()
 	return found.files, err
-}
-
-func invocation(mode string, argument any) ([]string, error) {
-	found, err := locate()
-	if err != nil {
-		return nil, err
-	}
-	encoded, err := json.Marshal(argument)
-	return slices.Concat(found.loader, []string{program, mode, string(encoded)}), err
 }
 
 type binary struct {
@@ -76,7 +43,7 @@ var locate = sync.OnceValues(func() (binary, error) {
 	if err != nil {
 		return binary{}, err
 	}
-	found := binary{files: map[string]string{program: self}}
+	found := binary{files: map[string]string{inside.Program: self}}
 	file, err := elf.Open(self)
 	if err != nil {
 		return binary{}, fmt.Errorf("a sandbox needs fleetproof to run on Linux: %w", err)
@@ -107,15 +74,15 @@ func (b *binary) addLibraries(interpreter string) error {
 	if err != nil {
 		return err
 	}
-	var seen, inside []string
+	var seen, searched []string
 	for _, match := range mappedLibrary.FindAllStringSubmatch(string(mapped), -1) {
 		if folder := match[1]; !slices.Contains(seen, folder) {
 			target := fmt.Sprintf("%s/lib%d", home, len(seen))
-			seen, inside = append(seen, folder), append(inside, target)
+			seen, searched = append(seen, folder), append(searched, target)
 			b.files[target] = folder
 		}
 	}
 	b.files[home+"/loader"] = loader
-	b.loader = []string{home + "/loader", "--library-path", strings.Join(inside, ":")}
+	b.loader = []string{home + "/loader", "--library-path", strings.Join(searched, ":")}
 	return nil
 }

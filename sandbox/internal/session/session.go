@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/sandbox"
+	"github.com/fleetproof/fleetproof/sandbox/internal/inside"
 	"github.com/fleetproof/fleetproof/sandbox/internal/launcher"
 )
 
@@ -28,7 +29,7 @@ type Session struct {
 	// Context ends when the command must stop: by Stop, a limit or the caller.
 	Context context.Context
 	Mounts  []sandbox.Mount // the spec's, the scratch folder and the launcher
-	Config  launcher.Config
+	Config  inside.Config
 
 	caller  context.Context
 	cancel  context.CancelCauseFunc
@@ -56,7 +57,7 @@ func Begin(ctx context.Context, spec sandbox.Spec) (*Session, error) {
 	}
 	s := &Session{
 		Mounts: mounts,
-		Config: launcher.Config{
+		Config: inside.Config{
 			Command: spec.Command, Env: spec.Env, Dir: cmp.Or(spec.Dir, sandbox.ScratchDir),
 			FileBytes: uint64(limits.FileBytes), MemoryBytes: uint64(limits.MemoryBytes), Processes: uint64(limits.Processes),
 		},
@@ -73,8 +74,8 @@ func prepareMounts(spec sandbox.Spec) ([]sandbox.Mount, error) {
 		return nil, err
 	}
 	mounts := append([]sandbox.Mount{{Host: spec.Scratch, Inside: sandbox.ScratchDir, Writable: true}}, spec.Mounts...)
-	for _, inside := range slices.Sorted(maps.Keys(files)) {
-		mounts = append(mounts, sandbox.Mount{Host: files[inside], Inside: inside})
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		mounts = append(mounts, sandbox.Mount{Host: files[path], Inside: path})
 	}
 	for _, mount := range mounts {
 		// An engine would create a missing folder, and hide the mistake.
@@ -140,7 +141,7 @@ func (s *Session) Result(ending Ending) (sandbox.Result, error) {
 	errors.As(context.Cause(s.Context), &stopped)
 
 	line, stdout, _ := bytes.Cut(s.stdout.Bytes(), []byte("\n"))
-	var report launcher.Report
+	var report inside.Report
 	if json.Unmarshal(line, &report) != nil {
 		cause := cmp.Or(string(bytes.TrimSpace(s.stderr.Bytes())), string(cmp.Or(stopped.limit, ending.Exceeded)))
 		return sandbox.Result{}, fmt.Errorf("the sandbox did not start (exit %d): %s", ending.ExitCode, cause)
