@@ -52,6 +52,8 @@ type PrunedFacts struct {
 	Untested []string `json:"untested,omitempty"`
 	// CaughtUp holds, by the id of a quiet night, the goals that its attempts at proofs had changed.
 	CaughtUp map[string][]Goal `json:"caught_up,omitempty"`
+	// Strengths is empty for a run that did not measure the repository's own suite.
+	Strengths []PackageStrength `json:"strengths,omitempty"`
 }
 
 // Figures are the headline counts that rest on the removed files.

@@ -77,3 +77,13 @@ type Origin struct {
 	Head    string    `json:"head"`
 	Seed    string    `json:"seed"`
 }
+
+// PackageStrength is all that a headline needs of one package. Pruning keeps it.
+type PackageStrength struct {
+	Package string `json:"package"`
+	// Strength is nil if the package has no measurement. Its WithPatch counts only the tests that triage accepted.
+	Strength *Strength      `json:"strength,omitempty"`
+	SetAside []SetAsideTest `json:"set_aside,omitempty"`
+	// Uncounted is the code whose mutants are missing from Strength.
+	Uncounted []Gap `json:"uncounted,omitempty"`
+}
