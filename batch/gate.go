@@ -67,7 +67,7 @@ func (g Gate) misses(policy evidence.Policy, dir string, formerly []string) []st
 	var misses []string
 	for i, goal := range report.Assess(run, verification).Goals {
 		switch {
-		case before != nil && includes(g.NoRegression, goal.ID) && report.Regressed(before.Verdicts[i], goal.Verdict):
+		case before != nil && includes(g.NoRegression, goal.ID) && digest.RegressedSince(*before, i):
 			misses = append(misses, fmt.Sprintf("%s: %s was met, and is %s. %s", name, goal.ID, goal.Verdict, goal.Measurement))
 		case includes(g.Require, goal.ID) && (goal.Verdict == runs.NotMet || goal.Verdict == runs.NotMeasured):
 			misses = append(misses, fmt.Sprintf("%s: %s is %s. %s", name, goal.ID, goal.Verdict, goal.Measurement))

@@ -49,8 +49,6 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"generate", runs.CasesFile.Name, "machine", "The inputs and results that the tests were printed from."},
 	{"generate", runs.KeptFile.Name, "machine", "The inputs of the previous run's tests, which generation started from."},
 	{"", runs.SandboxName, "audit", "What the sandbox enforced during this step."},
-	{"generate", "*_test.go", "reviewer", "A generated test file, before triage."},
-	{"generate", "test_*.py", "reviewer", "A generated test file, before triage."},
 	{"execute", runs.ResultsFile.Name, "reviewer", "Each test's outcome in each run, and its verdict."},
 	{"execute", runs.UnitsFile.Name, "machine", "Results stored by unit, for the next run to reuse."},
 	{"", "summary.json", "machine", "A stage's counts for all packages."},
@@ -81,15 +79,21 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"assess", "assess.json", "machine", "The thirteen goals, as data."},
 }
 
-func catalogue(files []string) []runs.CatalogueEntry {
+const undescribed = "A file that this version of fleetproof does not describe."
+
+func catalogue(run *runs.Run, files []string) []runs.CatalogueEntry {
 	entries := []runs.CatalogueEntry{}
 	for _, file := range files {
-		entry := runs.CatalogueEntry{Path: file, Audience: "machine", Purpose: "A file that this version of fleetproof does not describe."}
+		entry := runs.CatalogueEntry{Path: file, Audience: "machine", Purpose: undescribed}
 		for _, known := range purposes {
 			if matches, _ := path.Match(known.name, path.Base(file)); matches && strings.HasPrefix(file, known.stage) {
 				entry.Audience, entry.Purpose = known.audience, known.purpose
 				break
 			}
+		}
+		holds := func(p *runs.Package) bool { return strings.HasPrefix(file, p.Path(runs.TestsFolder)+"/") }
+		if entry.Purpose == undescribed && slices.ContainsFunc(run.Packages, holds) {
+			entry.Audience, entry.Purpose = "reviewer", "A generated test file, before triage."
 		}
 		entries = append(entries, entry)
 	}
@@ -99,7 +103,7 @@ func catalogue(files []string) []runs.CatalogueEntry {
 // fullCatalogue adds, to what another harness's index lists, the files that it does not.
 func fullCatalogue(run *runs.Run) []runs.CatalogueEntry {
 	if run.Index == nil {
-		return catalogue(run.Files)
+		return catalogue(run, run.Files)
 	}
 	entries := slices.Clone(run.Index.Catalogue)
 	listed := map[string]bool{}
@@ -109,7 +113,7 @@ func fullCatalogue(run *runs.Run) []runs.CatalogueEntry {
 			entries[i].Audience = "machine"
 		}
 	}
-	return append(entries, catalogue(slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool { return listed[file] }))...)
+	return append(entries, catalogue(run, slices.DeleteFunc(slices.Clone(run.Files), func(file string) bool { return listed[file] }))...)
 }
 
 func fileCell(run *runs.Run, file string) Line {
@@ -143,13 +147,15 @@ func Index(run *runs.Run) runs.Index {
 	index := runs.Index{
 		Format: r.Format, Repository: r.Repository, Ecosystem: r.Ecosystem, Mode: r.Mode, Head: r.Head, RunID: r.RunID, Started: r.Started,
 		Stages:   map[string]runs.IndexStage{"assess": {Present: run.Has(runs.AssessmentFile)}},
-		Packages: []runs.IndexPackage{}, Catalogue: catalogue(run.Files),
+		Packages: []runs.IndexPackage{}, Catalogue: catalogue(run, run.Files),
 	}
 	if r.Base != "" {
 		index.Base = &r.Base
 	}
 	for _, stage := range stages {
-		index.Stages[stage.folder] = runs.IndexStage{Present: hasFolder(run, stage.folder)}
+		if stage.folder != measureStage {
+			index.Stages[stage.folder] = runs.IndexStage{Present: hasFolder(run, stage.folder)}
+		}
 	}
 	for _, p := range run.Packages {
 		index.Packages = append(index.Packages,

@@ -11,6 +11,44 @@ func Regressed(before, after runs.Verdict) bool {
 	return before == runs.Met && (after == runs.NotMet || after == runs.NotMeasured)
 }
 
+// RegressedSince reports whether a goal, by its place in GoalIDs, has regressed since an earlier run.
+// Earlier versions could meet G11 without a verdict from the repository's suite. That today's measure cannot tell
+// is therefore no regression from such a run. A proven miss is one.
+func (d Digest) RegressedSince(before Digest, goal int) bool {
+	if goal == strengthGoal && measureChanged(before, d) && d.Verdicts[goal] == runs.NotMeasured && !d.Summary.Stopped {
+		return false
+	}
+	return Regressed(before.Verdicts[goal], d.Verdicts[goal])
+}
+
+func measureChanged(before, after Digest) bool {
+	return before.Summary.Catch.Measured == 0 && before.Summary.Strength.Valid > 0 && after.Summary.Catch.Measured > 0
+}
+
+// strengthChanges compares like with like, and never a run that was stopped.
+func strengthChanges(before, after Digest) []Line {
+	was, is := before.Summary, after.Summary
+	told := func(c Catch) string {
+		if !c.known() {
+			return "unknown"
+		}
+		return c.shares("the patch") + bracketed(c.doubts())
+	}
+	switch old, now := was.Strength, is.Strength; {
+	case was.Stopped || is.Stopped:
+	case measureChanged(before, after):
+		return []Line{line("The measure changed: that run scored only what generated tests reach, so the two do not compare.")}
+	case was.Catch.Measured > 0 || is.Catch.Measured > 0:
+		if told(was.Catch) != told(is.Catch) {
+			return []Line{line("What your tests catch was ", told(was.Catch), ". It is now ", told(is.Catch), ".")}
+		}
+	case old.Score() != "" && now.Score() != "" && (old.Score() != now.Score() || old.Reach() != now.Reach()):
+		return []Line{line("The score went from ", old.Score(), " on ", old.Reach(), " of sites to ",
+			now.Score(), " on ", now.Reach(), ".")}
+	}
+	return nil
+}
+
 // changes says how a run differs from the repository's previous one.
 func changes(before, after Digest) []Line {
 	if !before.verifies() {
@@ -21,15 +59,14 @@ func changes(before, after Digest) []Line {
 		said = append(said, line("The commit moved from ", code(before.Head), " to ", code(after.Head), "."))
 	}
 	said = append(said, advisoryChanges(before, after)...)
-	was, is := before.Summary.Strength, after.Summary.Strength
-	if !before.Summary.Stopped && !after.Summary.Stopped && was.Score() != "" && is.Score() != "" && (was.Score() != is.Score() || was.Reach() != is.Reach()) {
-		said = append(said, line("The score went from ", was.Score(), " on ", was.Reach(), " of sites to ", is.Score(), " on ", is.Reach(), "."))
-	}
+	said = append(said, strengthChanges(before, after)...)
 	for i, goal := range goals {
 		name := fmt.Sprintf(" G%d, %s, ", i+1, goal.title)
 		switch was, is := before.Verdicts[i], after.Verdicts[i]; {
-		case Regressed(was, is):
+		case after.RegressedSince(before, i):
 			said = append(said, line(Span{Text: "regression", Tone: Bad}, name, "was met and is ", is, "."))
+		case i == strengthGoal && was != is && measureChanged(before, after):
+			said = append(said, line(name[1:], "was ", was, " by the earlier measure, and is ", is, " by today's."))
 		case was == runs.NotMet && is == runs.Met:
 			said = append(said, line(Span{Text: "recovered", Tone: Good}, name, "is met."))
 		}

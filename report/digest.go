@@ -43,6 +43,8 @@ type Digest struct {
 	Packages Marks `json:",omitempty"`
 	// Forgotten means that the first release pruned its test evidence. Findings, Untested and the Summary's news are then unknown, and not empty.
 	Forgotten bool `json:",omitempty"`
+	// Origins are the folders of the runs whose results it reused.
+	Origins []string `json:",omitempty"`
 }
 
 // An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
@@ -73,7 +75,7 @@ func digestOf(run *runs.Run, verification runs.Verification, assessment runs.Ass
 		Started: r.Started, Problem: r.Error, Summary: Summarize(run), Trust: verification.Trust, Makers: makersOf(run), Judgements: judgementsOf(run),
 		Languages: run.Tested().Record.Languages, Folder: folderOf(run), Ref: r.Args.Head, Branch: r.Branch, Scope: fmt.Sprintf("%s %t %s %s", r.Remote, r.Local, r.Args.Dir, r.Args.Target),
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(inventoryGaps(run)), Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
-		Forgotten: forgotten(run),
+		Forgotten: forgotten(run), Origins: reuseOf(run).folders(),
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool { return s.Kind == runs.DevelopmentKey })
 	if run.Carried != nil {

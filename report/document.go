@@ -45,6 +45,12 @@ type Listing struct {
 	Tokens   []Token `json:"tokens,omitempty"` // instead of Text; only pages draw them
 }
 
+// A Token is a stretch of source. Its class is keyword, string, comment or empty.
+type Token struct {
+	Class string `json:"class,omitempty"`
+	Text  string `json:"text"`
+}
+
 // A Fold is detail that a page shows on request.
 type Fold struct {
 	Title  string  `json:"title"`
@@ -61,6 +67,8 @@ type Span struct {
 	File   string  `json:"file,omitempty"` // the file of the run folder that it links to
 	Tone   Tone    `json:"tone,omitempty"`
 	Extent *Extent `json:"extent,omitempty"` // only pages draw it
+	// Strong marks a headline.
+	Strong bool `json:"strong,omitempty"`
 }
 
 // An Extent is a stretch of a timeline, in percent.

@@ -131,7 +131,7 @@ func (l *ledger) observeGoals(r *sighting) {
 		}
 	}
 	for goal := range goals {
-		if l.judged != nil && Regressed(l.judged.Verdicts[goal], r.Verdicts[goal]) {
+		if l.judged != nil && r.RegressedSince(*l.judged.Digest, goal) {
 			l.regressions = append(l.regressions, &regression{interval{opened: r, seen: r}, goal})
 		}
 	}

@@ -17,6 +17,7 @@ const eventsShown = 20
 func (e Estate) Overview() Document {
 	var d Document
 	d.add("warnings", "Read this first", Block{List: e.warnings()})
+	d.add("strength", "Tests", paragraph(e.catchLine()))
 	d.add("outcome", "Needs attention", attentionBlocks(e.Fleet().Repositories)...)
 	d.add("trends", "Trends", e.trendBlocks()...)
 	d.add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	if len(m.formerly) > 0 {
 		formerly = line(" It was called ", strings.Join(m.formerly, " and "), " before.")
 	}
-	d.add("outcome", "Where it stands", paragraph(m.standingSentence()), Block{List: said},
+	d.add("outcome", "Where it stands", paragraph(m.headline()), paragraph(m.standingSentence()), Block{List: said},
 		paragraph(count(m.runs, (*sighting).finished), " of its ", Count(len(m.runs), "run"), " finished, with ", Count(len(m.regressions), "regression"), " among them.",
 			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly))
 	d.add("advisories", "Advisories", e.exposureBlocks(m)...)
@@ -53,9 +54,21 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	return d
 }
 
+// headline is that of the run that stands, unless its figures are partial.
+func (m *member) headline() Line {
+	if run := m.now.standing(); run != nil && !run.Summary.Stopped {
+		return run.Summary.Catch.headline(thisPatch)
+	}
+	return nil
+}
+
 func (m *member) standingSentence() Line {
 	if run := m.now.standing(); run != nil {
-		return line("The latest run, of ", runLink(*run), ", is ", run.Summary.Status, ": ", run.Summary, ".")
+		rest := run.Summary
+		if len(m.headline()) > 0 {
+			rest.Catch, rest.Strength = Catch{}, Strength{}
+		}
+		return line("The latest run, of ", runLink(*run), ", is ", rest.Status, ": ", rest, ".")
 	}
 	said := line(Span{Text: "unknown", Tone: Unknown}, " No run stands for it.")
 	if m.now.state == Retired {
@@ -112,7 +125,8 @@ func offeredFiles(run *runs.Run) []Block {
 		for _, file := range files {
 			var content strings.Builder
 			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
-				blocks = append(blocks, fold(file.NewName, Block{Listing: sourceListing(file.NewName, content.String())}))
+				listing := &Listing{Language: strings.TrimPrefix(path.Ext(file.NewName), "."), Text: content.String()}
+				blocks = append(blocks, fold(file.NewName, Block{Listing: listing}))
 			}
 		}
 	}

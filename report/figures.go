@@ -8,7 +8,7 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Strength sums up the mutation records of some packages.
+// Strength sums up what the generated tests of some packages did to the mutants that they faced.
 type Strength struct {
 	Killed, Valid     int
 	Sites, SitesTotal int
@@ -115,6 +115,10 @@ type Summary struct {
 	Carried  bool // all but Exposure is from an earlier run
 	// FailingTests counts the repository's own, without those that only miss something that the sandbox lacks.
 	FailingTests int `json:",omitempty"`
+	// Catch takes the place of Strength as the headline, in a run that has measured it.
+	Catch Catch `json:",omitzero"`
+	// Reuse says in a clause what was taken from earlier runs.
+	Reuse string `json:",omitempty"`
 }
 
 // Summarize computes a run's headline figures.
@@ -122,6 +126,7 @@ func Summarize(run *runs.Run) Summary {
 	s := Summary{Status: run.Status(), Exposure: exposureOf(run), Carried: run.Carried != nil, Stopped: len(run.Record.Stopped) > 0, Deferred: deferredProofs(run)}
 	tested := run.Tested()
 	s.Strength, s.Gaps = strengthOf(ownCode(tested)...), len(gapsOf(tested))
+	s.Catch, s.Reuse = catchOfRun(tested), reuseOf(run).said().String()
 	for _, draft := range leftBehind(run) {
 		if draft.Status == runs.VEXFixed {
 			s.Fixed++
@@ -144,6 +149,9 @@ func (s Summary) String() string {
 	if s.Carried {
 		text = s.Exposure.qualified() + "; carried forward: "
 	}
+	if s.Catch.Measured > 0 {
+		text = s.Catch.String() + "; " + text
+	}
 	if s.FailingTests > 0 {
 		text = Count(s.FailingTests, "failing test") + " of its own; " + text
 	}
@@ -154,7 +162,7 @@ func (s Summary) String() string {
 		text = "stopped at its deadline, so partial: " + text
 	}
 	text += Count(s.Offered, "test") + " offered"
-	if s.Strength.Score() != "" {
+	if s.Catch.Measured == 0 && s.Strength.Score() != "" {
 		text += fmt.Sprintf(", score %s on %s of sites", s.Strength.Score(), s.Strength.Reach())
 	}
 	if s.Fixed > 0 {
@@ -171,6 +179,9 @@ func (s Summary) String() string {
 	}
 	if s.Gaps > 0 {
 		text += ", " + Count(s.Gaps, "part") + " left out"
+	}
+	if s.Reuse != "" {
+		text += "; " + s.Reuse
 	}
 	return text
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -34,7 +35,10 @@ type Standing struct {
 	Started string `json:"started"`
 	// LastKnown tells the open advisories that no standing run confirms.
 	LastKnown string `json:"lastknown,omitempty"`
-	concerns  concerns
+	// Catch takes the place of Score and Reach, where the run measured the repository's own tests. Doubts go with it.
+	Catch    string `json:"catch,omitempty"`
+	Doubts   string `json:"doubts,omitempty"`
+	concerns concerns
 }
 
 // Fleet ranks the repositories.
@@ -67,6 +71,7 @@ func (v View) standingOf(m *member) Standing {
 		s.Advisories, s.Offered = exposureSpan(run.Summary.Exposure), run.Summary.Offered
 		if !run.Summary.Stopped { // a score of some of the code would pass for that of all
 			s.Score, s.Reach = run.Summary.Strength.Score(), run.Summary.Strength.Reach()
+			s.Catch, s.Doubts = catchCell(run.Summary.Catch), strings.Join(run.Summary.Catch.doubts(), "; ")
 		}
 		for i, verdict := range run.Verdicts {
 			s.Goals[i] = Span{Text: string(verdict), Tone: verdictTone(verdict)}
@@ -78,6 +83,38 @@ func (v View) standingOf(m *member) Standing {
 		s.Advisories.Tone = cmp.Or(map[Tone]Tone{Bad: Bad}[s.Advisories.Tone], Unknown)
 	}
 	return s
+}
+
+func catchCell(c Catch) string {
+	switch {
+	case c.Measured == 0:
+		return ""
+	case c.Mutants == 0:
+		return "no mutant"
+	case !c.known():
+		return "unknown"
+	}
+	return c.shares("the patch")
+}
+
+// catchLine pools the mutants of the repositories that have a standing, whole measurement, and counts the others.
+func (e Estate) catchLine() Line {
+	var sum Catch
+	members, measured := e.active(), 0
+	for _, m := range members {
+		if run := m.now.standing(); run != nil && !run.Summary.Stopped && run.Summary.Catch.Measured > 0 {
+			sum, measured = sum.plus(run.Summary.Catch), measured+1
+		}
+	}
+	said := sum.headline("the patches on offer")
+	if others := len(members) - measured; others > 0 && measured > 0 {
+		left := fmt.Sprintf("%d of %s not measured.", others, Count(len(members), "repository"))
+		said = line(said, " ", Span{Text: left, Tone: Unknown})
+	}
+	if measured > 1 {
+		said = line(said, " A repository weighs as much as it has mutants.")
+	}
+	return said
 }
 
 // unconfirmed returns the open exposures that the standing run, if there is one, could neither see nor rule out.

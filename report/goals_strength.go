@@ -17,11 +17,14 @@ func testsAreStrong(j *judge) string {
 		if j.need(p.Path(runs.MutationFile), p.Mutation != nil) {
 			kills += killsWithPatch(j.run, p)
 		}
-		if gap, found := uncountedPart(p); found && uncounted == "" {
-			uncounted = fmt.Sprintf("The mutation sites of %s are not counted: %s", gap.Subject, firstLine(gap.Reason))
+		if parts := uncountedParts(p); len(parts) > 0 && uncounted == "" {
+			uncounted = fmt.Sprintf("The mutation sites of %s are not counted: %s", parts[0].Subject, parts[0].Reason)
 		}
 	}
 	j.needWholeRun()
+	if slices.ContainsFunc(tested, isMeasured) {
+		return j.weighCatch(tested, uncounted)
+	}
 	s := strengthOf(tested...)
 	if s.Valid == 0 {
 		if gaps := gapsOf(j.run); len(gaps) > 0 {
@@ -34,6 +37,37 @@ func testsAreStrong(j *judge) string {
 		sentence += fmt.Sprintf(" %s could not be scored.", Count(s.Unscored, "package"))
 	}
 	return j.weigh(s, kills, sentence, uncounted)
+}
+
+// weighCatch gives a verdict only if the unknown mutants and the margin of a sample could not change it.
+func (j *judge) weighCatch(packages []*runs.Package, uncounted string) string {
+	var c Catch
+	for _, p := range packages {
+		if c = c.plus(catchOf(packageStrength(p))); p.Mutation != nil && !isMeasured(p) && uncounted == "" {
+			j.unknown("%s has no measurement.", p.Package)
+		}
+	}
+	sentence := capitalised(c.String()) + "."
+	if c.Mutants == 0 {
+		if c.Unmeasured > 0 && uncounted != "" {
+			j.unknown("%s", uncounted)
+		}
+		return sentence
+	}
+	j.judged++
+	reaches := func(kills int) bool { return hundredths(kills, c.Mutants) >= targetScorePercent }
+	target := fmt.Sprintf("%s %s The target is %d%%", sentence, c.counts(), targetScorePercent)
+	switch enough := reaches(c.WithPatch - c.Margin); {
+	case len(j.missing) > 0: // the rest could fall on either side of the target
+	case enough && uncounted != "":
+		j.unknown("%s %s", sentence, uncounted)
+	case enough:
+	case !reaches(c.WithPatch + c.Unknown + c.Margin):
+		j.fail("%s.", target)
+	default:
+		j.unknown("%s, and what is not known could fall on either side of it.", target)
+	}
+	return target + "."
 }
 
 // strongByFigures judges a pruned run, of which only the generated tests' counts are left.
@@ -51,7 +85,8 @@ func (j *judge) noScore(s Strength) string {
 	return "There is no mutation site, so there is no score."
 }
 
-// weigh knows only the mutants that generated tests reach. So the kills are a lower bound for all sites.
+// weigh judges a run of an earlier version, which knows only the mutants that generated tests reach.
+// So the kills are a lower bound for all sites.
 func (j *judge) weigh(s Strength, kills int, sentence, uncounted string) string {
 	j.judged++
 	target, enough := ratio(targetScorePercent, 100), s.SitesTotal > 0 && hundredths(kills, s.SitesTotal) >= targetScorePercent
@@ -84,15 +119,4 @@ func killsWithPatch(run *runs.Run, p *runs.Package) int {
 		}
 	}
 	return kills
-}
-
-// uncountedPart returns code whose sites are missing from the total, so that any share of that would flatter.
-func uncountedPart(p *runs.Package) (runs.Gap, bool) {
-	switch {
-	case p.API != nil && len(p.API.Gaps) > 0:
-		return p.API.Gaps[0], true
-	case p.Mutation != nil && p.Mutation.Uncounted > 0:
-		return runs.Gap{Subject: Count(p.Mutation.Uncounted, "part") + " of " + p.Package, Reason: "its mutants could not be made."}, true
-	}
-	return runs.Gap{}, false
 }

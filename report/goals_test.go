@@ -33,7 +33,7 @@ func newSubject() *subject {
 		API:      &runs.API{Behaviours: []runs.Behaviour{{Symbol: "A"}, {Symbol: "B"}}},
 		Manifest: &runs.Manifest{}, Proofs: &runs.Proofs{Attempts: []runs.Attempt{{Advisory: "GO-1"}}},
 		Results: &runs.Results{Runs: map[string]runs.RunSummary{runs.RunAgain: {}}, Tests: []runs.TestResult{{
-			Name: "TestA", Verdict: runs.VerdictFixPinned, Versions: runs.Versions{Old: runs.Fail, New: runs.Pass, Rerun: runs.Pass},
+			Name: "TestA", File: "a_test.go", Verdict: runs.VerdictFixPinned, Versions: runs.Versions{Old: runs.Fail, New: runs.Pass, Rerun: runs.Pass},
 		}}},
 		Mutation: &runs.Mutation{Killed: 3, Valid: 5, Sites: 5, SitesTotal: 5, Mutants: []runs.Mutant{
 			{Status: runs.Killed}, {Status: runs.Killed}, {Status: runs.Killed}, {Status: runs.Survived}, {Status: runs.TimedOut},

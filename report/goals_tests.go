@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,8 +12,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/runs"
 )
-
-var testFileName = regexp.MustCompile(`^(.+_test\.(go|py)|test_.+\.py)$`)
 
 func personOwnsMerge(j *judge) string {
 	for _, review := range j.run.Reviews {
@@ -52,10 +49,22 @@ func checkPatch(j *judge, p *runs.Package) {
 		switch {
 		case !file.IsNew:
 			j.fail("The patch for %s changes or removes %s.", p.Package, file.OldName)
-		case !testFileName.MatchString(path.Base(file.NewName)) || file.NewMode&link == link:
+		case file.NewMode&link != link && p.Results == nil:
+			j.need(p.Path(runs.ResultsFile), false)
+		case file.NewMode&link == link || !isTestFile(j.run, p, file.NewName):
 			j.fail("The patch for %s adds %s, which is not a test file.", p.Package, file.NewName)
 		}
 	}
+}
+
+// isTestFile reports whether the sandbox ran a test from the file, or the generator printed it as one.
+func isTestFile(run *runs.Run, p *runs.Package, file string) bool {
+	is := func(recorded string) bool {
+		// The other harness records no path from the top of the repository.
+		return recorded == file || run.Record.Format != runs.Format && path.Base(recorded) == path.Base(file)
+	}
+	return slices.ContainsFunc(p.Results.Tests, func(t runs.TestResult) bool { return is(t.File) }) ||
+		p.Manifest != nil && slices.ContainsFunc(p.Manifest.Files, func(f runs.TestFile) bool { return is(f.File) })
 }
 
 func keptTestsRan(j *judge) string {

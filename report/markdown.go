@@ -73,6 +73,9 @@ func (w *markdownWriter) line(l Line, inTable bool) string {
 		if span.Code {
 			text = codeSpan(span.Text, inTable)
 		}
+		if span.Strong {
+			text = "**" + text + "**"
+		}
 		if span.File != "" {
 			target := &url.URL{Path: path.Join(w.toRoot, span.File)}
 			text = fmt.Sprintf("[%s](<%s>)", text, target)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -17,7 +18,8 @@ func Recommendation(p *runs.Package) Line {
 // Packet is packet.md: all that a reviewer needs for one package.
 func Packet(run *runs.Run, p *runs.Package) Document {
 	d := Document{Title: fmt.Sprintf("%s in %s", p.Package, Title(run))}
-	d.add("recommendation", "Recommendation", paragraph(stoppedNotice(run)), paragraph(failingSentence(true, p)), paragraph(Recommendation(p)))
+	d.add("recommendation", "Recommendation", paragraph(stoppedNotice(run)), paragraph(failingSentence(true, p)),
+		paragraph(packageHeadline(p)), paragraph(Recommendation(p)))
 	d.add("gaps", "What was left out", gapBlocks(append(packageGaps(p), undoneGaps(run, p)...))...)
 	var rows [][]Line
 	for _, exposure := range p.Drafts() {
@@ -35,6 +37,7 @@ const testsInRequest = 150
 func PullRequest(run *runs.Run, packages ...*runs.Package) Document {
 	var rows [][]Line
 	var why []Block
+	var measured []runs.PackageStrength
 	byModel := 0
 	for _, p := range packages {
 		for _, name := range p.Accepted() {
@@ -44,15 +47,22 @@ func PullRequest(run *runs.Run, packages ...*runs.Package) Document {
 				rows = append(rows, row(code(name), code(result.File), result.Cases, ""))
 			}
 		}
-		s := strengthOf(p)
-		why = append(why, paragraph("For ", code(p.Package), ": ", packageLead(p).String(), " ", s.sentence(), " ", s.comparison()))
+		reason := line("For ", code(p.Package), ": ", packageLead(p).String())
+		if s := strengthOf(p); isMeasured(p) {
+			measured = append(measured, packageStrength(p))
+		} else {
+			reason = line(reason, " ", s.sentence(), " ", s.comparison())
+		}
+		why = append(why, paragraph(reason))
 	}
 	subject := run.Record.Repository
 	if len(packages) == 1 {
 		subject = packages[0].Package
 	}
 	d := Document{Title: fmt.Sprintf("Add %s for %s", Count(len(rows), "generated test"), subject)}
-	d.add("why", "Why", append([]Block{paragraph(stoppedNotice(run).String())}, why[:min(len(why), testsInRequest/5)]...)...)
+	d.add("why", "Why", slices.Concat(
+		[]Block{paragraph(stoppedNotice(run).String())}, requestHeadline(run, measured), why[:min(len(why), testsInRequest/5)],
+	)...)
 	tests := []Block{table(rows[:min(len(rows), testsInRequest)], "Test", "File", "Cases", "Written by")}
 	if len(rows) > testsInRequest {
 		tests = append(tests, paragraph("The files have ", len(rows)-testsInRequest, " more."))
@@ -65,4 +75,13 @@ func PullRequest(run *runs.Run, packages ...*runs.Package) Document {
 		" with seed ", code(run.Record.Seed), ". Each test passed twice in a sealed sandbox. No production code changes."),
 		paragraph("Edit or remove any test. One that you remove, or close the request on, is not offered again."))
 	return d
+}
+
+// requestHeadline is about the packages of a request, and says so if the repository has other code.
+func requestHeadline(run *runs.Run, measured []runs.PackageStrength) []Block {
+	headline := catchOf(measured...).headline(thisPatch)
+	if len(measured) > 0 && catchOfRun(run) != catchOf(measured...) {
+		headline = line(headline, " These figures are of the code below, and not of the whole repository.")
+	}
+	return []Block{paragraph(headline), {List: doubtLines(measured, nil, doubtsShown)}}
 }

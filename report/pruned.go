@@ -20,6 +20,7 @@ func PruningRecord(run *runs.Run, verification runs.Verification) runs.Pruned {
 		Facts: &runs.PrunedFacts{
 			Compared: s.Strength.Compared, BaselineKilled: s.Strength.BaselineKilled, MergedKilled: s.Strength.MergedKilled,
 			Gain: s.Strength.Gain, Unscored: s.Strength.Unscored, Untested: untestedParts(run), CaughtUp: map[string][]runs.Goal{},
+			Strengths: strengthsOf(run),
 		},
 	}
 }

@@ -23,6 +23,7 @@ type Comparison struct {
 func Compare(original, replay *runs.Run) Comparison {
 	c := Comparison{Differences: []string{}, Notes: []string{}}
 	was, is := replayFacts(original), replayFacts(replay)
+	mutants := compareMutants(original, replay, was, is)
 	all := maps.Clone(was)
 	maps.Copy(all, is)
 	for _, subject := range slices.Sorted(maps.Keys(all)) {
@@ -39,19 +40,26 @@ func Compare(original, replay *runs.Run) Comparison {
 	for _, ecosystem := range runs.SplitEcosystems(original.Record.Ecosystem) {
 		version("the toolchain", original.Record.Tools[ecosystem], replay.Record.Tools[ecosystem])
 	}
+	if said := reuseOf(original).said(); len(said) > 0 {
+		c.Notes = append(c.Notes, "The run "+said.String()+". The replay computed them again.")
+	}
+	if measureDiffers(original, replay) {
+		c.Notes = append(c.Notes, "The run is from before the repository's own tests faced every mutant. Mutants are "+
+			"matched by their place, since their ids have changed. Only those that generated tests faced both times count.")
+	}
 	for _, p := range slices.Concat(original.Packages, replay.Packages) {
 		if p.Manifest == nil {
 			continue
 		}
 		if p.Manifest.TakenFrom != "" {
-			c.Notes = append(c.Notes, fmt.Sprintf("Another generator, %s, made the tests of %s. They were executed as stored, and not generated again.", p.Manifest.Generator.Version, p.Package))
+			c.Notes = append(c.Notes, fmt.Sprintf(
+				"The generator's version differs: %s made the tests of %s. They were executed as stored, and not generated again.", p.Manifest.Generator.Version, p.Package))
 		}
 		for _, reason := range p.Manifest.Inexact {
 			c.Notes = append(c.Notes, "A seed may not repeat here: "+reason+".")
 		}
 	}
-	counts := strengthOf(original.Packages...)
-	c.Mutants = counts.Valid
+	c.Mutants = mutants
 	for _, p := range original.Packages {
 		c.Tests += PacketCounts(p).Tests
 	}
@@ -85,16 +93,73 @@ func replayFacts(run *runs.Run) map[string]string {
 		for _, test := range p.Triage.Tests {
 			facts[fmt.Sprintf("the test %s of %s", test.Name, p.Package)] = fmt.Sprintf("%q (%s)", test.Verdict, test.Action)
 		}
-		for _, m := range p.Mutation.Mutants {
-			outcome := m.Status
-			if len(m.KilledBy) > 0 {
-				outcome += " by " + strings.Join(m.KilledBy, " ")
-			}
-			facts[fmt.Sprintf("the %s mutant at %s:%d:%d, %q", m.Operator, m.File, m.Line, m.Column, strings.TrimSpace(m.After))] += outcome
-		}
 		if p.Patch != nil {
 			facts["the patch of "+p.Package] = shortKey(runs.Digest(p.Patch))
 		}
 	}
 	return facts
+}
+
+func measureDiffers(original, replay *runs.Run) bool {
+	return !slices.ContainsFunc(original.Packages, isMeasured) && slices.ContainsFunc(replay.Packages, isMeasured)
+}
+
+// compareMutants adds to the facts of both runs the outcomes that can be compared, and returns of how many mutants.
+func compareMutants(original, replay *runs.Run, was, is map[string]string) (compared int) {
+	first, again := outcomesByPlace(original), outcomesByPlace(replay)
+	lenient := measureDiffers(original, replay)
+	for place, before := range first {
+		after, found := again[place]
+		// The suite's verdict can be unknown for want of time, which no seed decides.
+		bySuite := before.suite != "" && after.suite != ""
+		if bySuite {
+			was[place+", by the repository's tests"], is[place+", by the repository's tests"] = before.suite, after.suite
+		}
+		// Today's version lets generated tests face other mutants than earlier ones did.
+		byGenerated := before.generated != runs.NotTried && (!lenient || after.generated != runs.NotTried)
+		if byGenerated || !found || !lenient {
+			was[place], is[place] = before.generated, after.generated
+		}
+		if bySuite || byGenerated {
+			compared += before.mutants
+		}
+	}
+	for place, after := range again {
+		if _, found := first[place]; !found && !lenient {
+			is[place] = after.generated
+		}
+	}
+	return compared
+}
+
+// outcomes are those of the mutants that make one edit in one place.
+type outcomes struct {
+	generated, suite string
+	mutants          int
+}
+
+// outcomesByPlace does not go by ids, which an earlier version gave out by position.
+func outcomesByPlace(run *runs.Run) map[string]outcomes {
+	all := map[string]outcomes{}
+	for _, p := range run.Packages {
+		if p.Mutation == nil {
+			continue
+		}
+		for _, m := range slices.Concat(p.Mutation.Mutants, p.Mutation.Others) {
+			place := fmt.Sprintf("the %s mutant at %s:%d:%d, %q", m.Operator, m.File, m.Line, m.Column, strings.TrimSpace(m.After))
+			one := all[place]
+			if m.Status != runs.NotTried || one.mutants == 0 {
+				one.generated += m.Status
+			}
+			if len(m.KilledBy) > 0 {
+				one.generated += " by " + strings.Join(m.KilledBy, " ")
+			}
+			if isMeasured(p) {
+				one.suite += m.BaselineStatus
+			}
+			one.mutants++
+			all[place] = one
+		}
+	}
+	return all
 }

@@ -15,7 +15,7 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 	assessment := Assess(run, verification)
 	digest := digestOf(run, verification, assessment)
 	d := Document{Title: Title(run)}
-	d.add("outcome", "Outcome", paragraph(byHand(run)), paragraph(provenance(run)), paragraph(Outcome(run)), Block{List: nextSteps(run, verification)})
+	d.add("outcome", "Outcome", outcomeBlocks(run, digest.Summary, verification)...)
 	if previous != nil && previous.Repository == digest.Repository && !previous.Started.After(digest.Started) && (previous.Batch != "" || digest.Batch == "") {
 		d.add("changes", "Since the run of "+moment(previous.Started), Block{List: changes(*previous, digest)})
 	}
@@ -36,6 +36,17 @@ func Story(run *runs.Run, verification runs.Verification, previous *Digest) (Doc
 	d.add("evidence", "Evidence", evidenceBlocks(verification)...)
 	d.add("files", "Files, by reader", append(catalogueBlocks(run), prunedFiles(run))...)
 	return d, digest
+}
+
+// outcomeBlocks starts with the headline, unless something is more urgent.
+func outcomeBlocks(run *runs.Run, s Summary, verification runs.Verification) []Block {
+	headline, rest := catchBlocks(run), []Block{paragraph(byHand(run)), paragraph(provenance(run))}
+	rest = append(rest, paragraph(findingsOutcome(run, s)))
+	blocks := slices.Concat(headline, rest)
+	if len(run.Damage) > 0 || s.Status != runs.Finished || s.Stopped || s.Exposure.Malicious+s.FailingTests > 0 {
+		blocks = slices.Concat(rest, headline)
+	}
+	return append(blocks, paragraph(reuseOf(run).sentence()), Block{List: nextSteps(run, verification)})
 }
 
 // addWork adds the sections about what the stages did.
@@ -59,10 +70,15 @@ func addWork(d *Document, run *runs.Run) {
 		if packet := p.Path(runs.PacketTextFile); run.Has(packet) {
 			lead = line(lead, " This part stands alone as ", link("the review packet", packet), ".")
 		}
+		var headline Line
+		if len(ownCode(run)) > 1 { // otherwise it is the run's
+			headline = packageHeadline(p)
+		}
 		if isOwn(run, p) || p.Proofs != nil || p.Usage != nil && p.Change != runs.ChangeNone {
-			d.add(fmt.Sprintf("package-%d", i+1), title, append([]Block{paragraph(lead)}, packageBlocks(run, p)...)...)
+			d.add(fmt.Sprintf("package-%d", i+1), title, append([]Block{paragraph(headline), paragraph(lead)}, packageBlocks(run, p)...)...)
 		}
 	}
+	d.add("reuse", "Reused from earlier runs", reuseOf(run).blocks()...)
 	d.add("stages", "Stage by stage", stageTable(run))
 }
 
@@ -78,6 +94,14 @@ func Title(run *runs.Run) string {
 // Outcome is the run's result in a few sentences.
 func Outcome(run *runs.Run) Line {
 	s := Summarize(run)
+	if s.Catch.Measured == 0 {
+		return findingsOutcome(run, s)
+	}
+	return line(findingsOutcome(run, s), " ", s.Catch.headline(thisPatch))
+}
+
+// findingsOutcome is the outcome without the headline. A run that has none gives the score of its generated tests.
+func findingsOutcome(run *runs.Run, s Summary) Line {
 	var outcome Line
 	switch {
 	case len(run.Damage) > 0:
@@ -98,6 +122,9 @@ func Outcome(run *runs.Run) Line {
 	}
 	if s.Deferred > 0 {
 		outcome = line(outcome, " For ", Count(s.Deferred, "advisory"), " the attempt at a proof is deferred.")
+	}
+	if s.Catch.Measured > 0 {
+		return outcome
 	}
 	if s.Strength.Valid > 0 && s.Carried {
 		outcome = line(outcome, " In that run, ", strings.Replace(s.Strength.sentence(), "The", "the", 1))
@@ -189,7 +216,11 @@ func workForTheTeam(run *runs.Run, isNews bool) []Line {
 }
 
 func gainClause(p *runs.Package) string {
-	if gain := strengthOf(p).Gain; gain > 0 {
+	gain := strengthOf(p).Gain
+	if isMeasured(p) {
+		gain = patchGain(p)
+	}
+	if gain > 0 {
 		return fmt.Sprintf(": it catches %s that the existing suite misses", Count(gain, "mutant"))
 	}
 	return ""

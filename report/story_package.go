@@ -9,9 +9,6 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Enough survivors to see the pattern; mutation.json has them all.
-const survivorsShown = 25
-
 // packageLead says what is on offer for a package, and why.
 func packageLead(p *runs.Package) Line {
 	if p.Triage == nil {
@@ -144,6 +141,9 @@ func strengthBlocks(p *runs.Package) []Block {
 	if m == nil {
 		return nil
 	}
+	if isMeasured(p) {
+		return measuredBlocks(p)
+	}
 	record := link("the mutation record", p.Path(runs.MutationFile))
 	if m.Valid == 0 {
 		return []Block{paragraph("There is no score: ", m.Reason, ". See ", record, ".")}
@@ -156,31 +156,26 @@ func strengthBlocks(p *runs.Package) []Block {
 	if m.Baseline.Reason != "" {
 		text = append(text, line(" About that suite: ", m.Baseline.Reason, ".")...)
 	}
-	var diffs []string
-	for _, mutant := range m.Mutants {
-		if mutant.Status == runs.Survived && mutant.BaselineStatus != runs.Killed && mutant.Before != "" {
-			diffs = append(diffs, fmt.Sprintf("@@ %s:%d %s @@\n%s\n%s", mutant.File, mutant.Line, mutant.Operator, prefixed("-", mutant.Before), prefixed("+", mutant.After)))
-		}
-	}
+	survivors := slices.DeleteFunc(slices.Clone(m.Mutants), func(m runs.Mutant) bool {
+		return m.Status != runs.Survived || m.BaselineStatus == runs.Killed
+	})
 	if m.Valid < m.Sites {
 		text = append(text, line(" They are a sample of the ", Count(m.Sites, "site"), " that the tests execute.")...)
 	}
-	blocks := []Block{paragraph(text, " Every mutant is in ", record, "."), killTable(m)}
-	if len(diffs) > 0 {
-		title := Count(len(diffs), "edit") + " that no test noticed"
-		if len(diffs) > survivorsShown {
-			title, diffs = fmt.Sprintf("%s, of which the first %d", title, survivorsShown), diffs[:survivorsShown]
-		}
-		blocks = append(blocks, fold(title, Block{Listing: &Listing{Language: "diff", Text: strings.Join(diffs, "\n")}}))
+	return []Block{
+		paragraph(text, " Every mutant is in ", record, "."), killTable(m), survivorFold(survivors, " that no test noticed"),
 	}
-	return blocks
 }
 
 func killTable(m *runs.Mutation) Block {
 	var rows [][]Line
 	for _, test := range slices.Sorted(maps.Keys(m.PerTest)) {
 		if kills := m.PerTest[test]; len(kills.Killed) > 0 {
-			rows = append(rows, row(code(test), len(kills.Killed), len(kills.Unique), strings.Join(kills.Killed, " ")))
+			ids := strings.Join(kills.Killed, " ")
+			if m.Strength != nil { // there can be thousands
+				ids = some(kills.Killed, " ")
+			}
+			rows = append(rows, row(code(test), len(kills.Killed), len(kills.Unique), ids))
 		}
 	}
 	return fold("Which test killed which mutant", table(rows, "Test", "Kills", "Only by it", "Mutants"))

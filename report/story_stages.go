@@ -9,6 +9,9 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
+// measureStage has no folder of its own, and earlier versions did not have it.
+const measureStage = "measure"
+
 // stages are those that every run goes through, with how to tell what each did.
 var stages = []struct {
 	folder, title, read string
@@ -17,6 +20,7 @@ var stages = []struct {
 	{"selfcheck", "Self-verification", "The failure register", didSelfcheck},
 	{"intake", "Intake", "The commit and its manifests", didIntake},
 	{"analyze", "Analysis", "The work list and the source", eachPackage(didAnalyze)},
+	{measureStage, "Measurement", "The repository's own tests", eachPackage(didMeasure)},
 	{"generate", "Generation", "Each package's facts", eachPackage(didGenerate)},
 	{"execute", "Execution", "The candidate tests", eachPackage(didExecute)},
 	{"triage", "Triage", "The verdicts and crashes", eachPackage(didTriage)},
@@ -36,6 +40,9 @@ func stageTable(run *runs.Run) Block {
 			if timing.Stage == stage.folder {
 				took = Span{Text: seconds(timing.Seconds), Extent: extentOf(timing, run.Record.Timings)}
 			}
+		}
+		if stage.folder == measureStage && len(did) == 0 && took.Text == "" {
+			continue
 		}
 		ended := ""
 		if run.Index != nil && !run.Index.Stages[stage.folder].Generated.IsZero() {
@@ -105,6 +112,15 @@ func didAnalyze(p *runs.Package) Line {
 		return nil
 	}
 	return line(link(fmt.Sprintf("risk %d", p.Facts.Risk.Score), p.Path(runs.FactsFile)), ", ", p.Facts.Risk.Budget.Level, " budget")
+}
+
+func didMeasure(p *runs.Package) Line {
+	if !isMeasured(p) {
+		return nil
+	}
+	s := p.Mutation.Strength
+	killed := link(fmt.Sprintf("%d of %s", s.Own, Count(s.Sites, "mutant")), p.Path(runs.MutationFile))
+	return line(Count(p.Mutation.Baseline.Tests, "test"), " killed ", killed, ", with ", s.Unknown, " unknown")
 }
 
 func didGenerate(p *runs.Package) Line {

@@ -65,3 +65,6 @@ func firstLine(text string) string {
 }
 
 func rounded(f float64) float64 { return math.Round(f*100) / 100 }
+
+// capitalised is for our own words, which start with a letter or a digit of ASCII.
+func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

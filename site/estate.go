@@ -102,5 +102,9 @@ func (p *press) addRepository(repository report.Estate, latest report.Digest, di
 			return fmt.Errorf("the write-up of %s: %w", latest.Repository, err)
 		}
 	}
-	return errors.Join(p.top.write(badge, badgeSVG(repository.Badge())), p.addDocument(page, "story", repository.RepositoryPage(run), data))
+	document := repository.RepositoryPage(run)
+	for _, section := range document.Sections {
+		highlight(section.Blocks)
+	}
+	return errors.Join(p.top.write(badge, badgeSVG(repository.Badge())), p.addDocument(page, "story", document, data))
 }

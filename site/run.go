@@ -2,6 +2,7 @@ package site
 
 import (
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -17,11 +18,14 @@ type runPages struct {
 	home         string
 	out          *folder
 	addresses    map[string]string // of each published file, from the run's page
+	siblings     map[string]string // the fingerprints of the repository's folders, by name
 }
 
 // addFolder copies the files of a run or a fold, and queues its pages. last is the run before it in the same folder.
-func (p *press) addFolder(dir, home string, last *report.Digest) (digests []report.Digest, err error) {
-	r := runPages{press: p, run: runs.Examine(dir), home: home, addresses: map[string]string{}}
+func (p *press) addFolder(dir, home string, last *report.Digest, siblings map[string]string) (
+	digests []report.Digest, err error,
+) {
+	r := runPages{press: p, run: runs.Examine(dir), home: home, addresses: map[string]string{}, siblings: siblings}
 	r.verification = p.Policy.Verify(r.run)
 	if r.out, err = p.top.sub(home); err != nil {
 		return nil, err
@@ -114,6 +118,11 @@ func (r runPages) queueDocument(name, layout string, document report.Document, d
 		// A file of the carried run is on that run's page.
 		if r.run.Source != nil && strings.HasPrefix(file, r.run.Cite("")) {
 			return rootFrom(path.Join(r.home, name)) + path.Join(r.homeOf(r.run.Source.Dir), "index.html")
+		}
+		// So is one of a run whose results were reused, if the site still has that run.
+		if beside, found := strings.CutPrefix(path.Dir(file), "../"); found && r.siblings[beside] != "" {
+			home := r.homeOf(filepath.Join(r.run.Dir, "..", beside))
+			return rootFrom(path.Join(r.home, name)) + path.Join(home, "index.html")
 		}
 		return r.addresses[file]
 	})

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/report"
@@ -128,6 +129,9 @@ func (p *press) addIfChanged(folder *builtFolder, last *report.Digest, surroundi
 		parts := []string{prints[filepath.Base(folder.dir)], surroundings}
 		for _, d := range digests {
 			parts = append(parts, prints[d.Source])
+			for _, origin := range d.Origins { // it is linked for as long as it is there
+				parts = append(parts, strconv.FormatBool(prints[origin] != ""))
+			}
 		}
 		return runs.Digest([]byte(strings.Join(parts, " ")))
 	}
@@ -138,7 +142,7 @@ func (p *press) addIfChanged(folder *builtFolder, last *report.Digest, surroundi
 			return nil
 		}
 	}
-	folder.digests, err = p.addFolder(folder.dir, home, last)
+	folder.digests, err = p.addFolder(folder.dir, home, last, prints)
 	folder.state = state(folder.digests)
 	return err
 }

@@ -124,11 +124,21 @@ func (p *pruner) needed(root, repository string, stubs []runs.Stub) map[string]s
 		needed[folderOf(past.Newest(didRealWork, repository))] = "the next batch goes on from it"
 		needed[folderOf(past.Newest(finished, repository))] = latest
 	}
+	// A run by hand may reuse the results of another such run.
+	if i := slices.IndexFunc(stubs, func(stub runs.Stub) bool { return didRealWork(stub) && !wallclock.Ahead(stub.Started) }); i >= 0 {
+		if folder := folderOf(stubs[i]); needed[folder] == "" && storesUnits(runs.Examine(stubs[i].Dir)) {
+			needed[folder] = "the next run reuses its results"
+		}
+	}
 	// It may have failed, or have been made by hand.
 	if i := slices.IndexFunc(stubs, func(stub runs.Stub) bool { return !wallclock.Ahead(stub.Started) }); i >= 0 {
 		needed[filepath.Base(stubs[i].Dir)] = latest
 	}
 	return needed
+}
+
+func storesUnits(run *runs.Run) bool {
+	return slices.ContainsFunc(run.Packages, func(p *runs.Package) bool { return run.Has(p.Path(runs.UnitsFile)) })
 }
 
 // prune takes the folders, of quiet nights and of folds, that carry the run.

@@ -80,14 +80,33 @@ func (r *repository) exposures() (all []report.Interval) {
 }
 
 func (r *repository) regressions() []report.Interval {
-	wasStrong := false
-	return r.trace("G11", func(o, _ *outcome) (bool, report.Reason) {
+	var before *outcome
+	return r.trace("G11", func(o, lastSeen *outcome) (bool, report.Reason) {
 		if o.fate == failed {
 			return false, ""
 		}
-		wasStrong = wasStrong || !o.weak
-		return o.weak && wasStrong, report.Repaired
+		// A suite that never could run has not got worse on the night on which that is first noticed.
+		fell := before != nil && before.strong() && (before.measured || !o.unknown())
+		before = o
+		return !o.strong() && (fell || lastSeen != nil), report.Repaired
 	})
+}
+
+func (o *outcome) unknown() bool { return o.measured && o.suiteBroken }
+
+func (o *outcome) strong() bool { return !o.weak && !o.unknown() }
+
+// catch is what the fleet page may say of the repository's own tests.
+func (r *repository) catch(now time.Time) string {
+	switch o := r.last(); {
+	case r.state(now) != report.Current || o.fate == failed || !o.measured:
+		return ""
+	case o.unknown():
+		return "unknown"
+	case o.weak:
+		return "0%"
+	}
+	return "100%"
 }
 
 func (r *repository) findings() []report.Interval {

@@ -91,6 +91,13 @@ func (w *world) writeWork(folder *runs.Writer, o *outcome) {
 		killed := runs.Mutant{Status: runs.Killed, BaselineStatus: runs.Killed}
 		mutation.Killed, mutation.Mutants = 2, []runs.Mutant{killed, killed}
 	}
+	if o.measured {
+		w.must(folder.JSON(own.Path(runs.UnitsFile), "results for reuse"))
+		mutation.Strength = &runs.Strength{Sites: 2, Own: mutation.Killed, WithPatch: mutation.Killed}
+		if o.suiteBroken {
+			mutation.Strength = &runs.Strength{Sites: 2, Unknown: 2}
+		}
+	}
 	if o.defective {
 		triage.Findings = []runs.Finding{{Class: runs.ClassDefect, Subject: "Parse", Evidence: runs.WorklistFile}}
 	}

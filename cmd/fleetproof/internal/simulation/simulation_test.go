@@ -165,6 +165,9 @@ func (w *world) compareFleetPage(estate report.Estate) {
 		} else if i < 0 {
 			continue
 		}
+		if want := r.catch(w.now()); rows[i].Catch != want {
+			w.failf("the tests of %s are shown to catch %q, and not %q", r.name, rows[i].Catch, want)
+		}
 		clean := state == report.Current && r.last().fate == whole && !r.last().exposed(0) && !r.last().exposed(1) && !r.last().exposed(2)
 		if (rows[i].Advisories.Tone == report.Good) != clean || !clean && (len(rows[i].Attention) == 0 || badges[r.name].Tone == report.Good) {
 			w.failf("%s is shown as %+v with the badge %+v, and clean is %t", r.name, rows[i], badges[r.name], clean)

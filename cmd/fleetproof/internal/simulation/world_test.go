@@ -35,6 +35,7 @@ type truth struct {
 	version          [packages]string
 	cleared, advised [packages]bool
 	weak, defective  bool
+	suiteBroken      bool // its own tests cannot run, which only today's measure notices
 }
 
 func (t truth) flagged(p int) bool { return t.version[p] == flawed && t.advised[p] }
@@ -62,6 +63,7 @@ type outcome struct {
 	dir              string
 	carries          *outcome
 	misdated, spoilt bool
+	measured         bool // by a version that tries the repository's tests against all mutants
 }
 
 type repository struct {
@@ -83,6 +85,7 @@ type world struct {
 	night, serial int
 	batches       int
 	wrongClocks   int
+	upgradeNight  int // the first on which runs are measured
 	happened      map[string]int
 	log           []string
 	changed       []string // folders of repositories in which stored runs changed tonight
@@ -107,6 +110,7 @@ func newWorld(t *testing.T, random *seed.Stream) *world {
 	if w.must(ourErr, theirErr, os.Mkdir(w.config.Runs, 0o755)); w.chance(70) {
 		w.policy = w.policy.With(w.ours.Public())
 	}
+	w.upgradeNight = random.IntN(nights / 2)
 	w.add()
 	w.add()
 	return w
@@ -163,7 +167,7 @@ func (w *world) play() {
 }
 
 func (w *world) commit(t *truth) {
-	switch p := w.random.IntN(packages); w.random.IntN(8) {
+	switch p := w.random.IntN(packages); w.random.IntN(9) {
 	case 0, 1:
 		t.version[p] = flawed
 	case 2:
@@ -178,6 +182,8 @@ func (w *world) commit(t *truth) {
 		t.weak = !t.weak
 	case 7:
 		t.defective = !t.defective
+	case 8:
+		t.suiteBroken = !t.suiteBroken
 	}
 }
 
@@ -211,6 +217,7 @@ func (w *world) batch() {
 	record.ID, record.Started, record.Finished = runs.BatchID(clock), clock, clock.Add(time.Hour)
 	for _, r := range w.repositories {
 		o := &outcome{truth: r.truth, at: w.dusk().Add(time.Minute), misdated: misdated, fate: w.fateOf()}
+		o.measured = w.night >= w.upgradeNight
 		if !r.listed && r.history[len(r.history)-1].fate == dropped {
 			continue
 		}
@@ -242,7 +249,8 @@ func (w *world) run(r *repository, o *outcome, clock time.Time, batch string) ru
 	for _, earlier := range slices.Backward(r.history[:len(r.history)-1]) {
 		if earlier.counts() && earlier.carries == nil && earlier.fate != failed {
 			_, err := os.Stat(filepath.Join(earlier.dir, runs.PruneFolder))
-			if err != nil && earlier.truth == o.truth && earlier.fate == whole && (o.fate == whole || o.fate == lookupFailed) && filepath.Base(filepath.Dir(earlier.dir)) == r.name {
+			same := earlier.truth == o.truth && earlier.measured == o.measured
+			if err != nil && same && earlier.fate == whole && (o.fate == whole || o.fate == lookupFailed) && filepath.Base(filepath.Dir(earlier.dir)) == r.name {
 				o.carries = earlier
 				w.happened["a quiet night"]++
 			}
