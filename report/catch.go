@@ -53,19 +53,19 @@ func packageStrength(p *runs.Package) runs.PackageStrength {
 		return s
 	}
 	s.Strength, s.SetAside = new(*p.Mutation.Strength), p.Mutation.Baseline.SetAside
-	// The record is written before triage, which may leave a test out of the patch.
+	// Only a test that is in the patch may add to it, whatever the record counted.
 	s.Strength.WithPatch = min(s.Strength.WithPatch, s.Strength.Own+patchGain(p))
 	return s
 }
 
-// patchGain counts the mutants that an accepted test kills, and that the repository's suite is known not to.
+// patchGain counts the mutants that an accepted test kills, and that the repository's suite is known to miss.
 func patchGain(p *runs.Package) int {
 	accepted := map[string]bool{}
 	for _, test := range p.Accepted() {
 		accepted[test] = true
 	}
 	return count(p.Mutation.Mutants, func(m runs.Mutant) bool {
-		return m.BaselineStatus != "" && m.BaselineStatus != runs.Killed &&
+		return m.BaselineStatus == runs.Survived &&
 			slices.ContainsFunc(m.KilledBy, func(test string) bool { return accepted[test] })
 	})
 }
@@ -125,6 +125,11 @@ func (c Catch) sampled() bool { return c.Judged < c.Mutants }
 
 // known reports whether there is a share to tell.
 func (c Catch) known() bool { return c.Unknown < c.Mutants }
+
+// complete reports whether the own tests are known to kill every mutant.
+func (c Catch) complete() bool {
+	return c.Own == c.Mutants && c.known() && !c.sampled() && c.Unmeasured == 0
+}
 
 // share rounds down. No sample can show that all mutants are killed.
 func (c Catch) share(kills int) string {

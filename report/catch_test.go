@@ -198,3 +198,20 @@ func TestAFleetsHeadlineCountsWhatItLeavesOut(t *testing.T) {
 		}
 	}
 }
+
+func TestASuiteThatLeavesNothingToAddIsGoodNews(t *testing.T) {
+	for own, want := range map[int]string{1000: "No patch is needed", 999: "no test that adds to"} {
+		s := subjectWith(catches(own, own, 0))
+		s.app.Triage.Tests, s.app.Results.Tests, s.app.Patch, s.app.Packet.TestsInPatch = nil, nil, nil, nil
+		wantPhrases(t, s.story(nil), []string{want}, []string{"0 of 0 tests", "No test was generated"})
+	}
+}
+
+func TestUnchangedFunctionsAreNotListedAsUncompared(t *testing.T) {
+	s := newSubject()
+	s.Record.Base, s.app.API.Changes = "base", &runs.APIChanges{}
+	s.app.Manifest.Comparison = &runs.Comparison{Unchanged: []string{"A"}}
+	wantPhrases(t, s.story(nil), []string{"1 function needed no comparison", "| Not compared | `B` |"}, nil)
+	s.app.Manifest.Comparison.Unchanged = []string{"A", "B"}
+	wantPhrases(t, s.story(nil), []string{"2 functions needed no"}, []string{"Not compared", "no call could be made"})
+}

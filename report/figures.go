@@ -96,8 +96,12 @@ func coverageDelta(packages ...*runs.Package) string {
 		}
 		statements, baseline, merged = statements+c.Statements, baseline+*c.Baseline, merged+*c.Merged
 	}
-	return fmt.Sprintf("In the packages that got tests, coverage goes from %d to %d of %s (+%d).",
-		baseline, merged, Count(statements, "statement"), merged-baseline)
+	scope := "In the packages that got tests"
+	if slices.ContainsFunc(packages, isMeasured) { // such a run counts the statements of all
+		scope = "With the generated tests"
+	}
+	return fmt.Sprintf("%s, coverage goes from %d to %d of %s (+%d).",
+		scope, baseline, merged, Count(statements, "statement"), merged-baseline)
 }
 
 // A Summary is a run's headline figures.

@@ -42,8 +42,13 @@ func comparisonBlocks(p *runs.Package) []Block {
 	changes, comparison := p.API.Changes, p.Manifest.Comparison
 	var inputs int
 	var uncompared []string
+	needless := map[string]bool{}
+	for _, symbol := range slices.Concat(changes.Added, comparison.Unchanged) {
+		needless[symbol] = true
+	}
 	for _, behaviour := range p.API.Behaviours {
-		if inputs += comparison.Inputs[behaviour.Symbol]; comparison.Inputs[behaviour.Symbol] == 0 && !slices.Contains(changes.Added, behaviour.Symbol) {
+		inputs += comparison.Inputs[behaviour.Symbol]
+		if comparison.Inputs[behaviour.Symbol] == 0 && !needless[behaviour.Symbol] {
 			uncompared = append(uncompared, behaviour.Symbol)
 		}
 	}
@@ -59,6 +64,13 @@ func comparisonBlocks(p *runs.Package) []Block {
 	lead := paragraph("In ", code(p.Package), ", no call could be made at both commits, so its behaviour was not compared.")
 	if inputs > 0 {
 		lead = paragraph("In ", code(p.Package), ", ", Count(len(comparison.Inputs), "function"), " got the same ", Count(inputs, "input"), " at both commits. Other inputs may show more.")
+	}
+	if n := len(comparison.Unchanged); n > 0 {
+		if inputs == 0 && len(uncompared) == 0 {
+			lead = paragraph("In ", code(p.Package), ", no call was compared.")
+		}
+		lead = paragraph(lead.Paragraph, " ", Count(n, "function"),
+			" needed no comparison: the code and all that it depends on are the same at both commits.")
 	}
 	var found Block
 	for _, f := range findingsOf(p, runs.ClassBehaviour) {

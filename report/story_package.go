@@ -14,12 +14,16 @@ func packageLead(p *runs.Package) Line {
 	if p.Triage == nil {
 		return line("The folder holds no decisions on this package's tests.")
 	}
-	accepted, s := len(p.Accepted()), strengthOf(p)
+	accepted, s, catch := len(p.Accepted()), strengthOf(p), catchOf(packageStrength(p))
 	generated := link(Count(len(p.Triage.Tests), "generated test"), p.Path(runs.TriageFile))
 	const caveat = " They describe what the code does today, which may not be what it should do."
 	switch {
 	case p.Facts != nil && p.API == nil && p.Results == nil:
 		return line("The package was not analysed, so there is no test and no patch.")
+	case accepted == 0 && catch.complete():
+		return line("No patch is needed: the repository's own tests kill every mutant.")
+	case len(p.Triage.Tests) == 0 && catch.known():
+		return line("The search found no test that adds to the repository's own, so there is no patch.")
 	case len(p.Triage.Tests) == 0:
 		return line("No test was generated, so there is no patch. The behaviours below say why.")
 	case accepted == 0 && s.Compared > 0 && s.Gain == 0 && s.Killed > 0:

@@ -143,6 +143,9 @@ func didExecute(p *runs.Package) Line {
 		return nil
 	}
 	c := p.Results.Counts
+	if c.Total == 0 && isMeasured(p) {
+		return line("no generated test to run")
+	}
 	did := line(link(fmt.Sprintf("%d of %s", c.PassOnNew, Count(c.Total, "test")), p.Path(runs.ResultsFile)), " passed, ", c.Flaky, " flaky")
 	if covered := p.Results.Coverage.Covered; covered > 0 {
 		did = append(did, line(", covering ", Count(covered, "statement"))...)

@@ -27,6 +27,8 @@ type Comparison struct {
 	Inputs      map[string]int `json:"inputs"` // how many were compared, by symbol
 	Differences []Difference   `json:"differences"`
 	Gaps        []Gap          `json:"gaps,omitempty"`
+	// Unchanged are the functions that needed no comparison, since all that they depend on is the same at both commits.
+	Unchanged []string `json:"unchanged,omitempty"`
 }
 
 // A Difference is the simplest call found whose results have changed.

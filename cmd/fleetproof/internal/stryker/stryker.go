@@ -131,7 +131,7 @@ func (r Report) file(name string, source func(string) ([]byte, error)) (*file, e
 	return r.Files[name], nil
 }
 
-// judged follows runs.Strength: the patch adds nothing where the suite's verdict is unknown.
+// judged follows runs.Strength: the patch adds only what the suite is known to miss.
 func judged(m runs.Mutant, patch []string, sampled bool) mutant {
 	byPatch := slices.DeleteFunc(slices.Clone(m.KilledBy), func(test string) bool { return !slices.Contains(patch, test) })
 	switch {
@@ -141,12 +141,12 @@ func judged(m runs.Mutant, patch []string, sampled bool) mutant {
 		return mutant{Status: survived, Reason: "Unknown: the repository's tests gave no verdict, so it counts as alive."}
 	case m.BaselineStatus == runs.Killed:
 		return mutant{Status: killed, KilledBy: []string{cmp.Or(m.BaselineKilledBy, "a test of the repository")}}
+	case m.BaselineStatus != runs.Survived:
+		return mutant{Status: survived, Reason: "No test failed, so it counts as alive: " + m.BaselineStatus + "."}
 	case len(byPatch) > 0:
 		return mutant{Status: killed, KilledBy: byPatch, Reason: "Only the patch kills it."}
 	case m.BaselineUnreached:
 		return mutant{Status: noCoverage, Reason: "No test of the repository executes it."}
-	case m.BaselineStatus != runs.Survived:
-		return mutant{Status: survived, Reason: "No test failed, so it counts as alive: " + m.BaselineStatus + "."}
 	}
 	return mutant{Status: survived}
 }

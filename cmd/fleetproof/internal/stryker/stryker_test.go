@@ -60,7 +60,7 @@ func TestOnlyAKnownKillRaisesAViewersScore(t *testing.T) {
 		{BaselineStatus: runs.Killed, BaselineKilledBy: "Own"},
 		{BaselineStatus: runs.Survived, BaselineUnreached: true, KilledBy: []string{"Rejected", "Offered"}},
 		{BaselineStatus: runs.Survived, KilledBy: []string{"Rejected"}},
-		{BaselineStatus: runs.TimedOut},
+		{BaselineStatus: runs.TimedOut, KilledBy: []string{"Offered"}},
 		{KilledBy: []string{"Offered"}},
 	}
 	for _, c := range []struct {
