@@ -5,17 +5,13 @@ package adapter
 import (
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
-// An Adapter is one ecosystem.
+// An Adapter is one ecosystem. It may also be a Registrar.
 type Adapter interface {
 	// Ecosystem is the name in records; Database is the name that OSV uses.
 	Ecosystem() string
@@ -23,10 +19,13 @@ type Adapter interface {
 	// Check names the versions of all toolchains that are installed or listed, or says what to install.
 	// A change in its answer ends a repository's quiet nights.
 	Check(ctx context.Context, listed []string) (string, error)
-	// Register returns the ecosystem's own entries of the failure register.
-	Register() []RegisterEntry
 	// Open returns nil if the source has nothing in this ecosystem.
 	Open(ctx context.Context, workspace Workspace) (Project, error)
+}
+
+// A Registrar is an adapter that has entries of its own in the failure register.
+type Registrar interface {
+	Register() []RegisterEntry
 }
 
 // A RegisterEntry is one way in which a harness can mislead. Its check feeds a
@@ -52,15 +51,23 @@ type Workspace struct {
 	Progress   func(string)
 }
 
-// A Project is a repository's code in one ecosystem.
+// A Project is a repository's code in one ecosystem. It may also be a UsageReader and a Librarian.
 type Project interface {
 	Tools() map[string]string
 	// Resolve downloads dependencies. It is the one step with a network, and runs none of their code.
 	Resolve(ctx context.Context) (Inventory, error)
 	// Component returns a first-party package of the inventory.
 	Component(ctx context.Context, item runs.Item) (Component, error)
+}
+
+// A UsageReader is a project that can tell which dependencies its code uses.
+type UsageReader interface {
 	// Usage says what the production code takes from one version of a dependency.
 	Usage(ctx context.Context, dependency runs.Item) (Usage, error)
+}
+
+// A Librarian is a project that can run the releases of its dependencies.
+type Librarian interface {
 	// Library is nil for a dependency whose releases no adapter can run.
 	Library(dependency runs.Item) (Library, error)
 }
@@ -76,67 +83,6 @@ type Usage struct {
 	// Trace, if set, looks for calls from an entry point to one of a package's symbols, or to any of its functions if
 	// none is given. For an empty importPath it only says why Imported may be missing some.
 	Trace func(importPath string, symbols []string) Reach
-}
-
-// A Component is a first-party package: one patch, and one set of records.
-type Component struct {
-	API   runs.API
-	Units []Unit
-}
-
-// Counterpart returns the unit that has the same name as another component's, or nil.
-func (c Component) Counterpart(unit Unit) Unit {
-	if i := slices.IndexFunc(c.Units, func(other Unit) bool { return other.Name() == unit.Name() }); i >= 0 {
-		return c.Units[i]
-	}
-	return nil
-}
-
-// UnitWith returns the unit that has a source file, or nil.
-func (c Component) UnitWith(file string) Unit {
-	for _, unit := range c.Units {
-		if _, has := unit.Brief(file); has {
-			return unit
-		}
-	}
-	return nil
-}
-
-// Unbuilt is a component of which nothing can be listed.
-func Unbuilt(name string, cause error) Component {
-	return Component{API: runs.API{Behaviours: []runs.Behaviour{}, Gaps: []runs.Gap{fault.Gap(name, cause)}}}
-}
-
-// A Unit is code that is built and tested together, such as a Go package.
-// Its methods return a *BuildError when the fault lies in the code.
-type Unit interface {
-	Name() string
-	Targets() []Target
-	// HasOwnTests is false where the repository is known to have no test for the unit.
-	HasOwnTests() bool
-	// Merged names the repository's tests that came from an earlier patch.
-	Merged() []string
-	Mutants() (Mutants, error)
-	Caller(ctx context.Context) (search.Caller, error)
-	// Print returns native test files that need nothing of fleetproof.
-	Print(tests []Test) ([]File, error)
-	// Call writes a call in the language, as a reproducer.
-	Call(symbol string, args []value.Value) string
-	// Identify is equal for calls that are the same in two versions of the code, whatever their parameters are named.
-	Identify(symbol string, args []value.Value) string
-	// Like returns the unit with the inputs of another version's targets, where inputs are inferred and the signatures agree.
-	Like(other []Target) Unit
-	// Results writes what a call gave in the language, by name. Equal results give equal text.
-	Results(symbol string, results []value.Value) map[string]string
-	// Brief is false if a source file is not the unit's.
-	Brief(file string) (Brief, bool)
-	// Screen makes a test file of those tests of a draft that keep selects, or of all for nil. The file will run in a
-	// team's CI, so a draft is refused if it could do more than call the code and look at the results.
-	Screen(ctx context.Context, draft runs.Draft, keep []string) (Screened, error)
-	// Build compiles the unchanged code with the given tests, for coverage.
-	Build(ctx context.Context, tests Selection) (Suite, error)
-	// Instrument compiles all mutants with the given tests into one build.
-	Instrument(ctx context.Context, tests Selection) (Mutated, error)
 }
 
 // A BuildError holds a compiler's words.
@@ -165,42 +111,4 @@ func Fault(err error) (reason string, fatal error) {
 		return build.Output, nil
 	}
 	return "", err
-}
-
-// A Target is a behaviour that the generator can call.
-type Target struct {
-	search.Function
-	Test string // the name for its test, unique in the component
-	// MayCrash reports whether a crash is no defect: its documentation speaks of one, or the inputs may be outside its contract.
-	MayCrash func(args []value.Value) bool
-	// Rejects, if set, reports whether a case's results are an error.
-	Rejects func(results []value.Value) bool
-	// Origin is the adapter's own, for Unit.Like.
-	Origin any
-}
-
-// A Test is the cases of one behaviour.
-type Test struct {
-	Name     string        `json:"name"`
-	Unit     string        `json:"unit"`
-	Symbol   string        `json:"symbol"`
-	Category string        `json:"category"`
-	Negative int           `json:"negative_cases"` // how many expect an error
-	Cases    []search.Case `json:"cases"`
-}
-
-// A File is a printed test file, by its path in the repository.
-type File struct {
-	Path    string
-	Content []byte
-	Tests   []string
-}
-
-// A Selection is the tests that go into a build.
-type Selection struct {
-	Generated []File
-	Own       bool // the repository's
-	// These two are for Build. With Patience, a run is stopped once no test has begun or ended for that long.
-	Patience time.Duration
-	Without  []string // tests that are not run
 }
