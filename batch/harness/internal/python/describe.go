@@ -21,13 +21,22 @@ type description struct {
 	Unreadable  map[string]string
 	Behaviours  []behaviour
 	Mutants     []adapter.Mutant
-	SetAside    int `json:"set_aside"`
-	Blocks      []adapter.Block
+	SetAside    []runs.Mutant `json:"set_aside"`
+	Blocks      []block
+	Needs       map[string][]string
+	Runners     runners
 	Imports     []string
 	CallSites   []runs.CallSite     `json:"call_sites"`
 	TestClasses map[string][]string `json:"test_classes"`
 
 	program string // the host folder of the instrumented copy
+}
+
+// A block is known in the sandbox by its place in the description.
+type block struct {
+	adapter.Block
+	Mutants []int    // the switches of those that lie in it
+	Enters  []string // if it begins a function, the names of that
 }
 
 type behaviour struct {
@@ -46,6 +55,8 @@ func (own *ownPackage) command(name, source string, limit time.Duration, body an
 }
 
 func (own *ownPackage) describeOnce(ctx context.Context) (adapter.Component, error) {
+	own.describing.Lock()
+	defer own.describing.Unlock()
 	if own.component == nil {
 		component, err := adapter.Component{}, own.problem
 		if err == nil {
@@ -72,7 +83,9 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 		Body: struct {
 			Modules map[string]string `json:"modules"`
 			Tests   []string          `json:"tests"`
-		}{own.modules, own.tests},
+			Dir     string            `json:"dir"`
+			Files   []string          `json:"files"`
+		}{own.modules, own.tests, own.dir, own.files},
 	}, d)
 	if err != nil {
 		return component, err
@@ -103,7 +116,15 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 			}
 		}
 	}
-	return adapter.Component{API: api, Units: []adapter.Unit{newUnit(own)}}, nil
+	component = adapter.Component{API: api, Units: own.newUnits()}
+	suite := ownSuite{ownPackage: own}
+	for _, unit := range component.Units {
+		suite.units = append(suite.units, unit.Name())
+	}
+	if d.Runners.haveTests() {
+		component.Suites = []adapter.OwnSuite{suite}
+	}
+	return component, nil
 }
 
 // probe imports each module by itself, so that one which cannot be costs no other its tests.
@@ -118,7 +139,15 @@ func (own *ownPackage) probe(ctx context.Context) (obstacles map[string]runs.Obs
 			return !slices.Contains(own.described.Imports, module) || own.modules[module] != ""
 		})...)
 	}
-	_, err = own.workshop.Sealed(ctx, own.command("running.probe", own.workspace.Source, readingTime, request), &obstacles)
+	var response struct {
+		Obstacles map[string]runs.Obstacle
+		Reads     map[string][]string
+	}
+	_, err = own.workshop.Sealed(ctx, own.command("running.probe", own.workspace.Source, readingTime, request), &response)
+	obstacles, own.importReads = response.Obstacles, response.Reads
+	for name, reads := range own.importReads {
+		own.importReads[name] = validPaths(reads)
+	}
 	for name, obstacle := range obstacles {
 		if obstacle.Reason != runs.ReasonNeedsNetwork {
 			obstacles[name] = runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: obstacle.Detail}

@@ -16,23 +16,14 @@ import (
 // draftImports are the modules that a model's test may import, beside the project's.
 var draftImports = []string{"base64", "collections", "datetime", "decimal", "fractions", "itertools", "json", "math", "pytest", "re"}
 
-func (u *unit) moduleOf(file string) string {
-	for name, source := range u.modules {
-		if source == file {
-			return name
-		}
-	}
-	return ""
-}
-
 func (u *unit) Brief(file string) (adapter.Brief, bool) {
-	module := u.moduleOf(file)
-	return adapter.Brief{Language: "python", Start: "import pytest\n\nimport " + module, Imports: draftImports}, module != ""
+	brief := adapter.Brief{Language: "python", Start: "import pytest\n\nimport " + u.module, Imports: draftImports}
+	return brief, file == u.file
 }
 
 func (u *unit) Screen(ctx context.Context, draft runs.Draft, keep []string) (adapter.Screened, error) {
 	number := adapter.LastModelNumber(u.files) + draft.Number
-	file := adapter.File{Path: u.freeTestFile(fmt.Sprint(u.moduleOf(draft.Beside), "_model", number), u.files)}
+	file := adapter.File{Path: u.freeTestFile(fmt.Sprint(u.module, "_model", number), u.files)}
 	prefix := within(u.dir, file.Path) + "::"
 	// These mirror reading/screen.py.
 	request := struct {

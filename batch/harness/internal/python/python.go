@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/printer"
@@ -33,7 +34,7 @@ func (Adapter) Check(ctx context.Context, listed []string) (string, error) {
 	return "Python " + all.String(), nil
 }
 
-// Register implements adapter.Adapter.
+// Register implements adapter.Registrar.
 func (Adapter) Register() []adapter.RegisterEntry {
 	return []adapter.RegisterEntry{{ID: "FR-PY-001", Title: "A result from the sandbox cannot put code into a test", Caught: printer.RefusesCode}}
 }
@@ -50,6 +51,15 @@ func (Adapter) Open(_ context.Context, workspace adapter.Workspace) (adapter.Pro
 	}
 	return p, nil
 }
+
+// The abilities that the harness finds by asking.
+var (
+	_ adapter.Registrar   = Adapter{}
+	_ adapter.UsageReader = (*project)(nil)
+	_ adapter.Librarian   = (*project)(nil)
+	_ adapter.Comparer    = (*unit)(nil)
+	_ adapter.Screener    = (*unit)(nil)
+)
 
 type project struct {
 	workspace adapter.Workspace
@@ -69,9 +79,12 @@ type ownPackage struct {
 	resolved    []pytool.Package // what is installed
 	environment string           // the host folder of its dependencies
 	metadata    string           // that of its own wheel's
+	built       []string         // digests of what its own build added
 
-	described *description
-	component *adapter.Component
+	describing  sync.Mutex
+	described   *description
+	importReads map[string][]string // what importing each module looks at
+	component   *adapter.Component
 }
 
 func (p *project) Tools() map[string]string {

@@ -1,11 +1,11 @@
 package python
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,41 +16,63 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
-// A unit is a whole project, since pytest runs its suite as one. Tests have pytest's own names, from the project's folder.
+// A unit is one module.
 type unit struct {
 	*ownPackage
-	targets []adapter.Target
-	plans   map[string]plan.Plan // by symbol
+	module, file string
+	testFile     string // where its generated tests go
+	behaviours   []behaviour
+	targets      []adapter.Target
+	plans        map[string]plan.Plan // by symbol
 }
 
-func newUnit(own *ownPackage) *unit {
-	u := &unit{ownPackage: own, plans: map[string]plan.Plan{}}
-	files, taken := map[string]string{}, slices.Clone(own.files)
-	for _, b := range slices.Concat(own.described.Behaviours, roundTrips(own.described.Behaviours)) {
-		if b.Plan == nil {
+// newUnits makes one of each module that parses.
+func (own *ownPackage) newUnits() (units []adapter.Unit) {
+	byFile, taken := map[string][]behaviour{}, slices.Clone(own.files)
+	for _, b := range own.described.Behaviours {
+		byFile[b.File] = append(byFile[b.File], b)
+	}
+	for _, module := range slices.Sorted(maps.Keys(own.modules)) {
+		u := &unit{ownPackage: own, module: module, file: own.modules[module], plans: map[string]plan.Plan{}}
+		if own.described.Unreadable[u.file] != "" {
 			continue
 		}
-		if files[b.File] == "" {
-			files[b.File] = own.freeTestFile(b.Plan.Module, taken)
-			taken = append(taken, files[b.File])
+		u.behaviours = slices.Concat(byFile[u.file], roundTrips(byFile[u.file]))
+		for _, b := range u.behaviours {
+			if b.Plan == nil {
+				continue
+			}
+			if u.testFile == "" {
+				u.testFile = own.freeTestFile(b.Plan.Module, taken)
+				taken = append(taken, u.testFile)
+			}
+			u.addTarget(b)
 		}
-		target := adapter.Target{
-			Function: search.Function{Symbol: b.Symbol, Numbers: b.Plan.Constants.Numbers, Texts: b.Plan.Constants.Texts, Examples: b.Plan.Examples},
-			Test:     within(own.dir, files[b.File]) + "::Test" + camelCase(b.Plan.Path+"_"+b.Plan.Method), Rejects: printer.Rejects, Origin: b,
-			MayCrash: func(args []value.Value) bool { return b.Plan.Lenient || b.Plan.OverridesText(args) },
-		}
-		if target.Property = b.Plan.Inverse != ""; target.Property {
-			target.Test += "RoundTrip"
-		}
-		for slices.ContainsFunc(u.targets, func(other adapter.Target) bool { return other.Test == target.Test }) {
-			target.Test += "Too"
-		}
-		for _, column := range b.Plan.Columns() {
-			target.Params = append(target.Params, column.Type())
-		}
-		u.targets, u.plans[b.Symbol] = append(u.targets, target), *b.Plan
+		units = append(units, u)
 	}
-	return u
+	return units
+}
+
+func (u *unit) addTarget(b behaviour) {
+	target := adapter.Target{
+		Function: search.Function{
+			Symbol: b.Symbol, Numbers: b.Plan.Constants.Numbers, Texts: b.Plan.Constants.Texts,
+			Examples: b.Plan.Examples, Property: b.Plan.Inverse != "",
+		},
+		Test:     within(u.dir, u.testFile) + "::Test" + camelCase(b.Plan.Path+"_"+b.Plan.Method),
+		Rejects:  printer.Rejects,
+		MayCrash: func(args []value.Value) bool { return b.Plan.Lenient || b.Plan.OverridesText(args) },
+	}
+	if target.Property {
+		target.Test += "RoundTrip"
+	}
+	for slices.ContainsFunc(u.targets, func(other adapter.Target) bool { return other.Test == target.Test }) {
+		target.Test += "Too"
+	}
+	for _, column := range b.Plan.Columns() {
+		target.Params = append(target.Params, column.Type())
+	}
+	u.targets, u.plans[b.Symbol] = append(u.targets, target), *b.Plan
 }
 
 func camelCase(name string) string {
@@ -72,25 +94,34 @@ func (own *ownPackage) freeTestFile(module string, taken []string) string {
 	return path.Join(own.testFolder(), name)
 }
 
-func (u *unit) Name() string              { return u.name }
+func (u *unit) Name() string              { return u.module }
 func (u *unit) Targets() []adapter.Target { return u.targets }
 
-var printedFile = regexp.MustCompile(`_fleetproof\d*\.py$`)
-
-func (u *unit) Merged() []string {
-	var tests []string
-	for _, file := range slices.Sorted(maps.Keys(u.described.TestClasses)) {
-		for _, class := range u.described.TestClasses[file] {
-			if printedFile.MatchString(file) {
-				tests = append(tests, within(u.dir, file)+"::"+class)
-			}
+func (u *unit) Mutants() (mutants adapter.Mutants, _ error) {
+	for _, mutant := range u.described.Mutants {
+		if mutant.File == u.file {
+			mutants.Switchable = append(mutants.Switchable, mutant)
 		}
 	}
-	return tests
+	for _, mutant := range u.described.SetAside {
+		if mutant.File == u.file {
+			mutants.SetAside = append(mutants.SetAside, mutant)
+		}
+	}
+	for _, block := range u.described.Blocks {
+		if block.File == u.file && block.Statements > 0 {
+			mutants.Blocks = append(mutants.Blocks, block.Block)
+		}
+	}
+	return mutants, nil
 }
 
-func (u *unit) Mutants() (adapter.Mutants, error) {
-	return adapter.Mutants{Switchable: u.described.Mutants, SetAside: u.described.SetAside}, nil
+func (u *unit) Build(_ context.Context, generated []adapter.File) (adapter.Tests, error) {
+	return u.newBuild(start{}, generated, u.file)
+}
+
+func (u *unit) Instrument(_ context.Context, generated []adapter.File) (adapter.Mutated, error) {
+	return u.newBuild(start{Instrumented: true}, generated, u.file)
 }
 
 func (u *unit) Call(symbol string, args []value.Value) string {
@@ -101,16 +132,26 @@ func (u *unit) Call(symbol string, args []value.Value) string {
 func (u *unit) Identify(symbol string, args []value.Value) string { return u.Call(symbol, args) }
 
 // Like matters without annotations, where an edit of a function's body changes the types that are inferred for it.
-func (u *unit) Like(others []adapter.Target) adapter.Unit {
-	like := &unit{ownPackage: u.ownPackage, targets: slices.Clone(u.targets), plans: maps.Clone(u.plans)}
+func (u *unit) Like(newer adapter.Unit) adapter.Unit {
+	model, isPython := newer.(*unit)
+	if !isPython {
+		return u
+	}
+	like := *u
+	like.targets, like.plans = slices.Clone(u.targets), maps.Clone(u.plans)
 	for i, target := range like.targets {
-		for _, other := range others {
-			if model := other.Origin.(behaviour); other.Symbol == target.Symbol && len(other.Params) == len(target.Params) && model.Signature == target.Origin.(behaviour).Signature {
-				like.targets[i].Params, like.plans[target.Symbol] = other.Params, *model.Plan
+		for _, other := range model.targets {
+			if symbol := target.Symbol; other.Symbol == symbol && len(other.Params) == len(target.Params) &&
+				model.signature(symbol) == u.signature(symbol) {
+				like.targets[i].Params, like.plans[symbol] = other.Params, model.plans[symbol]
 			}
 		}
 	}
-	return like
+	return &like
+}
+
+func (u *unit) signature(symbol string) string {
+	return u.behaviours[slices.IndexFunc(u.behaviours, func(b behaviour) bool { return b.Symbol == symbol })].Signature
 }
 
 func (u *unit) Results(_ string, results []value.Value) map[string]string {

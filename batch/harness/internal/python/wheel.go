@@ -14,6 +14,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
+	"github.com/fleetproof/fleetproof/runs"
 )
 
 const mostUnpacked = 256 << 20
@@ -41,9 +42,15 @@ func (own *ownPackage) build(ctx context.Context, backend depfile.Backend) (requ
 		case strings.HasSuffix(top, ".dist-info"):
 			if message, err := mail.ReadMessage(bytes.NewReader(append(content, "\n\n"...))); err == nil && entry.Name == top+"/METADATA" {
 				required = message.Header["Requires-Dist"]
+				own.built = append(own.built, "version "+message.Header.Get("Version"))
+			} else if entry.Name == top+"/entry_points.txt" {
+				own.built = append(own.built, "entry points "+runs.Digest(content))
 			}
 			err = addFile(own.metadata, entry.Name, content)
 		case own.modules[top] != "":
+			if _, err := os.Lstat(path.Join(own.workspace.Source, own.roots[0], entry.Name)); err != nil {
+				own.built = append(own.built, "built "+entry.Name+" "+runs.Digest(content))
+			}
 			err = addFile(path.Join(own.workspace.Source, own.roots[0]), entry.Name, content)
 		}
 		if err != nil {

@@ -31,6 +31,7 @@ const (
 	PackagesInside = "/site"
 	ProjectInside  = "/project" // the metadata of the project's own wheel
 	ProgramInside  = "/built"
+	OriginalInside = "/original" // the source, where tests get a copy of it
 	ownInside      = "/sealed"
 )
 
@@ -100,7 +101,7 @@ func (w *Workshop) Sealed(ctx context.Context, c Command, response any) (result 
 		if c.Scratch, err = w.NewScratch(); err != nil {
 			return result, err
 		}
-		defer os.RemoveAll(c.Scratch)
+		defer folder.Remove(c.Scratch) //nolint:errcheck // what stays goes with the workspace
 	}
 	spec, err := w.spec(c)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-//go:embed fleetproof_host/*.py fleetproof_sealed/*.py fleetproof_sealed/reading/*.py fleetproof_sealed/running/*.py
+//go:embed fleetproof_host/*.py fleetproof_sealed/*.py fleetproof_sealed/*/*.py
 var sources embed.FS
 
 // The embedded packages.

@@ -2,11 +2,12 @@
 
 import importlib
 import json
-import os
 import site
 import sys
 from pathlib import Path
 from typing import Any
+
+from fleetproof_sealed import wire
 
 SCRATCH = Path("/scratch")
 
@@ -23,10 +24,7 @@ def main() -> None:
     site.setquit()
     for folder in request["sites"]:
         site.addsitedir(folder)
-    response = importlib.import_module(f"fleetproof_sealed.{sys.argv[1]}").perform(request["body"])
-    (SCRATCH / "response.json").write_text(json.dumps(response))
-    sys.stdout.flush()
-    os._exit(0)  # threads that the project started must not hold the sandbox
+    wire.respond(importlib.import_module(f"fleetproof_sealed.{sys.argv[1]}").perform(request["body"]))
 
 
 main()

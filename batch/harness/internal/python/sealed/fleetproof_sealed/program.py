@@ -13,14 +13,12 @@ FILE_NAME = "program.pickle"
 class Function:
     """A function that lies in no other, with what it takes to compile it alone."""
 
-    symbol: str
     name: str
     file: str
     head: bytes  # keeps its line numbers and its class
     text: bytes
     tail: bytes
     counters: list[tuple[int, bytes]]  # insertions into text that make its loops count steps
-    entry: int  # its first block
 
 
 @dataclass

@@ -1,7 +1,10 @@
 """Plain data as the harness's values: a tag, and then a text or items."""
 
+import json
 import math
-from typing import Any, TypedDict
+import os
+import sys
+from typing import Any, NoReturn, TypedDict
 
 
 class Value(TypedDict, total=False):
@@ -11,6 +14,14 @@ class Value(TypedDict, total=False):
 
 class Unwieldy(Exception):
     """A result is too long or too odd for a table."""
+
+
+def respond(response: Any) -> NoReturn:
+    """Ends the command at once, since threads that the project started must not hold the sandbox."""
+    with open("/scratch/response.json", "w") as file:
+        file.write(json.dumps(response))
+    sys.stdout.flush()
+    os._exit(0)
 
 
 def text(content: str | bytes) -> Value:

@@ -13,10 +13,12 @@ OPAQUE = (ast.JoinedStr, ast.pattern, ast.arguments)
 
 class Block(TypedDict):
     file: str
-    range: str
     statements: int
     first: int  # its lines; an expression's block has none
     last: int
+    switch: int
+    mutants: list[int]  # the switches of those that lie in it
+    enters: list[str]  # if it begins a function, the names of that
 
 
 def is_docstring(node: ast.AST) -> bool:
@@ -58,7 +60,7 @@ class Blocks:
     def _start(self, file: str, node: ast.stmt | ast.expr) -> int:
         self.starts.add(node)
         self.blocks.append(
-            {"file": file, "range": f"{node.lineno} {node.col_offset} {len(self.blocks)}", "statements": 0, "first": node.lineno, "last": 0}
+            Block(file=file, statements=0, first=node.lineno, last=0, switch=0, mutants=[], enters=[])
         )
         return len(self.blocks) - 1
 

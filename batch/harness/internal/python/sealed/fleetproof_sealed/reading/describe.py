@@ -4,11 +4,12 @@ import ast
 from pathlib import Path
 from typing import TypedDict
 
-from fleetproof_sealed.reading import modules
+from fleetproof_sealed.reading import modules, runners
 from fleetproof_sealed.reading.behaviours import Behaviour, Planner
 from fleetproof_sealed.reading.blocks import Block
 from fleetproof_sealed.reading.effects import Graph
 from fleetproof_sealed.reading.instrument import Instrumenter, Mutant
+from fleetproof_sealed.testing.plan import Runners
 
 SOURCE = Path("/src")
 
@@ -16,6 +17,8 @@ SOURCE = Path("/src")
 class Request(TypedDict):
     modules: dict[str, str]  # from a name to its file
     tests: list[str]
+    dir: str
+    files: list[str]  # all of its Python
 
 
 class CallSite(TypedDict):
@@ -28,9 +31,11 @@ class Description(TypedDict):
     unreadable: dict[str, str]  # by file
     behaviours: list[Behaviour]
     mutants: list[Mutant]
-    set_aside: int
+    set_aside: list[Mutant]
     blocks: list[Block]
     imports: list[str]
+    needs: dict[str, list[str]]  # for each module, those of the project that it imports
+    runners: Runners
     call_sites: list[CallSite]
     test_classes: dict[str, list[str]]  # by file
 
@@ -60,6 +65,12 @@ def _call_sites(project: modules.Project) -> list[CallSite]:
     ]
 
 
+def _needs(module: modules.Module, known: dict[str, str]) -> list[str]:
+    """To import a module is to import each package above it too."""
+    paths = [name.split(".") for name in [module.name, *module.imported]]
+    return sorted({".".join(path[: n + 1]) for path in paths for n in range(len(path))} & known.keys())
+
+
 def perform(request: Request) -> Description:
     unreadable: dict[str, str] = {}
     project = modules.Project(_parse_all(request["modules"], unreadable))
@@ -81,6 +92,8 @@ def perform(request: Request) -> Description:
         "set_aside": instrumenter.set_aside,
         "blocks": instrumenter.blocks.blocks,
         "imports": sorted({dotted.partition(".")[0] for module in project.modules for dotted in module.imports.values()}),
+        "needs": {module.name: _needs(module, request["modules"]) for module in project.modules},
+        "runners": runners.choose(SOURCE, request["dir"], request["files"], request["tests"]),
         "call_sites": call_sites,
         "test_classes": {m.file: [d.name for d in m.definitions if isinstance(d.node, ast.ClassDef)] for m in tests},
     }

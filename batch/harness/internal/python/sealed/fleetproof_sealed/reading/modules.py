@@ -40,6 +40,7 @@ class Module:
     tree: ast.Module
     definitions: list[Definition] = field(default_factory=list)
     imports: dict[str, str] = field(default_factory=dict)  # from a name to the dotted one that it stands for
+    imported: set[str] = field(default_factory=set)  # the whole dotted names in its imports
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -78,12 +79,15 @@ def parse(name: str, file: str, root: Path) -> Module:
     for node in ast.walk(module.tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
+                module.imported.add(alias.name)
                 first = alias.name.partition(".")[0]
                 module.imports[alias.asname or first] = alias.name if alias.asname else first
         elif isinstance(node, ast.ImportFrom):
             above = package.rsplit(".", node.level - 1)[0] if node.level else ""
             for alias in node.names:
-                module.imports[alias.asname or alias.name] = ".".join(filter(None, [above, node.module, alias.name]))
+                dotted = ".".join(filter(None, [above, node.module, alias.name]))
+                module.imports[alias.asname or alias.name] = dotted
+                module.imported.add(dotted)
     return module
 
 

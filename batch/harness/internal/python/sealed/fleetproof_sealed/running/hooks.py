@@ -40,6 +40,14 @@ def step(block: int) -> None:
         when_exhausted()
 
 
+def count(_block: int) -> None:
+    """Stands in for step where nobody asks which blocks ran."""
+    global steps_left
+    steps_left -= 1
+    if steps_left < 0:
+        when_exhausted()
+
+
 def turn() -> bool:
     """A mutant has no marks, and counts only the turns of its loops."""
     global steps_left
@@ -56,7 +64,7 @@ def each(items: Iterable[Any]) -> Iterator[Any]:
 def register(number: int) -> Callable[[FunctionType], FunctionType]:
     def note(function: FunctionType) -> FunctionType:
         _defined[number].append((function, function.__code__))
-        if _active:
+        if _active and loaded.edits[_active].function == number:
             switch(_active)  # its module is imported late
         return function
 
@@ -89,7 +97,7 @@ def switch(mutant: int) -> None:
         function.__code__ = _mutated(mutant, original.co_flags & __future__.annotations.compiler_flag)
 
 
-def install() -> None:
+def install(on_import: Callable[[str], None] = lambda _file: None) -> None:
     """From here on, the project's modules are imported instrumented."""
     for hook in (step, turn, each, register):
         setattr(builtins, f"_fleetproof_{hook.__name__}", hook)
@@ -97,6 +105,7 @@ def install() -> None:
     ordinary = loader.get_code
 
     def get_code(self: importlib.machinery.SourceFileLoader, fullname: str) -> CodeType | None:
+        on_import(self.path)
         return loaded.code(self.path) if self.path in loaded.modules else ordinary(self, fullname)
 
     loader.get_code = get_code  # type: ignore[method-assign,assignment]

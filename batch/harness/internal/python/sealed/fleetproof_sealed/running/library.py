@@ -12,8 +12,10 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from fleetproof_sealed.running import forks
-from fleetproof_sealed.running.pytest_settings import MEMORY, OPTIONS
 
+MEMORY = 1 << 30  # for each fork
+# A library's own options may ask for plugins, files and processes that only its CI has.
+OPTIONS = ["-o", "addopts=", "-p", "no:cacheprovider", "-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no"]
 # What a compiler would have refused, in another language.
 LACKING = re.compile(r"^(Name|Import|ModuleNotFound|Attribute)Error|^TypeError: .*(keyword|positional) argument")
 

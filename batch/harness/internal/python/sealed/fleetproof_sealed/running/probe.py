@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from typing import Any, TypedDict
 
-from fleetproof_sealed.running import forks
+from fleetproof_sealed.running import forks, reads
 
 IMPORT_SECONDS = 20
 CONNECTING = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname")
@@ -27,6 +27,7 @@ def _import(name: str, say: forks.Say) -> None:
             say({"reason": "did-not-build", "detail": f"Importing {name} prompts for input."})
 
     sys.addaudithook(watch)
+    reads.Watcher(say, discovers=False).start()
     try:
         importlib.import_module(name)
     except SystemExit as error:
@@ -51,9 +52,11 @@ def perform(request: Request) -> dict[str, Any]:
         _preload(request["dependencies"], lambda _: None)
     tasks = {name: forks.Task(partial(_import, name), IMPORT_SECONDS) for name in request["modules"]}
     forks.run_all(list(tasks.values()), request["workers"], 1 << 30)
-    obstacles = {}
+    obstacles, looked_at = {}, {}
     for name, task in tasks.items():
         ending = f"was still running after {IMPORT_SECONDS} s" if task.timed_out else f"ends the process, with code {task.exit_code}"
-        if obstacle := [*task.said(), {"reason": "did-not-build", "detail": f"Importing {name} {ending}."}][0]:
+        looked_at[name] = sorted(said for said in task.said() if isinstance(said, str))
+        verdicts = [said for said in task.said() if not isinstance(said, str)]
+        if obstacle := [*verdicts, {"reason": "did-not-build", "detail": f"Importing {name} {ending}."}][0]:
             obstacles[name] = obstacle
-    return obstacles
+    return {"obstacles": obstacles, "reads": looked_at}

@@ -1,0 +1,104 @@
+"""Notes what a process looks at in the repository, in the form of adapter.Inputs.Paths."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from os import getcwd  # a test may replace these
+from os.path import normpath
+from types import FrameType
+from typing import Any
+
+SOURCE = "/src/"
+EVERYTHING = "./..."
+STARTING = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
+OPENING = {"open", "sqlite3.connect", "ctypes.dlopen"}
+LISTING = {"os.listdir", "os.scandir"}
+WATCHED = STARTING | OPENING | LISTING
+STANDARD = ("/toolchain/", "<frozen ")
+IMPORTING = ("<frozen importlib", "<frozen zipimport", "/importlib/metadata/")
+
+
+class Watcher:
+    def __init__(self, note: Callable[[str], None], *, discovers: bool) -> None:
+        """If discovers is false, the folders that pytest lists do not count, since it was told which files to run."""
+        self.note, self.discovers = note, discovers
+        self.seen: set[str] = set()
+        self.paused = False
+
+    def start(self) -> None:
+        sys.addaudithook(self._audit)
+        sys.meta_path.insert(0, self)
+        for name in ("stat", "lstat"):  # these have no audit event
+            ordinary = getattr(os, name)
+            setattr(os, name, noting := _Noting(ordinary, self))
+            for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+                if ordinary in able:
+                    able.add(noting)
+
+    def unseen(self, path: Any) -> str:
+        """The path from the top of the repository, or nothing if it lies elsewhere or is known."""
+        if self.paused or not isinstance(path, (str, bytes, os.PathLike)):
+            return ""
+        try:
+            name = os.fsdecode(path)
+            whole = normpath(name if name.startswith("/") else f"{getcwd()}/{name}") + "/"
+        except (OSError, TypeError):
+            return ""
+        inside = whole[len(SOURCE) : -1] or "."
+        return inside if whole.startswith(SOURCE) and inside not in self.seen and "__pycache__" not in whole else ""
+
+    def add(self, path: str) -> None:
+        if path and path not in self.seen:
+            self.seen.add(path)
+            self.note(path)
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event not in WATCHED:
+            return
+        if event in STARTING:
+            self.add(EVERYTHING)
+        elif not (path := self.unseen("." if args[0] is None and event in LISTING else args[0])):
+            return
+        elif event == "open" and args[2] & (os.O_TRUNC | os.O_EXCL):
+            self.seen.add(path)  # what it held no longer matters
+        elif event in OPENING or _asker(sys._getframe(1)) in (("code", "pytest") if self.discovers else ("code",)):
+            self.add(path)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _target: Any = None) -> None:
+        """Notes where a package's module is looked for. The names of top-level modules are among the inputs."""
+        for folder in path or []:
+            for ending in (".py", "/__init__.py"):
+                self.add(self.unseen(f"{folder}/{name.rpartition('.')[2]}{ending}"))
+
+    def invalidate_caches(self) -> None:
+        """It has none."""
+
+
+class _Noting:
+    """Not a function, which a class that keeps it would bind as a method."""
+
+    def __init__(self, ordinary: Callable[..., os.stat_result], watcher: Watcher) -> None:
+        self.ordinary, self.watcher, self.__name__ = ordinary, watcher, ordinary.__name__
+
+    def __call__(self, path: Any, **options: Any) -> os.stat_result:
+        counts = (inside := self.watcher.unseen(path)) and _asker(sys._getframe(1)) == "code"
+        try:
+            status = self.ordinary(path, **options)
+        except OSError:
+            self.watcher.add(inside if counts else "")
+            raise
+        # To name a folder would make every file in it count.
+        self.watcher.add(inside if counts and status.st_mode & 0o170000 != 0o040000 else "")
+        return status
+
+
+def _asker(frame: FrameType | None) -> str:
+    """On whose behalf the standard library looks: that of an import, of pytest, or of other code."""
+    while frame:
+        file = frame.f_code.co_filename
+        if any(part in file for part in IMPORTING):
+            return "import"
+        if not file.startswith(STANDARD):
+            return "pytest" if file.startswith(("/site/_pytest/", "/sealed/")) else "code"
+        frame = frame.f_back
+    return "code"

@@ -1,0 +1,1 @@
+"""Runs tests: the repository's under their own runner, and generated ones under pytest."""

@@ -1,0 +1,36 @@
+"""What pytest, unittest and Django's runner have in common, once they have collected their tests."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Protocol
+
+FAILURE_CHARACTERS = 2000
+
+
+class Listener(Protocol):
+    """Hears of each row of a table, so it may hear of a test many times."""
+
+    def began(self, test: str) -> None: ...
+
+    def ended(self, test: str, outcome: str, words: str) -> None: ...
+
+
+@dataclass
+class Collected:
+    tests: list[str] = field(default_factory=list)
+    examples: list[str] = field(default_factory=list)  # the doctests among them
+    unloaded: dict[str, str] = field(default_factory=dict)  # why, by file
+    runners: list[Callable[[Collection[str], Listener, bool], None]] = field(default_factory=list)
+
+    def run(self, tests: Collection[str], listener: Listener, *, backwards: bool = False) -> None:
+        for runner in self.runners:
+            runner(tests, listener, backwards)
+
+
+class CannotRun(Exception):
+    """A runner stopped before it came to the tests."""
+
+
+def combined(earlier: str | None, outcome: str) -> str:
+    """The outcome of a test of which one more row has ended."""
+    return max(earlier or outcome, outcome, key=["skipped", "pass", "fail"].index)

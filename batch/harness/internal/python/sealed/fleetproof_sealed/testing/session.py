@@ -1,0 +1,76 @@
+"""The start-up that runs, traces and trials share."""
+
+import os
+import sys
+from collections.abc import Callable
+from os import write  # a test may replace os.write
+from pathlib import Path
+
+from fleetproof_sealed.running import reads
+from fleetproof_sealed.testing import view, with_unittest
+from fleetproof_sealed.testing.plan import Start
+from fleetproof_sealed.testing.runner import Collected
+
+READS = Path("/scratch/reads")
+MEMORY = 1 << 30  # for each fork
+# Files that are named one by one need nothing of the repository's fixtures, which may want what the sandbox lacks.
+ALONE = ["--noconftest", "-o", "addopts=", "-o", "required_plugins=", "-p", "no:cacheprovider"]
+
+
+class Session:
+    def __init__(self, start: Start) -> None:
+        self.start, self.runners = start, start["runners"]
+        self.writable = view.make() if start["writable"] else []
+        os.chdir(start["dir"])
+        # For the Pythons that tests start.
+        roots = [root for root in sys.path if root.startswith("/src")]
+        os.environ["PYTHONPATH"] = ":".join([*roots, "/sealed/fleetproof_sealed/startup", "/sealed"])
+        os.environ.update(PYTHONDONTWRITEBYTECODE="1", PATH=os.path.dirname(sys.executable))
+        if self.runners["pytest"] or self.runners["alone"]:
+            import fleetproof_sealed.testing.with_pytest  # noqa: F401 - once for all forks
+        journal = os.open(READS, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+        def note(path: str) -> None:
+            write(journal, path.encode(errors="replace") + b"\0")
+
+        self.watcher = reads.Watcher(note, discovers=self.runners["pytest"])
+        if start["instrumented"]:
+            from fleetproof_sealed.running import hooks
+
+            hooks.install(lambda file: self.watcher.add(self.watcher.unseen(file)))
+        self.watcher.start()
+
+    def collect(self, proceed: Callable[[Collected], None], *, quick: bool) -> None:
+        """Calls proceed while every runner is ready to run its tests."""
+        collected, runners = Collected(), self.runners
+
+        def with_pytest() -> None:
+            if not runners["pytest"] and not runners["alone"]:
+                return proceed(collected)
+            from fleetproof_sealed.testing.with_pytest import collect
+
+            args = [f"--ignore={folder}" for folder in self.start["ignore"]]
+            args += [] if runners["pytest"] else [*ALONE, *("./" + file for file in runners["alone"])]
+            return collect(args, collected, lambda: proceed(collected), quick=quick)
+
+        if runners["django"]:
+            return with_unittest.collect_django(runners["django"], collected, with_pytest)
+        with_unittest.collect(runners["unittest"], collected)
+        return with_pytest()
+
+    def undoing(self) -> Callable[[], None]:
+        """Returns the function that puts back all writable folders as they are now."""
+        self.watcher.paused = True
+        snapshots = [view.Snapshot(folder) for folder in self.writable]
+        self.watcher.paused = False
+
+        def undo() -> None:
+            self.watcher.paused = True
+            for snapshot in snapshots:
+                snapshot.restore()
+            self.watcher.paused = False
+
+        return undo
+
+    def reads(self) -> list[str]:
+        return sorted(set(READS.read_text(errors="replace").split("\0")) - {""})

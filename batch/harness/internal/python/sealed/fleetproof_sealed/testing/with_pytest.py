@@ -1,0 +1,94 @@
+"""Collects tests with pytest, and keeps its session open while they are run."""
+
+import contextlib
+import io
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import pytest
+
+from fleetproof_sealed.testing.options import neutralised
+from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener
+
+OPTIONS = ["-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no", "--maxfail=0"]
+# Nobody reads what a test says in a trace or a trial.
+QUICK = ["--tb=no", "--assert=plain", "--capture=sys"]
+PRINTED = re.compile(r"_fleetproof\d*\.py::[^:\[]+")
+DEFAULT_FILES = ["test_*.py", "*_test.py"]
+
+
+def _name(node_id: str) -> str:
+    """All rows of a table are one test, and so is a generated class."""
+    printed = PRINTED.search(node_id)
+    return node_id[: printed.end()] if printed else node_id.partition("[")[0]
+
+
+class Plugin:
+    def __init__(self, collected: Collected, proceed: Callable[[], None], *, quick: bool) -> None:
+        self.collected, self.proceed, self.quick = collected, proceed, quick
+        self.items: list[pytest.Item] = []
+        self.rows: dict[str, list[int]] = {}  # each test's places among the items
+        self.listener: Listener
+        self.test = ""
+        self.proceeded = False
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config, args: list[str]) -> Iterator[None]:
+        args[:] = neutralised(args)
+        early_config.known_args_namespace.cov_source = []  # pytest-cov starts from this, before args are read again
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        if hasattr(config.option, "benchmark_disable"):
+            config.option.benchmark_disable = True  # each benchmark then runs once
+        if config.getini("python_files") == DEFAULT_FILES:
+            # A team names such a file on the command line.
+            config.addinivalue_line("python_files", "tests.py")
+            config.addinivalue_line("python_files", "test.py")
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.collected.unloaded[report.nodeid or "."] = report.longreprtext[-FAILURE_CHARACTERS:]
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.listener.ended(self.test, "fail", report.longreprtext[-FAILURE_CHARACTERS:])
+        elif report.skipped or report.when == "call":
+            self.listener.ended(self.test, "pass" if report.passed else "skipped", "")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.items = session.items
+        for place, item in enumerate(self.items):
+            self.rows.setdefault(_name(item.nodeid), []).append(place)
+        self.collected.tests += self.rows
+        self.collected.examples += [_name(i.nodeid) for i in self.items if type(i).__name__ == "DoctestItem"]
+        self.collected.runners.append(self.run)
+        if self.quick:
+            # Describing a failure parses each file of its traceback, which takes longer than most tests.
+            node: Any = sys.modules["_pytest.nodes"].Node
+            node._repr_failure_py = lambda *_args, **_named: ""
+        self.proceeded = True
+        self.proceed()
+        return True
+
+    def run(self, tests: Collection[str], listener: Listener, backwards: bool) -> None:
+        places = sorted((place for test in tests for place in self.rows.get(test, [])), reverse=backwards)
+        items, self.listener = [self.items[place] for place in places], listener
+        for item, following in zip(items, [*items[1:], None], strict=False):
+            self.test = _name(item.nodeid)
+            listener.began(self.test)
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+
+
+def collect(args: list[str], collected: Collected, proceed: Callable[[], None], *, quick: bool) -> None:
+    plugin, complaints = Plugin(collected, proceed, quick=quick), io.StringIO()
+    with contextlib.redirect_stderr(complaints):
+        code = pytest.main([*OPTIONS, *(QUICK if quick else ["--tb=short"]), *args], [plugin])
+    if not plugin.proceeded:
+        lines = [line.strip() for line in complaints.getvalue().splitlines()]
+        said = [line for line in lines if line and not line.startswith(("inifile:", "rootdir:", "ERROR: usage:"))]
+        raise CannotRun(f"pytest stops with code {int(code)}: " + "\n".join(said[-3:] or collected.unloaded.values()))

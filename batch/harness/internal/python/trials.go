@@ -1,0 +1,146 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const (
+	// A further sandbox must collect the tests again, which costs about as much as this many forks.
+	forksPerStart = 40
+	// A start-up with a mutant on may take this many times the steps and the time that were traced.
+	startUpMargin = 10
+)
+
+// traced mirrors testing/trace.py.
+type traced struct {
+	Outcome   runs.Outcome
+	Blocks    []int
+	Steps     int64
+	Seconds   float64
+	Documents bool
+}
+
+// trial mirrors testing/trials.py.
+type trial struct {
+	Switch    int      `json:"switch"`
+	Tests     []string `json:"tests"`
+	AtStartUp bool     `json:"at_start_up"`
+	Steps     int64    `json:"steps"`
+	Seconds   float64  `json:"seconds"`
+	Idle      float64  `json:"idle"`
+}
+
+// A batch is tasks for one of those commands. Each may take up to seconds.
+type batch[Task any] struct {
+	Start   start   `json:"start"`
+	Tasks   []Task  `json:"tasks"`
+	Seconds float64 `json:"seconds"`
+}
+
+// spread deals tasks out to sandboxes. Each runs one at a time, so no two at once share a file or a port.
+func spread[Result, Task any](ctx context.Context, b *build, name string, all batch[Task], sandboxes int) ([]Result, error) {
+	results := make([]Result, len(all.Tasks))
+	sandboxes = min(sandboxes, pytool.Workers(), len(all.Tasks))
+	group, ctx := errgroup.WithContext(ctx)
+	for first := range sandboxes {
+		share := batch[Task]{Start: b.start, Seconds: all.Seconds}
+		for i := first; i < len(all.Tasks); i += sandboxes {
+			share.Tasks = append(share.Tasks, all.Tasks[i])
+		}
+		group.Go(func() error {
+			var response struct {
+				answer
+				Results []Result
+				StartUp *traced
+			}
+			limit := suiteTime + duration(float64(len(share.Tasks))*(all.Seconds+1))
+			if _, err := b.perform(ctx, b.command(name, b.source, limit, share), &response, &response.answer); err != nil {
+				return err
+			} else if len(response.Results) != len(share.Tasks) {
+				return &adapter.BuildError{Output: "its test runner stopped before every test had its turn"}
+			}
+			for i, result := range response.Results {
+				results[first+i*sandboxes] = result
+			}
+			if first == 0 && response.StartUp != nil {
+				b.mu.Lock()
+				defer b.mu.Unlock()
+				b.startUp = *response.StartUp
+			}
+			return nil
+		})
+	}
+	return results, group.Wait()
+}
+
+func duration(seconds float64) time.Duration {
+	const year = 365 * 24 * 3600
+	return time.Duration(min(max(seconds, 0), year) * float64(time.Second))
+}
+
+func (b *build) lastStartUp() traced {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.startUp
+}
+
+func (b *build) Trace(ctx context.Context, groups [][]string, limit time.Duration) ([]adapter.Trace, error) {
+	all := batch[[]string]{Seconds: cmp.Or(limit, traceTime).Seconds()}
+	for _, group := range groups {
+		all.Tasks = append(all.Tasks, append([]string{}, group...))
+	}
+	results, err := spread[traced](ctx, b, "testing.trace", all, 1+len(groups)/forksPerStart)
+	if err != nil {
+		return nil, err
+	}
+	atStartUp, entered := b.executed(b.lastStartUp().Blocks)
+	traces := make([]adapter.Trace, len(results))
+	for i, r := range results {
+		switches, functions := b.executed(r.Blocks)
+		traces[i] = adapter.Trace{
+			Outcome: r.Outcome, Switches: switches, AtStartUp: atStartUp,
+			Functions: slices.Compact(slices.Sorted(slices.Values(append(functions, entered...)))),
+			Steps:     r.Steps, Duration: duration(r.Seconds), Documents: r.Documents,
+		}
+	}
+	return traces, nil
+}
+
+func (b *build) executed(numbers []int) (switches []int, functions []string) {
+	for _, block := range b.blocks(numbers) {
+		if functions = append(functions, block.Enters...); b.reports(block) {
+			switches = append(switches, block.Mutants...)
+		}
+	}
+	slices.Sort(switches)
+	return switches, functions
+}
+
+func (b *build) Try(ctx context.Context, trials []adapter.Trial) ([]adapter.TrialResult, error) {
+	var all batch[trial]
+	startUp, forks := b.lastStartUp(), 0
+	for _, t := range trials {
+		task := trial{t.Switch, t.Tests, t.AtStartUp, t.Steps, cmp.Or(t.Time, traceTime).Seconds(), t.Idle.Seconds()}
+		if forks += max(len(t.Tests), 1); t.AtStartUp {
+			forks += forksPerStart / 2
+			task.Seconds += startUpMargin * cmp.Or(startUp.Seconds, 10)
+			if t.Steps > 0 {
+				task.Steps += startUpMargin * startUp.Steps
+			}
+		}
+		all.Tasks, all.Seconds = append(all.Tasks, task), max(all.Seconds, task.Seconds)
+	}
+	if slices.ContainsFunc(trials, func(t adapter.Trial) bool { return t.Alone }) {
+		forks = 0
+	}
+	return spread[adapter.TrialResult](ctx, b, "testing.trials", all, 1+forks/forksPerStart)
+}
