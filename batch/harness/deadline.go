@@ -61,7 +61,7 @@ func (r *run) nothingInTime() error {
 	for _, p := range r.env.Run.Packages {
 		if p.FirstParty() {
 			cut = cut || slices.ContainsFunc(r.env.Undone, func(part runs.Undone) bool { return part.Folder == p.Folder })
-			tested = tested || p.Results != nil && len(p.Results.Tests) > 0
+			tested = tested || p.Results != nil && len(p.Results.Tests)+p.Mutation.Baseline.Tests > 0
 		}
 	}
 	if cut && !tested {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
@@ -63,9 +63,9 @@ def test_waits_not():
 )
 
 func TestATestThatHangsIsWaitedForOnceAndNamed(t *testing.T) {
-	usual := execute.Patience
-	execute.Patience = 10 * time.Second
-	t.Cleanup(func() { execute.Patience = usual })
+	usual := mutation.Patience
+	mutation.Patience = 10 * time.Second
+	t.Cleanup(func() { mutation.Patience = usual })
 	h := newHarness(t)
 	for name, c := range map[string]struct{ archive, warning, killer, mark string }{
 		"go":       {goMod + function + goTestThatHangs, "the test TestWaits: it hangs", "TestWaitsNot", "RUN   TestWaits\n"},

@@ -112,6 +112,7 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 		}
 	}
 	env.Source, env.Run.Record = os.DirFS(workspace.Source), r.record
+	r.startReuse(workspace.Source)
 	r.record.Languages = project.AllLanguages()
 	r.record.Installed = r.installed(ctx, r.record.Languages)
 	err = intake.Run(ctx, env, r.lookUp, omitted)
@@ -166,9 +167,9 @@ func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage
 	}
 	project, err := openProject(ctx, workspace, omitted)
 	if project == nil {
-		return &stage.Base{Changed: changed}, err
+		return &stage.Base{Changed: changed, Tree: r.treeOf(workspace.Source)}, err
 	}
-	return &stage.Base{Project: project, Changed: changed}, nil
+	return &stage.Base{Project: project, Changed: changed, Tree: r.treeOf(workspace.Source)}, nil
 }
 
 // openProject returns nil for a commit with nothing that can be read.

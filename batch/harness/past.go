@@ -72,7 +72,8 @@ func finished(stub runs.Stub) bool { return stub.Status == runs.Finished }
 
 func didRealWork(stub runs.Stub) bool { return finished(stub) && !stub.Carries }
 
-// Continue has a request go on from the runs of its repository, which may have had other names. Evidence is carried while it is younger than rerunAfter.
+// Continue has a request go on from the runs of its repository, which may have had other names.
+// Evidence is carried, and results are reused, while they are younger than rerunAfter.
 func (p Past) Continue(request *Request, formerly []string, rerunAfter time.Duration) {
 	names := slices.Concat([]string{request.Name}, formerly)
 	previous := p.Newest(didRealWork, names...)
@@ -80,6 +81,9 @@ func (p Past) Continue(request *Request, formerly []string, rerunAfter time.Dura
 		request.PreviousName = previous.Repository
 	} else {
 		request.Carry = wallclock.Within(previous.Started, rerunAfter)
+	}
+	if request.Previous != "" {
+		request.ReuseFor = rerunAfter
 	}
 	request.Latest = folderOf(p.Newest(finished, request.Name))
 }

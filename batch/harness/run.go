@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
@@ -19,6 +21,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/attest"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/generate"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/measure"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/packet"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/prove"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
@@ -49,6 +52,9 @@ type Request struct {
 	Carry bool
 	// Latest names the folder of the run, quiet or not, whose attempts at proofs this one goes on from.
 	Latest string
+	// ReuseFor is how old a stored result may be and still be reused, where nothing that it depends on has changed.
+	// It is taken from Previous, or else from the repository's recent runs. With zero, everything is computed.
+	ReuseFor time.Duration
 	// MayRetry makes a passing fault an error, where it would otherwise be part of the run's record.
 	MayRetry bool
 	// Runs, if set, replaces Config.Runs.
@@ -72,6 +78,9 @@ func (h *Harness) Run(ctx context.Context, request Request) (*runs.Run, error) {
 	return h.runWithRoom(ctx, request)
 }
 
+// Each unit or suite runs its trials on all cores, so a few at once fill the time in which one of them builds.
+const mostWorkers = 4
+
 // attempt is Run, once. Only a run that is alone can be blamed for a disk that fills.
 func (h *Harness) attempt(ctx context.Context, request Request, alone bool) (*runs.Run, error) {
 	r := &run{Harness: h, request: request, record: newRecord(request), alone: alone}
@@ -81,10 +90,10 @@ func (h *Harness) attempt(ctx context.Context, request Request, alone bool) (*ru
 		Seed: request.Seed, Starting: request.Starting, Replayed: request.replayed,
 		Sandbox: &stage.Recorder{Sandbox: h.sandbox}, Redact: h.redactor(request, ""),
 		Proofs: proof.Cache(filepath.Join(h.config.Cache, "proofs")), Fixes: proof.Fixes{Dir: h.config.Fixes},
-		ProofBudget: request.ProofBudget, LookUp: h.advisories.Lookup, Alarm: request.alarm,
+		ProofBudget: request.ProofBudget, LookUp: h.advisories.Lookup, Alarm: request.alarm, Workers: 1,
 	}
 	if request.alarm == nil {
-		r.env.Alarm = context.WithDeadline
+		r.env.Alarm, r.env.Workers = context.WithDeadline, min(runtime.GOMAXPROCS(0), mostWorkers)
 	}
 	// Whoever keeps advisories offline would not expect a forge to be asked.
 	if h.config.OSVDatabase == "" {
@@ -163,10 +172,13 @@ type run struct {
 	repository *checkout.Repository
 	lease      *cache.Lease
 	alone      bool
+	telling    sync.Mutex // for Request.Progress
 }
 
 func (r *run) enter(stage string) {
 	r.stage, r.env.Progress = stage, func(detail string) {
+		r.telling.Lock()
+		defer r.telling.Unlock()
 		if r.request.Progress != nil {
 			r.request.Progress(stage, detail)
 		}
@@ -175,10 +187,9 @@ func (r *run) enter(stage string) {
 }
 
 func (r *run) performStages(ctx context.Context) (failure error) {
-	// One repository must not end a batch, even through a fault of ours.
 	defer func() {
 		if raised := recover(); raised != nil {
-			failure = fmt.Errorf("fleetproof has a bug, please report it: %v", raised)
+			failure = stage.Bug(raised)
 		}
 	}()
 	r.env.Previous, r.env.Earlier = r.previous(), r.earlier()
@@ -195,6 +206,7 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		{"selfcheck", r.whole(r.selfcheck)},
 		{"intake", r.whole(r.intake)},
 		{"analyze", analyze.Run},
+		{"measure", measure.Run},
 		{"generate", generate.Run},
 		{"execute", executeAndProve},
 		{"triage", func(_ context.Context, env *stage.Env) error { return triage.Run(env) }},

@@ -24,7 +24,9 @@ func (r *run) selfcheck(ctx context.Context, env *stage.Env) error {
 func (h *Harness) checkSelf(ctx context.Context, work string) (runs.Selfcheck, error) {
 	var entries []adapter.RegisterEntry
 	for _, a := range adapters {
-		entries = append(entries, a.Register()...)
+		if registrar, has := a.(adapter.Registrar); has {
+			entries = append(entries, registrar.Register()...)
+		}
 	}
 	return selfcheck.Check(ctx, entries, func(ctx context.Context) ([]sandbox.ProbeResult, error) {
 		secret := h.config.SigningKey

@@ -21,6 +21,7 @@ func runCommand() *cli.Command {
 		Flags: machineFlags(gateFlags(
 			&cli.StringFlag{Name: "head", Usage: "the `REF` to run on", DefaultText: "HEAD"},
 			&cli.StringFlag{Name: "base", Usage: "also say what has changed since `REF`"},
+			&cli.BoolFlag{Name: "fresh", Usage: "with --base, reuse no result of an earlier run; --seed implies it"},
 			choice(&cli.StringFlag{Name: "target", Usage: "what is in scope"}, runs.TargetAll, runs.TargetCode, runs.TargetDependencies),
 			&cli.StringSliceFlag{Name: "tag", Usage: "build with `TAG`; can be repeated"},
 			&cli.StringFlag{Name: "dir", Usage: "run only on the repository's `FOLDER`"},
@@ -31,6 +32,9 @@ func runCommand() *cli.Command {
 		)...),
 	}
 }
+
+// reuseFor is a batch's default for rerun_after.
+const reuseFor = 7 * 24 * time.Hour
 
 func runOne(c *cli.Context) error {
 	s, err := seedOf(c)
@@ -66,6 +70,10 @@ func runOne(c *cli.Context) error {
 		Args: runs.Args{Head: c.String("head"), Base: c.String("base"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget")},
 	}
 	request.Args.Rejected, request.Latest = fleet.Rejected(config.Runs, request.Name), harness.Latest(config.Runs, request.Name)
+	// A given seed must decide the tests alone.
+	if c.String("base") != "" && !c.Bool("fresh") && !c.IsSet("seed") {
+		request.ReuseFor = reuseFor
+	}
 	// A typing mistake should not leave a failed run on the fleet page.
 	if err := h.CheckSource(c.Context, request); err != nil {
 		return err

@@ -72,6 +72,22 @@ type Librarian interface {
 	Library(dependency runs.Item) (Library, error)
 }
 
+// UsageOf is unread for a project that is no UsageReader.
+func UsageOf(ctx context.Context, project Project, dependency runs.Item) (Usage, error) {
+	if reader, reads := project.(UsageReader); reads {
+		return reader.Usage(ctx, dependency)
+	}
+	return Usage{Unread: true}, nil
+}
+
+// LibraryOf is nil for a project that is no Librarian.
+func LibraryOf(project Project, dependency runs.Item) (Library, error) {
+	if librarian, has := project.(Librarian); has {
+		return librarian.Library(dependency)
+	}
+	return nil, nil
+}
+
 // Usage is what production code takes from a dependency.
 type Usage struct {
 	Imported map[string]bool // directly or through other packages

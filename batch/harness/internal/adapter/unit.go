@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
@@ -47,7 +48,7 @@ type Unit interface {
 	Inputs() Inputs
 	Mutants() (Mutants, error)
 	Targets() []Target
-	// Caller's result is closed after use, if it is an io.Closer.
+	// Caller's result is closed after use if it is an io.Closer, and may have the method Reads of Tests.
 	Caller(ctx context.Context) (search.Caller, error)
 	// Call writes a call in the language, as a reproducer.
 	Call(symbol string, args []value.Value) string
@@ -57,6 +58,13 @@ type Unit interface {
 	Build(ctx context.Context, generated []File) (Tests, error)
 	// Instrument is Build with the unit's mutants compiled in.
 	Instrument(ctx context.Context, generated []File) (Mutated, error)
+}
+
+// CloseCaller only frees room in a folder that is removed when the run ends, so it cannot fail the run.
+func CloseCaller(caller search.Caller) {
+	if closer, closes := caller.(io.Closer); closes {
+		_ = closer.Close()
+	}
 }
 
 // A Comparer is a unit whose calls can be compared with those of another version.

@@ -38,20 +38,20 @@ func (p *Project) Component(ctx context.Context, item runs.Item) (adapter.Compon
 	return p.finder(item).Component(ctx, item)
 }
 
-// Usage implements adapter.Project.
+// Usage implements adapter.UsageReader.
 func (p *Project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
 	if tested := p.reader(dependency); tested != nil {
-		usage, err := tested.Usage(ctx, dependency)
+		usage, err := adapter.UsageOf(ctx, tested.Project, dependency)
 		usage.Complete = usage.Complete && !p.listed[dependency.PURL] // code that was not read may use it too
 		return usage, err
 	}
 	return adapter.Usage{Unread: true}, nil
 }
 
-// Library implements adapter.Project.
+// Library implements adapter.Librarian.
 func (p *Project) Library(dependency runs.Item) (adapter.Library, error) {
 	if tested := p.reader(dependency); tested != nil {
-		return tested.Library(dependency)
+		return adapter.LibraryOf(tested.Project, dependency)
 	}
 	return nil, nil
 }

@@ -21,7 +21,7 @@ type trial struct {
 	flaw, output string
 }
 
-func (t *trial) try(ctx context.Context, unit adapter.Unit) (err error) {
+func (t *trial) try(ctx context.Context, unit adapter.ScreeningUnit) (err error) {
 	// A crash keeps the later tests from running, so those get another go without it.
 	for keep := []string(nil); keep == nil || len(keep) > 0; {
 		if t.screened, err = unit.Screen(ctx, t.draft, keep); err != nil || t.screened.Refusal != "" {
@@ -60,13 +60,14 @@ func (t *trial) try(ctx context.Context, unit adapter.Unit) (err error) {
 
 // Run builds and runs a model's file by itself. One that takes too long has no outcomes.
 func Run(ctx context.Context, unit adapter.Unit, file adapter.File) (adapter.SuiteRun, error) {
-	suite, err := unit.Build(ctx, adapter.Selection{Generated: []adapter.File{file}})
+	suite, err := unit.Build(ctx, []adapter.File{file})
 	if err != nil {
 		return adapter.SuiteRun{}, err
 	}
+	defer suite.Close()
 	limited, cancel := context.WithTimeout(ctx, testTime)
 	defer cancel()
-	run, err := suite.Run(limited, false)
+	run, err := suite.Run(limited, adapter.RunOptions{})
 	if limited.Err() != nil {
 		return adapter.SuiteRun{Output: []byte("The tests were stopped after a minute."), TimedOut: true}, ctx.Err()
 	}

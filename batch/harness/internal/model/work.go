@@ -41,7 +41,7 @@ func (w *Work) Save() error {
 }
 
 // Write returns a file of tests that pass on unit, which has none if the model gave nothing of use.
-func (w *Work) Write(ctx context.Context, unit adapter.Unit, task Task) (adapter.File, error) {
+func (w *Work) Write(ctx context.Context, unit adapter.ScreeningUnit, task Task) (adapter.File, error) {
 	brief, _ := unit.Brief(task.File)
 	prompt := map[bool]string{false: "behaviour", true: "advisory"}[task.Advisory != ""]
 	opening := []runs.Message{message("system", "system", brief), message("user", prompt, struct {

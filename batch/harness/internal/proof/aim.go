@@ -69,6 +69,7 @@ func (a *attempt) aimAt(ctx context.Context, unit adapter.Unit, targets []adapte
 	if err != nil {
 		return 0, err
 	}
+	defer adapter.CloseCaller(caller)
 	var functions []search.Function
 	for _, target := range targets {
 		functions = append(functions, target.Function)
@@ -122,15 +123,18 @@ func (a *attempt) tryCall(ctx context.Context, unit adapter.Unit, symbol string,
 func (a *attempt) call(ctx context.Context, which string, mode search.Mode, like adapter.Unit, symbol string, args []value.Value) (search.Ending, error) {
 	component, err := a.component(ctx, which)
 	unit := component.Counterpart(like)
-	if err != nil || unit == nil {
+	here, comparesHere := unit.(adapter.Comparer)
+	there, comparesThere := like.(adapter.Comparer)
+	if err != nil || !comparesHere || !comparesThere {
 		return "", err
 	}
 	for _, target := range unit.Targets() {
-		if target.Symbol == symbol && target.Admits(args) && unit.Identify(symbol, args) == like.Identify(symbol, args) {
+		if target.Symbol == symbol && target.Admits(args) && here.Identify(symbol, args) == there.Identify(symbol, args) {
 			caller, err := unit.Caller(ctx)
 			if err != nil {
 				return "", err
 			}
+			defer adapter.CloseCaller(caller)
 			return search.CallOnce(ctx, caller, symbol, mode, args)
 		}
 	}

@@ -56,7 +56,7 @@ func (b bench) library(module string) adapter.Library {
 	if err := errors.Join(err, openErr); err != nil {
 		b.Fatal(err)
 	}
-	library, err := project.Library(runs.Item{Package: module})
+	library, err := adapter.LibraryOf(project, runs.Item{Package: module})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/fleetproof/fleetproof/runs"
@@ -25,6 +26,9 @@ func (c Clock) AtMost(d time.Duration) Clock {
 	}
 	return c
 }
+
+// End is zero if there is none.
+func (c Clock) End() time.Time { return c.end }
 
 // BeforeOthers leaves some time for the work that waits, so that one part which hangs does not cost all others theirs.
 func (c Clock) BeforeOthers() Clock { return c.Share(0.75) }
@@ -53,15 +57,20 @@ func (e *Env) Within(ctx context.Context, clock Clock, work func(context.Context
 var OutOfTime = runs.Obstacle{Reason: runs.ReasonOutOfTime, Detail: "The run's deadline left no time to test it."}
 
 // InTime is Within for a part of a package's work. One that is late is recorded as undone.
-func (e *Env) InTime(ctx context.Context, clock Clock, p *runs.Package, subject string, work func(context.Context) error) (bool, error) {
+func (e *Env) InTime(
+	ctx context.Context, clock Clock, p *runs.Package, subject string, work func(context.Context) error,
+) (bool, error) {
 	inTime, err := e.Within(ctx, clock, work)
 	if !inTime {
-		e.Undone = append(e.Undone, runs.Undone{Folder: p.Folder, Gap: runs.Gap{Subject: subject, Reason: "it did not finish in its share of the run's deadline"}})
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		gap := runs.Gap{Subject: subject, Reason: "it did not finish in its share of the run's deadline"}
+		e.Undone = append(e.Undone, runs.Undone{Folder: p.Folder, Gap: gap})
 	}
 	return inTime, err
 }
 
-// Turns divides the time of one step among its parts.
+// Turns divides the time of one step among its parts, which may run at once.
 type Turns struct {
 	Env     *Env
 	Clock   Clock
@@ -69,15 +78,22 @@ type Turns struct {
 	// Share is what the step may take of the clock, so that later steps have time. It counts from the
 	// first part that is done, because until then they would have nothing to work on.
 	Share float64
+	mu    sync.Mutex
 }
 
 // Take is InTime for the next part.
-func (t *Turns) Take(ctx context.Context, p *runs.Package, subject string, work func(context.Context) error) (bool, error) {
+func (t *Turns) Take(
+	ctx context.Context, p *runs.Package, subject string, work func(context.Context) error,
+) (bool, error) {
+	t.mu.Lock()
 	clock := t.Clock
 	if t.Waiting--; t.Waiting > 0 {
 		clock = clock.BeforeOthers()
 	}
+	t.mu.Unlock()
 	inTime, err := t.Env.InTime(ctx, clock, p, subject, work)
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if inTime {
 		t.Clock, t.Share = t.Clock.Share(t.Share), 1
 	}

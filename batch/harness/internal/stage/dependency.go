@@ -26,7 +26,7 @@ func (e *Env) Library(p *runs.Package) (adapter.Library, error) {
 		e.opened = dependencies{map[string]adapter.Library{}, map[[2]string]adapter.Build{}}
 	}
 	if _, asked := e.opened.libraries[p.Folder]; !asked && !slices.ContainsFunc(Advisories(e.Run.Lookup, p.Item), func(x runs.Exposure) bool { return x.Malicious }) {
-		library, err := e.Project.Library(p.Item)
+		library, err := adapter.LibraryOf(e.Project, p.Item)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +102,9 @@ func (e *Env) dependencyComponent(ctx context.Context, p *runs.Package) (adapter
 				n.targets = append(n.targets, e.withCallSites(p, target))
 			}
 		}
-		if len(n.targets) > 0 {
+		if comparer, compares := unit.(adapter.Comparer); compares && len(n.targets) > 0 {
+			component.Units = append(component.Units, narrowedComparer{n, comparer})
+		} else if len(n.targets) > 0 {
 			component.Units = append(component.Units, n)
 		}
 	}
@@ -112,6 +114,11 @@ func (e *Env) dependencyComponent(ctx context.Context, p *runs.Package) (adapter
 type narrowed struct {
 	adapter.Unit
 	targets []adapter.Target
+}
+
+type narrowedComparer struct {
+	narrowed
+	adapter.Comparer
 }
 
 func (n narrowed) Targets() []adapter.Target { return n.targets }

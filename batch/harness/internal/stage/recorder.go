@@ -17,21 +17,36 @@ import (
 // adapter can run something and leave it out of the records.
 type Recorder struct {
 	sandbox.Sandbox
-	mu    sync.Mutex
 	tally Tally
 }
 
 // A Tally is some sandboxes that no record has yet.
 type Tally struct {
-	results []sandbox.Result
-	widest  sandbox.Limits
+	mu     sync.Mutex
+	record *runs.SandboxRecord
 }
 
-func (t *Tally) add(limits sandbox.Limits, results ...sandbox.Result) {
-	t.results = append(t.results, results...)
-	t.widest.Time = max(t.widest.Time, limits.Time)
-	t.widest.MemoryBytes = max(t.widest.MemoryBytes, limits.MemoryBytes)
-	t.widest.Processes = max(t.widest.Processes, limits.Processes)
+type tallyKey struct{}
+
+// Tallied keeps the sandboxes of some work apart from those of the work that runs beside it.
+func Tallied(ctx context.Context) (context.Context, *Tally) {
+	tally := &Tally{}
+	return context.WithValue(ctx, tallyKey{}, tally), tally
+}
+
+// Take sums up the sandboxes since the last record. It is nil for none.
+func (t *Tally) Take() (record *runs.SandboxRecord) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	record, t.record = t.record, nil
+	return record
+}
+
+// Add takes over sandboxes that were tallied apart.
+func (t *Tally) Add(record *runs.SandboxRecord) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.record = JoinRecords(t.record, record)
 }
 
 // A SandboxError is a failure of the sandbox itself, and not of what ran in it.
@@ -45,69 +60,89 @@ func (r *Recorder) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, 
 	if err := errors.Join(err, checkRoom(spec, result)); err != nil {
 		return result, SandboxError{err}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.tally.add(spec.Limits, sandbox.Result{Exceeded: result.Exceeded, Duration: result.Duration, Isolation: result.Isolation})
+	tally, apart := ctx.Value(tallyKey{}).(*Tally)
+	if !apart {
+		tally = &r.tally
+	}
+	tally.Add(r.recordOf(spec.Limits, result))
 	return result, nil
 }
 
-// MoveTo sets the sandboxes since the last record aside, for a step whose work alternates with another's.
-func (r *Recorder) MoveTo(t *Tally) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	t.add(r.tally.widest, r.tally.results...)
-	r.tally = Tally{}
-}
+// Take sums up the sandboxes since the last record, but for those that were tallied apart.
+func (r *Recorder) Take() *runs.SandboxRecord { return r.tally.Take() }
 
-// Take sums up the sandboxes since the last record.
-func (r *Recorder) Take() *runs.SandboxRecord {
-	var t Tally
-	r.MoveTo(&t)
-	return r.Record(t)
-}
+// Add has the next record include sandboxes whose own was dropped with their work.
+func (r *Recorder) Add(record *runs.SandboxRecord) { r.tally.Add(record) }
 
-// Record is nil for no sandbox. A property is claimed only if all of them had it.
-func (r *Recorder) Record(t Tally) *runs.SandboxRecord {
-	results, widest := t.results, t.widest
-	if len(results) == 0 {
-		return nil
-	}
-	all := func(held func(sandbox.Isolation) bool) bool {
-		return !slices.ContainsFunc(results, func(result sandbox.Result) bool { return !held(result.Isolation) })
-	}
-	claim := func(words string, held func(sandbox.Isolation) bool) string {
-		if all(held) {
+const notEnforced = "not enforced"
+
+func (r *Recorder) recordOf(limits sandbox.Limits, result sandbox.Result) *runs.SandboxRecord {
+	claim := func(held bool, words string) string {
+		if held {
 			return words
 		}
-		return "not enforced"
+		return notEnforced
 	}
-	identity := r.Identity()
+	identity, seal := r.Identity(), result.Isolation
 	record := &runs.SandboxRecord{
 		Backend: identity.Backend, Version: identity.Version, Image: identity.Image, ImageDigest: identity.ImageDigest,
-		Starts: len(results), Finished: Now(),
+		Starts: 1, Seconds: Seconds(result.Duration), TimedOut: result.Exceeded == sandbox.TimeLimit, Finished: Now(),
 		Isolation: runs.Isolation{
-			Network:         claim("none", func(i sandbox.Isolation) bool { return i.NoNetwork }),
-			Root:            claim("read-only", func(i sandbox.Isolation) bool { return i.ReadOnlyRoot }),
-			Capabilities:    claim("all dropped", func(i sandbox.Isolation) bool { return i.NoCapabilities }),
-			User:            claim("unprivileged", func(i sandbox.Isolation) bool { return i.Unprivileged }),
+			Network: claim(seal.NoNetwork, "none"), Root: claim(seal.ReadOnlyRoot, "read-only"),
+			Capabilities: claim(seal.NoCapabilities, "all dropped"), User: claim(seal.Unprivileged, "unprivileged"),
 			Secrets:         "none: only the toolchain, source and dependencies are mounted, and no variable is inherited",
-			NoNewPrivileges: runs.Flag(all(func(i sandbox.Isolation) bool { return i.NoNewPrivileges })),
-			Disposable:      runs.Flag(all(func(i sandbox.Isolation) bool { return i.Disposed })),
-			Limits:          runs.Limits{Seconds: widest.Time.Seconds(), Memory: fmt.Sprintf("%dm", widest.MemoryBytes>>20), Processes: widest.Processes},
+			NoNewPrivileges: runs.Flag(seal.NoNewPrivileges), Disposable: runs.Flag(seal.Disposed),
+			Limits: runs.Limits{
+				Seconds: limits.Time.Seconds(), Memory: fmt.Sprintf("%dm", limits.MemoryBytes>>20),
+				Processes: limits.Processes, EnforcedBy: seal.LimitedBy,
+			},
 		},
 	}
-	var limiters []string
-	var total time.Duration
-	for _, result := range results {
-		total += result.Duration
-		record.TimedOut = record.TimedOut || result.Exceeded == sandbox.TimeLimit
-		limiters = append(limiters, result.Isolation.LimitedBy)
-		if result.Exceeded != "" && !slices.Contains(record.Exceeded, string(result.Exceeded)) {
-			record.Exceeded = append(record.Exceeded, string(result.Exceeded))
+	if result.Exceeded != "" {
+		record.Exceeded = []string{string(result.Exceeded)}
+	}
+	return record
+}
+
+// JoinRecords is nil for no sandbox. A property is claimed only if all of them had it.
+func JoinRecords(records ...*runs.SandboxRecord) (joined *runs.SandboxRecord) {
+	for _, record := range records {
+		if record == nil {
+			continue
+		} else if joined == nil {
+			joined = new(*record)
+			continue
+		}
+		joined.Starts, joined.TimedOut = joined.Starts+record.Starts, joined.TimedOut || record.TimedOut
+		joined.Seconds = Seconds(time.Duration((joined.Seconds + record.Seconds) * float64(time.Second)).Round(time.Millisecond))
+		joined.Exceeded = union(joined.Exceeded, record.Exceeded)
+		if record.Finished.After(joined.Finished) {
+			joined.Finished = record.Finished
+		}
+		joined.Isolation = weaker(joined.Isolation, record.Isolation)
+	}
+	return joined
+}
+
+func weaker(a, b runs.Isolation) runs.Isolation {
+	for claim, other := range map[*string]string{
+		&a.Network: b.Network, &a.Root: b.Root, &a.Capabilities: b.Capabilities, &a.User: b.User,
+	} {
+		if *claim != other {
+			*claim = notEnforced
 		}
 	}
-	record.Seconds = Seconds(total)
-	slices.Sort(limiters)
-	record.Isolation.Limits.EnforcedBy = strings.Join(slices.Compact(limiters), ", or ")
-	return record
+	a.NoNewPrivileges, a.Disposable = a.NoNewPrivileges && b.NoNewPrivileges, a.Disposable && b.Disposable
+	x, y := &a.Limits, b.Limits
+	x.Seconds, x.Processes = max(x.Seconds, y.Seconds), max(x.Processes, y.Processes)
+	if len(y.Memory) > len(x.Memory) || len(y.Memory) == len(x.Memory) && y.Memory > x.Memory { // both are in megabytes
+		x.Memory = y.Memory
+	}
+	const or = ", or "
+	x.EnforcedBy = strings.Join(union(strings.Split(x.EnforcedBy, or), strings.Split(y.EnforcedBy, or)), or)
+	return a
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

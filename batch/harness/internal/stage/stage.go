@@ -1,5 +1,5 @@
-// Package stage is what the stages of a run share. Each stage reads the records
-// of earlier ones from the run folder and writes its own; none knows a language.
+// Package stage is what the stages of a run share. Each stage reads the records of earlier ones from the run folder and
+// writes its own. Those that run tests also hand on their Work. None knows a language.
 package stage
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -45,7 +46,12 @@ type Env struct {
 	Clock  Clock
 	Alarm  Alarm
 	Undone []runs.Undone
-	opened dependencies
+	// Workers is how many units or suites are worked on at once.
+	Workers int
+	Reuse   Reuse
+	work    map[string]*Work // by folder
+	opened  dependencies
+	mu      sync.Mutex // for Undone
 }
 
 // Now returns the time as records hold it.
@@ -136,4 +142,37 @@ func ReadJSON(dir, file string, into any) error {
 // Print returns the files of those tests that belong to unit.
 func Print(unit adapter.Unit, tests []adapter.Test) ([]adapter.File, error) {
 	return unit.Print(slices.DeleteFunc(slices.Clone(tests), func(test adapter.Test) bool { return test.Unit != unit.Name() }))
+}
+
+// ReplayedPackage returns a package's records in the run that this one repeats, or nil.
+func (e *Env) ReplayedPackage(p *runs.Package) *runs.Package {
+	if e.Replayed != nil {
+		if i := slices.IndexFunc(e.Replayed.Packages, func(was *runs.Package) bool { return was.Folder == p.Folder }); i >= 0 {
+			return e.Replayed.Packages[i]
+		}
+	}
+	return nil
+}
+
+// SeedOf is the run's seed. In a replay, a unit that was reused gets the seed of the run that computed it.
+func (e *Env) SeedOf(p *runs.Package, unit string) seed.Seed {
+	if was := e.ReplayedPackage(p); was != nil && was.Results != nil && was.Results.Reuse != nil {
+		for _, reused := range was.Results.Reuse.Reused {
+			if s, err := seed.Parse(reused.Seed); reused.Unit == unit && err == nil {
+				return s
+			}
+		}
+	}
+	return e.Seed
+}
+
+// BehavioursAmong returns the package's behaviours among some sorted names of functions.
+func BehavioursAmong(p *runs.Package, functions []string) []string {
+	symbols := []string{}
+	for _, behaviour := range p.API.Behaviours {
+		if _, found := slices.BinarySearch(functions, behaviour.Symbol); found {
+			symbols = append(symbols, behaviour.Symbol)
+		}
+	}
+	return symbols
 }

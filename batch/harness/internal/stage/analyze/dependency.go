@@ -22,7 +22,7 @@ var comparedFunctions = map[string]int{runs.BudgetFull: 12, runs.BudgetReduced: 
 
 // dependency writes a dependency's exposures and call sites, and what has become of it since the base.
 func dependency(ctx context.Context, env *stage.Env, p *runs.Package) error {
-	usage, err := env.Project.Usage(ctx, p.Item)
+	usage, err := adapter.UsageOf(ctx, env.Project, p.Item)
 	if err != nil {
 		return err
 	}

@@ -53,10 +53,10 @@ func attest(env *stage.Env, signer *evidence.Signer, p *runs.Package) error {
 func Claim(p *runs.Package) evidence.TestClaim {
 	var claim evidence.TestClaim
 	for _, test := range p.Results.Tests {
-		switch {
-		case strings.HasPrefix(test.Verdict, runs.VerdictCandidate):
+		switch test.State() {
+		case runs.TestCandidate:
 			claim.Passed = append(claim.Passed, test.Name)
-		case strings.HasPrefix(test.Verdict, runs.VerdictFails), strings.HasPrefix(test.Verdict, runs.VerdictDidNotCompile):
+		case runs.TestFails, runs.TestDidNotCompile:
 			claim.Failed = append(claim.Failed, test.Name)
 		default:
 			claim.Warned = append(claim.Warned, test.Name)

@@ -2,45 +2,39 @@ package execute
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A baseSelection gives the files that run on the base, and notes the outcomes of the tests that do not.
-type baseSelection func(*testedUnit, adapter.Component, *pass) ([]adapter.File, error)
-
-func (e *execution) runOnBase(ctx context.Context, u *testedUnit, selected baseSelection) error {
-	base, err := e.env.BaseOf(ctx, e.pkg)
-	if err != nil {
-		return err
-	}
-	p, older := e.passes[runs.RunBase], base.Counterpart(u)
-	if older == nil {
-		p.note(u.files, map[bool]runs.Outcome{true: runs.NotAtBase, false: runs.DidNotCompile}[len(base.API.Gaps) == 0])
+func (e *execution) runOnBase(ctx context.Context, u *testedUnit) error {
+	if e.env.Base == nil {
 		return nil
 	}
-	files, err := selected(u, base, p)
+	p, older := &u.Executed.Base, e.work.Base.Counterpart(u)
+	if older == nil {
+		note(p, u.files, map[bool]runs.Outcome{true: runs.NotAtBase, false: runs.DidNotCompile}[len(e.work.Base.API.Gaps) == 0])
+		return nil
+	}
+	files, err := u.onBase(e.work.Base, older)
 	if err != nil || len(files) == 0 {
 		return err
 	}
 	e.env.Progress(u.Name() + ", run " + runs.RunBase)
-	return p.runOn(ctx, older, files)
+	return runOn(ctx, older, files, p)
 }
 
 // sharedWithBase leaves out the tests of functions that the base lacks or declares otherwise.
-func (e *execution) sharedWithBase(tests []adapter.Test) baseSelection {
-	return func(u *testedUnit, base adapter.Component, p *pass) ([]adapter.File, error) {
+func (e *execution) sharedWithBase(u *testedUnit) func(adapter.Component, adapter.Unit) ([]adapter.File, error) {
+	return func(base adapter.Component, older adapter.Unit) ([]adapter.File, error) {
 		var shared []adapter.Test
-		for _, test := range tests {
-			switch {
-			case test.Unit != u.Name():
-			case !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, base.Counterpart(u), test.Symbol):
+		for _, test := range u.Generated.Tests {
+			if !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, older, test.Symbol) {
 				shared = append(shared, test)
-			default:
-				p.outcomes[test.Name] = runs.NotAtBase
+			} else {
+				setOutcome(&u.Executed.Base, test.Name, runs.NotAtBase)
 			}
 		}
 		return u.Print(shared)
@@ -48,30 +42,29 @@ func (e *execution) sharedWithBase(tests []adapter.Test) baseSelection {
 }
 
 // declares asks the targets too, since a property is no behaviour.
-func declares(api runs.API, unit adapter.Unit, symbol string) bool {
+func declares(api runs.API, older adapter.Unit, symbol string) bool {
 	return slices.ContainsFunc(api.Behaviours, func(b runs.Behaviour) bool { return b.Symbol == symbol }) ||
-		slices.ContainsFunc(unit.Targets(), func(target adapter.Target) bool { return target.Symbol == symbol })
+		slices.ContainsFunc(older.Targets(), func(target adapter.Target) bool { return target.Symbol == symbol })
 }
 
-func (p *pass) runOn(ctx context.Context, unit adapter.Unit, files []adapter.File) error {
-	suite, err := unit.Build(ctx, adapter.Selection{Generated: files})
+func runOn(ctx context.Context, older adapter.Unit, files []adapter.File, p *unit.Pass) error {
+	tests, err := older.Build(ctx, files)
 	reason, fatal := adapter.Fault(err)
 	switch {
 	case err == nil:
-		run, err := suite.Run(ctx, false)
-		maps.Copy(p.outcomes, run.Outcomes)
-		maps.Copy(p.blocks, run.Blocks)
-		p.log = append(p.log, run.Output...)
+		defer tests.Close()
+		run, err := tests.Run(ctx, adapter.RunOptions{})
+		add(p, run)
 		return err
 	case fatal == nil && len(files) > 1: // a file that does not compile costs no other its result
 		for _, file := range files {
-			if err := p.runOn(ctx, unit, []adapter.File{file}); err != nil {
+			if err := runOn(ctx, older, []adapter.File{file}, p); err != nil {
 				return err
 			}
 		}
 	case fatal == nil:
-		p.log = append(p.log, reason+"\n"...)
-		p.note(files, runs.DidNotCompile)
+		p.Log += reason + "\n"
+		note(p, files, runs.DidNotCompile)
 	}
 	return fatal
 }

@@ -4,157 +4,170 @@ package execute
 import (
 	"context"
 	"errors"
+	"maps"
+	"path"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Shares of the time that a package has left. The rest is for scoring, without which no test is offered.
-const (
-	suitesShare = 0.5
-	reachShare  = 0.4
-)
+// unitsShare is of the time that a package has left. The rest is for running its tests beside the repository's.
+const unitsShare = 0.75
 
-// Run runs each package's tests twice, beside the repository's own, and against mutants. Own code comes first.
+// Run runs each package's tests twice, against mutants, and beside the repository's own. Own code comes first.
 func Run(ctx context.Context, env *stage.Env) error {
 	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
-		component, hangs := guard(component)
-		e := newExecution(env, p, component)
+		work, err := env.WorkOn(p, component)
+		if err != nil {
+			return err
+		}
+		e := &execution{env: env, pkg: p, component: component, work: work, clock: env.Clock, results: newResults()}
 		packages := env.OwnFirst()
 		if slices.ContainsFunc(packages[slices.Index(packages, p)+1:], func(next *runs.Package) bool {
 			return next.FirstParty() == p.FirstParty() && next.Manifest != nil && len(next.Manifest.Files) > 0
 		}) {
 			e.clock = e.clock.BeforeOthers()
 		}
-		return e.perform(ctx, component, hangs)
+		return e.perform(ctx)
 	})
 }
 
-func (e *execution) perform(ctx context.Context, component adapter.Component, hangs func() []runs.Gap) error {
-	tests, err := e.env.Tests(e.pkg)
-	if err != nil {
-		return err
-	}
-	for _, u := range e.units {
-		if u.files, err = stage.Print(u, tests); err != nil {
-			return err
-		}
-	}
-	if len(tests) > 0 {
-		if err := e.runSuites(ctx, e.sharedWithBase(tests)); err != nil {
-			return err
-		}
-		e.judge(tests)
-	}
-	m, err := e.mutate(ctx)
-	if err != nil {
-		return err
-	}
-	// The tests are settled, and what follows can only add to them.
-	if err := e.judgeOwnSuites(ctx); err != nil {
-		return err
-	}
-	if err := e.findUnreached(ctx); err != nil {
-		return err
-	}
-	if err := e.judgeRelevance(ctx, m); err != nil {
-		return err
-	}
-	if err := e.consultModel(ctx, component, m); err != nil {
-		return err
-	}
-	tally(m)
-	e.judgeGenerated(m)
-	e.results.Gaps, e.results.Generated = append(e.results.Gaps, hangs()...), stage.Now()
-	if slices.ContainsFunc(e.units, func(u *testedUnit) bool { return u.late }) {
-		err = e.env.JSON(e.pkg.Path(runs.ManifestFile), e.pkg.Manifest)
-	}
-	return errors.Join(err, e.env.JSON(e.pkg.Path(runs.ResultsFile), e.results), e.env.JSON(e.pkg.Path(runs.MutationFile), m), e.env.JSON(e.pkg.Path(runs.RelevanceFile), e.relevance))
-}
-
-// inTurn does one step for some units. A unit that is late loses its tests, since a part of the steps proves nothing of them.
-func (e *execution) inTurn(ctx context.Context, units []*testedUnit, share float64, subject string, step func(context.Context, *testedUnit) error) error {
-	turns := stage.Turns{Env: e.env, Clock: e.clock, Waiting: len(units), Share: share}
-	for _, u := range units {
-		gaps := e.results.Gaps
-		inTime, err := turns.Take(ctx, e.pkg, subject+" "+u.Name(), func(ctx context.Context) error { return step(ctx, u) })
-		if err != nil {
-			return err
-		}
-		if !inTime {
-			e.results.Gaps = gaps
-			e.drop(u)
-		}
-	}
-	return nil
-}
-
-// drop takes a unit's tests out of the results, and gives the accounting the reason.
-func (e *execution) drop(u *testedUnit) {
-	for _, target := range u.Targets() {
-		known := slices.ContainsFunc(e.pkg.Manifest.Discarded, func(d runs.Discard) bool { return d.Symbol == target.Symbol })
-		if !known && !target.Property && u.beside == nil {
-			e.pkg.Manifest.Discarded = append(e.pkg.Manifest.Discarded, runs.Discard{Symbol: target.Symbol, Obstacle: stage.OutOfTime})
-		}
-	}
-	kept := slices.DeleteFunc(e.results.Tests, u.has)
-	e.results.Tests, e.results.Counts = []runs.TestResult{}, runs.Counts{Roles: e.results.Counts.Roles}
-	for _, result := range kept {
-		e.add(result)
-	}
-	// Coverage is not kept apart for each unit.
-	e.results.Coverage.Baseline, e.results.Coverage.Merged = nil, nil
-	if head := e.passes[runs.RunHead]; head != nil {
-		head.incomplete = true
-	}
-	*u = testedUnit{Unit: u.Unit, late: true}
-}
-
-func (e *execution) unitsWith(has func(*testedUnit) bool) []*testedUnit {
-	return slices.DeleteFunc(slices.Clone(e.units), func(u *testedUnit) bool { return !has(u) })
-}
-
-func newExecution(env *stage.Env, p *runs.Package, component adapter.Component) *execution {
-	e := &execution{env: env, pkg: p, clock: env.Clock, passes: map[string]*pass{}, relevance: runs.Relevance{Proposals: []runs.Retirement{}}, results: runs.Results{
-		Runs: map[string]runs.RunSummary{}, Tests: []runs.TestResult{}, Counts: runs.Counts{Roles: runs.CVERoles{Direction: "none"}},
-	}}
-	for _, unit := range component.Units {
-		e.units = append(e.units, &testedUnit{Unit: unit})
-	}
-	return e
-}
-
+// An execution is the runs of one set of generated tests: the built-in generator's, or a model's.
 type execution struct {
 	env       *stage.Env
 	pkg       *runs.Package
+	component adapter.Component
+	work      *stage.Work
 	clock     stage.Clock
 	units     []*testedUnit
-	passes    map[string]*pass
+	hosts     []*host
 	results   runs.Results
-	relevance runs.Relevance
-	numbered  int         // how many mutants have an id
-	mutating  stage.Tally // the sandboxes that ran mutants
-
-	// For a model's tests: where their passes are recorded, and how the merged run went without them.
-	folder string
-	before map[string]runs.Outcome
+	folder    string // where a model's passes are recorded
 }
 
 type testedUnit struct {
 	adapter.Unit
-	files []adapter.File
-	suite adapter.Suite // the generated tests alone; nil if they did not compile
-	late  bool          // the deadline has cost it its tests
-	// ownBroken means that the repository's own tests do not compile, and cannot serve as a baseline.
-	ownBroken bool
-	ownRun    *ownRun         // their first run
-	own       *bench          // its own tests with the mutants, once the baseline has run
-	reached   map[int]*target // by switch
-	beside    *testedUnit     // for a model's tests, the same unit with the built-in ones
+	*unit.Result
+	files  []adapter.File // once they have been built, those that compile
+	sites  []*mutation.Site
+	onBase func(base adapter.Component, older adapter.Unit) ([]adapter.File, error)
+	beside []adapter.File // for a model's tests, the built-in ones
+	late   bool           // the deadline has cost it its tests
 }
 
-func (u *testedUnit) has(result runs.TestResult) bool {
-	return slices.ContainsFunc(u.files, func(file adapter.File) bool { return file.Path == result.File })
+func newResults() runs.Results {
+	return runs.Results{
+		Runs: map[string]runs.RunSummary{}, Tests: []runs.TestResult{},
+		Counts: runs.Counts{Roles: runs.CVERoles{Direction: "none"}},
+	}
+}
+
+func (e *execution) perform(ctx context.Context) error {
+	fresh, err := e.takeUnits()
+	if err == nil {
+		err = e.runUnits(ctx, fresh)
+	}
+	if err == nil {
+		err = e.runMerged(ctx, e.work.Earlier.Merged)
+	}
+	if err == nil {
+		err = errors.Join(e.store(), e.writePasses())
+	}
+	if err != nil {
+		return err
+	}
+	e.judge()
+	m := e.score()
+	// The tests are settled, and what follows can only add to them.
+	if err := e.consultModel(ctx, m); err != nil {
+		return err
+	}
+	tally(m)
+	e.addOwnTests(m)
+	if slices.ContainsFunc(e.units, func(u *testedUnit) bool { return u.late }) {
+		err = e.env.JSON(e.pkg.Path(runs.ManifestFile), e.pkg.Manifest)
+	}
+	_, recordErr := e.env.WriteSandboxRecord(path.Dir(e.pkg.Path(runs.ResultsFile)))
+	e.results.Generated = stage.Now()
+	return errors.Join(err, recordErr,
+		e.env.JSON(e.pkg.Path(runs.ResultsFile), e.results),
+		e.env.JSON(e.pkg.Path(runs.MutationFile), m),
+		e.env.JSON(e.pkg.Path(runs.RelevanceFile), e.relevance(m)),
+	)
+}
+
+// takeUnits prints the tests that generation kept, and returns the units whose tests have yet to run.
+func (e *execution) takeUnits() (fresh []*testedUnit, err error) {
+	for _, u := range e.component.Units {
+		result := e.work.Now.Units[u.Name()]
+		if result == nil {
+			continue
+		}
+		t := &testedUnit{Unit: u, Result: result, sites: e.work.Sites.ByUnit[u.Name()]}
+		if t.files, err = u.Print(result.Generated.Tests); err != nil {
+			return nil, err
+		}
+		if t.onBase = e.sharedWithBase(t); !e.env.Reused(result.Key) && len(t.files) > 0 {
+			fresh = append(fresh, t)
+		}
+		e.units = append(e.units, t)
+	}
+	return fresh, nil
+}
+
+func (e *execution) runUnits(ctx context.Context, units []*testedUnit) error {
+	turns := stage.Turns{Env: e.env, Clock: e.clock, Waiting: len(units), Share: unitsShare}
+	return stage.Each(ctx, e.env.Workers, units, func(ctx context.Context, u *testedUnit) error {
+		inTime, err := turns.Take(ctx, e.pkg, "running the tests of "+u.Name(), func(ctx context.Context) error {
+			return e.runUnit(ctx, u)
+		})
+		u.late = !inTime
+		return err
+	})
+}
+
+// tested leaves out a unit that is late, since a part of the steps proves nothing of its tests.
+func (e *execution) tested() []*testedUnit {
+	return slices.DeleteFunc(slices.Clone(e.units), func(u *testedUnit) bool { return u.late })
+}
+
+// writePasses records each kind of run over all units.
+func (e *execution) writePasses() (err error) {
+	passes := map[string][]unit.Pass{}
+	var scoring []*runs.SandboxRecord
+	for _, u := range e.units {
+		ran := u.Executed
+		if u.late {
+			e.env.Sandbox.Add(stage.JoinRecords(ran.Head.Sandbox, ran.Again.Sandbox, ran.Base.Sandbox, ran.ScoreSandbox))
+			continue
+		}
+		for label, pass := range map[string]unit.Pass{runs.RunHead: ran.Head, runs.RunAgain: ran.Again, runs.RunBase: ran.Base} {
+			passes[label] = append(passes[label], pass)
+		}
+		scoring, e.results.Gaps = append(scoring, ran.ScoreSandbox), append(e.results.Gaps, ran.Gaps...)
+	}
+	for _, h := range e.hosts {
+		passes[runs.RunMerged], e.results.Gaps = append(passes[runs.RunMerged], h.Pass), append(e.results.Gaps, h.Gaps...)
+	}
+	for _, label := range slices.Sorted(maps.Keys(passes)) {
+		record, writeErr := e.env.WritePass(e.pkg, path.Join(e.folder, label), passes[label])
+		if err = errors.Join(err, writeErr); record == nil {
+			continue
+		}
+		e.results.Runs[path.Join(e.folder, label)] = runs.RunSummary{Seconds: record.Seconds, TimedOut: record.TimedOut}
+		if label == runs.RunHead {
+			e.results.Target = runs.Target{
+				Class: record.Backend, Identity: record.Version, ImageDigest: record.ImageDigest, Isolation: record.Isolation,
+			}
+		}
+	}
+	if record := stage.JoinRecords(scoring...); record != nil {
+		folder := path.Join(path.Dir(e.pkg.Path(runs.ResultsFile)), e.folder, path.Base(path.Dir(e.pkg.Path(runs.MutationFile))))
+		err = errors.Join(err, e.env.JSON(path.Join(folder, runs.SandboxName), record))
+	}
+	return err
 }

@@ -3,35 +3,53 @@ package execute
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-func (e *execution) judge(tests []adapter.Test) {
+func (e *execution) judge() {
 	files := map[string]string{}
 	for _, file := range e.pkg.Manifest.Files {
 		for _, test := range file.Tests {
 			files[test] = file.File
 		}
 	}
-	for _, test := range tests {
-		if !slices.ContainsFunc(e.units, func(u *testedUnit) bool { return u.late && u.Name() == test.Unit }) {
-			e.add(e.resultOf(test, files[test.Name]))
+	for _, u := range e.units {
+		if u.late {
+			e.discardLate(u)
+			continue
+		}
+		for _, test := range u.Generated.Tests {
+			e.add(e.resultOf(u, test, files[test.Name]))
 		}
 	}
-	e.results.Coverage = coverageSummary(e.passes[runs.RunHead], e.passes[runs.RunBaseline])
+	e.results.Coverage = e.coverage()
 }
 
-func (e *execution) resultOf(test adapter.Test, file string) runs.TestResult {
-	outcome := func(label string) runs.Outcome { return cmp.Or(e.passes[label].outcomes[test.Name], runs.NotRun) }
-	versions := runs.Versions{Old: runs.NoVersion, New: outcome(runs.RunHead), Rerun: outcome(runs.RunAgain), Merged: outcome(runs.RunMerged)}
-	if e.passes[runs.RunBase] != nil {
-		versions.Old = outcome(runs.RunBase)
+// discardLate gives the accounting the reason why a unit has no tests.
+func (e *execution) discardLate(u *testedUnit) {
+	m := e.pkg.Manifest
+	for _, target := range u.Targets() {
+		known := slices.ContainsFunc(m.Discarded, func(d runs.Discard) bool { return d.Symbol == target.Symbol })
+		if !known && !target.Property {
+			m.Discarded = append(m.Discarded, runs.Discard{Symbol: target.Symbol, Obstacle: stage.OutOfTime})
+		}
+	}
+}
+
+func (e *execution) resultOf(u *testedUnit, test adapter.Test, file string) runs.TestResult {
+	ran, name := u.Executed, test.Name
+	versions := runs.Versions{
+		Old: runs.NoVersion, New: cmp.Or(ran.Head.Outcomes[name], runs.NotRun),
+		Rerun: cmp.Or(ran.Again.Outcomes[name], runs.NotRun), Merged: cmp.Or(e.mergedOutcome(u, name), runs.NotRun),
+	}
+	if e.env.Base != nil {
+		versions.Old = cmp.Or(ran.Base.Outcomes[name], runs.NotRun)
 	}
 	return runs.TestResult{
-		Name: test.Name, File: file, Category: test.Category, Symbol: test.Symbol, Cases: len(test.Cases), Negative: test.Negative,
+		Name: name, File: file, Category: test.Category, Symbol: test.Symbol, Cases: len(test.Cases), Negative: test.Negative,
 		Versions: versions, Verdict: Verdict(versions),
 	}
 }
@@ -42,7 +60,7 @@ func (e *execution) add(result runs.TestResult) {
 	if result.Versions.New == runs.Pass {
 		e.results.Counts.PassOnNew++
 	}
-	if strings.HasPrefix(result.Verdict, runs.VerdictFlaky) {
+	if result.State() == runs.TestFlaky {
 		e.results.Counts.Flaky++
 	}
 }

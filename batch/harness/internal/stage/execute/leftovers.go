@@ -22,14 +22,14 @@ const (
 // leftovers are the tasks that the built-in generator leaves: first the behaviours that are not validated, and then those with living mutants.
 func (e *execution) leftovers(m *runs.Mutation) []model.Task {
 	var unvalidated, weak []model.Task
-	shown := map[string]bool{}
+	shown, mutants := map[string]bool{}, slices.Concat(m.Mutants, m.Others)
 	for _, b := range e.pkg.API.Behaviours {
 		if !e.mayHaveModelTest(b) {
 			continue
 		}
 		var edits []string
-		for _, mutant := range m.Mutants {
-			living := mutant.Status == runs.Survived && mutant.BaselineStatus != runs.Killed
+		for _, mutant := range mutants {
+			living := (mutant.Status == runs.Survived || mutant.Status == runs.NotTried) && mutant.BaselineStatus != runs.Killed
 			if living && !shown[mutant.ID] && len(edits) < mutantsShown && (mutant.Function == b.Symbol || slices.Contains(b.Helpers, mutant.Function)) {
 				shown[mutant.ID] = true
 				edits = append(edits, fmt.Sprintf("In %s:\n- %s\n+ %s", mutant.Function, strings.TrimSpace(mutant.Before), strings.TrimSpace(mutant.After)))

@@ -1,186 +1,104 @@
 package execute
 
 import (
-	"context"
-	"fmt"
+	"maps"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
-	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
-// A target is a mutant that some generated test executes.
-type target struct {
-	adapter.Mutant
-	bench *bench
+// score gathers how the candidate tests did against the mutants.
+func (e *execution) score() *runs.Mutation {
+	sites := e.work.Sites
+	m := &runs.Mutation{
+		PerTest: map[string]runs.Kills{}, Mutants: []runs.Mutant{}, Baseline: e.work.Own.Baseline,
+		SitesTotal: len(sites.All), Invalid: sites.Invalid, Uncounted: len(sites.Uncounted), Gaps: slices.Clone(sites.Uncounted),
+		Seconds: e.work.Own.Baseline.Seconds,
+	}
+	for _, site := range sites.All {
+		if site.Switch == 0 {
+			m.SetAside++
+		}
+	}
+	for _, u := range e.tested() {
+		if fault := u.Executed.ScoreFault; fault != "" {
+			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: fault})
+		}
+		if record := u.Executed.ScoreSandbox; record != nil && !e.env.Reused(u.Key) {
+			m.Seconds += record.Seconds
+		}
+		m.Sites += u.Executed.Score.Executed
+		for _, scored := range e.credit(u, m) {
+			m.Mutants = append(m.Mutants, e.mutantOf(scored))
+		}
+	}
+	e.listOthers(m)
+	return m
 }
 
-// mutate scores the candidate tests, and the repository's own on the same mutants.
-func (e *execution) mutate(ctx context.Context) (*runs.Mutation, error) {
-	started := time.Now()
-	m := &runs.Mutation{PerTest: map[string]runs.Kills{}, Mutants: []runs.Mutant{}}
-	reached, err := e.findSites(ctx, m)
-	if err != nil {
-		return nil, err
-	}
-	var targets []*target
-	for _, u := range e.units {
-		targets = append(targets, reached[u]...)
-	}
-	targets = sample(e.env.Seed.Stream("mutate", e.pkg.Package), targets, e.pkg.Facts.Risk.Budget.Mutants)
-	for i, t := range targets {
-		t.ID = fmt.Sprintf("m%04d", i+1)
-	}
-	e.numbered = len(targets)
-	for u := range reached {
-		reached[u] = slices.DeleteFunc(reached[u], func(t *target) bool { return t.ID == "" })
-	}
-	// Each unit is scored apart, since what a late one has found is void.
-	scored := map[*testedUnit]*runs.Mutation{}
-	units := e.unitsWith(func(u *testedUnit) bool { return len(reached[u]) > 0 })
-	err = e.inTurn(ctx, units, 1, "scoring the tests of", func(ctx context.Context, u *testedUnit) error {
-		scored[u] = &runs.Mutation{PerTest: map[string]runs.Kills{}}
-		return e.score(ctx, u, reached[u], scored[u])
-	})
-	for _, u := range e.units {
-		if m.Sites += len(u.reached); !u.late && scored[u] != nil {
-			merge(m, scored[u])
-		}
-	}
-	m.Seconds = stage.Seconds(time.Since(started))
-	e.env.Sandbox.MoveTo(&e.mutating)
-	return m, err
-}
-
-// findSites counts every unit's sites, and returns those that its candidate tests execute.
-func (e *execution) findSites(ctx context.Context, m *runs.Mutation) (map[*testedUnit][]*target, error) {
-	reached, faults := map[*testedUnit][]*target{}, map[*testedUnit]string{}
-	for _, u := range e.units {
-		mutants, err := u.Mutants()
-		if faults[u], err = adapter.Fault(err); err != nil {
-			return nil, err
-		}
-		m.SitesTotal += len(mutants.Switchable) + mutants.SetAside
-		m.SetAside += mutants.SetAside
-		m.Invalid += mutants.Invalid
-		if faults[u] != "" {
-			m.Uncounted++
-		}
-	}
-	units := e.unitsWith(func(u *testedUnit) bool { return faults[u] == "" && len(e.candidates(u)) > 0 })
-	err := e.inTurn(ctx, units, reachShare, "building the mutants of", func(ctx context.Context, u *testedUnit) (err error) {
-		_, reached[u], err = e.prepare(ctx, u)
-		faults[u], err = adapter.Fault(err)
-		return err
-	})
-	for _, u := range e.units {
-		if u.late {
-			delete(reached, u)
-		} else if faults[u] != "" {
-			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: faults[u]})
-		}
-	}
-	return reached, err
-}
-
-func (e *execution) candidates(u *testedUnit) (names []string) {
+// credit notes what a unit's candidate tests run, and returns its mutants without the kills of any other test.
+func (e *execution) credit(u *testedUnit, m *runs.Mutation) []mutation.Scored {
+	score := u.Executed.Score
+	candidates := map[string]bool{}
 	for _, result := range e.results.Tests {
-		if u.has(result) && strings.HasPrefix(result.Verdict, runs.VerdictCandidate) {
-			names = append(names, result.Name)
+		if functions, ran := score.Entered[result.Name]; ran && result.State() == runs.TestCandidate {
+			candidates[result.Name] = true
+			m.PerTest[result.Name] = runs.Kills{Exercised: stage.BehavioursAmong(e.pkg, functions)}
 		}
 	}
-	return names
-}
-
-// prepare finds the sites that a unit's candidate tests execute.
-func (e *execution) prepare(ctx context.Context, u *testedUnit) (*bench, []*target, error) {
-	mutants, err := u.Mutants()
-	candidates := e.candidates(u)
-	if err != nil || len(candidates) == 0 {
-		return nil, nil, err
-	}
-	e.env.Progress(u.Name() + ", building mutants")
-	b, err := newBench(ctx, u, adapter.Selection{Generated: u.files}, candidates)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(b.failing) > 0 {
-		return nil, nil, &adapter.BuildError{Output: b.failing[0] + " fails in the instrumented build with no mutant on"}
-	}
-	var reached []*target
-	u.reached = map[int]*target{}
-	for _, mutant := range mutants.Switchable {
-		if len(b.covering[mutant.Switch]) > 0 {
-			u.reached[mutant.Switch] = &target{Mutant: mutant, bench: b}
-			reached = append(reached, u.reached[mutant.Switch])
+	mutants := slices.Clone(score.Mutants)
+	for i := range mutants {
+		mutant := &mutants[i]
+		mutant.KilledBy = slices.DeleteFunc(slices.Clone(mutant.KilledBy), func(test string) bool { return !candidates[test] })
+		if mutant.Status == runs.Killed && len(mutant.KilledBy) == 0 {
+			mutant.Status = runs.Survived
 		}
 	}
-	return b, reached, nil
+	return mutants
 }
 
-// sample keeps at most budget targets, in their order. Functions take turns, so that a small one is not passed over.
-func sample(stream *seed.Stream, targets []*target, budget int) []*target {
-	if len(targets) <= budget {
-		return targets
-	}
-	shuffled := slices.Clone(targets)
-	seed.Shuffle(stream, shuffled)
-	turn, taken := map[*target]int{}, map[string]int{}
-	for _, t := range shuffled {
-		turn[t] = taken[t.Function]
-		taken[t.Function]++
-	}
-	slices.SortStableFunc(shuffled, func(a, b *target) int { return turn[a] - turn[b] })
-	chosen := map[*target]bool{}
-	for _, t := range shuffled[:budget] {
-		chosen[t] = true
-	}
-	return slices.DeleteFunc(targets, func(t *target) bool { return !chosen[t] })
+func (e *execution) mutantOf(scored mutation.Scored) runs.Mutant {
+	mutant := e.work.Sites.ByID[scored.ID].Mutant
+	mutant.Status, mutant.KilledBy = scored.Status, scored.KilledBy
+	return mutant
 }
 
-func (e *execution) score(ctx context.Context, u *testedUnit, targets []*target, m *runs.Mutation) error {
-	e.env.Progress(u.Name() + ", " + report.Count(len(targets), "mutant"))
-	b := targets[0].bench
-	if err := b.tryEachTest(ctx, targets); err != nil {
-		reason, fatal := adapter.Fault(err)
-		m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: reason})
-		return fatal
+// listOthers adds the mutants of own code that no generated test faced.
+func (e *execution) listOthers(m *runs.Mutation) {
+	if m.Others = nil; !e.pkg.FirstParty() {
+		return
 	}
-	for _, trace := range b.traces {
-		m.PerTest[trace.Test] = runs.Kills{Exercised: e.behavioursIn(trace)}
+	faced := map[string]bool{}
+	for _, mutant := range m.Mutants {
+		faced[mutant.ID] = true
 	}
-	return e.record(ctx, u, targets, m)
-}
-
-// record adds mutants that the generated tests have faced, once the repository's own have too.
-func (e *execution) record(ctx context.Context, u *testedUnit, targets []*target, m *runs.Mutation) error {
-	e.env.Progress(u.Name() + ", the repository's own tests against them")
-	notes, err := e.scoreBaseline(ctx, u, targets, m)
-	if reason, fatal := adapter.Fault(err); fatal != nil {
-		return fatal
-	} else if reason != "" {
-		notes = []string{"it could not be run against the mutants: " + reason}
-	}
-	for _, note := range notes {
-		m.Baseline.Reason = strings.TrimPrefix(m.Baseline.Reason+"; in "+u.Name()+" "+note, "; ")
-	}
-	for _, t := range targets {
-		m.Mutants = append(m.Mutants, t.Mutant.Mutant)
-	}
-	return nil
-}
-
-func (e *execution) behavioursIn(trace adapter.Trace) []string {
-	symbols := []string{}
-	for _, behaviour := range e.pkg.API.Behaviours {
-		if slices.Contains(trace.Functions, behaviour.Symbol) {
-			symbols = append(symbols, behaviour.Symbol)
+	for _, site := range e.work.Sites.All {
+		if !faced[site.ID] {
+			m.Others = append(m.Others, e.mutantOf(mutation.Scored{ID: site.ID, Status: runs.NotTried}))
 		}
 	}
-	return symbols
+}
+
+// addOwnTests completes the records with what the repository's suites showed, and what the patch adds to them.
+func (e *execution) addOwnTests(m *runs.Mutation) {
+	if !e.pkg.FirstParty() {
+		return
+	}
+	own, r := e.work.Own, &e.results
+	r.Failing, r.Gaps = own.Failing, append(r.Gaps, own.Gaps...)
+	if maps.Copy(r.Runs, own.Runs); e.env.Base != nil {
+		r.Unreached = e.changedAndUnreached()
+	}
+	byPatch := map[string]bool{}
+	for _, decision := range triage.Decisions(e.pkg, r, m, e.env.Run.Record.Args) {
+		if decision.Fate() == runs.TestAccepted {
+			for _, id := range m.PerTest[decision.Name].Killed {
+				byPatch[id] = true
+			}
+		}
+	}
+	m.Strength = e.work.Verdicts.Strength(byPatch)
 }

@@ -1,9 +1,7 @@
 package execute
 
 import (
-	"cmp"
-	"maps"
-	"strings"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -46,6 +44,9 @@ func tally(m *runs.Mutation) {
 			merged++
 		}
 	}
+	for _, kills := range m.PerTest {
+		slices.Sort(kills.Killed)
+	}
 	m.Sampled, m.Valid = len(m.Mutants), len(m.Mutants)
 	if m.Baseline.Status == "" {
 		m.Baseline.Status = runs.DidNotRun
@@ -59,17 +60,4 @@ func tally(m *runs.Mutation) {
 	if compared == m.Valid {
 		m.BaselineScore, m.MergedScore = share(baseline), share(merged)
 	}
-}
-
-// merge adds the scoring of one unit.
-func merge(m, unit *runs.Mutation) {
-	m.Mutants, m.Gaps = append(m.Mutants, unit.Mutants...), append(m.Gaps, unit.Gaps...)
-	maps.Copy(m.PerTest, unit.PerTest)
-	all, one := &m.Baseline, unit.Baseline
-	all.Status, all.Seconds = cmp.Or(all.Status, one.Status), all.Seconds+one.Seconds
-	all.Reason = strings.Trim(all.Reason+"; "+one.Reason, "; ")
-	if all.Exercised == nil {
-		all.Exercised = one.Exercised
-	}
-	maps.Copy(all.Exercised, one.Exercised)
 }

@@ -13,48 +13,54 @@ import (
 )
 
 // compare makes the same calls of a unit at the base and at the head.
-func (g *generation) compare(ctx context.Context, unit adapter.Unit, caller search.Caller, results []search.Result) error {
-	older := g.base.Counterpart(unit)
-	if older == nil {
+func (g *generation) compare(ctx context.Context, s *searched, caller search.Caller, results []search.Result) error {
+	head, compares := s.Unit.(adapter.Comparer)
+	counterpart, hadIt := g.work.Base.Counterpart(s).(adapter.Comparer)
+	if !compares || !hadIt {
 		return nil
 	}
-	older = older.Like(unit.Targets())
-	var pairs []search.Pair
-	targets := older.Targets()
-	for i, target := range unit.Targets() {
-		at := slices.IndexFunc(targets, func(old adapter.Target) bool { return old.Symbol == target.Symbol })
-		if at >= 0 && !target.Property && results[i].Harmless() {
-			pairs = append(pairs, search.Pair{
-				Old: targets[at].Function, New: target.Function, Inputs: results[i].Inputs,
-				Comparable: func(args []value.Value) bool {
-					return older.Identify(target.Symbol, args) == unit.Identify(target.Symbol, args)
-				},
-				Differ: func(was, is search.Report) bool {
-					return len(differing(older.Results(target.Symbol, was.Results), unit.Results(target.Symbol, is.Results))) > 0
-				},
-			})
-		}
-	}
+	older := counterpart.Like(s.Unit)
+	base := older.(adapter.Comparer)
+	pairs := pairsOf(base, head, older.Targets(), s.Targets(), results)
 	if len(pairs) == 0 {
 		return nil
 	}
-	g.env.Progress(unit.Name() + ", against the base")
+	g.env.Progress(s.Name() + ", against the base")
 	var compared []search.Comparison
 	oldCaller, err := older.Caller(ctx)
 	if err == nil {
-		compared, err = search.Compare(ctx, oldCaller, caller, pairs, g.options())
+		defer adapter.CloseCaller(oldCaller)
+		compared, err = search.Compare(ctx, oldCaller, caller, pairs, g.options(s))
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	s.Comparison = &runs.Comparison{Inputs: map[string]int{}}
 	if reason, fatal := adapter.Fault(err); err != nil {
-		g.manifest.Comparison.Gaps = append(g.manifest.Comparison.Gaps, runs.Gap{Subject: unit.Name(), Reason: reason})
+		s.Comparison.Gaps = []runs.Gap{{Subject: s.Name(), Reason: reason}}
 		return fatal
 	}
 	for i, comparison := range compared {
-		g.noteComparison(older, unit, pairs[i].New.Symbol, comparison)
+		s.noteComparison(base, head, pairs[i].New.Symbol, comparison)
 	}
 	return nil
+}
+
+func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results []search.Result) (pairs []search.Pair) {
+	for i, target := range newer {
+		symbol := target.Symbol
+		at := slices.IndexFunc(older, func(old adapter.Target) bool { return old.Symbol == symbol })
+		if at >= 0 && !target.Property && results[i].Harmless() {
+			pairs = append(pairs, search.Pair{
+				Old: older[at].Function, New: target.Function, Inputs: results[i].Inputs,
+				Comparable: func(args []value.Value) bool { return base.Identify(symbol, args) == head.Identify(symbol, args) },
+				Differ: func(was, is search.Report) bool {
+					return len(differing(base.Results(symbol, was.Results), head.Results(symbol, is.Results))) > 0
+				},
+			})
+		}
+	}
+	return pairs
 }
 
 func verdictOf(d *search.Difference) string {
@@ -75,8 +81,8 @@ func differing(was, is map[string]string) []string {
 	})
 }
 
-func (g *generation) noteComparison(older, unit adapter.Unit, symbol string, comparison search.Comparison) {
-	record := g.manifest.Comparison
+func (s *searched) noteComparison(base, head adapter.Comparer, symbol string, comparison search.Comparison) {
+	record := s.Comparison
 	if comparison.Compared > 0 {
 		record.Inputs[symbol] = comparison.Compared
 	}
@@ -84,7 +90,7 @@ func (g *generation) noteComparison(older, unit adapter.Unit, symbol string, com
 	if d == nil {
 		return
 	}
-	was, is := older.Results(symbol, d.Old.Results), unit.Results(symbol, d.New.Results)
+	was, is := base.Results(symbol, d.Old.Results), head.Results(symbol, d.New.Results)
 	describe := func(report search.Report, results map[string]string) string {
 		if report.Ending != search.Returned {
 			return "a crash"
@@ -99,6 +105,7 @@ func (g *generation) noteComparison(older, unit adapter.Unit, symbol string, com
 		return strings.Join(names, ", ")
 	}
 	record.Differences = append(record.Differences, runs.Difference{
-		Symbol: symbol, Reproducer: unit.Call(symbol, d.Args.Items), Old: describe(d.Old, was), New: describe(d.New, is), Verdict: verdictOf(d),
+		Symbol: symbol, Reproducer: s.Call(symbol, d.Args.Items),
+		Old: describe(d.Old, was), New: describe(d.New, is), Verdict: verdictOf(d),
 	})
 }

@@ -37,12 +37,12 @@ func (q quarantined) Usage(ctx context.Context, item runs.Item) (adapter.Usage, 
 	if _, barred := q.reasons[item.Type()]; barred {
 		return adapter.Usage{Unread: true}, nil
 	}
-	return q.Project.Usage(ctx, item)
+	return adapter.UsageOf(ctx, q.Project, item)
 }
 
 func (q quarantined) Library(item runs.Item) (adapter.Library, error) {
 	if _, barred := q.reasons[item.Type()]; barred {
 		return nil, nil
 	}
-	return q.Project.Library(item)
+	return adapter.LibraryOf(q.Project, item)
 }

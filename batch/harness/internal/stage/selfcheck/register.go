@@ -6,18 +6,22 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/analyze"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/attest"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/execute"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence/udlm"
+	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
 // register lists ways in which a harness can mislead. An id is never reused,
@@ -25,23 +29,23 @@ import (
 var register = []adapter.RegisterEntry{
 	{ID: "FR-001", Title: "A test that passes and notices no change is not offered", Caught: func() bool {
 		passing := runs.TestResult{Name: "TestNothing", Verdict: runs.VerdictCandidate}
-		return strings.HasPrefix(triage.Decide(passing, &runs.Mutation{}, runs.KeepAll).Action, runs.ActionDiscard)
+		return triage.Decide(passing, &runs.Mutation{}, runs.KeepAll).Fate() == runs.TestDiscarded
 	}},
-	{ID: "FR-002", Title: "A skip is not a pass", Caught: judges(runs.Versions{New: runs.Skipped, Rerun: runs.Skipped}, runs.VerdictInconclusive)},
-	{ID: "FR-003", Title: "A test that passes once and fails once is flaky", Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.Fail}, runs.VerdictFlaky)},
-	{ID: "FR-004", Title: "A test that never reported is not a pass", Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.NotRun}, runs.VerdictInconclusive)},
+	{ID: "FR-002", Title: "A skip is not a pass", Caught: judges(runs.Versions{New: runs.Skipped, Rerun: runs.Skipped}, runs.TestInconclusive)},
+	{ID: "FR-003", Title: "A test that passes once and fails once is flaky", Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.Fail}, runs.TestFlaky)},
+	{ID: "FR-004", Title: "A test that never reported is not a pass", Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.NotRun}, runs.TestInconclusive)},
 	{
 		ID: "FR-005", Title: "A test that fails beside the repository's own is not a candidate",
-		Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.Pass, Merged: runs.Fail}, runs.VerdictFails),
+		Caught: judges(runs.Versions{New: runs.Pass, Rerun: runs.Pass, Merged: runs.Fail}, runs.TestFails),
 	},
 	{ID: "FR-006", Title: "A mutant that breaks start-up is no test's kill", Caught: func() bool {
-		return execute.Status(adapter.TrialResult{Failed: true}) == runs.BreaksStartup
+		return mutation.Status(adapter.TrialResult{Failed: true}) == runs.BreaksStartup
 	}},
 	{ID: "FR-007", Title: "A mutant that times out is not killed", Caught: func() bool {
-		return execute.Status(adapter.TrialResult{Started: true, Failed: true, TimedOut: true}) == runs.TimedOut
+		return mutation.Status(adapter.TrialResult{Started: true, Failed: true, TimedOut: true}) == runs.TimedOut
 	}},
 	{ID: "FR-008", Title: "A build that survives a forced failure is not scored", Caught: func() bool {
-		return execute.CheckSwitch(adapter.TrialResult{Started: true}) != nil
+		return mutation.CheckSwitch(adapter.TrialResult{Started: true}) != nil
 	}},
 	{ID: "FR-009", Title: "A failed advisory lookup does not read as zero advisories", Caught: func() bool {
 		return !report.Summarize(&runs.Run{Worklist: &runs.Worklist{}, Lookup: &runs.Lookup{Status: runs.Fail}}).Exposure.Known
@@ -106,11 +110,25 @@ var register = []adapter.RegisterEntry{
 		Record:   runs.Record{Stopped: []runs.Undone{{}}},
 		Packages: []*runs.Package{{Mutation: &runs.Mutation{Killed: 2, Valid: 2, Sites: 2, SitesTotal: 2}}},
 	})},
+	{ID: "FR-034", Title: "What a suite that cannot run might kill is unknown, and never the patch's gain", Caught: func() bool {
+		site := &mutation.Site{Mutant: runs.Mutant{ID: "m"}, Unit: "u", Switch: 1}
+		sites := &mutation.Sites{All: []*mutation.Site{site}, ByUnit: map[string][]*mutation.Site{"u": {site}}}
+		verdicts := mutation.NewVerdicts(sites, mutation.NewDraw(seed.Seed{}, 1, sites.All))
+		verdicts.Add(&mutation.SuiteResult{Doubt: mutation.DoubtLate}, []string{"u"})
+		verdicts.Conclude()
+		strength := verdicts.Strength(map[string]bool{"m": true})
+		return strength.Unknown == 1 && strength.WithPatch == 0
+	}},
+	{ID: "FR-035", Title: "A result is not reused once a file that its tests read has changed", Caught: func() bool {
+		commit := func(data string) *unit.Tree { return unit.NewTree(fstest.MapFS{"data": {Data: []byte(data)}}) }
+		key := unit.Key{Reads: []string{"data"}, Digest: commit("a").Digest(adapter.Inputs{}, []string{"data"})}
+		return key.Holds(commit("a"), adapter.Inputs{}) && !key.Holds(commit("b"), adapter.Inputs{})
+	}},
 }
 
 func flawed(call runs.ModelCall, want string) func() bool {
 	return func() bool {
-		code, flaw := model.Code(call, "python")
+		code, flaw := model.Code(call, "any")
 		return code == "" && flaw == want
 	}
 }
@@ -133,8 +151,8 @@ func provesNothing(spoil func(*runs.ProofTest)) func() bool {
 	}
 }
 
-func judges(versions runs.Versions, verdict string) func() bool {
-	return func() bool { return strings.HasPrefix(execute.Verdict(versions), verdict) }
+func judges(versions runs.Versions, state runs.TestState) func() bool {
+	return func() bool { return runs.StateOf(execute.Verdict(versions)) == state }
 }
 
 func misses(id string, run *runs.Run) func() bool { return isJudged(runs.NotMet, id, run) }

@@ -2,8 +2,8 @@ package triage
 
 import (
 	"fmt"
+	"iter"
 	"slices"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -36,10 +36,7 @@ func account(p *runs.Package) *runs.Accounting {
 // Requiring the run keeps a shared helper from validating a function that nothing called.
 func Validation(m *runs.Mutation, accepted []string, behaviour runs.Behaviour) string {
 	byOwnSuite := ""
-	for _, mutant := range m.Mutants {
-		if mutant.Function != behaviour.Symbol && !slices.Contains(behaviour.Helpers, mutant.Function) {
-			continue
-		}
+	for mutant := range mutantsOf(m, behaviour) {
 		for _, test := range mutant.KilledBy {
 			if slices.Contains(accepted, test) && slices.Contains(m.PerTest[test].Exercised, behaviour.Symbol) {
 				return fmt.Sprintf("The generated %s killed mutant %s.", test, mutant.ID)
@@ -50,6 +47,19 @@ func Validation(m *runs.Mutation, accepted []string, behaviour runs.Behaviour) s
 		}
 	}
 	return byOwnSuite
+}
+
+func mutantsOf(m *runs.Mutation, behaviour runs.Behaviour) iter.Seq[*runs.Mutant] {
+	return func(yield func(*runs.Mutant) bool) {
+		for _, mutants := range [][]runs.Mutant{m.Mutants, m.Others} {
+			for i := range mutants {
+				function := mutants[i].Function
+				if (function == behaviour.Symbol || slices.Contains(behaviour.Helpers, function)) && !yield(&mutants[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func whyNotValidated(p *runs.Package, behaviour runs.Behaviour) runs.Obstacle {
@@ -68,12 +78,12 @@ func whyNotValidated(p *runs.Package, behaviour runs.Behaviour) runs.Obstacle {
 	test := p.Triage.Tests[i]
 	verdict := fmt.Sprintf("%s: %s.", test.Name, test.Verdict)
 	_, scored := p.Mutation.PerTest[test.Name]
-	switch {
-	case strings.HasPrefix(test.Verdict, runs.VerdictFlaky):
+	switch state := runs.StateOf(test.Verdict); {
+	case state == runs.TestFlaky:
 		return runs.Obstacle{Reason: runs.ReasonFlaky, Detail: verdict}
-	case strings.HasPrefix(test.Verdict, runs.VerdictDidNotCompile):
+	case state == runs.TestDidNotCompile:
 		return runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: verdict}
-	case !strings.HasPrefix(test.Verdict, runs.VerdictCandidate):
+	case state != runs.TestCandidate:
 		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: verdict}
 	case !scored || p.Mutation.Sampled < p.Mutation.Sites:
 		return runs.Obstacle{Reason: runs.ReasonNotSampled, Detail: test.Name + " passes, and not all of the mutants that it executes were run."}

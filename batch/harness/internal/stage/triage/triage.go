@@ -4,7 +4,6 @@ package triage
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -19,13 +18,7 @@ func Run(env *stage.Env) error {
 	for _, p := range env.Run.Packages {
 		p.Triage = &runs.Triage{Threshold: threshold, Tests: []runs.TestDecision{}, Findings: findings(p)}
 		if p.Results != nil {
-			for _, result := range p.Results.Tests {
-				decision := Decide(result, p.Mutation, env.Run.Record.Args.Keep)
-				if decision.Action == runs.ActionAccept && slices.Contains(env.Run.Record.Args.Rejected, p.Rejection(result)) {
-					decision.Action = runs.ActionWithhold + ": a person rejected it in an earlier request"
-				}
-				p.Triage.Tests = append(p.Triage.Tests, decision)
-			}
+			p.Triage.Tests = Decisions(p, p.Results, p.Mutation, env.Run.Record.Args)
 			accounting := account(p)
 			accountings = append(accountings, accounting)
 			if err := env.JSON(p.Path(runs.AccountingFile), accounting); err != nil {
@@ -42,6 +35,19 @@ func Run(env *stage.Env) error {
 	)
 }
 
+// Decisions says of each test whether it goes into the patch.
+func Decisions(p *runs.Package, results *runs.Results, mutation *runs.Mutation, args runs.Args) []runs.TestDecision {
+	decisions := []runs.TestDecision{}
+	for _, result := range results.Tests {
+		decision := Decide(result, mutation, args.Keep)
+		if decision.Action == runs.ActionAccept && slices.Contains(args.Rejected, p.Rejection(result)) {
+			decision.Action = runs.ActionWithhold + ": a person rejected it in an earlier request"
+		}
+		decisions = append(decisions, decision)
+	}
+	return decisions
+}
+
 // Decide accepts a test only if it passes and has been seen to notice a change.
 func Decide(result runs.TestResult, mutation *runs.Mutation, keep string) runs.TestDecision {
 	decision := func(class string, confidence float64, action string) runs.TestDecision {
@@ -54,7 +60,7 @@ func Decide(result runs.TestResult, mutation *runs.Mutation, keep string) runs.T
 	switch {
 	case result.Category == runs.CategoryModel && len(mutation.PerTest[result.Name].Killed) == 0:
 		return decision(runs.ClassRedundant, 0.8, runs.ActionDiscard+": it killed no mutant that the built-in tests left")
-	case !strings.HasPrefix(result.Verdict, runs.VerdictCandidate):
+	case result.State() != runs.TestCandidate:
 		return decision(runs.ClassTestBug, 0.9, runs.ActionDiscard)
 	case len(mutation.PerTest[result.Name].Killed) == 0:
 		return decision(runs.ClassTestBug, 0.7, runs.ActionDiscard+": it killed no mutant")

@@ -1,0 +1,132 @@
+package generate
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+func (g *generation) generate(ctx context.Context, s *searched) error {
+	ctx, sandboxes := stage.Tallied(ctx)
+	targets := s.Targets()
+	s.Generated = unit.Generated{Cuts: map[string]runs.Cut{}, Kept: map[string][][]value.Value{}}
+	var results []search.Result
+	inTime, err := g.turns.Take(ctx, g.pkg, "generating tests for "+s.Name(), func(ctx context.Context) (err error) {
+		g.env.Progress(s.Name() + ", " + report.Count(len(targets), "function"))
+		results, err = g.search(ctx, s)
+		return err
+	})
+	if s.Generated.Sandbox = sandboxes.Take(); err == nil && inTime {
+		for i, result := range results {
+			s.note(targets[i], result)
+		}
+		return nil
+	}
+	reason, fatal := adapter.Fault(err)
+	obstacle := runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: reason}
+	if !inTime {
+		obstacle = stage.OutOfTime
+	}
+	for _, target := range targets {
+		s.discard(target, obstacle)
+	}
+	s.Generated.Faulty, s.Comparison = true, nil
+	return fatal
+}
+
+func (g *generation) search(ctx context.Context, s *searched) ([]search.Result, error) {
+	if _, err := s.Mutants(); err != nil {
+		return nil, err
+	}
+	caller, err := s.Caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if reader, reads := caller.(interface{ Reads() []string }); reads {
+			s.Reads = reader.Reads()
+		}
+		adapter.CloseCaller(caller)
+	}()
+	options := g.options(s)
+	for _, site := range g.env.Aimed(g.work, s.Name()) {
+		options.Mutants = append(options.Mutants, site.Switch)
+	}
+	options.Aimed = len(options.Mutants) < g.switchable(s)
+	var functions []search.Function
+	for _, target := range s.Targets() {
+		target.Starting, target.Kept = g.startingCases(s, target), g.keptCases(s, target)
+		functions = append(functions, target.Function)
+	}
+	results, err := search.Run(ctx, caller, functions, options)
+	if err != nil {
+		return nil, err
+	}
+	return results, g.compare(ctx, s, caller, results)
+}
+
+func (g *generation) switchable(s *searched) (n int) {
+	for _, site := range g.work.Sites.ByUnit[s.Name()] {
+		if site.Switch != 0 {
+			n++
+		}
+	}
+	return n
+}
+
+func (g *generation) options(s *searched) search.Options {
+	return search.Options{Seed: g.env.SeedOf(g.pkg, s.Name()), Package: g.pkg.Package, Cases: g.pkg.Facts.Risk.Budget.Cases}
+}
+
+// note records what the search showed of one function.
+func (s *searched) note(target adapter.Target, result search.Result) {
+	found := &s.Generated
+	if found.Tried += result.Tried; result.Stalled {
+		found.Inexact = append(found.Inexact, "a call of "+target.Symbol+" was stopped by the clock")
+	}
+	for _, crash := range result.Crashes {
+		args, _ := json.Marshal(crash.Args) // values are plain
+		found.Crashes = append(found.Crashes, runs.Crash{
+			Symbol: target.Symbol, Kind: crash.Kind, Message: crash.Message, Reproducer: s.Call(target.Symbol, crash.Args),
+			Args: args, Shape: crash.Shape, Extreme: crash.Extreme,
+			Documented: target.MayCrash(crash.Args) && crash.Kind != runs.CrashHang,
+		})
+	}
+	if len(result.Cases) == 0 {
+		s.discard(target, result.Obstacle)
+		return
+	}
+	if found.Tests = append(found.Tests, testOf(s.Name(), target, result.Cases)); result.Unstable > 0 {
+		reason := report.Count(result.Unstable, "case") + " whose results did not repeat"
+		found.Cuts[target.Test] = runs.Cut{Test: target.Test, Reason: reason}
+	}
+}
+
+// discard passes over a property, which was only a guess from two names.
+func (s *searched) discard(target adapter.Target, obstacle runs.Obstacle) {
+	if !target.Property {
+		s.Generated.Discarded = append(s.Generated.Discarded, runs.Discard{Symbol: target.Symbol, Obstacle: obstacle})
+	}
+}
+
+func testOf(unit string, target adapter.Target, cases []search.Case) adapter.Test {
+	test := adapter.Test{Name: target.Test, Unit: unit, Symbol: target.Symbol, Category: runs.CategoryUnit, Cases: cases}
+	for _, c := range cases {
+		if target.Rejects != nil && target.Rejects(c.Results) {
+			test.Negative++
+		}
+	}
+	if target.Property {
+		test.Category = runs.CategoryProperty
+	} else if test.Negative == len(cases) {
+		test.Category = runs.CategoryNegative
+	}
+	return test
+}

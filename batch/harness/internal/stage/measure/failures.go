@@ -1,0 +1,161 @@
+package measure
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A test's output is all that tells why it failed, so these go by its words.
+var sandboxLacks = []struct {
+	words *regexp.Regexp
+	what  string
+}{
+	{regexp.MustCompile(`(?i)connection refused|network is unreachable|no route to host|no such host|name resolution|` +
+		`name or service not known|could not translate host|connect call failed|(could not|can't|cannot) connect to|` +
+		`is the server running|dial (tcp|udp|unix) `), "a network or a server"},
+	{regexp.MustCompile(`(?i)read-only file system|readonly database|unable to open database file`),
+		"a folder to write to"},
+	{regexp.MustCompile(`executable file not found|: (command )?not found\n|requires cgo|GOPROXY=off|No module named|` +
+		`fixture '\w+' not found|not natively supported`), "a program or a library"},
+	{regexp.MustCompile(`(?i)environment variable|<frozen os>|ImproperlyConfigured|AppRegistryNotReady`), "a setting"},
+}
+
+func lackedBy(output string) string {
+	for _, lack := range sandboxLacks {
+		if lack.words.MatchString(output) {
+			return lack.what
+		}
+	}
+	return ""
+}
+
+// judgeFailures tells the repository's tests that are broken from those that cannot show here whether they pass.
+func (m *measurement) judgeFailures(ctx context.Context) error {
+	var atBase []unit.Pass
+	for _, t := range m.turns {
+		if t.result == nil {
+			continue
+		}
+		var before mutation.WholeRun
+		if len(t.result.First.Failures) > 0 && m.env.Base != nil {
+			subject := "running " + ownTestsOf(t) + " at the base"
+			inTime, err := m.env.InTime(ctx, m.env.Clock.Share(share), m.pkg, subject, func(ctx context.Context) (err error) {
+				before, err = m.runAtBase(ctx, t)
+				return err
+			})
+			if err != nil {
+				return err
+			} else if !inTime {
+				before = mutation.WholeRun{}
+			}
+			atBase = append(atBase, unit.Pass{
+				Outcomes: before.Outcomes, Log: stage.Log(before.Output, true), Sandbox: m.env.Sandbox.Take(),
+			})
+		}
+		m.stateUnjudged(t, m.noteFailing(t, before))
+	}
+	return m.writePass(path.Join(runs.RunBaseline, runs.RunBase), atBase)
+}
+
+func (m *measurement) runAtBase(ctx context.Context, t *turn) (mutation.WholeRun, error) {
+	component, err := m.env.BaseOf(ctx, m.pkg)
+	older := component.Suite(t.Name())
+	if err != nil || older == nil || t.result.Holds(m.env.Base.Tree, older.Inputs()) {
+		return mutation.WholeRun{}, err // what fails at the head is not known to have passed
+	}
+	m.env.Progress(t.Name() + ", its own tests at the base")
+	// A test that hung at the head is not waited for again.
+	run, _, err := mutation.RunPlain(ctx, older, nil, t.result.First.Hung)
+	return run, err
+}
+
+// noteFailing returns the failures that say nothing of the code, by their cause.
+func (m *measurement) noteFailing(t *turn, before mutation.WholeRun) map[string][]string {
+	first, unjudged := t.result.First, map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(first.Failures)) {
+		_, repeats := t.result.Again.Failures[name]
+		_, isTest := first.Outcomes[name]
+		passed, lacked := passedBefore(first, before, name), lackedBy(first.Failures[name])
+		var why string
+		switch {
+		case !repeats:
+			why = "failed once, and not when run again"
+		case !passed && lacked != "":
+			why = "failed for want of " + lacked + ", which the sandbox lacks"
+		case !isTest && name != t.Name():
+			why = "could not be loaded"
+		}
+		if why != "" {
+			unjudged[why] = append(unjudged[why], name)
+		}
+		// What was never seen to load may only need the way in which its own CI starts it.
+		if repeats && (passed || lacked == "" && (isTest || first.Unbuilt != "")) {
+			log := path.Join(path.Dir(m.pkg.Path(runs.ResultsFile)), runs.RunBaseline, runs.LogName)
+			failing := runs.FailingTest{Name: name, PassedAtBase: passed, Unloaded: !isTest, Log: log}
+			m.work.Own.Failing = append(m.work.Own.Failing, failing)
+		}
+	}
+	return unjudged
+}
+
+// passedBefore reports whether what fails at the head passed at the base. A file or a suite did if one of its tests did.
+func passedBefore(head, base mutation.WholeRun, name string) bool {
+	if _, isTest := head.Outcomes[name]; isTest {
+		return base.Outcomes[name] == runs.Pass
+	}
+	if _, failed := base.Failures[name]; failed || !base.Ended {
+		return false
+	}
+	for test, outcome := range base.Outcomes {
+		if _, ran := head.Outcomes[test]; outcome == runs.Pass && !ran {
+			return true
+		}
+	}
+	return false
+}
+
+// stateUnjudged keeps tests that could not show whether they pass from being taken for passing ones.
+func (m *measurement) stateUnjudged(t *turn, unjudged map[string][]string) {
+	subject, run := ownTestsOf(t), t.result.First
+	state := func(subject, reason string) {
+		m.work.Own.Gaps = append(m.work.Own.Gaps, runs.Gap{Subject: subject, Reason: reason})
+	}
+	for _, test := range run.Hung {
+		state("the test "+test, fmt.Sprintf("it hangs, so it was stopped after %s and counts as failed", mutation.Patience))
+	}
+	for _, why := range slices.Sorted(maps.Keys(unjudged)) {
+		names := unjudged[why]
+		if names[0] == t.Name() {
+			state(subject, "they "+why)
+			return
+		}
+		state(fmt.Sprint(len(names), " of ", subject), names[0]+othersThanFirst(names)+" "+why)
+	}
+	switch {
+	case run.Unbuilt != "":
+		state(subject, run.Unbuilt)
+	case run.GivenUp != "":
+		state(subject, run.GivenUp)
+	case !run.Ended:
+		state(subject, "they did not run to their end, so some were not tried")
+	case t.result.Fault != "":
+		state(subject, "they could not be run against the mutants: "+t.result.Fault)
+	}
+}
+
+func othersThanFirst(names []string) string {
+	if len(names) == 1 {
+		return ""
+	}
+	return " and " + report.Count(len(names)-1, "other")
+}

@@ -1,0 +1,112 @@
+// Package measure tries the repository's own tests against every mutant. Generation then aims at those that they miss.
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/seed"
+)
+
+const (
+	// share is of the time that is left. Generating and scoring tests need the rest.
+	share = 0.4
+	// Past this time for a package's trials, or its share of the deadline, the mutants are a sample.
+	budget = 30 * time.Minute
+	// reducedSites is about how many mutants are judged under a reduced budget.
+	reducedSites = 2000
+)
+
+// Run measures the suites of each first-party package.
+func Run(ctx context.Context, env *stage.Env) error {
+	clock := env.Clock.Share(share)
+	packages := slices.DeleteFunc(env.OwnFirst(), func(p *runs.Package) bool { return !p.FirstParty() || p.API == nil })
+	for i, p := range packages {
+		m := &measurement{env: env, pkg: p, clock: clock}
+		if i+1 < len(packages) {
+			m.clock = clock.BeforeOthers()
+		}
+		if err := m.perform(ctx); err != nil {
+			return fmt.Errorf("%s: %w", p.Package, err)
+		}
+	}
+	return nil
+}
+
+type measurement struct {
+	env     *stage.Env
+	pkg     *runs.Package
+	clock   stage.Clock
+	work    *stage.Work
+	turns   []*turn
+	trials  stage.Clock // when the budget for trials ends
+	origin  runs.Origin // of the draw
+	started time.Time
+}
+
+func (m *measurement) perform(ctx context.Context) error {
+	m.started = time.Now()
+	component, err := m.env.Project.Component(ctx, m.pkg.Item)
+	if err != nil {
+		return err
+	}
+	if m.work, err = m.env.WorkOn(m.pkg, component); err != nil {
+		return err
+	}
+	m.work.Verdicts = mutation.NewVerdicts(m.work.Sites, m.draw())
+	m.plan(component.Suites)
+	// One more than the workers, since a suite that is built waits for its trials' turn.
+	if err := stage.Each(ctx, 2*m.env.Workers-1, m.turns, m.measure); err != nil {
+		return err
+	}
+	m.work.Verdicts.Conclude()
+	if chance := m.work.Verdicts.Draw.Chance; chance < 1 {
+		m.work.Now.Sample = &unit.Sample{Origin: m.origin, Chance: chance}
+	}
+	m.noteBaseline()
+	return errors.Join(m.judgeFailures(ctx), m.writeRuns())
+}
+
+// draw repeats that of a replayed run, or that of the reused verdicts, so that those are the ones which are needed.
+func (m *measurement) draw() *mutation.Draw {
+	sites, chance := m.work.Sites.All, 1.0
+	if m.origin = m.env.Reuse.Origin; m.pkg.Facts.Risk.Budget.Level != runs.BudgetFull {
+		chance = min(1, reducedSites/float64(len(sites)))
+	}
+	if earlier := m.work.Earlier.Sample; earlier != nil {
+		m.origin, chance = earlier.Origin, min(chance, earlier.Chance)
+	}
+	if was := m.env.ReplayedPackage(m.pkg); was == nil || was.Mutation == nil || was.Mutation.Strength == nil {
+		m.trials = m.clock.AtMost(budget)
+	} else if sample := was.Mutation.Strength.Sample; sample != nil {
+		m.origin.Seed, chance = sample.Seed, sample.Chance
+	}
+	s, err := seed.Parse(m.origin.Seed)
+	if err != nil {
+		s, m.origin = m.env.Seed, m.env.Reuse.Origin
+	}
+	return mutation.NewDraw(s, chance, sites)
+}
+
+// plan puts the suites that reach least first. They are nearest to the code, and leave the fewest mutants to the others.
+func (m *measurement) plan(suites []adapter.OwnSuite) {
+	for _, suite := range suites {
+		m.turns = append(m.turns, &turn{OwnSuite: suite, reaches: suite.Reaches(), over: make(chan struct{})})
+	}
+	slices.SortFunc(m.turns, func(a, b *turn) int {
+		return cmp.Or(len(a.reaches)-len(b.reaches), strings.Compare(a.Name(), b.Name()))
+	})
+	for i := 1; i < len(m.turns); i++ {
+		m.turns[i].after, m.turns[i-1].othersWait = m.turns[i-1].over, true
+	}
+}

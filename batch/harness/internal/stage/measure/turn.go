@@ -1,0 +1,132 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
+	"github.com/fleetproof/fleetproof/report"
+)
+
+// A turn is one suite's part of the measurement. Suites are built at once, but face the mutants one after another:
+// each gets only those that are still alive, and the result must not depend on which was quicker.
+type turn struct {
+	adapter.OwnSuite
+	reaches     []string
+	after, over chan struct{}
+	othersWait  bool
+	result      *unit.Suite   // nil if it was late
+	relevance   time.Duration // what that took
+}
+
+func (t *turn) wait(ctx context.Context) error {
+	if t.after != nil {
+		select {
+		case <-t.after:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+func (m *measurement) measure(ctx context.Context, t *turn) error {
+	defer close(t.over)
+	if stored := m.work.Earlier.Suites[t.Name()]; stored != nil && stored.Holds(m.env.Reuse.Head, t.Inputs()) {
+		if err := t.wait(ctx); err != nil {
+			return err
+		}
+		// An earlier suite may have stopped killing what this one was never asked about.
+		if len(m.work.Verdicts.Open(&stored.SuiteResult)) == 0 {
+			m.add(t, stored)
+			return nil
+		}
+	}
+	result, err := m.compute(ctx, t)
+	if err == nil {
+		err = t.wait(ctx)
+	}
+	if err == nil {
+		m.add(t, result)
+	}
+	return err
+}
+
+func (m *measurement) add(t *turn, result *unit.Suite) {
+	if t.result = result; result == nil {
+		m.work.Verdicts.Add(&mutation.SuiteResult{Doubt: mutation.DoubtLate}, t.reaches)
+		return
+	}
+	m.work.Now.Suites[t.Name()] = result
+	m.work.Verdicts.Add(&result.SuiteResult, t.reaches)
+}
+
+// compute returns nil if the deadline left no time.
+func (m *measurement) compute(ctx context.Context, t *turn) (_ *unit.Suite, err error) {
+	ctx, sandboxes := stage.Tallied(ctx)
+	defer func() { m.env.Sandbox.Add(sandboxes.Take()) }()
+	var suite *mutation.Suite
+	inTime, err := m.step(ctx, t, func(ctx context.Context) (err error) {
+		m.env.Progress(t.Name() + ", its own tests")
+		suite, err = mutation.Open(ctx, t.OwnSuite, m.work.Sites)
+		return err
+	})
+	if err == nil && inTime {
+		err = t.wait(ctx)
+	}
+	if err == nil && inTime {
+		inTime, err = m.step(ctx, t, func(ctx context.Context) error { return m.judge(ctx, t, suite) })
+	}
+	if suite != nil {
+		err = errors.Join(err, suite.Close())
+	}
+	if err != nil || !inTime {
+		return nil, err
+	}
+	r := suite.Result
+	result := &unit.Suite{SuiteResult: r, Sandbox: sandboxes.Take()}
+	result.Log = stage.Log(slices.Concat(r.First.Output, r.Again.Output), len(r.First.Failures)+len(r.First.Hung) > 0)
+	// What did not build may do so another night, and costs little to try.
+	if r.First.Unbuilt == "" && r.Fault == "" {
+		result.Key = m.env.Key(t.Inputs(), r.Reads)
+	}
+	return result, nil
+}
+
+func (m *measurement) step(ctx context.Context, t *turn, work func(context.Context) error) (bool, error) {
+	clock := m.clock
+	if t.othersWait {
+		clock = clock.BeforeOthers()
+	}
+	return m.env.InTime(ctx, clock, m.pkg, "measuring "+ownTestsOf(t), work)
+}
+
+// Of the budget that is left, a suite's trials may take this much.
+const (
+	trialsBeforeOthers = 0.5
+	lastTrials         = 0.8
+)
+
+func (m *measurement) judge(ctx context.Context, t *turn, suite *mutation.Suite) error {
+	open, end := m.work.Verdicts.Open(&suite.Result), m.trials.Share(lastTrials).End()
+	if t.othersWait {
+		end = m.trials.Share(trialsBeforeOthers).End()
+	}
+	m.env.Progress(t.Name() + ", " + report.Count(len(open), "mutant"))
+	judged, err := suite.Judge(ctx, open, end)
+	if err != nil {
+		return err
+	}
+	if judged < len(open) {
+		m.work.Verdicts.Draw.StopAt(open[judged])
+	}
+	started := time.Now()
+	defer func() { t.relevance = time.Since(started) }()
+	return suite.JudgeRelevance(ctx)
+}
+
+func ownTestsOf(t *turn) string { return "the repository's own tests of " + t.Name() }
