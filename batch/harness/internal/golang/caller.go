@@ -40,7 +40,7 @@ func (u *unit) Caller(ctx context.Context) (search.Caller, error) {
 	c := caller{workshop: u.workshop, unbuilt: map[string]string{}}
 	driverPath := sealed.ImportPath(u.pkg.Module.Path, sealed.Driver)
 	for {
-		overlay, taken := u.overlay(adapter.Selection{}), map[string]bool{}
+		overlay, taken := u.overlay(nil), map[string]bool{}
 		u.addTestFile(overlay, fmt.Sprintf("import (\n\t\"testing\"\n\n\t%q\n)\n\nfunc TestMain(*testing.M) { driver.Main() }\n", driverPath))
 		for i, function := range u.functions {
 			if c.unbuilt[function.Symbol] == "" {

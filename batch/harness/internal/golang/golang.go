@@ -15,6 +15,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/mutate"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/screen"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
@@ -43,7 +44,7 @@ func (Adapter) Check(ctx context.Context, listed []string) (string, error) {
 	return said, nil
 }
 
-// Register implements adapter.Adapter.
+// Register implements adapter.Registrar.
 func (Adapter) Register() []adapter.RegisterEntry {
 	return []adapter.RegisterEntry{{
 		ID: "FR-GO-001", Title: "A mutant that does not compile is invalid, and never killed",
@@ -131,11 +132,24 @@ func (m *module) describe(ctx context.Context, repository fs.FS) (adapter.Compon
 	described.Gaps = slices.Concat(described.Gaps, m.source.TooNew)
 	described.Excluded = append(described.Excluded, m.excludedFolders()...)
 	component := adapter.Component{API: described}
+	units, instrumenter, dependencies := map[string]*unit{}, mutate.New(m.source), m.dependencies()
 	for _, pkg := range m.source.Packages {
+		u := newUnit(m.workshop, pkg, packages[pkg], instrumenter, dependencies)
 		component.API.Built = append(component.API.Built, pkg.ImportPath)
-		component.Units = append(component.Units, newUnit(m.workshop, pkg, packages[pkg]))
+		component.Units, units[pkg.ImportPath] = append(component.Units, u), u
 	}
+	for _, listed := range m.tested {
+		if !listed.DepOnly && len(listed.TestGoFiles)+len(listed.XTestGoFiles) > 0 && listed.ForTest == "" {
+			component.Suites = append(component.Suites, newSuite(m, repository, listed, units, dependencies))
+		}
+	}
+	slices.SortFunc(component.Suites, func(a, b adapter.OwnSuite) int { return strings.Compare(a.Name(), b.Name()) })
 	return component, nil
+}
+
+func (m *module) dependencies() *inputs.Graph {
+	facts := append(m.manifest.Settings(), m.workshop.Facts()...)
+	return inputs.New(m.tested, m.workshop.Source(), m.manifest.File, facts)
 }
 
 // excludedFolders names the Go code that the go command passes over in silence.

@@ -25,6 +25,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/manifest"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/outline"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/runs"
@@ -209,7 +210,7 @@ func (b *moduleBuild) fetch(ctx context.Context, args ...string) error {
 
 func (b *moduleBuild) Component(ctx context.Context, importPaths []string) (adapter.Component, error) {
 	if b.component == nil {
-		m := &module{Module: b.module, workshop: b.workshop}
+		m := &module{Module: b.module, workshop: b.workshop, manifest: manifest.Read(os.DirFS(b.dir), "go.mod")}
 		for _, importPath := range importPaths {
 			if within, found := strings.CutPrefix(importPath+"/", m.Path+"/"); found && gomodule.CheckImportPath(importPath) == nil {
 				m.Packages = append(m.Packages, "./"+within)

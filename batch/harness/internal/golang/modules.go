@@ -24,6 +24,7 @@ type module struct {
 	partial  error            // why it may have more dependencies than are known
 	// For each dependency's package URL, the packages of it that production code imports, here and only in other builds.
 	provided, providedElsewhere map[string][]string
+	tested                      []gotool.ListedPackage // all that its packages and their tests import, by the host's folders
 	program                     *reach.Program
 
 	source    *source.Module

@@ -84,10 +84,9 @@ func (m *module) ownItem() runs.Item {
 
 // resolve returns a module's dependencies, whatever becomes of its downloads.
 func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapter.Inventory) ([]runs.Item, error) {
-	var tested []gotool.ListedPackage
 	if m.problem == nil {
 		// Listing packages is what downloads them, and only those that a build needs.
-		tested, m.problem = m.listPackages(ctx, "-test", "./...")
+		m.tested, m.problem = m.listPackages(ctx, "-test", "./...")
 	}
 	list := m.findBuildList(ctx, repository)
 	goVersion, from := m.standardLibrary()
@@ -98,7 +97,7 @@ func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapt
 		m.provided[item.PURL] = nil
 	}
 	if m.problem == nil {
-		m.problem = m.findImports(ctx, list, tested, items)
+		m.problem = m.findImports(ctx, list, m.tested, items)
 	}
 	m.record(list, items, inventory)
 	for _, dependency := range list.selected {

@@ -1,113 +1,126 @@
 package golang
 
 import (
-	"bytes"
 	"context"
-	"fmt"
+	"io/fs"
 	"path"
-	"regexp"
 	"slices"
-	"time"
-
-	"golang.org/x/tools/cover"
+	"sync"
+	"sync/atomic"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
-	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/sandbox"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/testrun"
 )
 
-const (
-	suiteTime   = 10 * time.Minute
-	profileName = "cover.out"
-)
-
+// A suite is the repository's tests in one folder.
 type suite struct {
-	*unit
-	binary gotool.Binary
-	tests  adapter.Selection
+	testedPackage
+	reached []*unit
+	files   func() []testFile
+	// sound is set once its tests have been seen to compile and start.
+	sound atomic.Bool
 }
 
-func (u *unit) Build(ctx context.Context, tests adapter.Selection) (adapter.Suite, error) {
-	overlay := u.overlay(tests)
-	u.addTestFile(overlay, "") // with no test file at all, the go command would build nothing
-	binary, err := u.workshop.BuildTests(ctx, u.pkg.Module.Module, u.pkg.Dir, overlay, "-cover")
-	return suite{u, binary, tests}, err
-}
-
-func (s suite) Run(ctx context.Context, disturbed bool) (adapter.SuiteRun, error) {
-	scratch, err := s.workshop.NewScratch()
-	if err != nil {
-		return adapter.SuiteRun{}, err
-	}
-	process := gotool.Process{Args: []string{"-test.v", "-test.coverprofile=" + path.Join(sandbox.ScratchDir, profileName)}, Time: suiteTime, OtherZone: disturbed}
-	if disturbed {
-		process.Args = append(process.Args, "-test.shuffle=1")
-	}
-	if len(s.tests.Without) > 0 {
-		process.Args = append(process.Args, "-test.skip="+exactly(s.tests.Without))
-	}
-	result, stalled, err := s.workshop.RunWatched(ctx, s.binary, scratch, process, s.tests.Patience)
-	if err != nil {
-		return adapter.SuiteRun{}, err
-	}
-	run := adapter.SuiteRun{Outcomes: s.outcomes(result.Stdout), Output: append(result.Stdout, result.Stderr...), TimedOut: result.Exceeded == sandbox.TimeLimit}
-	if run.Stalled = stalled; stalled {
-		run.Hung = s.underWay(result.Stdout)
-	}
-	run.Failures = s.failures(run.Outcomes, result.Stdout, result.Stderr)
-	run.Blocks, err = s.coverage(scratch)
-	run.Ended = run.Blocks != nil || lastLine.Match(result.Stdout) // a package may have no statement to cover
-	return run, err
-}
-
-var stateLine = regexp.MustCompile(`(?:=== (RUN|CONT|PAUSE) +|--- (?:PASS|FAIL|SKIP): )([\pL\pN_]+)\s`)
-
-// underWay returns the tests that had begun, and neither ended nor paused, when the output stopped.
-func (u *unit) underWay(output []byte) (tests []string) {
-	for _, match := range stateLine.FindAllSubmatch(output, -1) {
-		name, state := u.pkg.Qualify(string(match[2])), string(match[1])
-		if tests = slices.DeleteFunc(tests, func(test string) bool { return test == name }); state == "RUN" || state == "CONT" {
-			tests = append(tests, name)
+func newSuite(m *module, repository fs.FS, listed gotool.ListedPackage, units map[string]*unit, g *inputs.Graph) *suite {
+	dir, _ := g.Dir(listed)
+	importable := len(listed.GoFiles)+len(listed.CgoFiles)+len(listed.TestGoFiles) > 0
+	s := &suite{testedPackage: testedPackage{m.workshop, m.Module, g, listed.ImportPath, dir, listed.Name, importable}}
+	for _, importPath := range g.Linked(listed.ImportPath) {
+		if u := units[importPath]; u != nil {
+			s.reached = append(s.reached, u)
 		}
+	}
+	if u := units[listed.ImportPath]; u != nil {
+		u.host = s
+	}
+	s.files = sync.OnceValue(func() []testFile {
+		var files []adapter.File
+		for _, name := range slices.Concat(listed.TestGoFiles, listed.XTestGoFiles) {
+			content, _ := fs.ReadFile(repository, path.Join(dir, name)) // the compiler reports one that cannot be read
+			files = append(files, adapter.File{Path: path.Join(dir, name), Content: append([]byte{}, content...)})
+		}
+		return parseTests(files)
+	})
+	return s
+}
+
+func (s *suite) Inputs() adapter.Inputs { return s.graph.OfTests(s.importPath) }
+
+func (s *suite) Reaches() (names []string) {
+	for _, u := range s.reached {
+		names = append(names, u.Name())
+	}
+	return names
+}
+
+func (s *suite) Hosts() []string {
+	if slices.Contains(s.Reaches(), s.importPath) {
+		return []string{s.importPath}
+	}
+	return nil
+}
+
+func (s *suite) Merged() (tests []string) {
+	printed := slices.DeleteFunc(slices.Clone(s.files()), func(file testFile) bool { return !printer.Printed(file.path) })
+	for _, test := range s.list(printed) {
+		tests = append(tests, s.qualify(test))
 	}
 	return tests
 }
 
-// Not anchored, since a test's own output may end without a line break. Names of subtests have a slash.
-var outcomeLine = regexp.MustCompile(`--- (PASS|FAIL|SKIP): ([^\s/]+) \(`)
-
-func (u *unit) outcomes(output []byte) map[string]runs.Outcome {
-	words := map[string]runs.Outcome{"PASS": runs.Pass, "FAIL": runs.Fail, "SKIP": runs.Skipped}
-	outcomes := map[string]runs.Outcome{}
-	for _, match := range outcomeLine.FindAllSubmatch(output, -1) {
-		if name := u.pkg.Qualify(string(match[2])); outcomes[name] != runs.Fail {
-			outcomes[name] = words[string(match[1])]
-		}
-	}
-	return outcomes
-}
-
-// coverage returns nil if the run left no readable profile.
-func (s suite) coverage(scratch string) (map[adapter.Block]bool, error) {
-	folder, err := runs.OpenFolder(scratch)
+func (s *suite) Build(ctx context.Context, generated []adapter.File) (adapter.Tests, error) {
+	tests, err := s.build(ctx, generated)
 	if err != nil {
 		return nil, err
 	}
-	defer folder.Close()
-	data, _ := folder.Read(profileName)
-	profiles, _ := cover.ParseProfilesFromReader(bytes.NewReader(data))
-	var blocks map[adapter.Block]bool
-	for _, profile := range profiles {
-		if blocks == nil {
-			blocks = map[adapter.Block]bool{}
-		}
-		for _, b := range profile.Blocks {
-			blocks[adapter.Block{
-				File:  path.Join(s.pkg.Dir, path.Base(profile.FileName)),
-				Range: fmt.Sprint(b.StartLine, b.StartCol, b.EndLine, b.EndCol), Statements: b.NumStmt, First: b.StartLine, Last: b.EndLine,
-			}] = b.Count > 0
-		}
+	return tests, nil
+}
+
+func (s *suite) build(ctx context.Context, generated []adapter.File) (*testrun.Tests, error) {
+	var binary gotool.Binary
+	var err error
+	if len(generated) > 0 && s.canLendBinary() {
+		binary, err = s.workshop.BuildTestsTwice(ctx, s.module, s.dir, overlayOf(generated))
+	} else {
+		binary, err = s.workshop.BuildTests(ctx, s.module, s.dir, overlayOf(generated))
 	}
-	return blocks, nil
+	if err != nil {
+		return nil, err
+	}
+	return s.tests(binary, s.files(), parseTests(generated)), nil
+}
+
+// canLendBinary reports whether generated tests run the same beside the suite's tests, if those are left out, as alone.
+func (s *suite) canLendBinary() bool {
+	return s.sound.Load() && !slices.ContainsFunc(s.files(), func(file testFile) bool { return testrun.SetsUp(file.syntax) })
+}
+
+// Instrument leaves a unit as it is if it has no mutants to give. The unit says why.
+func (s *suite) Instrument(ctx context.Context) (adapter.Mutated, error) {
+	units := slices.DeleteFunc(slices.Clone(s.reached), func(u *unit) bool {
+		_, err := u.instrumented()
+		return err != nil
+	})
+	tests, err := s.instrument(ctx, units, map[string][]byte{}, s.files(), nil)
+	if err != nil {
+		return nil, err
+	}
+	return watchedSuite{tests, s}, nil
+}
+
+// A watchedSuite learns from its runs whether the suite is sound.
+type watchedSuite struct {
+	adapter.Mutated
+	suite *suite
+}
+
+func (w watchedSuite) Run(ctx context.Context, options adapter.RunOptions) (adapter.SuiteRun, error) {
+	run, err := w.Mutated.Run(ctx, options)
+	if run.Ended {
+		w.suite.sound.Store(true)
+	}
+	return run, err
 }

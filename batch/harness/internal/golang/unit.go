@@ -2,40 +2,63 @@ package golang
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"go/ast"
-	"go/version"
 	"maps"
-	"path"
 	"slices"
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/mutate"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A unit is one Go package.
 type unit struct {
-	workshop     *gotool.Workshop
+	testedPackage
 	pkg          *source.Package
+	host         *suite // nil if it has no tests
 	functions    []api.Function
+	guards       api.Guards
 	barred       func() map[string]string
 	instrumented func() (*mutate.Instrumented, error)
 }
 
-func newUnit(workshop *gotool.Workshop, pkg *source.Package, described api.Package) *unit {
-	return &unit{workshop: workshop, pkg: pkg, functions: described.Functions, barred: described.Barred, instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) {
-		return mutate.Instrument(pkg, described.Guards)
-	})}
+var (
+	_ adapter.ScreeningUnit = (*unit)(nil)
+	_ adapter.Comparer      = (*unit)(nil)
+)
+
+func newUnit(w *gotool.Workshop, pkg *source.Package, described api.Package, in *mutate.Instrumenter, g *inputs.Graph) *unit {
+	return &unit{
+		testedPackage: testedPackage{w, pkg.Module.Module, g, pkg.ImportPath, pkg.Dir, pkg.Types.Name(), true},
+		pkg:           pkg, functions: described.Functions, guards: described.Guards, barred: described.Barred,
+		instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) { return in.Instrument(pkg, described.Guards) }),
+	}
 }
 
-func (u *unit) Name() string { return u.pkg.ImportPath }
+// Inputs has a fact for the targets and guards. They follow calls through interfaces, also into packages that this one
+// does not import.
+func (u *unit) Inputs() adapter.Inputs {
+	var described []string
+	for _, function := range u.functions {
+		target, _ := json.Marshal(function.Function) // it holds only plain values
+		described = append(described, function.Test+string(target)+printer.Driven(function, u.module.Path, "driver", map[string]bool{}))
+	}
+	for at, hook := range u.guards.Before {
+		described = append(described, u.pkg.Position(at).String()+hook)
+	}
+	slices.Sort(described)
+	in := u.graph.OfPackage(u.importPath)
+	in.Facts = append(in.Facts, "targets "+runs.Digest(fmt.Appendf(nil, "%q", described)))
+	return in
+}
 
 func (u *unit) Targets() []adapter.Target {
 	var targets []adapter.Target
@@ -43,18 +66,6 @@ func (u *unit) Targets() []adapter.Target {
 		targets = append(targets, function.Target)
 	}
 	return targets
-}
-
-func (u *unit) Merged() []string {
-	var tests []string
-	for _, file := range u.pkg.Tests {
-		for _, declaration := range file.Syntax.Decls {
-			if function, ok := declaration.(*ast.FuncDecl); ok && printer.Printed(file.Path) && testName.MatchString(function.Name.Name) {
-				tests = append(tests, u.pkg.Qualify(function.Name.Name))
-			}
-		}
-	}
-	return tests
 }
 
 func (u *unit) Mutants() (adapter.Mutants, error) {
@@ -77,7 +88,7 @@ func (u *unit) Identify(symbol string, args []value.Value) string {
 	return printer.Identify(u.function(symbol), args)
 }
 
-func (u *unit) Like([]adapter.Target) adapter.Unit { return u }
+func (u *unit) Like(adapter.Unit) adapter.Unit { return u }
 
 func (u *unit) Results(symbol string, results []value.Value) map[string]string {
 	return printer.Results(u.function(symbol), results)
@@ -87,42 +98,44 @@ func (u *unit) function(symbol string) api.Function {
 	return u.functions[slices.IndexFunc(u.functions, func(f api.Function) bool { return f.Symbol == symbol })]
 }
 
-// overlay lays the selected tests over the package, without touching the source.
-func (u *unit) overlay(tests adapter.Selection) map[string][]byte {
+// overlay puts generated tests in the place of the package's own, without touching the source.
+func (u *unit) overlay(generated []adapter.File) map[string][]byte {
 	overlay := map[string][]byte{}
-	if !tests.Own {
-		for _, file := range u.pkg.Tests {
-			overlay[file.Path] = nil
-		}
+	for _, file := range u.pkg.Tests {
+		overlay[file.Path] = nil
 	}
-	for _, file := range tests.Generated {
-		overlay[file.Path] = file.Content
-	}
+	maps.Copy(overlay, overlayOf(generated))
 	return overlay
 }
 
-// addTestFile adds a file of ours to the package's external tests. It sorts last, so its init runs after the others.
-func (u *unit) addTestFile(overlay map[string][]byte, declarations string) {
-	overlay[path.Join(u.pkg.Dir, "zzzz_fleetproof_sealed_test.go")] = fmt.Appendf(nil, "package %s_test\n\n%s", u.pkg.Types.Name(), declarations)
+// Build saves a link where it can, by taking the binary that its host needs for the same files.
+func (u *unit) Build(ctx context.Context, generated []adapter.File) (adapter.Tests, error) {
+	parsed := parseTests(generated)
+	if u.host != nil && len(generated) > 0 && u.host.canLendBinary() {
+		own := u.list(u.host.files())
+		selected := u.list(parsed)
+		if !slices.ContainsFunc(selected, func(test string) bool { return slices.Contains(own, test) }) {
+			if tests, err := u.host.build(ctx, generated); err == nil {
+				tests.Selected = selected
+				return tests, nil
+			}
+		}
+	}
+	overlay := u.overlay(generated)
+	u.addTestFile(overlay, "") // with no test file at all, the go command would build nothing
+	binary, err := u.workshop.BuildTests(ctx, u.module, u.dir, overlay)
+	if err != nil {
+		return nil, err
+	}
+	return u.tests(binary, nil, parsed), nil
+}
+
+func (u *unit) Instrument(ctx context.Context, generated []adapter.File) (adapter.Mutated, error) {
+	return u.instrument(ctx, []*unit{u}, u.overlay(generated), nil, parseTests(generated))
 }
 
 // buildInstrumented compiles the package with its mutants, the overlay, and the named sealed packages.
 func (u *unit) buildInstrumented(ctx context.Context, overlay map[string][]byte, packages ...string) (gotool.Binary, error) {
-	instrumented, err := u.instrumented()
-	if err != nil {
-		return gotool.Binary{}, err
-	}
-	m := u.pkg.Module.Module
-	maps.Copy(overlay, instrumented.Files)
-	for _, name := range packages {
-		for file, content := range sealed.Files(m.Path, name) {
-			overlay[path.Join(m.Dir, file)] = content
-		}
-	}
-	var flags []string
-	// The hooks are generic. Go 1.21 has that, and still gives loop variables their old meaning.
-	if version.Compare(m.GoVersion, "go1.21") < 0 {
-		flags = append(flags, "-gcflags=-lang=go1.21")
-	}
-	return u.workshop.BuildTests(ctx, m, u.pkg.Dir, overlay, flags...)
+	binary, _, err := u.buildWithMutants(ctx, []*unit{u}, overlay, packages...)
+	return binary, err
 }

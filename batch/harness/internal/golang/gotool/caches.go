@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,17 +59,19 @@ func (w *Workshop) Share(modulePath, dir string) error {
 // prepareCaches gives the repository a build cache of its own, started from a
 // warm one of the standard library, and builds the spawn program.
 func (w *Workshop) prepareCaches(ctx context.Context) error {
+	w.preparing.Lock()
+	defer w.preparing.Unlock()
 	if w.spawn != "" {
 		return nil
 	}
 	if err := cache.Mend(ctx, w.buildCache(), func() error { return w.mendBuildCache(ctx) }); err != nil {
 		return err
 	}
-	source := slices.SortedFunc(maps.Values(sealed.Files("", sealed.Spawn)), bytes.Compare)
+	source := slices.SortedFunc(maps.Values(spawnSource()), bytes.Compare)
 	spawn := w.toolchainCache("spawn-" + strings.TrimPrefix(runs.Digest(slices.Concat(source...)), "sha256:")[:16])
 	err := cache.Once(ctx, spawn, func(staged string) error {
 		return w.buildOwn(ctx, w.buildCache(), []sandbox.Mount{{Host: staged, Inside: binInside, Writable: true}},
-			"build", "-o", binInside+"/spawn", "main.go", "watch.go")
+			"build", "-ldflags=-s -w", "-o", binInside+"/spawn", sealed.ImportPath(spawnModule, sealed.Spawn))
 	})
 	if err != nil {
 		return ownFailure("building the sandbox's runner", err)
@@ -133,20 +134,28 @@ func removeDamagedOutputs(dir string) error {
 	return nil
 }
 
+const spawnModule = "sealed"
+
+func spawnSource() map[string][]byte {
+	files := sealed.Files(spawnModule, sealed.Spawn)
+	maps.Copy(files, sealed.Files(spawnModule, sealed.Plan))
+	files["go.mod"] = []byte("module " + spawnModule + "\n\ngo 1.21\n")
+	return files
+}
+
 // buildOwn runs a go command that sees no repository, in a folder with the spawn program's source.
 func (w *Workshop) buildOwn(ctx context.Context, buildCache string, mounts []sandbox.Mount, args ...string) error {
 	scratch, err := w.NewScratch()
 	if err != nil {
 		return err
 	}
-	for file, content := range sealed.Files("", sealed.Spawn) {
-		if err := os.WriteFile(filepath.Join(scratch, path.Base(file)), content, 0o644); err != nil {
-			return err
-		}
+	if err := folder.Edit(scratch, spawnSource()); err != nil {
+		return err
 	}
 	_, err = w.sealedGo(ctx, sandbox.Spec{
-		Command: args, Scratch: scratch, Env: []string{"CGO_ENABLED=0", "GOTOOLCHAIN=local"},
-		Mounts: append(mounts, sandbox.Mount{Host: buildCache, Inside: cacheInside, Writable: true}),
+		Command: args, Dir: sourceInside, Scratch: scratch, Env: []string{"CGO_ENABLED=0", "GOTOOLCHAIN=local"},
+		Mounts: append(mounts, sandbox.Mount{Host: scratch, Inside: sourceInside},
+			sandbox.Mount{Host: buildCache, Inside: cacheInside, Writable: true}),
 	})
 	return err
 }

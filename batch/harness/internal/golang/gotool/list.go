@@ -8,15 +8,20 @@ import (
 )
 
 // ListFields selects the fields of ListedPackage from `go list`.
-const ListFields = "-json=ImportPath,Name,Dir,Export,Standard,DepOnly,Module,GoFiles,IgnoredGoFiles,ImportMap,Deps,Error,DepsErrors"
+const ListFields = "-json=ImportPath,Name,Dir,Export,Standard,DepOnly,ForTest,Module,ImportMap,Deps,Error,DepsErrors," +
+	"GoFiles,IgnoredGoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,EmbedFiles,CgoFiles,SFiles,SysoFiles"
 
 // A ListedPackage is an entry of `go list`.
 type ListedPackage struct {
 	ImportPath, Name, Dir, Export string
 	Standard, DepOnly             bool
+	ForTest                       string // the package for whose tests this variant is compiled
 	Module                        *ListedModule
-	GoFiles                       []string
-	IgnoredGoFiles                []string          // those for other platforms or build tags, or with cgo
+	GoFiles, InvalidGoFiles       []string
+	IgnoredGoFiles                []string // those for other platforms or build tags, or with cgo
+	TestGoFiles, XTestGoFiles     []string
+	EmbedFiles                    []string
+	CgoFiles, SFiles, SysoFiles   []string
 	ImportMap                     map[string]string // where an import leads to a vendored package
 	Deps                          []string
 	Error                         *ListError
@@ -41,6 +46,7 @@ func (e ListError) String() string {
 // A ListedModule is an entry of `go list -m`.
 type ListedModule struct {
 	Path, Version, Dir string
+	GoVersion          string
 	Main, Indirect     bool
 	Replace            *ListedModule
 }

@@ -1,113 +1,122 @@
 package gotool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
+	"path"
 	"path/filepath"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/plan"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
 const (
 	processMemory = 1 << 30
+	keptOutput    = 4096
 	spawnInside   = "/spawn"
 	// Far from UTC, and off the hour.
 	otherZone = "Pacific/Chatham"
 )
 
-// A Process is one run of a Binary.
+// A Process is one run of a Binary. Its limits are those of a plan.Process.
 type Process struct {
-	Args, Env []string
-	Time      time.Duration
-	OtherZone bool
+	Args, Env            []string
+	Time, Idle, Patience time.Duration
+	Keep                 int
+	OtherZone            bool
 }
 
 // An Exit is how a process ended, with the start and the end of its output.
-type Exit struct {
-	ExitCode int
-	TimedOut bool
-	Duration time.Duration
-	Output   []byte
-}
+type Exit = plan.Exit
 
-// The environment is pinned, so that results do not depend on the machine.
-func (p Process) env() []string {
-	zone := "UTC"
-	if p.OtherZone {
-		zone = otherZone
+// newPlan pins the environment, so that results do not depend on the machine.
+func newPlan(b Binary, processes []Process, home, temporary string) plan.Plan {
+	p := plan.Plan{Program: binInside + "/tests", Dir: SourceDir(b.dir), Workers: 1, MemoryBytes: processMemory}
+	for _, process := range processes {
+		zone := "UTC"
+		if process.OtherZone {
+			zone = otherZone
+		}
+		env := []string{
+			"TZ=" + zone, "LANG=C.UTF-8", "GOMAXPROCS=2", "GOROOT=" + rootInside,
+			"HOME=" + home, "TMPDIR=" + temporary, "PWD=" + p.Dir,
+		}
+		p.Processes = append(p.Processes, plan.Process{
+			Args: process.Args, Env: append(env, process.Env...), Keep: cmp.Or(process.Keep, keptOutput),
+			Time: process.Time, Idle: process.Idle, Patience: process.Patience,
+		})
 	}
-	return append([]string{
-		"TZ=" + zone, "LANG=C.UTF-8", "GOMAXPROCS=2", "GOROOT=" + rootInside, "HOME=" + sandbox.ScratchDir, "TMPDIR=" + sandbox.ScratchDir,
-	}, p.Env...)
+	return p
 }
 
-func (p Process) command() []string { return append([]string{binInside + "/tests"}, p.Args...) }
-
-func (w *Workshop) runSpec(b Binary, scratch string, limit time.Duration) sandbox.Spec {
+// prepare writes a plan into a new folder of scratch, and returns a sandbox for it that lacks only the source.
+func (w *Workshop) prepare(b Binary, scratch string, p plan.Plan) (sandbox.Spec, error) {
+	work, err := folder.New(scratch)
+	if err == nil {
+		err = sandbox.Grant(work)
+	}
+	if err != nil {
+		return sandbox.Spec{}, err
+	}
+	p.Work = path.Join(sandbox.ScratchDir, filepath.Base(work))
+	limits := sandbox.Limits{
+		Time: 10 * time.Minute, MemoryBytes: int64(p.Workers)*int64(p.MemoryBytes) + processMemory,
+		Processes: 1024, OutputBytes: 64 << 20, FileBytes: 256 << 20,
+	}
+	for _, process := range p.Processes {
+		limits.Time += process.Time
+		limits.OutputBytes += 3*process.Keep + 12<<10
+	}
 	return sandbox.Spec{
-		Dir: SourceDir(b.dir), Scratch: scratch,
-		Mounts: append(w.Toolchain.mounts(), sandbox.Mount{Host: w.workspace.Source, Inside: sourceInside}, sandbox.Mount{Host: b.folder, Inside: binInside}),
-		Limits: sandbox.Limits{Time: limit, MemoryBytes: int64(workers()+1) * processMemory, Processes: 1024, OutputBytes: 8 << 20, FileBytes: 256 << 20},
-	}
+		Command: []string{spawnInside + "/spawn", p.Work + "/plan.json"}, Scratch: scratch, Limits: limits,
+		Mounts: append(w.Toolchain.mounts(),
+			sandbox.Mount{Host: b.folder, Inside: binInside}, sandbox.Mount{Host: w.spawn, Inside: spawnInside}),
+	}, WriteJSON(filepath.Join(work, "plan.json"), p)
 }
 
-// Run runs a binary once, in a sandbox of its own.
-func (w *Workshop) Run(ctx context.Context, b Binary, scratch string, p Process) (sandbox.Result, error) {
-	result, _, err := w.RunWatched(ctx, b, scratch, p, 0)
-	return result, err
-}
-
-// RunWatched is Run for verbose tests, which it stops once none has begun or ended for patience, unless that is zero.
-func (w *Workshop) RunWatched(ctx context.Context, b Binary, scratch string, p Process, patience time.Duration) (_ sandbox.Result, stalled bool, _ error) {
-	const mark = "fleetproof-stalled"
-	spec := w.runSpec(b, scratch, p.Time)
-	if spec.Command, spec.Env = p.command(), p.env(); patience > 0 {
-		spec.Command = append([]string{spawnInside + "/spawn", "watch", patience.String(), sandbox.ScratchDir + "/" + mark}, spec.Command...)
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: w.spawn, Inside: spawnInside})
-	}
+func (w *Workshop) runSpawn(ctx context.Context, spec sandbox.Spec) (report plan.Report, _ error) {
 	result, err := w.workspace.Sandbox.Run(ctx, spec)
-	_, missing := os.Lstat(filepath.Join(scratch, mark))
-	return result, missing == nil, err
+	if err == nil && (result.ExitCode != 0 || json.Unmarshal(result.Stdout, &report) != nil) {
+		err = &adapter.BuildError{Output: fmt.Sprintf("the sandbox's runner ended early (exit %d, limit %q): %s",
+			result.ExitCode, result.Exceeded, Diagnostics(result.Stderr))}
+	}
+	return report, err
 }
 
-// RunMany runs a binary once for each process, all in one sandbox.
+// inOrder refuses exits that are not one for each process, since the repository's code could have written them.
+func inOrder(exits []Exit, processes int) ([]Exit, error) {
+	ordered, seen := make([]Exit, processes), map[int]bool{}
+	for _, exit := range exits {
+		if exit.Index >= 0 && exit.Index < processes {
+			ordered[exit.Index], seen[exit.Index] = exit, true
+		}
+	}
+	if len(seen) != processes || len(exits) != processes {
+		return nil, &adapter.BuildError{Output: "the sandbox's runner did not report every process once"}
+	}
+	return ordered, nil
+}
+
+// RunMany runs a binary once for each process, all in one sandbox, where the repository is read-only.
 func (w *Workshop) RunMany(ctx context.Context, b Binary, scratch string, processes []Process) ([]Exit, error) {
 	if len(processes) == 0 {
 		return nil, nil
 	}
-	type planned struct {
-		Command, Env []string
-		Dir          string
-		Time         time.Duration
-	}
-	plan := struct {
-		Workers, MemoryBytes int
-		Processes            []planned
-	}{Workers: workers(), MemoryBytes: processMemory}
-	limit := time.Minute
-	for _, p := range processes {
-		plan.Processes = append(plan.Processes, planned{p.command(), p.env(), SourceDir(b.dir), p.Time})
-		limit += p.Time
-	}
-	if err := WriteJSON(filepath.Join(scratch, "plan.json"), plan); err != nil {
-		return nil, err
-	}
-	spec := w.runSpec(b, scratch, limit)
-	spec.Command = []string{spawnInside + "/spawn", sandbox.ScratchDir + "/plan.json"}
-	spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: w.spawn, Inside: spawnInside})
-	spec.Limits.OutputBytes += len(processes) * 12 << 10
-	result, err := w.workspace.Sandbox.Run(ctx, spec)
+	p := newPlan(b, processes, sandbox.ScratchDir, sandbox.ScratchDir)
+	p.Workers = workers()
+	spec, err := w.prepare(b, scratch, p)
 	if err != nil {
 		return nil, err
 	}
-	var exits []Exit
-	if json.Unmarshal(result.Stdout, &exits) != nil || len(exits) != len(processes) {
-		return nil, &adapter.BuildError{Output: fmt.Sprintf("the sandbox's runner ended early (exit %d, limit %q): %s",
-			result.ExitCode, result.Exceeded, Diagnostics(result.Stderr))}
+	spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: w.workspace.Source, Inside: sourceInside})
+	report, err := w.runSpawn(ctx, spec)
+	if err != nil {
+		return nil, err
 	}
-	return exits, nil
+	return inOrder(report.Exits, len(processes))
 }

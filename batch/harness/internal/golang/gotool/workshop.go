@@ -3,15 +3,13 @@ package gotool
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"maps"
+	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -21,22 +19,29 @@ import (
 
 // Paths inside the sandbox. They are the same on every machine, so they can appear in records.
 const (
-	sourceInside  = "/src"
-	modulesInside = "/modules"
-	cacheInside   = "/cache"
-	binInside     = "/built"
+	sourceInside   = "/src"
+	modulesInside  = "/modules"
+	cacheInside    = "/cache"
+	overlaysInside = "/overlays"
+	binInside      = "/built"
 )
 
 var buildLimits = sandbox.Limits{Time: 20 * time.Minute, MemoryBytes: 6 << 30, Processes: 1024, OutputBytes: 64 << 20, FileBytes: 2 << 30}
 
-// A Workshop builds and runs one repository's code, sealed.
+// A Workshop builds and runs one repository's code, sealed. It is safe for concurrent use.
 //
 // Only the toolchain ever sees the build cache: builds run none of the
 // repository's code, and runs do not mount the cache.
 type Workshop struct {
 	Toolchain Toolchain
 	workspace adapter.Workspace
+
+	preparing sync.Mutex
 	spawn     string // the host folder of the spawn program, once the caches are ready
+
+	compiling chan struct{} // holds a place for each go command under way
+	shared    sharedBinaries
+	views     views
 }
 
 // A Module is one go.mod of the repository.
@@ -49,8 +54,16 @@ type Module struct {
 
 // NewWorkshop prepares to work on a workspace.
 func NewWorkshop(toolchain Toolchain, workspace adapter.Workspace) (*Workshop, error) {
-	w := &Workshop{Toolchain: toolchain, workspace: workspace}
-	return w, os.MkdirAll(w.moduleView(), 0o755)
+	w := &Workshop{Toolchain: toolchain, workspace: workspace, compiling: make(chan struct{}, workers())}
+	return w, errors.Join(os.MkdirAll(w.moduleView(), 0o755), os.MkdirAll(w.overlays(), 0o755))
+}
+
+// Source is the repository's folder on the host.
+func (w *Workshop) Source() string { return w.workspace.Source }
+
+// Facts are the settings that every build depends on.
+func (w *Workshop) Facts() []string {
+	return []string{w.Toolchain.String(), "tags " + strings.Join(w.workspace.Tags, ",")}
 }
 
 // SourceDir returns where a folder of the repository lies inside the sandbox.
@@ -77,11 +90,18 @@ func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...str
 	if err := w.prepareCaches(ctx); err != nil {
 		return nil, err
 	}
+	select {
+	case w.compiling <- struct{}{}:
+		defer func() { <-w.compiling }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	return w.sealedGo(ctx, sandbox.Spec{
 		Command: args, Dir: SourceDir(m.Dir), Env: w.moduleEnv(m, sourceInside), Scratch: scratch,
 		Mounts: []sandbox.Mount{
 			{Host: w.workspace.Source, Inside: sourceInside},
 			{Host: w.moduleView(), Inside: modulesInside},
+			{Host: w.overlays(), Inside: overlaysInside},
 			{Host: w.buildCache(), Inside: cacheInside, Writable: true},
 		},
 	})
@@ -105,40 +125,6 @@ func (w *Workshop) sealedGo(ctx context.Context, spec sandbox.Spec) ([]byte, err
 		return nil, &adapter.BuildError{Output: Diagnostics(said), Whole: said}
 	}
 	return result.Stdout, nil
-}
-
-// A Binary is a package's compiled tests.
-type Binary struct {
-	folder string // on the host
-	dir    string // the package's folder in the repository
-}
-
-// BuildTests compiles the tests of the package in dir. overlay adds or replaces
-// files by their path in the repository; nil content removes one.
-func (w *Workshop) BuildTests(ctx context.Context, m Module, dir string, overlay map[string][]byte, flags ...string) (Binary, error) {
-	scratch, err := w.NewScratch()
-	if err != nil {
-		return Binary{}, err
-	}
-	replace := map[string]string{}
-	for i, file := range slices.Sorted(maps.Keys(overlay)) {
-		replace[SourceDir(file)] = ""
-		if overlay[file] == nil {
-			continue
-		}
-		name := fmt.Sprintf("%d-%s", i, path.Base(file))
-		replace[SourceDir(file)] = path.Join(sandbox.ScratchDir, name)
-		if err := os.WriteFile(filepath.Join(scratch, name), overlay[file], 0o644); err != nil {
-			return Binary{}, err
-		}
-	}
-	if err := WriteJSON(filepath.Join(scratch, "overlay.json"), struct{ Replace map[string]string }{replace}); err != nil {
-		return Binary{}, err
-	}
-	args := slices.Concat([]string{"test", "-c", "-vet=off", "-ldflags=-s -w", "-overlay", sandbox.ScratchDir + "/overlay.json", "-o", sandbox.ScratchDir + "/tests"},
-		flags, []string{SourceDir(dir)})
-	_, err = w.Go(ctx, m, scratch, args...)
-	return Binary{folder: scratch, dir: dir}, err
 }
 
 // WriteJSON writes a file for a sandboxed program to read.

@@ -112,3 +112,17 @@ func staysInside(file, target string) bool {
 
 // beside returns the go.mod of a folder that file names.
 func beside(file, dir string) string { return path.Join(path.Dir(file), dir, "go.mod") }
+
+// Settings are the lines of go.mod and go.work that change how the same source is compiled or runs.
+func (m *Mod) Settings() []string {
+	settings, debug := []string{"module " + m.Path, "language " + m.GoVersion}, m.parsed.Godebug
+	if m.Work != nil {
+		if debug = m.Work.parsed.Godebug; m.Work.parsed.Go != nil {
+			settings = append(settings, "workspace "+m.Work.parsed.Go.Version)
+		}
+	}
+	for _, line := range debug {
+		settings = append(settings, "godebug "+line.Key+"="+line.Value)
+	}
+	return settings
+}

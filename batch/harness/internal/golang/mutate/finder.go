@@ -61,7 +61,8 @@ func (f *finder) rearrange(operator string, node ast.Node, text string) edit {
 
 // add makes a site around node. If an edit would not compile, the site is counted and not kept.
 func (f *finder) add(node ast.Node, edits ...edit) *site {
-	s := &site{file: f.file, function: f.function(), start: f.offset(node.Pos()), end: f.offset(node.End()), id: *f.nextID, edits: edits}
+	s := f.newSite(node)
+	s.id, s.edits = *f.nextID, edits
 	if slices.ContainsFunc(edits, func(e edit) bool { return !f.checker.compiles(s.function, e) }) {
 		f.invalid += len(edits)
 		return s
@@ -69,6 +70,17 @@ func (f *finder) add(node ast.Node, edits ...edit) *site {
 	// A package-level declaration runs at start-up, where no test could be credited with the kill.
 	s.fixed = len(edits) > 0 && !f.inBody()
 	*f.nextID += max(len(edits), 1)
+	f.sites = append(f.sites, s)
+	return s
+}
+
+func (f *finder) newSite(node ast.Node) *site {
+	return &site{file: f.file, function: f.function(), start: f.offset(node.Pos()), end: f.offset(node.End())}
+}
+
+// unnumbered makes a site that takes no switch. Guards depend on other packages, and switches must not.
+func (f *finder) unnumbered(node ast.Node) *site {
+	s := f.newSite(node)
 	f.sites = append(f.sites, s)
 	return s
 }
@@ -99,7 +111,7 @@ func find(p *source.Package, file *source.File, guards api.Guards, nextID *int) 
 			f.standIn(node)
 		case ast.Stmt:
 			f.statement(node)
-			f.block(node)
+			f.blocks(node)
 		}
 		return true
 	})
@@ -107,34 +119,6 @@ func find(p *source.Package, file *source.File, guards api.Guards, nextID *int) 
 }
 
 func on(id int) string { return fmt.Sprintf("%s.On(%d)", hooksName, id) }
-
-// block counts a step wherever control can branch or loop.
-func (f *finder) block(statement ast.Stmt) {
-	var at token.Pos
-	switch statement := statement.(type) {
-	case *ast.CaseClause:
-		at = statement.Colon + 1
-	case *ast.CommClause:
-		at = statement.Colon + 1
-	case *ast.BranchStmt:
-		if statement.Tok != token.GOTO {
-			return
-		}
-		at = statement.Pos()
-	case *ast.BlockStmt:
-		switch f.parent().(type) {
-		case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
-			return
-		}
-		at = statement.Lbrace + 1
-	default:
-		return
-	}
-	s := f.add(statement)
-	_, s.isEntry = f.parent().(*ast.FuncDecl)
-	s.start, s.end = f.offset(at), f.offset(at)
-	s.replace(s.start, s.start, fmt.Sprintf("%s.Step(%d);", hooksName, s.id))
-}
 
 // orderedRange makes a range over a map go by key.
 func (f *finder) orderedRange(loop *ast.RangeStmt) {
@@ -145,7 +129,7 @@ func (f *finder) orderedRange(loop *ast.RangeStmt) {
 	if loop.Value != nil {
 		element = f.text(loop.Value)
 	}
-	s := f.add(loop)
+	s := f.unnumbered(loop)
 	body, end := f.offset(loop.Body.Lbrace)+1, f.offset(loop.X.End())
 	s.replace(f.offset(loop.Key.Pos()), f.offset(loop.X.Pos()), fmt.Sprintf("_, %s_entry := range %[1]s.Entries(", hooksName))
 	s.replace(body, body, fmt.Sprintf("%s, %s, %[3]s_present := %[3]s_entry.Load(); if !%[3]s_present { continue }; {", f.text(loop.Key), element, hooksName))

@@ -36,7 +36,7 @@ func guarded(p *source.Package, file *source.File, guards api.Guards) map[ast.No
 
 func (f *finder) guard(node ast.Node) {
 	for _, hook := range f.before[node] {
-		s := f.add(node)
+		s := f.unnumbered(node)
 		if _, isExpression := node.(ast.Expr); isExpression {
 			s.wrap("("+hooksName+"."+hook+" == (0 == 0) && (", "))")
 		} else {
@@ -48,6 +48,6 @@ func (f *finder) guard(node ast.Node) {
 
 func (f *finder) standIn(function *ast.SelectorExpr) {
 	if hook := f.guards.StandIns[function.Sel.Pos()]; hook != "" {
-		f.add(function).wrap(hooksName+"."+hook+"(", ")")
+		f.unnumbered(function).wrap(hooksName+"."+hook+"(", ")")
 	}
 }

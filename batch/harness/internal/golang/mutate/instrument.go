@@ -1,15 +1,15 @@
 package mutate
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"hash/crc32"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
@@ -19,7 +19,9 @@ import (
 )
 
 // Imports are the packages that the hooks need, which a module must be loaded with.
-var Imports = []string{"cmp", "fmt", "os", "runtime", "slices", "strconv", "strings", "sync", "sync/atomic", "time"}
+var Imports = []string{
+	"cmp", "fmt", "math", "os", "runtime", "slices", "strconv", "strings", "sync", "sync/atomic", "time",
+}
 
 // Instrumented is a package's source with every mutant switchable.
 type Instrumented struct {
@@ -28,10 +30,36 @@ type Instrumented struct {
 	Entries map[int]string // the function that each entry mark stands for
 }
 
+// An Instrumenter rewrites the packages of one module, and may do several at once.
+type Instrumenter struct {
+	bases map[*source.Package]int
+	hooks func() (*types.Package, error)
+}
+
+// New gives each package its range of switches. The range comes from the package's name, so that its instrumented
+// source stays the same, and in the build cache, whatever becomes of the others.
+func New(m *source.Module) *Instrumenter {
+	in := &Instrumenter{bases: map[*source.Package]int{}}
+	taken := map[uint32]bool{0: true}
+	for _, p := range m.Packages {
+		number := crc32.ChecksumIEEE([]byte(p.ImportPath))
+		for taken[number] {
+			number++
+		}
+		taken[number], in.bases[p] = true, int(number)<<hooks.PlaceBits
+	}
+	in.hooks = sync.OnceValues(func() (*types.Package, error) {
+		p := &source.Package{Module: m, ImportPath: sealed.ImportPath(m.Path, sealed.Hooks)}
+		checked, problems := check(p, m, sealed.Files(m.Path, sealed.Hooks))
+		return checked, errors.Join(problems...)
+	})
+	return in
+}
+
 // Instrument rewrites a package. A site that the rewritten source cannot hold is set aside, and costs no other.
-func Instrument(p *source.Package, guards api.Guards) (*Instrumented, error) {
+func (in *Instrumenter) Instrument(p *source.Package, guards api.Guards) (*Instrumented, error) {
 	result := &Instrumented{Entries: map[int]string{}}
-	nextID := 1
+	nextID := in.bases[p] + 1
 	sites := map[*source.File][]*site{}
 	for _, file := range p.Files {
 		if !ast.IsGenerated(file.Syntax) {
@@ -40,11 +68,14 @@ func Instrument(p *source.Package, guards api.Guards) (*Instrumented, error) {
 			result.Mutants.Invalid += f.invalid
 		}
 	}
-	if nextID >= hooks.MaxID {
-		return nil, &adapter.BuildError{Output: fmt.Sprintf("it has more than the limit of %d sites", hooks.MaxID)}
+	if limit := 1 << hooks.PlaceBits; nextID-in.bases[p] >= limit {
+		return nil, &adapter.BuildError{Output: fmt.Sprintf("it has more than the limit of %d sites", limit)}
 	}
-	var err error
-	if result.Files, err = settle(p, sites); err != nil {
+	hooksPackage, err := in.hooks()
+	if err == nil {
+		result.Files, err = settle(p, sites, hooksPackage)
+	}
+	if err != nil {
 		return nil, &adapter.BuildError{Output: "it cannot be instrumented: " + err.Error()}
 	}
 	for _, file := range p.Files {
@@ -56,13 +87,16 @@ func Instrument(p *source.Package, guards api.Guards) (*Instrumented, error) {
 }
 
 func (r *Instrumented) collect(p *source.Package, s *site) {
-	switch {
-	case s.fixed:
-		r.Mutants.SetAside += len(s.edits)
-	case s.isEntry:
+	if len(s.block) > 0 {
+		r.Mutants.Blocks = append(r.Mutants.Blocks, s.asBlock(p))
+	}
+	if s.isEntry {
 		r.Entries[s.id] = functionName(p, s.function)
-	default:
-		for i, e := range s.edits {
+	}
+	for i, e := range s.edits {
+		if s.fixed {
+			r.Mutants.SetAside = append(r.Mutants.SetAside, s.mutant(p, e))
+		} else {
 			r.Mutants.Switchable = append(r.Mutants.Switchable, adapter.Mutant{Mutant: s.mutant(p, e), Switch: s.id + i})
 		}
 	}
@@ -78,14 +112,10 @@ func CountInvalid(snippet string) int {
 }
 
 // settle renders and type-checks until the sites that remain all compile.
-func settle(p *source.Package, sites map[*source.File][]*site) (map[string][]byte, error) {
+func settle(p *source.Package, sites map[*source.File][]*site, hooksPackage *types.Package) (map[string][]byte, error) {
 	const attempts = 20
-	hooksPath := sealed.ImportPath(p.Module.Path, sealed.Hooks)
-	hooksPackage, problems := check(&source.Package{Module: p.Module, ImportPath: hooksPath}, p.Module, sealed.Files(p.Module.Path, sealed.Hooks))
-	if len(problems) > 0 {
-		return nil, problems[0]
-	}
-	importer := withPackage{p.Module, hooksPackage}
+	var problems []error
+	importer, hooksPath := withPackage{p.Module, hooksPackage}, hooksPackage.Path()
 	for range attempts {
 		files, spans := map[string][]byte{}, map[string][]span{}
 		for _, file := range p.Files {
@@ -134,72 +164,4 @@ func check(p *source.Package, importer types.Importer, files map[string][]byte) 
 	config := types.Config{Importer: importer, Sizes: p.Module.Sizes, Error: func(err error) { problems = append(problems, err) }}
 	checked, _ := config.Check(p.ImportPath, fset, syntax, nil) // every error has gone to problems
 	return checked, slices.DeleteFunc(problems, func(err error) bool { return p.Excuses(err, syntax) })
-}
-
-// A span is where a site lies in the rendered file.
-type span struct {
-	site       *site
-	start, end int
-}
-
-// setAside gives up the innermost site around an error or, failing that, those on its line.
-func setAside(spans []span, rendered []byte, offset int) bool {
-	var innermost *site
-	for _, s := range spans {
-		if s.start <= offset && offset < s.end {
-			innermost = s.site
-		}
-	}
-	if innermost != nil {
-		innermost.fixed = true
-		return true
-	}
-	found := false
-	for _, s := range spans {
-		if len(s.site.edits) > 0 && !bytes.ContainsRune(rendered[min(offset, s.start):max(offset, s.start)], '\n') {
-			s.site.fixed, found = true, true
-		}
-	}
-	return found
-}
-
-// render applies the patches of the sites, which come outermost first.
-func render(file *source.File, sites []*site, hooksPath string) ([]byte, []span) {
-	type placed struct {
-		patch
-		index int
-	}
-	var patches []placed
-	var spans []span
-	for _, s := range sites {
-		if !s.fixed {
-			for _, p := range s.patches {
-				patches = append(patches, placed{p, len(spans)})
-			}
-			spans = append(spans, span{site: s, start: -1})
-		}
-	}
-	if len(patches) == 0 {
-		return file.Content, nil
-	}
-	order := func(p placed) int {
-		if p.closes {
-			return -1 - p.index
-		}
-		return p.index
-	}
-	slices.SortStableFunc(patches, func(a, b placed) int { return cmp.Or(a.start-b.start, order(a)-order(b)) })
-
-	done := int(file.Syntax.Name.End() - file.Syntax.FileStart)
-	rendered := fmt.Appendf(slices.Clone(file.Content[:done]), "; import %s %q", hooksName, hooksPath)
-	for _, p := range patches {
-		rendered = append(rendered, file.Content[done:p.start]...)
-		s := &spans[p.index]
-		if s.start < 0 {
-			s.start = len(rendered)
-		}
-		rendered, done = append(rendered, p.text...), p.end
-		s.end = len(rendered)
-	}
-	return append(rendered, file.Content[done:]...), spans
 }

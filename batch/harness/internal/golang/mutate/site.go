@@ -31,8 +31,9 @@ type site struct {
 	id         int // of its first edit; the others follow
 	edits      []edit
 	patches    []patch
-	isEntry    bool // it marks the start of function
-	fixed      bool // it cannot be switched at run time
+	isEntry    bool       // it marks the start of function
+	block      []ast.Stmt // the statements whose start it marks
+	fixed      bool       // it cannot be switched at run time
 }
 
 // A patch is a change to the source. One that opens goes inside those of

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-//go:embed hooks/*.go driver/*.go spawn/*.go
+//go:embed hooks/*.go driver/*.go plan/*.go spawn/*.go
 var sources embed.FS
 
 const ownPath = "github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
@@ -23,6 +23,7 @@ const Folder = "fleetproofsealed"
 const (
 	Hooks  = "hooks"
 	Driver = "driver"
+	Plan   = "plan"
 	Spawn  = "spawn"
 )
 

@@ -16,6 +16,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/gcexportdata"
 
@@ -32,11 +33,12 @@ type Module struct {
 	TooNew   []runs.Gap // code that compiles, and that our go/types cannot read
 	Sizes    types.Sizes
 
-	workshop *gotool.Workshop
-	fset     *token.FileSet
-	listed   map[string]gotool.ListedPackage
-	imported map[string]*types.Package
-	newer    types.Importer // set for a toolchain that is newer than ours
+	workshop  *gotool.Workshop
+	fset      *token.FileSet
+	listed    map[string]gotool.ListedPackage
+	imported  map[string]*types.Package
+	importing sync.Mutex
+	newer     types.Importer // set for a toolchain that is newer than ours
 }
 
 // A Package is type-checked source.
@@ -99,6 +101,12 @@ func Load(ctx context.Context, workshop *gotool.Workshop, repository fs.FS, modu
 			m.Broken = append(m.Broken, runs.Gap{Subject: p.ImportPath, Reason: err.Error()})
 		} else {
 			m.Packages = append(m.Packages, loaded)
+		}
+	}
+	// Reading export data adds to packages that were read before, so none is left until they are in use.
+	for _, importPath := range extra {
+		if _, err := m.Import(importPath); err != nil {
+			return nil, err
 		}
 	}
 	return m, nil
@@ -192,6 +200,8 @@ func (p *Package) checkWith(report func(error)) {
 
 // Import implements types.Importer.
 func (m *Module) Import(importPath string) (*types.Package, error) {
+	m.importing.Lock()
+	defer m.importing.Unlock()
 	if m.newer != nil {
 		return m.newer.Import(importPath)
 	}

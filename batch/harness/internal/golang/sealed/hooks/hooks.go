@@ -6,10 +6,10 @@ package hooks
 
 import (
 	"fmt"
+	"math"
 	"os"
+	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
 )
 
 // The protocol between an instrumented test binary and the harness.
@@ -17,10 +17,19 @@ const (
 	MutantVariable = "FLEETPROOF_MUTANT"
 	StepsVariable  = "FLEETPROOF_STEPS"
 	TraceVariable  = "FLEETPROOF_TRACE"
+	// FramingFlag is given to every test binary that the harness starts, and to none that a test starts.
+	FramingFlag    = "-test.v=test2json"
 	StartedMarker  = "fleetproof: start-up is over"
 	ExitOutOfSteps = 97
+	ExitForced     = 98
 	ForcedFailure  = -1
-	MaxID          = 1 << 18
+)
+
+// Each line of a trace is one of these letters and a number.
+const (
+	TracedAtStartUp = 'i'
+	TracedInTests   = 't'
+	TracedSteps     = 's' // the process took fewer than twice as many
 )
 
 // OutOfSteps is the panic that ends a call in a driver.
@@ -30,80 +39,94 @@ type OutOfSteps struct{}
 var (
 	active    = number(MutantVariable)
 	stepLimit = number(StepsVariable)
+	trace     = openTrace()
+	recording = trace != nil
 )
 
+// Atomic counters would slow a tight loop tenfold. Goroutines that race lose a few steps, which the limits allow for.
 var (
-	steps, place atomic.Int64
-	hits         [MaxID]atomic.Uint32
-	testsBegan   bool
-	panicking    bool // running out of steps panics, where it would otherwise exit
-
-	mu      sync.Mutex
-	reached []int
-	trace   *os.File
+	steps, nextCheck int64
+	place            int
+	testsBegan       bool
+	panicking        bool // running out of steps panics, where it would otherwise exit
 )
 
-func number(variable string) *atomic.Int64 {
+func number(variable string) int64 {
 	n, _ := strconv.ParseInt(os.Getenv(variable), 10, 64) // unset means zero: no mutant, no limit
-	var holder atomic.Int64
-	holder.Store(n)
-	return &holder
+	return n
 }
 
-// On reports whether mutant id is switched on.
+// openTrace appends, since a test may start its own binary again.
+func openTrace() *os.File {
+	file, _ := os.OpenFile(os.Getenv(TraceVariable), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644) // mostly there is none
+	return file
+}
+
+// note writes at once, because nothing of ours runs when a test binary exits.
+func note(kind byte, n int64) {
+	if trace != nil {
+		_, _ = trace.Write(append(strconv.AppendInt([]byte{kind}, n, 10), '\n')) // a full disk also fails the run
+	}
+}
+
+// On reports whether mutant id is switched on. Hooks are not inlined, so that instrumented code compiles quickly.
+//
+//go:noinline
 func On(id int) bool {
-	hit(id)
-	return int64(id) == active.Load()
+	if recording {
+		hit(id)
+	}
+	return int64(id) == active
+}
+
+// Mark notes a block that follows another without a branch or a loop.
+//
+//go:noinline
+func Mark(id int) {
+	if recording {
+		hit(id)
+	}
 }
 
 // Step marks the start of a block. Counting steps makes a time-out the same on every machine.
+//
+//go:noinline
 func Step(id int) {
-	hit(id)
-	place.Store(int64(id))
-	n := steps.Add(1)
-	if n&(n-1) == 0 && trace != nil {
-		fmt.Fprintln(trace, "steps", n)
+	if recording {
+		hit(id)
+		place = id
 	}
-	if limit := stepLimit.Load(); limit > 0 && n > limit {
+	if steps++; steps > nextCheck {
+		checkSteps()
+	}
+}
+
+func checkSteps() {
+	if testsBegan && active == ForcedFailure {
+		os.Exit(ExitForced) // a test could recover from a panic
+	}
+	if stepLimit > 0 && steps > stepLimit {
 		if panicking {
 			panic(OutOfSteps{})
 		}
 		os.Exit(ExitOutOfSteps)
 	}
-	if testsBegan && active.Load() == ForcedFailure {
-		panic("fleetproof: forced failure")
-	}
-}
-
-func hit(id int) {
-	if hits[id].Add(1) != 1 {
-		return
-	}
-	mu.Lock()
-	defer mu.Unlock()
-	reached = append(reached, id)
+	next := int64(math.MaxInt64)
 	if trace != nil {
-		// Written at once, because nothing of ours runs when a test binary exits.
-		fmt.Fprintln(trace, "reached", id)
+		note(TracedSteps, steps)
+		next = 2*steps - 1
 	}
+	if stepLimit > 0 {
+		next = min(next, stepLimit)
+	}
+	nextCheck = next
 }
 
 // BeginTests separates start-up from tests. The init function of an added test file calls it.
 func BeginTests() {
 	forgetHits()
-	if file := os.Getenv(TraceVariable); file != "" {
-		trace, _ = os.Create(file) // without it the trace is empty, and nothing counts as reached
-		fmt.Fprintln(trace, "steps", steps.Load())
+	testsBegan, nextCheck = true, 0
+	if slices.Contains(os.Args, FramingFlag) {
+		fmt.Println("\x16" + StartedMarker)
 	}
-	testsBegan = true
-	fmt.Fprintln(os.Stderr, StartedMarker)
-}
-
-func forgetHits() {
-	mu.Lock()
-	defer mu.Unlock()
-	for _, id := range reached {
-		hits[id].Store(0)
-	}
-	reached = reached[:0]
 }

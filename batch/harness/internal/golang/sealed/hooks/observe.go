@@ -21,18 +21,16 @@ var (
 func Observe(mutant int, limit int64, call func()) Call {
 	forgetHits()
 	panicking, setUp = true, nil
-	steps.Store(0)
-	stepLimit.Store(limit)
+	steps, nextCheck, stepLimit = 0, 0, limit
 	settleClock()
 	taint.Store(nil)
 	timed = false
 	observing.Store(true)
-	active.Store(int64(mutant))
+	active, recording = int64(mutant), true
 	call()
 	settleClock()
-	observed := Call{Hits: countHits(), SetUp: setUp, Steps: steps.Load(), Place: int(place.Load()), Timed: timed}
-	active.Store(0)
-	stepLimit.Store(0)
+	observed := Call{Hits: countHits(), SetUp: setUp, Steps: steps, Place: place, Timed: timed}
+	active, stepLimit = 0, 0
 	if why := taint.Load(); why != nil {
 		observed.Taint = *why
 	}
@@ -47,14 +45,14 @@ func BeginCall() {
 
 // countHits is nil under a mutant, where only the results matter.
 func countHits() map[int]uint32 {
-	if active.Load() != 0 {
+	if active != 0 {
 		return nil
 	}
 	mu.Lock()
 	defer mu.Unlock()
 	counts := make(map[int]uint32, len(reached))
-	for _, id := range reached {
-		counts[id] = hits[id].Load()
+	for _, c := range reached {
+		counts[c.id] = c.count
 	}
 	return counts
 }

@@ -1,100 +1,86 @@
 //go:build go1.21 && linux
 
 // Command spawn runs many short processes inside one sandbox, which costs far
-// less than a sandbox for each. It reads a plan and prints each result as JSON.
-// As `spawn watch` it runs one suite, and stops it if it hangs.
+// less than a sandbox for each. It reads a plan, and prints a report as JSON.
 package main
 
 import (
-	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
 	"log"
 	"os"
-	"os/exec"
 	"sync"
 	"syscall"
-	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/plan"
 )
 
-type plan struct {
-	Workers     int
-	MemoryBytes uint64 // for each process
-	Processes   []process
-}
-
-type process struct {
-	Command, Env []string
-	Dir          string
-	Time         time.Duration
-}
-
-type result struct {
-	ExitCode int
-	TimedOut bool
-	Duration time.Duration
-	Output   []byte
-}
-
-func main() {
-	if os.Args[1] == "watch" {
-		os.Exit(watch(os.Args[2], os.Args[3], os.Args[4:]))
-	}
-	var p plan
-	data, err := os.ReadFile(os.Args[1])
-	if err == nil {
-		err = json.Unmarshal(data, &p)
-	}
-	if err == nil {
-		// Inherited, so that a runaway dies by itself at the same size on every machine.
-		err = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: p.MemoryBytes, Max: p.MemoryBytes})
-	}
+// must ends the program for what is not a process's fault, so that it cannot be read as a failed test.
+func must(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	results := make([]result, len(p.Processes))
-	slots := make(chan struct{}, p.Workers)
+}
+
+func main() {
+	log.SetFlags(0)
+	var p plan.Plan
+	data, err := os.ReadFile(os.Args[1])
+	must(err)
+	must(json.Unmarshal(data, &p))
+	// Inherited, so that a runaway dies by itself at the same size on every machine.
+	must(syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: p.MemoryBytes, Max: p.MemoryBytes}))
+	var report plan.Report
+	if p.View != nil {
+		report = runInView(&p)
+	} else {
+		report = runAtOnce(&p)
+	}
+	must(json.NewEncoder(os.Stdout).Encode(report))
+}
+
+// claim returns the file for a process's output, or nil if another worker or sandbox has taken the process.
+func claim(p *plan.Plan, i int) *os.File {
+	output, err := os.OpenFile(fmt.Sprint(p.Work, "/output-", i), os.O_RDWR|os.O_APPEND|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	must(err)
+	return output
+}
+
+func runAtOnce(p *plan.Plan) plan.Report {
+	exits := make([]plan.Exit, len(p.Processes))
 	var running sync.WaitGroup
-	for i := range p.Processes {
-		slots <- struct{}{}
+	for worker := 0; worker < p.Workers; worker++ {
 		running.Add(1)
-		go func(i int) {
+		go func() {
 			defer running.Done()
-			results[i] = run(p.Processes[i])
-			<-slots
-		}(i)
+			for i := range p.Processes {
+				if output := claim(p, i); output != nil {
+					exits[i] = run(p, i, output)
+				}
+			}
+		}()
 	}
 	running.Wait()
-	if err := json.NewEncoder(os.Stdout).Encode(results); err != nil {
-		log.Fatal(err)
-	}
+	return plan.Report{Exits: exits}
 }
 
-func run(p process) result {
-	ctx, cancel := context.WithTimeout(context.Background(), p.Time)
-	defer cancel()
-	var output ends
-	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
-	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = p.Env, p.Dir, &output, &output
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.WaitDelay = time.Second
-	started := time.Now()
-	if err := cmd.Start(); err != nil {
-		// Not the process's fault, so it must not be read as a failed test.
-		log.Fatal(err)
+func runInView(p *plan.Plan) (report plan.Report) {
+	v := openView(*p.View)
+	for i := range p.Processes {
+		if output := claim(p, i); output != nil {
+			testLog := fmt.Sprint(p.Work, "/log-", i)
+			p.Processes[i].Args = append(p.Processes[i].Args, "-test.testlogfile="+testLog)
+			report.Exits = append(report.Exits, run(p, i, output))
+			v.reset(loggedPaths(testLog, p.Dir))
+		}
 	}
-	_ = cmd.Wait()                                      // the state says how it ended
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // whatever it left running
-	return result{cmd.ProcessState.ExitCode(), ctx.Err() != nil, time.Since(started), append(output.head, output.tail...)}
-}
-
-// ends keeps the start and the end of a process's output.
-type ends struct{ head, tail []byte }
-
-func (e *ends) Write(data []byte) (int, error) {
-	const keep = 4096
-	n := min(len(data), keep-len(e.head))
-	e.head = append(e.head, data[:n]...)
-	e.tail = append(e.tail, data[n:]...)
-	e.tail = e.tail[max(0, len(e.tail)-keep):]
-	return len(data), nil
+	for name := range v.reads {
+		report.Reads = append(report.Reads, name)
+	}
+	return report
 }

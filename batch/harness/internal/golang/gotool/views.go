@@ -1,0 +1,131 @@
+package gotool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/plan"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+const (
+	originalInside  = "/original"
+	homeInside      = "/home"
+	temporaryInside = "/tmp"
+	// Work that takes less than this is not worth another sandbox.
+	joinAfter = 150 * time.Millisecond
+	// A whole suite may need more than any of its tests.
+	suiteMemory = 2 * processMemory
+)
+
+var viewFolders = []string{sourceInside, homeInside, temporaryInside}
+
+// views are writable copies of the repository, one for each sandbox under way. The spawn program fills them,
+// and leaves them as it found them, so a run makes only a few.
+type views struct {
+	mu    sync.Mutex
+	free  []string
+	inUse atomic.Int64
+}
+
+func (w *Workshop) takeView() (string, error) {
+	w.views.mu.Lock()
+	defer w.views.mu.Unlock()
+	if last := len(w.views.free) - 1; last >= 0 {
+		view := w.views.free[last]
+		w.views.free = w.views.free[:last]
+		return view, nil
+	}
+	view, err := w.NewScratch()
+	if err != nil {
+		return "", err
+	}
+	for _, name := range viewFolders {
+		err = errors.Join(err, os.Mkdir(filepath.Join(view, name), 0o755))
+	}
+	return view, err
+}
+
+func (w *Workshop) runInView(ctx context.Context, spec sandbox.Spec) (plan.Report, error) {
+	w.views.inUse.Add(1)
+	defer w.views.inUse.Add(-1)
+	view, err := w.takeView()
+	if err != nil {
+		return plan.Report{}, err
+	}
+	spec.Mounts = append(slices.Clone(spec.Mounts), sandbox.Mount{Host: w.workspace.Source, Inside: originalInside})
+	for _, name := range viewFolders {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: filepath.Join(view, name), Inside: name, Writable: true})
+	}
+	report, err := w.runSpawn(ctx, spec)
+	if err != nil {
+		_ = folder.Remove(view) // what stays goes with the workspace
+		return report, err
+	}
+	w.views.mu.Lock()
+	defer w.views.mu.Unlock()
+	w.views.free = append(w.views.free, view)
+	return report, nil
+}
+
+// RunApart runs a test binary once for each process. Each may write in the repository, finds it unchanged, and has
+// the sandbox's ports to itself. reads are the paths of the repository that any of them looked at.
+func (w *Workshop) RunApart(
+	ctx context.Context, b Binary, scratch string, processes []Process,
+) (exits []Exit, reads []string, _ error) {
+	if len(processes) == 0 {
+		return nil, nil, nil
+	}
+	p := newPlan(b, processes, homeInside, temporaryInside)
+	p.View = &plan.View{Original: originalInside, Copy: sourceInside, Temporary: []string{homeInside, temporaryInside}}
+	if len(processes) == 1 && processes[0].Idle == 0 {
+		p.MemoryBytes = suiteMemory
+	}
+	spec, err := w.prepare(b, scratch, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	reports, err := w.shareOut(ctx, spec, min(len(processes), workers()))
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, report := range reports {
+		exits, reads = append(exits, report.Exits...), append(reads, report.Reads...)
+	}
+	exits, err = inOrder(exits, len(processes))
+	return exits, reads, err
+}
+
+// shareOut starts one sandbox, and up to most in all while the work lasts and the machine has room.
+func (w *Workshop) shareOut(ctx context.Context, spec sandbox.Spec, most int) ([]plan.Report, error) {
+	reports, failures, ended := make([]plan.Report, most), make([]error, most), make(chan struct{}, most)
+	var running sync.WaitGroup
+	start := func(i int) {
+		running.Go(func() {
+			reports[i], failures[i] = w.runInView(ctx, spec)
+			ended <- struct{}{}
+		})
+	}
+	start(0)
+	for started := 1; started < most; {
+		select {
+		case <-ended: // so every process has been taken
+			started = most
+		case <-time.After(joinAfter):
+			if w.views.inUse.Load() < int64(2*workers()) {
+				start(started)
+				started++
+			}
+		}
+	}
+	running.Wait()
+	return reports, cmp.Or(failures...)
+}
