@@ -112,7 +112,7 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 		}
 	}
 	env.Source, env.Run.Record = os.DirFS(workspace.Source), r.record
-	r.startReuse(workspace.Source)
+	env.Reuse = r.reuseOf(workspace.Source)
 	r.record.Languages = project.AllLanguages()
 	r.record.Installed = r.installed(ctx, r.record.Languages)
 	err = intake.Run(ctx, env, r.lookUp, omitted)

@@ -10,11 +10,11 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// startReuse says what every result of this run depends on, and where earlier ones may be found.
-func (r *run) startReuse(source string) {
+// reuseOf says what every result of this run depends on, and where earlier ones may be found.
+func (r *run) reuseOf(source string) stage.Reuse {
 	dir := r.reuseSource()
 	record := r.record
-	r.env.Reuse = stage.Reuse{
+	return stage.Reuse{
 		Head:   r.treeOf(source),
 		Origin: runs.Origin{RunID: record.RunID, Started: record.Started, Head: record.Head, Seed: record.Seed},
 		Earlier: func(p *runs.Package) unit.Store {

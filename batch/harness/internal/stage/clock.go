@@ -56,14 +56,16 @@ func (e *Env) Within(ctx context.Context, clock Clock, work func(context.Context
 // OutOfTime is the obstacle of a behaviour whose work was left undone.
 var OutOfTime = runs.Obstacle{Reason: runs.ReasonOutOfTime, Detail: "The run's deadline left no time to test it."}
 
+var notingUndone sync.Mutex // parts run at once
+
 // InTime is Within for a part of a package's work. One that is late is recorded as undone.
 func (e *Env) InTime(
 	ctx context.Context, clock Clock, p *runs.Package, subject string, work func(context.Context) error,
 ) (bool, error) {
 	inTime, err := e.Within(ctx, clock, work)
 	if !inTime {
-		e.mu.Lock()
-		defer e.mu.Unlock()
+		notingUndone.Lock()
+		defer notingUndone.Unlock()
 		gap := runs.Gap{Subject: subject, Reason: "it did not finish in its share of the run's deadline"}
 		e.Undone = append(e.Undone, runs.Undone{Folder: p.Folder, Gap: gap})
 	}

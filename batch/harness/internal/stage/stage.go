@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -51,7 +50,6 @@ type Env struct {
 	Reuse   Reuse
 	work    map[string]*Work // by folder
 	opened  dependencies
-	mu      sync.Mutex // for Undone
 }
 
 // Now returns the time as records hold it.
