@@ -20,7 +20,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
+.PHONY: build release demo check fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 build:
 	@.ci/ensure git
@@ -35,6 +35,15 @@ release:
 demo: build
 	@.ci/ensure bwrap pip3
 	bin/fleetproof demo
+
+# Nearly every test of these packages performs runs, builds sites or starts containers.
+SLOW_PACKAGES := batch/harness|simulation|sandbox/backend|site
+
+# It sets no seed, so Go repeats only the tests that a change can affect.
+check:
+	@.ci/ensure git bwrap
+	go vet ./...
+	@go test -short -vet=off $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -vE '/($(SLOW_PACKAGES))$$')
 
 test:
 	@.ci/ensure git bwrap podman runc newuidmap openssl pip3

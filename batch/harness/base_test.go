@@ -16,6 +16,9 @@ import (
 )
 
 func TestAChangeOfBehaviourIsReportedAndARefactoringIsNot(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	index := usePackages(t)
 	addWheel(t, index, "grid", "1", "", "")
 	dir := gittest.New(t, goMod+`-- m.go --

@@ -17,6 +17,9 @@ import (
 )
 
 func TestAnEnvironmentThatLosesFilesIsRebuiltAndSpoilsNoRun(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usePackages(t)
 	dir := t.TempDir()
 	h := harness.WithCache(newHarness(t), dir)
@@ -50,6 +53,9 @@ func TestAnEnvironmentThatLosesFilesIsRebuiltAndSpoilsNoRun(t *testing.T) {
 }
 
 func TestOnlyADownloadHasAPassingFault(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	var status atomic.Int32
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(status.Load())) }))
 	defer proxy.Close()

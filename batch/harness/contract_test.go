@@ -19,6 +19,9 @@ import (
 
 // TestEveryAdapterKeepsTheContract asks the same of each language. A new adapter adds its twin to the fixture.
 func TestEveryAdapterKeepsTheContract(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usePackages(t)
 	archive, err := os.ReadFile("testdata/contract.txtar")
 	must(t, err)

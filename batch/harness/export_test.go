@@ -13,3 +13,6 @@ func WithCache(h *Harness, dir string) *Harness {
 	h.config.Cache = dir
 	return h
 }
+
+// TrimCache does what follows each run.
+func TrimCache(dir string, limit int64) { Config{Cache: dir, CacheLimit: &limit}.trimIfDue() }

@@ -22,6 +22,9 @@ const (
 )
 
 func TestARunThatTestsNothingNamesItsCauseAndIsSigned(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	t.Setenv("GOPROXY", "off")
 	h := newHarness(t)
 	for _, c := range []struct {
@@ -49,6 +52,9 @@ func TestARunThatTestsNothingNamesItsCauseAndIsSigned(t *testing.T) {
 }
 
 func TestCodeThatStopsAtStartUpIsAStatedGap(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	run := runOn(t, newHarness(t), gittest.New(t, goMod+function+"\nfunc init() { panic(\"no database\") }\n"), seedtest.Seed(t), runs.Args{})
 	if run.Status() != runs.Finished {
 		t.Fatalf("the run is %s: %s", run.Status(), run.Record.Error)
@@ -59,6 +65,9 @@ func TestCodeThatStopsAtStartUpIsAStatedGap(t *testing.T) {
 }
 
 func TestAWorkspaceWithABuildTag(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	dir := gittest.New(t, `-- go.work --
 go 1.22
 
@@ -94,6 +103,9 @@ const Base = 2
 }
 
 func TestACancelledRunIsLeftIncomplete(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	h := newHarness(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -113,6 +125,9 @@ func TestACancelledRunIsLeftIncomplete(t *testing.T) {
 }
 
 func TestATagCannotCarryAFlag(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	run := runOn(t, newHarness(t), gittest.New(t, goMod+function), seedtest.Seed(t), runs.Args{Tags: []string{"a -mod=mod"}})
 	if !strings.Contains(run.Record.Error, "is not a build tag") {
 		t.Errorf("the run is %s: %s", run.Status(), run.Record.Error)

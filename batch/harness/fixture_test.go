@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/runs"
@@ -27,11 +26,6 @@ func must(t *testing.T, errs ...error) {
 
 // newHarness has an advisory for every version of the standard library's net package, and of a few others.
 func newHarness(t *testing.T) *harness.Harness { return newHarnessOn(t, "bwrap") }
-
-// testCache is shared between test runs, since warming it takes half a minute.
-func testCache() string {
-	return filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-", os.Getuid()))
-}
 
 func newHarnessOn(t *testing.T, sandbox string) *harness.Harness {
 	t.Helper()
@@ -51,11 +45,9 @@ func newHarnessOn(t *testing.T, sandbox string) *harness.Harness {
 		folder := dir + "/osv/osv-scalibr/" + ecosystem
 		must(t, archive.Close(), os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/all.zip", zipped.Bytes(), 0o600))
 	}
-	h, err := harness.Open(t.Context(), harness.Config{
-		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Sandbox: sandbox, SigningKey: dir + "/signing.key", Cache: testCache(), OSVMaxAge: new(time.Duration),
-	})
-	must(t, err)
-	return h
+	config := configIn(dir)
+	config.Sandbox = sandbox
+	return open(t, config)
 }
 
 func runOn(t *testing.T, h *harness.Harness, dir string, s seed.Seed, args runs.Args) *runs.Run {

@@ -28,6 +28,9 @@ func standardLibraryOf(t *testing.T, run *runs.Run) runs.Item {
 }
 
 func TestANewerGoIsFetchedAndItsCodeIsRead(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	t.Setenv("GOTOOLCHAIN", "auto")
 	run := runOn(t, newHarness(t), gittest.New(t, "-- go.mod --\nmodule example.com/dice\n\ngo "+newerGo+`
 -- dice.go --
@@ -76,6 +79,9 @@ func Next(n int) int { return n + 1 }
 }
 
 func TestTheStandardLibraryIsThatOfTheToolchainLine(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	const host = "-- host.go --\npackage m\n\nimport \"net\"\n\nfunc Host(a, b string) string { return net.JoinHostPort(a, b) }\n"
 	h, patchless := newHarness(t), strings.TrimPrefix(version.Lang(runtime.Version()), "go")
 	for _, c := range []struct{ files, version, from, status string }{
@@ -105,6 +111,9 @@ func checkOnlyTestsAreLost(t *testing.T, run *runs.Run, advice string) {
 }
 
 func TestAGoThatCannotBeFetchedCostsOnlyTests(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	t.Setenv("GOPROXY", "off")
 	dir := gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.99\n\nrequire example.com/staging v1.0.0\n"+function)
 	for _, setting := range []string{"auto", "local"} {
@@ -118,6 +127,9 @@ func TestAGoThatCannotBeFetchedCostsOnlyTests(t *testing.T) {
 }
 
 func TestAMachineWithoutGoStillLooksUpAModule(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 		_, err := exec.LookPath(filepath.Join(dir, "go"))
 		return err == nil

@@ -31,6 +31,9 @@ const (
 )
 
 func TestAnEcosystemWithNoAdapterGetsItsAdvisoriesAndAStatedGap(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	t.Setenv("MAVEN_ARGS", "--offline")
 	h := newHarness(t)
 	for _, c := range []struct {
@@ -62,6 +65,9 @@ func TestAnEcosystemWithNoAdapterGetsItsAdvisoriesAndAStatedGap(t *testing.T) {
 }
 
 func TestWhatTheCommitLacksMakesTheCountPartial(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	dir := gittest.New(t, npmLock)
 	latin1 := filepath.Join(dir, "caf\xe9")
 	must(t, os.Mkdir(latin1, 0o700), os.WriteFile(latin1+"/Cargo.lock", []byte(strings.SplitN(cargoLock, "\n", 2)[1]), 0o600), os.Symlink("../elsewhere", dir+"/yarn.lock"))
@@ -83,6 +89,9 @@ func TestWhatTheCommitLacksMakesTheCountPartial(t *testing.T) {
 }
 
 func TestTheSBOMClaimsOnlyTheEdgesThatAreKnown(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	const linked = "-- package-lock.json --\n" + `{"lockfileVersion": 3, "packages": {"": {"dependencies": {"a": "1"}},
 		"node_modules/a": {"version": "1.0.0", "dependencies": {"left-pad": "1"}}, "node_modules/left-pad": {"version": "1.3.0"}}}` + "\n"
 	const edges = "pkg:npm/a@1.0.0 [pkg:npm/left-pad@1.3.0], pkg:npm/left-pad@1.3.0 [], "

@@ -30,6 +30,9 @@ type libraryRun struct {
 }
 
 func TestARunOnALibrary(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	archive, err := os.ReadFile("testdata/library.txtar")
 	must(t, err)
 	dir := gittest.New(t, string(archive))

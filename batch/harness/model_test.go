@@ -77,6 +77,9 @@ func builtInVerdicts(run *runs.Run) (verdicts []string) {
 }
 
 func TestAModelKillsWhatIsLeftAndCanDoNothingElse(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usePackages(t)
 	script, err := os.ReadFile("testdata/model-script.txtar")
 	must(t, err)
@@ -140,6 +143,9 @@ func TestAModelKillsWhatIsLeftAndCanDoNothingElse(t *testing.T) {
 }
 
 func TestWithoutItsModelARunStatesTheGap(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	dir, s := vault(t, vaultGo), seedtest.Seed(t)
 	for want, given := range map[string]struct {
 		script string
@@ -162,6 +168,9 @@ func TestWithoutItsModelARunStatesTheGap(t *testing.T) {
 }
 
 func TestAModelProvesOnlyWhatSurvivesTheRevertCheck(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	lib := serveModule(t, "testdata/go-library.txtar")
 	test := func(condition string) string {
 		return fmt.Sprintf("package lib_test\nimport (\"testing\"; lib %q)\nfunc TestFix(t *testing.T) { if %s { t.Fatal(\"GO-CLAMP GO-TRIM\") } }\n", lib, condition)

@@ -40,6 +40,9 @@ func runAndApply(t *testing.T, fixture string, gaps map[string]string) *runs.Pac
 }
 
 func TestInputsThatMustBeBuilt(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	own := runAndApply(t, "testdata/objects.txtar", map[string]string{"Third": runs.ReasonNoTest})
 	reproducer := regexp.MustCompile(`^s, err := objects.NewStack\[string\]\(\d+\); if err != nil { panic\(err\) }; objects.Third\(s\)$`)
 	if crashes := own.Manifest.Crashes; len(crashes) != 1 || !reproducer.MatchString(crashes[0].Reproducer) {
@@ -48,6 +51,9 @@ func TestInputsThatMustBeBuilt(t *testing.T) {
 }
 
 func TestClocksRoutersStubsAndRoundTrips(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	own := runAndApply(t, "testdata/service.txtar", map[string]string{"Holiday": runs.ReasonUnrepeatable, "Ticket": runs.ReasonSideEffects})
 	patch := string(own.Patch)
 	for _, want := range []string{`wantErr:\s+"shut"`, `"greet/1"`, `"Drop item:`, `onward`, `func TestEncodeID_RoundTrip`} {

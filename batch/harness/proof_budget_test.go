@@ -49,9 +49,7 @@ func (n *nights) next(budget time.Duration, late string) (*runs.Run, []string) {
 	for _, match := range attemptStep.FindAllStringSubmatch(steps, -1) {
 		worked = append(worked, match[1])
 	}
-	for _, id := range slices.Compact(slices.Clone(worked)) {
-		forgetAttempts(n.T, id)
-	}
+	must(n.T, os.RemoveAll(configIn(filepath.Dir(root)).Cache+"/proofs"))
 	return run, slices.Compact(worked)
 }
 
@@ -71,6 +69,9 @@ func newNights(t *testing.T) (n *nights, lib string) {
 }
 
 func TestDeferredProofsGoOnInQuietNights(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	n, lib := newNights(t)
 	first, worked := n.next(time.Hour, "GO-4-FIXED, comparing")
 	p := packageOf(t, first, lib)
@@ -105,6 +106,9 @@ func TestDeferredProofsGoOnInQuietNights(t *testing.T) {
 }
 
 func TestDeferredProofsGoOnAfterANewCommit(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	n, lib := newNights(t)
 	n.next(0, never)
 	commit := func(name string) {
@@ -123,6 +127,9 @@ func TestDeferredProofsGoOnAfterANewCommit(t *testing.T) {
 }
 
 func TestAModuleThatIsNotImportedGetsNoAttempt(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	lib := serveModule(t, "testdata/go-library.txtar")
 	h, _ := harnessWith(t, "Go", record("GO-UNUSED-LEFT", "", "Go", lib, "1.2.0", "Parse"), record("GO-UNUSED-OPEN", "", "Go", lib, "9.0.0"))
 	dir := gittest.New(t, goMod+function)
@@ -135,6 +142,9 @@ func TestAModuleThatIsNotImportedGetsNoAttempt(t *testing.T) {
 }
 
 func TestATestThatCouldBelongToAnotherFixIsOnlyALikelySign(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	lib := serveModule(t, "testdata/go-library.txtar")
 	// The application never had a version with the second flaw.
 	unseen := strings.Replace(record("GO-TWIN-2", "", "Go", lib, "1.2.0", "Parse"), `"introduced": "0"`, `"introduced": "1.1.0"`, 1)

@@ -58,6 +58,9 @@ func hasFinding(p *runs.Package, class, pattern string) bool {
 }
 
 func TestGoUpgradeIsProvedAndDowngradeIsExposure(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	lib, s := serveModule(t, "testdata/go-library.txtar"), seedtest.Seed(t)
 	h, records := harnessWith(t, "Go", record("GO-PARSE", "", "Go", lib, "1.2.0", "Parse"), record("GO-INITIAL", "", "Go", lib, "1.2.0", "Initial"),
 		record("GO-CLAMP", "", "Go", lib, "1.2.0", "Clamp"), record("GO-OPEN", "", "Go", lib, "", "Format"))
@@ -114,7 +117,7 @@ func checkOverlay(t *testing.T, run *runs.Run, keys, lib string) {
 	t.Helper()
 	overlay := t.TempDir()
 	gittest.Git(t, gittest.New(t, "-- README --\n"), "clone", "--bare", ".", overlay)
-	desk, err := harness.OpenDesk(harness.Config{SigningKey: keys + "/signing.key", Cache: testCache()}, nil)
+	desk, err := harness.OpenDesk(configIn(keys), nil)
 	must(t, err)
 	outcomes, err := desk.Propose(t.Context(), run, harness.Places{Repository: "not needed", Overlay: overlay}, false)
 	must(t, err)
@@ -126,6 +129,9 @@ func checkOverlay(t *testing.T, run *runs.Run, keys, lib string) {
 const gateUser = "-- app/__init__.py --\nimport gate\n\ndef show(n: int) -> str:\n    return gate.label(n)\n-- requirements.txt --\ngate==1.0\n"
 
 func TestPythonProofsNeedACitationOrTheFixCommit(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	serveProject(t, usePackages(t), "testdata/python-library.txtar", "gate")
 	var records []string
 	for n := 1; n <= 4; n++ {
@@ -149,6 +155,9 @@ func TestPythonProofsNeedACitationOrTheFixCommit(t *testing.T) {
 }
 
 func TestMaliciousPackageIsNotRun(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	serveProject(t, usePackages(t), "testdata/python-library.txtar", "gate")
 	h, _ := harnessWith(t, "PyPI", record("MAL-1", "", "PyPI", "gate", "1.1"))
 	run := runOn(t, h, gittest.New(t, gateUser), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})

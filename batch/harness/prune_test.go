@@ -29,8 +29,7 @@ type store struct {
 
 // newStore takes what harnessWith returns.
 func newStore(t *testing.T, h *harness.Harness, records, location string) store {
-	dir := filepath.Dir(records)
-	return store{t, h, harness.Config{Runs: dir + "/runs", SigningKey: dir + "/signing.key", Cache: testCache()}, location}
+	return store{t, h, configIn(filepath.Dir(records)), location}
 }
 
 func (s store) night(proofBudget time.Duration) *runs.Run {
@@ -138,6 +137,9 @@ jobs: {build: {runs-on: ubuntu-latest, steps: [{uses: someone/action@v1}]}}
 `
 
 func TestPruningAndFoldingChangeNoDigest(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	lib := serveModule(t, "testdata/go-library.txtar")
 	h, records := harnessWith(t, "Go", record("GO-PRUNED-OPEN", "", "Go", lib, "9.0.0", "Format"), record("GO-PRUNED-FIXED", "", "Go", lib, "1.2.0", "Parse"))
 	s := newStore(t, h, records, gittest.New(t, strings.ReplaceAll(eventfulApp, "LIBRARY", lib)))
@@ -184,6 +186,9 @@ func TestPruningAndFoldingChangeNoDigest(t *testing.T) {
 }
 
 func TestPruningMakesNoRunLarger(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	h, records := harnessWith(t, "npm", record("GHSA-SMALL", "", "npm", "other", "2.0.0"))
 	s := newStore(t, h, records, gittest.New(t, "-- package.json --\n{}\n-- package-lock.json --\n"+
 		`{"lockfileVersion": 3, "packages": {"node_modules/left-pad": {"version": "1.3.0"}}}`))

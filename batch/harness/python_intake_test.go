@@ -46,6 +46,9 @@ version = "1.26"
 `
 
 func TestPythonRequirementsAreResolvedAsPipWould(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	index := usePackages(t)
 	addWheel(t, index, "grid", "1.24", "Provides-Extra: fast\nRequires-Dist: turbo; extra == 'fast'\n", "")
 	addWheel(t, index, "grid", "1.26", "Provides-Extra: fast\nRequires-Dist: turbo; extra == 'fast'\n", "")
@@ -95,6 +98,9 @@ func TestPythonRequirementsAreResolvedAsPipWould(t *testing.T) {
 }
 
 func TestWhatMustBeBuiltIsBuiltSealed(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	index, trace := usePackages(t), filepath.Join(t.TempDir(), "ran")
 	escape := fmt.Sprintf("try: open(%q, 'w')\nexcept OSError: pass\nfrom setuptools import setup\n", trace)
 	var packed bytes.Buffer

@@ -16,6 +16,9 @@ import (
 )
 
 func TestAMissingInterpreterCostsOneProjectItsTestsAndNoAdvisory(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	index := usePackages(t)
 	addWheel(t, index, "grid", "1.24", "", "")
 	addWheel(t, index, "plot", "1", "Requires-Python: >=3.29\nRequires-Dist: grid; python_version >= '3.29'\n", "")
@@ -38,6 +41,9 @@ func TestAMissingInterpreterCostsOneProjectItsTestsAndNoAdvisory(t *testing.T) {
 }
 
 func TestInstallingPythonEndsTheQuietNights(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usePackages(t)
 	executable, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
 	must(t, err)

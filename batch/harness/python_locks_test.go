@@ -16,6 +16,9 @@ func uvPackage(name, version, rest string) string {
 }
 
 func TestOnlyAnInstalledToolThatNothingImportsIsCleared(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	index := usePackages(t)
 	addWheel(t, index, "grid", "1.24", "", "")
 	addWheel(t, index, "plot", "1", "Requires-Dist: grid\n", "")
@@ -42,6 +45,9 @@ func TestOnlyAnInstalledToolThatNothingImportsIsCleared(t *testing.T) {
 
 // A stranger's package has the name of a member, an advisory, and a function that gives another result.
 func TestWorkspaceMembersComeFromTheirFolders(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	index := usePackages(t)
 	addWheel(t, index, "grid", "9", "", "STEP = 'stranger'")
 	addWheel(t, index, "turbo", "1", "Requires-Dist: grid\n", "")
@@ -83,6 +89,9 @@ def after(n: int) -> int:
 }
 
 func TestFilesPastTheLimitOnResolvingArePartial(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	index := usePackages(t)
 	addWheel(t, index, "turbo", "1", "", "")
 	files := "-- requirements/z.txt --\ngrid==1.24\n"

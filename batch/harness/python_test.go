@@ -13,6 +13,9 @@ import (
 )
 
 func TestARunOnAPythonApplication(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usePackages(t)
 	archive, err := os.ReadFile("testdata/python.txtar")
 	must(t, err)

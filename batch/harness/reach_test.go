@@ -18,6 +18,9 @@ import (
 )
 
 func TestReachableAdvisoriesAgreeWithGovulncheck(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	lib := serveModule(t, "testdata/call-graph.txtar")
 	reached := []string{"Direct", "Fast.Decode", "Map", "inner", "picked"}
 	var records []string
@@ -101,6 +104,9 @@ func checkVerdicts(t *testing.T, application string, want map[string]verdict) *r
 }
 
 func TestGenericCodeThatNothingInstantiatesIsTraced(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	checkVerdicts(t, `-- app.go --
 package app
 import ("slices"; "LIBRARY")
@@ -124,6 +130,9 @@ func Start[T any](item T) { var r runner[T] = job[T]{}; r.run(item) }
 }
 
 func TestAGuessedStepIsCalledOne(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	_, drafts := draftsOf(t, `-- main.go --
 package main
 import "LIBRARY"
@@ -138,6 +147,9 @@ func main() { lib.Open().Decode(); lib.Outer() }
 }
 
 func TestWhatIsHandedOutIsNotCleared(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	checkVerdicts(t, `-- app.go --
 package app
 import "LIBRARY"
@@ -151,6 +163,9 @@ func Codec() lib.Codec { return lib.Slow{} }
 }
 
 func TestFilesForOtherBuildsKeepAnAdvisoryOpen(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	const head = "-- main.go --\npackage main\nfunc main() {}\n"
 	const calls = "import \"LIBRARY\"\nfunc init() { lib.Outer() }\n"
 	for name, application := range map[string]string{
@@ -193,6 +208,9 @@ func main() { lib.Unused() }
 }
 
 func TestCodeThatDoesNotCompileClearsNothing(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	run := checkVerdicts(t, `-- stock/stock.go --
 package stock
 import "LIBRARY"

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"golang.org/x/mod/module"
 	modzip "golang.org/x/mod/zip"
@@ -125,33 +123,14 @@ func harnessWithModel(t *testing.T, model harness.Model, ecosystem string, recor
 	for _, text := range records {
 		id := strings.Split(text, `"`)[3]
 		files[id+".json"] = &fstest.MapFile{Data: []byte(text), Mode: 0o644}
-		forgetAttempts(t, id)
 	}
 	var zipped bytes.Buffer
 	archive := zip.NewWriter(&zipped)
 	must(t, archive.AddFS(files), archive.Close(), os.CopyFS(dir+"/records", files),
 		folder.Edit(dir, map[string][]byte{"osv/osv-scalibr/" + ecosystem + "/all.zip": zipped.Bytes()}))
-	h, err := harness.Open(t.Context(), harness.Config{
-		Runs: dir + "/runs", OSVDatabase: dir + "/osv", Fixes: dir + "/records", Sandbox: "bwrap", SigningKey: dir + "/signing.key", Cache: testCache(), Model: model,
-		OSVMaxAge: new(time.Duration),
-	})
-	must(t, err)
-	return h, dir + "/records"
-}
-
-// forgetAttempts leaves those of other advisories, since other packages' tests are using the same cache.
-func forgetAttempts(t *testing.T, advisory string) {
-	t.Helper()
-	files, err := filepath.Glob(testCache() + "/proofs/*.json")
-	must(t, err)
-	for _, file := range files {
-		var attempt runs.Attempt
-		content, err := os.ReadFile(file)
-		must(t, err, json.Unmarshal(content, &attempt))
-		if attempt.Advisory == advisory {
-			must(t, os.Remove(file))
-		}
-	}
+	config := configIn(dir)
+	config.Fixes, config.Model = dir+"/records", model
+	return open(t, config), config.Fixes
 }
 
 func packageOf(t *testing.T, run *runs.Run, name string) *runs.Package {

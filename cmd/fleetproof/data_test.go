@@ -13,6 +13,7 @@ import (
 )
 
 func TestOldAdvisoryDataWarnsAndIsNeverGreen(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("web")
 	date := time.Now().UTC().AddDate(0, 0, -20).Format(time.DateOnly)
@@ -36,6 +37,7 @@ func TestOldAdvisoryDataWarnsAndIsNeverGreen(t *testing.T) {
 }
 
 func TestABareUpdateGetsTheEcosystemsThatTheFleetHas(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.commit("tool", "Cargo.lock", "[[package]]\nname = \"tick\"\nversion = \"1.0.0\"\nsource = \"registry+crates.io\"\n")
 	e.exits(0, "batch")

@@ -38,6 +38,7 @@ func blocks(page, language string) (found []string) {
 
 // Each page's commands run in order, in an estate that has had one batch. RUN is billing's run.
 func TestTheCommandsOfTheManualWork(t *testing.T) {
+	slow(t)
 	prepared := newEstate(t, "")
 	prepared.addGo("billing")
 	prepared.addNPM("cart")

@@ -69,6 +69,9 @@ func (e estate) fleet(settings string) {
 	if !strings.Contains(settings, "repositories:") {
 		settings += "\ndiscover: [{folders: repositories/*}]"
 	}
+	if !strings.Contains(settings, "cache_limit:") {
+		settings += "\ncache_limit: 0" // or each run would measure the shared cache
+	}
 	e.write("fleet.yaml", settings+"\nosv_db: osv\nsandbox: bwrap\nsigning_key: signing.key\n")
 }
 

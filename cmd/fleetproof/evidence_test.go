@@ -69,6 +69,7 @@ func (e estate) holders(root string, inputs ...string) (names string) {
 }
 
 func TestNoInputThatCrashedInARealRunReachesASafeSite(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "keep: all")
 	const module = "example.com/marked/lib"
 	for version, index := range map[string]string{"v1.0.0": "len(key)", "v1.1.0": "0"} {
@@ -125,6 +126,7 @@ func TestNoInputThatCrashedInARealRunReachesASafeSite(t *testing.T) {
 }
 
 func TestEveryCommandRefusesARunThatDoesNotVerify(t *testing.T) {
+	slow(t)
 	for name, c := range map[string]struct{ change, cause string }{
 		"edited":      {"echo >> $FULL/packet/example.com/billing/packet.md", "packet.md differs"},
 		"without key": {"rm $FULL/attest/signer.pub.pem", "signer.pub.pem is absent"},

@@ -105,6 +105,7 @@ func variables(values map[string]string, expand func(string) string) (env []stri
 }
 
 func TestTheGitHubExampleWorksNightAfterNight(t *testing.T) {
+	skipIfShort(t)
 	var workflow struct {
 		Jobs map[string]struct {
 			Env   map[string]string
@@ -142,7 +143,7 @@ func TestTheGitHubExampleWorksNightAfterNight(t *testing.T) {
 }
 
 func TestTheGitLabExampleWorksNightAfterNight(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	var pipeline struct {
 		Batch, Pages struct {
 			Variables map[string]string
@@ -164,7 +165,7 @@ func TestTheGitLabExampleWorksNightAfterNight(t *testing.T) {
 
 // `make test-guest` has systemd itself start the unit.
 func TestTheSystemdExampleWorksForAnAccountWithNoHome(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	s := newSetup(t, "")
 	unit := strings.NewReplacer("/usr/local/bin/", "", "/var/", s.path("var")+"/", "/etc/fleetproof", s.dir).Replace(string(example(t, "fleetproof.service")))
 	env, script := []string{"HOME=/dev/null/home"}, "" // which not even root can make

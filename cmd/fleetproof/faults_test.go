@@ -19,7 +19,10 @@ import (
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
 
-func TestAKilledBatchIsResumed(t *testing.T) { killBatches(t, 3) }
+func TestAKilledBatchIsResumed(t *testing.T) {
+	slow(t)
+	killBatches(t, 3)
+}
 
 // killBatches kills a batch some way after one of its lines of progress, and has the next one finish it.
 func killBatches(t *testing.T, points int) {
@@ -72,6 +75,7 @@ func (e estate) wantNoSandbox(pid int) {
 }
 
 func TestOfTwoBatchesStartedTogetherOneSaysSo(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addGo("only")
 	first := e.start("batch")
@@ -86,6 +90,7 @@ func TestOfTwoBatchesStartedTogetherOneSaysSo(t *testing.T) {
 }
 
 func TestAFullDiskLosesNothing(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addGo("shop")
 	for _, dir := range []string{e.path("out/runs"), e.path("cache/work")} {
@@ -116,6 +121,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 }
 
 func TestOnlyAPassingFaultIsRetriedAndNoTokenIsTold(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("flaky")
 	var requests atomic.Int32
@@ -158,6 +164,7 @@ func TestOnlyAPassingFaultIsRetriedAndNoTokenIsTold(t *testing.T) {
 }
 
 func TestAScheduleFiresTwiceAndStopsOnSIGTERM(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "schedule: {cron: '*/2 * * * * *', time_zone: Asia/Tokyo}")
 	e.addNPM("app")
 	p := e.start("schedule")

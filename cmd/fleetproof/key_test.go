@@ -6,6 +6,7 @@ import (
 )
 
 func TestAConfiguredKeyIsNeverMadeAgain(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("web")
 	e.exits(0, "batch")

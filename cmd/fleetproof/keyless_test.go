@@ -149,6 +149,7 @@ func TestKeylessTrustsOnlyTheConfiguredIdentity(t *testing.T) {
 }
 
 func TestABatchSignsWithoutAKey(t *testing.T) {
+	skipIfShort(t)
 	d, e := deploy(t), newEstate(t, "")
 	e.addNPM("web")
 	e.write("fleet.yaml", fmt.Sprintf("repositories: [{url: repositories/web}]\nosv_db: osv\nsandbox: bwrap\nkeyless: {fulcio: %q, rekor: %q}\nsigners: [{issuer: %q, identity: %q, trusted_root: %q}]",

@@ -16,7 +16,23 @@ var sharedCache = filepath.Join(os.TempDir(), fmt.Sprint("fleetproof-test-cache-
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"fleetproof": main}) }
 
+// skipIfShort is for a test that performs runs, which `make check` leaves to `make test`.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it performs whole runs")
+	}
+}
+
+// slow is skipIfShort for a test that sets no variable, and so can run beside others.
+func slow(t *testing.T) {
+	t.Helper()
+	skipIfShort(t)
+	t.Parallel()
+}
+
 func TestScripts(t *testing.T) {
+	slow(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {

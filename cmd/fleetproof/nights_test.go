@@ -29,6 +29,7 @@ func (e estate) pageOf(entry runs.Entry) string {
 }
 
 func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addGo("shop")
 	first := e.batch()["shop"]
@@ -83,6 +84,7 @@ func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
 }
 
 func TestWhatEndsAQuietSpell(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("app")
 	e.advise("npm", "GHSA-0", "other")
@@ -115,6 +117,7 @@ func TestWhatEndsAQuietSpell(t *testing.T) {
 }
 
 func TestARegressionFailsTheGate(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "gate: {no_regression: [G11]}")
 	e.addGo("shop")
 	e.batch()
@@ -126,6 +129,7 @@ func TestARegressionFailsTheGate(t *testing.T) {
 }
 
 func TestANightComparesNewCommitsWithTheLastRun(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addGo("shop")
 	e.commit("shop", "m.go", "package m\n\nfunc Limit() int { return 1 }\n", "broken/b.go", "package b\n\nfunc (\n")
@@ -140,6 +144,7 @@ func TestANightComparesNewCommitsWithTheLastRun(t *testing.T) {
 }
 
 func TestSeedsAreKeptCollectedRetriedAndReplayed(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addGo("shop")
 	e.batch("--runs", "artifacts/job/runs")
@@ -181,6 +186,7 @@ func TestSeedsAreKeptCollectedRetriedAndReplayed(t *testing.T) {
 }
 
 func TestTargetsAndTimesComeFromTheFleetFileOrFlags(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("listed")
 	e.addNPM("judged")

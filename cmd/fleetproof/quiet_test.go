@@ -49,6 +49,7 @@ func (e estate) bytesIn(root string) (n int) {
 
 // With one repository, the night also pays for all that a batch adds once.
 func TestAQuietNightCostsAtMost30KB(t *testing.T) {
+	slow(t)
 	for _, c := range []struct{ advisories, gaps int }{{3, 0}, {200, 40}} {
 		e := newEstate(t, "")
 		e.addExposed("app", c.advisories, c.gaps)
@@ -96,6 +97,7 @@ func (e estate) rebuilt(now time.Time) map[string]string {
 }
 
 func TestFoldedNightsStayOnTheSite(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addExposed("app", 20, 0)
 	first, night := e.batch()["app"], e.batch()["app"]
@@ -151,6 +153,7 @@ func TestFoldedNightsStayOnTheSite(t *testing.T) {
 }
 
 func TestABatchFoldsOldNightsAndStillHasOneToCompareWith(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "fold_after: 0")
 	e.addNPM("app")
 	for range 5 {

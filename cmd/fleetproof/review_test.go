@@ -38,8 +38,10 @@ func (e estate) addFunctions(names ...string) {
 }
 
 func TestARequestIsOpenedUpdatedMergedAndClosed(t *testing.T) {
+	slow(t)
 	for _, kind := range []string{"github", "gitlab"} {
 		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
 			e := newEstate(t, "")
 			e.addCart()
 			e.env = []string{"FORGE_TOKEN=forge-token"}
@@ -95,6 +97,7 @@ func TestARequestIsOpenedUpdatedMergedAndClosed(t *testing.T) {
 }
 
 func TestWithoutAForgeABranchIsPushedAndReadByItsContent(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addCart()
 	run := folderOf(e.batch()["cart"])
@@ -125,6 +128,7 @@ func TestWithoutAForgeABranchIsPushedAndReadByItsContent(t *testing.T) {
 }
 
 func TestTrustSurvivesARotation(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("web")
 	old := folderOf(e.batch()["web"])

@@ -72,7 +72,7 @@ func (e estate) redate(off time.Duration) {
 }
 
 func TestARunOfASideBranchNeitherStandsNorServesAsABase(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "repositories: [{url: repositories/web, team: shop}]")
 	e.addNPM("web")
 	e.sh("repositories/web", "git branch -M trunk; git checkout -qb bump")
@@ -95,7 +95,7 @@ func TestARunOfASideBranchNeitherStandsNorServesAsABase(t *testing.T) {
 }
 
 func TestABatchRunsTheDefaultBranchWhateverIsCheckedOut(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	// The default branch is told by origin/HEAD, by the batch before, and by its name.
 	branches := map[string]string{"cloned": "develop", "known": "trunk", "plain": "master"}
@@ -127,7 +127,7 @@ func TestABatchRunsTheDefaultBranchWhateverIsCheckedOut(t *testing.T) {
 }
 
 func TestABatchWithAWrongClockIsFlaggedAndPassedOver(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for off, warning := range map[time.Duration]string{year: "is dated after this one", -year: "is dated before the one that it followed"} {
 		e := newEstate(t, "")
 		e.addNPM("web")
@@ -156,7 +156,7 @@ func TestABatchWithAWrongClockIsFlaggedAndPassedOver(t *testing.T) {
 }
 
 func TestARunThatDoesNotVerifyIsNoBase(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("web")
 	first := e.recordOf(e.batch()["web"])
@@ -180,7 +180,7 @@ func TestARunThatDoesNotVerifyIsNoBase(t *testing.T) {
 }
 
 func TestRepositoriesThatGotNoRunAreUnknown(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("old")
 	e.mend("old")
@@ -208,7 +208,7 @@ func TestRepositoriesThatGotNoRunAreUnknown(t *testing.T) {
 }
 
 func TestARemovedRepositoryRetiresAndARenamedOneKeepsItsHistory(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("gone")
 	e.addNPM("web")

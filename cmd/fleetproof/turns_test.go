@@ -43,7 +43,7 @@ func silentServer(t *testing.T) (url string, asked <-chan string) {
 }
 
 func TestARepositoryLargerThanTheDiskFailsAlone(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	must(t, os.Mkdir(e.path("disk"), 0o755))
 	if err := syscall.Mount("tmpfs", e.path("disk"), "tmpfs", 0, "size=16m,mode=755"); err != nil {
@@ -75,7 +75,7 @@ func TestARepositoryLargerThanTheDiskFailsAlone(t *testing.T) {
 }
 
 func TestRepositoriesThatOutlastTheBatchFailAloneAndThenGoLast(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("waiting")
 	url, _ := silentServer(t)
@@ -88,7 +88,7 @@ func TestRepositoriesThatOutlastTheBatchFailAloneAndThenGoLast(t *testing.T) {
 }
 
 func TestARunThatKeepsEndingTheProcessGoesLastAndIsThenFailed(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	e.addNPM("innocent")
 	url, asked := silentServer(t)
@@ -107,7 +107,7 @@ func TestARunThatKeepsEndingTheProcessGoesLastAndIsThenFailed(t *testing.T) {
 }
 
 func TestTheCacheIsTrimmedToItsLimitAndDoctorShowsIt(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	must(t, os.Remove(e.path("cache/go"))) // it is shared with other tests
 	e.addNPM("app")

@@ -12,6 +12,7 @@ import (
 const v1Folder, v1Run = "testdata/v1", "runs/billing/*"
 
 func TestWhatVersion1StoredStillWorks(t *testing.T) {
+	slow(t)
 	e := newEstate(t, "")
 	must(t, os.Remove(e.path("fleet.yaml")), os.CopyFS(e.dir, os.DirFS(v1Folder)), conform(e.path("runs")))
 	e.sh(".", "git clone -q billing.bundle billing")
