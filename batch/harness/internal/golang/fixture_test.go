@@ -25,6 +25,9 @@ func must[T any](value T, err error) T {
 // openShop describes testdata/shop.txtar in a real sandbox, after replacing pairs of texts in it.
 func openShop(t *testing.T, edits ...string) adapter.Component {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it builds test binaries")
+	}
 	archive := strings.NewReplacer(edits...).Replace(string(must(os.ReadFile("testdata/shop.txtar"))))
 	ctx, lease := cache.Hold(t.Context())
 	t.Cleanup(func() { lease.Release() })

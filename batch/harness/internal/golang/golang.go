@@ -132,24 +132,19 @@ func (m *module) describe(ctx context.Context, repository fs.FS) (adapter.Compon
 	described.Gaps = slices.Concat(described.Gaps, m.source.TooNew)
 	described.Excluded = append(described.Excluded, m.excludedFolders()...)
 	component := adapter.Component{API: described}
-	units, instrumenter, dependencies := map[string]*unit{}, mutate.New(m.source), m.dependencies()
+	units, instrumenter, dependencies := map[string]*unit{}, mutate.New(m.source), m.dependencies(m.tested)
 	for _, pkg := range m.source.Packages {
 		u := newUnit(m.workshop, pkg, packages[pkg], instrumenter, dependencies)
 		component.API.Built = append(component.API.Built, pkg.ImportPath)
 		component.Units, units[pkg.ImportPath] = append(component.Units, u), u
 	}
-	for _, listed := range m.tested {
-		if !listed.DepOnly && len(listed.TestGoFiles)+len(listed.XTestGoFiles) > 0 && listed.ForTest == "" {
-			component.Suites = append(component.Suites, newSuite(m, repository, listed, units, dependencies))
-		}
-	}
-	slices.SortFunc(component.Suites, func(a, b adapter.OwnSuite) int { return strings.Compare(a.Name(), b.Name()) })
+	component.Suites = m.suites(repository, units, dependencies)
 	return component, nil
 }
 
-func (m *module) dependencies() *inputs.Graph {
+func (m *module) dependencies(listed []gotool.ListedPackage) *inputs.Graph {
 	facts := append(m.manifest.Settings(), m.workshop.Facts()...)
-	return inputs.New(m.tested, m.workshop.Source(), m.manifest.File, facts)
+	return inputs.New(listed, m.workshop.Source(), m.manifest.File, facts)
 }
 
 // excludedFolders names the Go code that the go command passes over in silence.

@@ -17,6 +17,9 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/outline"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/hooks"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/testrun"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -40,7 +43,7 @@ func (b *moduleBuild) Run(ctx context.Context, tests []adapter.LibraryTest) ([]a
 		compiled := slices.DeleteFunc(byFolder[dir], func(i int) bool { return binary.texts[tests[i].Name] == "" })
 		var processes []gotool.Process
 		for _, i := range compiled {
-			processes = append(processes, gotool.Process{Args: append(binary.selection(tests[i].Declaration), "-test.v"), Time: tests[i].Time})
+			processes = append(processes, gotool.Process{Args: append(binary.selection(tests[i].Declaration), hooks.FramingFlag), Time: tests[i].Time})
 		}
 		exits, err := b.workshop.RunMany(ctx, binary.Binary, scratch, processes)
 		if err != nil {
@@ -76,14 +79,28 @@ var (
 	crashed     = regexp.MustCompile(`(?m)^(panic: |fatal error: |PANIC: )`)
 )
 
+// progressOf says whether a test, benchmark or method of a suite began, and whether it was skipped.
+func progressOf(name string, output *testrun.Output) (began, skipped bool) {
+	short := printer.NativeName(name)
+	outcome, began := output.Began[short]
+	for subtest, ending := range output.Began {
+		if _, method, _ := strings.Cut(subtest, "/"); method == short && short != name {
+			outcome, began = ending, true
+		}
+	}
+	// gopkg.in/check.v1 has lines of its own.
+	checkSaid := func(word string) bool {
+		return regexp.MustCompile(`(?m)^` + word + `: .*\.` + regexp.QuoteMeta(short) + `\s`).Match(output.Text)
+	}
+	return began || checkSaid("START"), outcome == runs.Skipped || checkSaid("SKIP")
+}
+
 func resultOf(name string, exit gotool.Exit) adapter.LibraryResult {
-	short := regexp.QuoteMeta(name[strings.LastIndex(name, ".")+1:])
-	said := func(pattern string) bool { return regexp.MustCompile(`(?m)` + pattern).Match(exit.Output) }
 	result := adapter.LibraryResult{Outcome: runs.Fail, Failure: adapter.ByAssertion, Duration: exit.Duration}
-	switch {
-	case !said(`^(=== RUN +(\w+/)?|START: .*\.|)` + short + `\s`):
+	switch began, skipped := progressOf(name, testrun.Read(exit.Output)); {
+	case !began:
 		result.Outcome, result.Failure = runs.NotRun, ""
-	case said(`(--- SKIP: (\w+/)?|^SKIP: .*\.)` + short + `\s`):
+	case skipped:
 		result.Outcome, result.Failure = runs.Skipped, ""
 	case exit.TimedOut:
 		result.Failure = adapter.ByTime

@@ -25,6 +25,7 @@ type module struct {
 	// For each dependency's package URL, the packages of it that production code imports, here and only in other builds.
 	provided, providedElsewhere map[string][]string
 	tested                      []gotool.ListedPackage // all that its packages and their tests import, by the host's folders
+	testedWithCgo               []gotool.ListedPackage // the same with cgo on, if any of them has C
 	program                     *reach.Program
 
 	source    *source.Module

@@ -88,6 +88,9 @@ func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapt
 		// Listing packages is what downloads them, and only those that a build needs.
 		m.tested, m.problem = m.listPackages(ctx, "-test", "./...")
 	}
+	if m.problem == nil {
+		m.listWithCgo(ctx)
+	}
 	list := m.findBuildList(ctx, repository)
 	goVersion, from := m.standardLibrary()
 	list.selected = append(list.selected, gotool.ListedModule{Path: runs.StandardLibrary, Version: semanticVersion(goVersion)})

@@ -3,10 +3,10 @@ package golang
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
@@ -20,11 +20,37 @@ type suite struct {
 	testedPackage
 	reached []*unit
 	files   func() []testFile
-	// sound is set once its tests have been seen to compile and start.
-	sound atomic.Bool
+	// cgo names the packages in its binary that have C. withoutCgo is then the same suite with cgo off, if it has one.
+	cgo        []string
+	withoutCgo *suite
 }
 
-func newSuite(m *module, repository fs.FS, listed gotool.ListedPackage, units map[string]*unit, g *inputs.Graph) *suite {
+// suites returns one for each folder with tests, by name. g is the module's graph without cgo.
+func (m *module) suites(repository fs.FS, units map[string]*unit, g *inputs.Graph) (suites []adapter.OwnSuite) {
+	withCgo, byName := m.dependencies(m.testedWithCgo), map[string]*suite{}
+	for _, listed := range m.tested {
+		if hasTests(listed) {
+			byName[listed.ImportPath] = m.newSuite(repository, listed, units, g)
+		}
+	}
+	for _, listed := range m.testedWithCgo {
+		if cgo := withCgo.WithCgo(listed.ImportPath); hasTests(listed) && len(cgo) > 0 {
+			s := m.newSuite(repository, listed, units, withCgo)
+			s.cgo, s.withoutCgo, byName[listed.ImportPath] = cgo, byName[listed.ImportPath], s
+			s.module.Cgo = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		suites = append(suites, byName[name])
+	}
+	return suites
+}
+
+func hasTests(listed gotool.ListedPackage) bool {
+	return !listed.DepOnly && listed.ForTest == "" && len(listed.TestGoFiles)+len(listed.XTestGoFiles) > 0
+}
+
+func (m *module) newSuite(repository fs.FS, listed gotool.ListedPackage, units map[string]*unit, g *inputs.Graph) *suite {
 	dir, _ := g.Dir(listed)
 	importable := len(listed.GoFiles)+len(listed.CgoFiles)+len(listed.TestGoFiles) > 0
 	s := &suite{testedPackage: testedPackage{m.workshop, m.Module, g, listed.ImportPath, dir, listed.Name, importable}}
@@ -32,9 +58,6 @@ func newSuite(m *module, repository fs.FS, listed gotool.ListedPackage, units ma
 		if u := units[importPath]; u != nil {
 			s.reached = append(s.reached, u)
 		}
-	}
-	if u := units[listed.ImportPath]; u != nil {
-		u.host = s
 	}
 	s.files = sync.OnceValue(func() []testFile {
 		var files []adapter.File
@@ -47,7 +70,25 @@ func newSuite(m *module, repository fs.FS, listed gotool.ListedPackage, units ma
 	return s
 }
 
-func (s *suite) Inputs() adapter.Inputs { return s.graph.OfTests(s.importPath) }
+// Inputs has the folders in which start-up code may look for a file. One that it does not find there leaves no trace.
+func (s *suite) Inputs() adapter.Inputs {
+	in := s.graph.OfTests(s.importPath)
+	in.Paths = append(in.Paths, path.Join(s.dir, "testdata/..."))
+	if slices.ContainsFunc(s.files(), func(file testFile) bool { return testrun.SetsUp(file.syntax) }) {
+		for dir := s.dir; dir != "."; {
+			dir = path.Dir(dir)
+			in.Paths = append(in.Paths, dir)
+		}
+	}
+	if len(s.cgo) > 0 {
+		in.Facts = append(in.Facts, "C compiler "+gotool.FindCCompiler().Version)
+	}
+	if s.withoutCgo != nil {
+		other := s.withoutCgo.Inputs()
+		in.Paths, in.Facts = append(in.Paths, other.Paths...), append(in.Facts, other.Facts...)
+	}
+	return in
+}
 
 func (s *suite) Reaches() (names []string) {
 	for _, u := range s.reached {
@@ -72,30 +113,13 @@ func (s *suite) Merged() (tests []string) {
 }
 
 func (s *suite) Build(ctx context.Context, generated []adapter.File) (adapter.Tests, error) {
-	tests, err := s.build(ctx, generated)
-	if err != nil {
-		return nil, err
-	}
-	return tests, nil
-}
-
-func (s *suite) build(ctx context.Context, generated []adapter.File) (*testrun.Tests, error) {
-	var binary gotool.Binary
-	var err error
-	if len(generated) > 0 && s.canLendBinary() {
-		binary, err = s.workshop.BuildTestsTwice(ctx, s.module, s.dir, overlayOf(generated))
-	} else {
-		binary, err = s.workshop.BuildTests(ctx, s.module, s.dir, overlayOf(generated))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.tests(binary, s.files(), parseTests(generated)), nil
-}
-
-// canLendBinary reports whether generated tests run the same beside the suite's tests, if those are left out, as alone.
-func (s *suite) canLendBinary() bool {
-	return s.sound.Load() && !slices.ContainsFunc(s.files(), func(file testFile) bool { return testrun.SetsUp(file.syntax) })
+	return s.buildAsNeeded(func(s *suite) (*testrun.Tests, error) {
+		binary, err := s.workshop.BuildTests(ctx, s.module, s.dir, overlayOf(generated))
+		if err != nil {
+			return nil, err
+		}
+		return s.tests(binary, s.files(), parseTests(generated)), nil
+	})
 }
 
 // Instrument leaves a unit as it is if it has no mutants to give. The unit says why.
@@ -104,23 +128,7 @@ func (s *suite) Instrument(ctx context.Context) (adapter.Mutated, error) {
 		_, err := u.instrumented()
 		return err != nil
 	})
-	tests, err := s.instrument(ctx, units, map[string][]byte{}, s.files(), nil)
-	if err != nil {
-		return nil, err
-	}
-	return watchedSuite{tests, s}, nil
-}
-
-// A watchedSuite learns from its runs whether the suite is sound.
-type watchedSuite struct {
-	adapter.Mutated
-	suite *suite
-}
-
-func (w watchedSuite) Run(ctx context.Context, options adapter.RunOptions) (adapter.SuiteRun, error) {
-	run, err := w.Mutated.Run(ctx, options)
-	if run.Ended {
-		w.suite.sound.Store(true)
-	}
-	return run, err
+	return s.buildAsNeeded(func(s *suite) (*testrun.Tests, error) {
+		return s.instrument(ctx, units, map[string][]byte{}, s.files(), nil)
+	})
 }

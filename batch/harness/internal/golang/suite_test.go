@@ -113,8 +113,8 @@ func TestGeneratedTestsRunAloneInTheirUnitAndWithTheOthersInItsHost(t *testing.T
 	}
 	unit, host := unitOf(c, "cmd/till"), c.Suite(shop+"cmd/till")
 	expect(t, "alone", outcomes(must(unit.Build(t.Context(), generated))), "map[cmd/till.TestNew:pass]")
-	outcomes(must(host.Instrument(t.Context()))) // from here on they share a binary
-	expect(t, "shared", outcomes(must(unit.Build(t.Context(), generated))), "map[cmd/till.TestNew:pass]")
+	expect(t, "instrumented", outcomes(must(unit.Instrument(t.Context(), generated))), "map[cmd/till.TestNew:pass]")
+	expect(t, "files printed for no test", len(must(unit.Print(nil))), "0")
 	expect(t, "hosted", outcomes(must(host.Build(t.Context(), generated))),
 		"map[cmd/till.Example:pass cmd/till.TestBill:pass cmd/till.TestDrain:pass cmd/till.TestNew:pass]")
 }
@@ -123,7 +123,7 @@ func TestInputsAndSwitchesDependOnlyOnWhatIsImported(t *testing.T) {
 	t.Parallel()
 	c := openShop(t)
 	expect(t, "suite", c.Suite(shop+"cmd/till").Inputs().Paths,
-		"[cmd/till cmd/till/main.go cmd/till/main_test.go price/currency.txt price/price.go]")
+		"[cmd/till cmd/till/main.go cmd/till/main_test.go price/currency.txt price/price.go cmd/till/testdata/...]")
 	price := unitOf(c, "price")
 	expect(t, "unit", price.Inputs().Paths, "[price price/currency.txt price/price.go]")
 

@@ -73,7 +73,7 @@ func (p testedPackage) buildWithMutants(
 // instrument builds tests with the mutants of units. own are the repository's test files that the overlay leaves.
 func (p testedPackage) instrument(
 	ctx context.Context, units []*unit, overlay map[string][]byte, own, generated []testFile,
-) (adapter.Mutated, error) {
+) (*testrun.Tests, error) {
 	imports := fmt.Sprintf("import _fleetproof %q\n", sealed.ImportPath(p.module.Path, sealed.Hooks))
 	if p.importable {
 		imports += fmt.Sprintf("import _ %q\n", p.importPath) // so that it has been initialised
@@ -88,7 +88,6 @@ func (p testedPackage) instrument(
 	return tests, nil
 }
 
-// tests selects all tests of a binary.
 func (p testedPackage) tests(binary gotool.Binary, own, generated []testFile) *testrun.Tests {
 	var imports []string
 	for _, file := range generated {
@@ -99,7 +98,7 @@ func (p testedPackage) tests(binary gotool.Binary, own, generated []testFile) *t
 	}
 	names := p.list(slices.Concat(own, generated))
 	return &testrun.Tests{
-		Binary: binary, Workshop: p.workshop, Qualify: p.qualify, Compiled: names, Selected: names,
+		Binary: binary, Workshop: p.workshop, Qualify: p.qualify, Names: names,
 		Imported: p.graph.Beyond(p.importPath, imports),
 	}
 }

@@ -23,7 +23,6 @@ import (
 type unit struct {
 	testedPackage
 	pkg          *source.Package
-	host         *suite // nil if it has no tests
 	functions    []api.Function
 	guards       api.Guards
 	barred       func() map[string]string
@@ -108,30 +107,22 @@ func (u *unit) overlay(generated []adapter.File) map[string][]byte {
 	return overlay
 }
 
-// Build saves a link where it can, by taking the binary that its host needs for the same files.
 func (u *unit) Build(ctx context.Context, generated []adapter.File) (adapter.Tests, error) {
-	parsed := parseTests(generated)
-	if u.host != nil && len(generated) > 0 && u.host.canLendBinary() {
-		own := u.list(u.host.files())
-		selected := u.list(parsed)
-		if !slices.ContainsFunc(selected, func(test string) bool { return slices.Contains(own, test) }) {
-			if tests, err := u.host.build(ctx, generated); err == nil {
-				tests.Selected = selected
-				return tests, nil
-			}
-		}
-	}
 	overlay := u.overlay(generated)
 	u.addTestFile(overlay, "") // with no test file at all, the go command would build nothing
 	binary, err := u.workshop.BuildTests(ctx, u.module, u.dir, overlay)
 	if err != nil {
 		return nil, err
 	}
-	return u.tests(binary, nil, parsed), nil
+	return u.tests(binary, nil, parseTests(generated)), nil
 }
 
 func (u *unit) Instrument(ctx context.Context, generated []adapter.File) (adapter.Mutated, error) {
-	return u.instrument(ctx, []*unit{u}, u.overlay(generated), nil, parseTests(generated))
+	tests, err := u.instrument(ctx, []*unit{u}, u.overlay(generated), nil, parseTests(generated))
+	if err != nil {
+		return nil, err
+	}
+	return tests, nil
 }
 
 // buildInstrumented compiles the package with its mutants, the overlay, and the named sealed packages.

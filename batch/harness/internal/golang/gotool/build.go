@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -17,17 +16,13 @@ import (
 
 // A Binary is a package's compiled tests.
 type Binary struct {
-	folder  string // on the host
-	dir     string // the package's folder in the repository
-	release func() error
+	folder string // on the host
+	dir    string // the package's folder in the repository
 }
 
 // Close frees its room on the disk.
 func (b Binary) Close() error {
-	if b.release == nil {
-		return nil
-	}
-	return b.release()
+	return folder.Remove(b.folder)
 }
 
 // overlays holds the files that builds lay over the repository, by their content. Most are in many builds.
@@ -72,9 +67,13 @@ func (w *Workshop) BuildTests(
 	if err != nil {
 		return Binary{}, err
 	}
-	binary := Binary{folder: scratch, dir: dir, release: func() error { return folder.Remove(scratch) }}
+	binary := Binary{folder: scratch, dir: dir}
+	linkFlags := "-ldflags=-s -w"
+	if m.Cgo {
+		linkFlags += " -linkmode=external -extldflags=-static" // tests see none of the host's libraries
+	}
 	args := slices.Concat([]string{
-		"test", "-c", "-vet=off", "-ldflags=-s -w",
+		"test", "-c", "-vet=off", linkFlags,
 		"-overlay", sandbox.ScratchDir + "/overlay.json", "-o", sandbox.ScratchDir + "/tests",
 	}, flags, []string{SourceDir(dir)})
 	if err = WriteJSON(filepath.Join(scratch, "overlay.json"), struct{ Replace map[string]string }{replace}); err == nil {
@@ -85,66 +84,4 @@ func (w *Workshop) BuildTests(
 		return Binary{}, err
 	}
 	return binary, nil
-}
-
-// At about 10 MB each.
-const mostSpareBinaries = 16
-
-// sharedBinaries are the spare links of binaries that will be asked for once more, oldest first.
-type sharedBinaries struct {
-	mu    sync.Mutex
-	spare []spareBinary
-}
-
-type spareBinary struct {
-	Binary
-	key string
-}
-
-// BuildTestsTwice is BuildTests for a binary that two callers need. The second gets the first one's.
-func (w *Workshop) BuildTestsTwice(ctx context.Context, m Module, dir string, overlay map[string][]byte) (Binary, error) {
-	replace, err := w.storeOverlay(overlay)
-	if err != nil {
-		return Binary{}, err
-	}
-	key := fmt.Sprint(dir, replace)
-	if binary, found := w.shared.take(key); found {
-		return binary, nil
-	}
-	binary, err := w.BuildTests(ctx, m, dir, overlay)
-	if err != nil {
-		return Binary{}, err
-	}
-	linked, err := w.NewScratch()
-	if err != nil {
-		return Binary{}, err
-	}
-	// Where the kernel refuses a link to the sandbox's file, the second caller builds its own.
-	if os.Link(filepath.Join(binary.folder, "tests"), filepath.Join(linked, "tests")) == nil {
-		err = w.shared.put(key, Binary{folder: linked, dir: dir, release: func() error { return folder.Remove(linked) }})
-	}
-	return binary, err
-}
-
-func (s *sharedBinaries) take(key string) (Binary, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.spare, func(spare spareBinary) bool { return spare.key == key })
-	if i < 0 {
-		return Binary{}, false
-	}
-	binary := s.spare[i].Binary
-	s.spare = slices.Delete(s.spare, i, i+1)
-	return binary, true
-}
-
-func (s *sharedBinaries) put(key string, binary Binary) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.spare = append(s.spare, spareBinary{binary, key}); len(s.spare) <= mostSpareBinaries {
-		return nil
-	}
-	oldest := s.spare[0]
-	s.spare = s.spare[1:]
-	return oldest.Close()
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -93,7 +95,7 @@ func (w *Workshop) RunApart(
 	if err != nil {
 		return nil, nil, err
 	}
-	reports, err := w.shareOut(ctx, spec, min(len(processes), workers()))
+	reports, err := w.shareOut(ctx, spec, min(len(processes), mostSandboxes()))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,7 +122,7 @@ func (w *Workshop) shareOut(ctx context.Context, spec sandbox.Spec, most int) ([
 		case <-ended: // so every process has been taken
 			started = most
 		case <-time.After(joinAfter):
-			if w.views.inUse.Load() < int64(2*workers()) {
+			if w.hasRoom() {
 				start(started)
 				started++
 			}
@@ -128,4 +130,16 @@ func (w *Workshop) shareOut(ctx context.Context, spec sandbox.Spec, most int) ([
 	}
 	running.Wait()
 	return reports, cmp.Or(failures...)
+}
+
+// Tests that mostly wait can share a core.
+func mostSandboxes() int { return 3 * workers() }
+
+// hasRoom reports whether a core has no sandbox, or has nothing to do.
+func (w *Workshop) hasRoom() bool {
+	inUse := int(w.views.inUse.Load())
+	load, _ := os.ReadFile("/proc/loadavg") // without it, no core counts as idle
+	before, _, _ := strings.Cut(string(load), "/")
+	runnable, err := strconv.Atoi(before[strings.LastIndexByte(before, ' ')+1:]) // this thread is among them
+	return inUse < workers() || inUse < mostSandboxes() && err == nil && runnable <= workers()
 }

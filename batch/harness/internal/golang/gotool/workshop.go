@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,7 +41,6 @@ type Workshop struct {
 	spawn     string // the host folder of the spawn program, once the caches are ready
 
 	compiling chan struct{} // holds a place for each go command under way
-	shared    sharedBinaries
 	views     views
 }
 
@@ -49,6 +49,7 @@ type Module struct {
 	Path, Dir string
 	GoVersion string   // its language version, such as go1.16
 	WorkFile  string   // the go.work that uses it, if any
+	Cgo       bool     // its builds use the host's C compiler
 	Packages  []string // patterns for those of interest, if not all
 }
 
@@ -74,9 +75,13 @@ func (w *Workshop) moduleEnv(m Module, source string) []string {
 	if m.WorkFile != "" {
 		work = path.Join(source, m.WorkFile)
 	}
+	cgo, tags := "0", w.workspace.Tags
+	if m.Cgo {
+		cgo, tags = "1", slices.Concat(tags, staticTags)
+	}
 	return []string{
-		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=0",
-		"GOFLAGS=-modcacherw -buildvcs=false -tags=" + strings.Join(w.workspace.Tags, ","),
+		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=" + cgo,
+		"GOFLAGS=-modcacherw -buildvcs=false -tags=" + strings.Join(tags, ","),
 	}
 }
 
@@ -96,7 +101,7 @@ func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...str
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return w.sealedGo(ctx, sandbox.Spec{
+	spec := sandbox.Spec{
 		Command: args, Dir: SourceDir(m.Dir), Env: w.moduleEnv(m, sourceInside), Scratch: scratch,
 		Mounts: []sandbox.Mount{
 			{Host: w.workspace.Source, Inside: sourceInside},
@@ -104,7 +109,11 @@ func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...str
 			{Host: w.overlays(), Inside: overlaysInside},
 			{Host: w.buildCache(), Inside: cacheInside, Writable: true},
 		},
-	})
+	}
+	if m.Cgo {
+		FindCCompiler().addTo(&spec)
+	}
+	return w.sealedGo(ctx, spec)
 }
 
 func (w *Workshop) sealedGo(ctx context.Context, spec sandbox.Spec) ([]byte, error) {

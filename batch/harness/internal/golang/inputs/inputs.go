@@ -48,6 +48,13 @@ func (g *Graph) Linked(importPath string) []string {
 	return sorted(linked)
 }
 
+// WithCgo returns the packages in a package's test binary that have C, apart from the standard library's.
+func (g *Graph) WithCgo(importPath string) []string {
+	return slices.DeleteFunc(g.Linked(importPath), func(name string) bool {
+		return g.listed[name].Standard || len(g.listed[name].CgoFiles) == 0
+	})
+}
+
 func (g *Graph) withImports(importPath string) []string {
 	return append([]string{importPath}, g.listed[importPath].Deps...)
 }
@@ -106,7 +113,7 @@ func (g *Graph) add(in *adapter.Inputs, p gotool.ListedPackage) {
 		return
 	}
 	if dir, isOwn := g.Dir(p); isOwn {
-		in.Paths = append(in.Paths, within(dir, p.GoFiles, p.InvalidGoFiles, p.EmbedFiles, p.SysoFiles)...)
+		in.Paths = append(in.Paths, within(dir, p.GoFiles, p.CgoFiles, p.InvalidGoFiles, p.EmbedFiles, p.SysoFiles)...)
 		if len(p.CgoFiles)+len(p.SFiles) > 0 {
 			in.Paths = append(in.Paths, dir+"/...") // these include files that the go command does not list
 		}

@@ -2,6 +2,7 @@ package testrun
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ type Output struct {
 	Text     []byte // without the framing
 	Outcomes map[string]runs.Outcome
 	Said     map[string][]byte // with what subtests said
-	// Subtests has the subtests of the first level that began, with their outcomes or none.
-	Subtests map[string]runs.Outcome
+	// Began has the tests, benchmarks and subtests of the first level that began, with their outcomes or none.
+	Began    map[string]runs.Outcome
 	UnderWay []string // they had begun, and neither ended nor paused, when the output stopped
 	Failed   []string // in order, also those whose only failure so far is a subtest's
 	Started  bool     // start-up was over
@@ -33,7 +34,7 @@ var (
 
 // Read takes the output of one process.
 func Read(output []byte) *Output {
-	o := &Output{Outcomes: map[string]runs.Outcome{}, Subtests: map[string]runs.Outcome{}, Said: map[string][]byte{}}
+	o := &Output{Outcomes: map[string]runs.Outcome{}, Began: map[string]runs.Outcome{}, Said: map[string][]byte{}}
 	for line := range strings.Lines(errorMarks.Replace(string(output))) {
 		// A test's own output may end without a line break.
 		own, framed, isFramed := strings.Cut(line, string(plan.Frame))
@@ -70,8 +71,9 @@ func (o *Output) readFrame(line string) (shown bool) {
 		}
 		if subtest == "" && (kind == "RUN" || kind == "CONT" || kind == "PAUSE") {
 			o.setUnderWay(test, kind != "PAUSE")
-		} else if kind == "RUN" && !strings.Contains(subtest, "/") {
-			o.Subtests[name] = ""
+		}
+		if kind == "RUN" && !strings.Contains(subtest, "/") {
+			o.Began[name] = ""
 		}
 		return kind != "NAME" || test != ""
 	case words[0] == "---" && outcomeWords[kind] != "":
@@ -85,10 +87,10 @@ func (o *Output) end(test, subtest string, outcome runs.Outcome) {
 	if outcome == runs.Fail && !slices.Contains(o.Failed, test) {
 		o.Failed = append(o.Failed, test)
 	}
+	if !strings.Contains(subtest, "/") {
+		o.Began[path.Join(test, subtest)] = outcome
+	}
 	if subtest != "" {
-		if !strings.Contains(subtest, "/") {
-			o.Subtests[test+"/"+subtest] = outcome
-		}
 		return
 	}
 	o.setUnderWay(test, false)

@@ -28,8 +28,9 @@ type Tests struct {
 	gotool.Binary
 	Workshop *gotool.Workshop
 	Qualify  func(native string) string
-	// Compiled are the native names of all tests in the binary, and Selected of those that are to run.
-	Compiled, Selected []string
+	Names    []string // of the binary's tests, as package testing has them
+	// Handicap, if set, is a likely cause of any failure.
+	Handicap string
 	// Imported is what generated tests import beyond the inputs, as paths.
 	Imported []string
 	// Code is that of the instrumented packages.
@@ -52,7 +53,7 @@ func (t *Tests) arguments(tests []string) []string {
 	for _, test := range tests {
 		wanted[test] = true
 	}
-	others := slices.DeleteFunc(slices.Clone(t.Compiled), func(test string) bool { return wanted[test] })
+	others := slices.DeleteFunc(slices.Clone(t.Names), func(test string) bool { return wanted[test] })
 	switch exactly := func(tests []string) string { return "^(" + strings.Join(tests, "|") + ")$" }; {
 	case len(others) == 0:
 		return args
@@ -112,7 +113,7 @@ func (t *Tests) noteReads(reads []string) {
 
 // Run implements adapter.Tests.
 func (t *Tests) Run(ctx context.Context, options adapter.RunOptions) (adapter.SuiteRun, error) {
-	tests := slices.DeleteFunc(slices.Clone(t.Selected), func(test string) bool {
+	tests := slices.DeleteFunc(slices.Clone(t.Names), func(test string) bool {
 		return slices.Contains(options.Without, t.Qualify(test))
 	})
 	process := gotool.Process{
@@ -135,8 +136,8 @@ func (t *Tests) Run(ctx context.Context, options adapter.RunOptions) (adapter.Su
 func (t *Tests) suiteRun(exit gotool.Exit, tests []string) adapter.SuiteRun {
 	output := Read(exit.Output)
 	run := adapter.SuiteRun{
-		Listed: t.qualified(t.Selected), Outcomes: map[string]runs.Outcome{}, Failures: map[string]string{},
-		Output: output.Text, Ended: output.Ended, TimedOut: exit.TimedOut, Stalled: exit.Stalled,
+		Listed: t.qualified(t.Names), Outcomes: map[string]runs.Outcome{}, Failures: map[string]string{},
+		Output: append([]byte(t.Handicap), output.Text...), Ended: output.Ended, TimedOut: exit.TimedOut, Stalled: exit.Stalled,
 	}
 	if exit.Stalled {
 		run.Hung = t.qualified(output.UnderWay)
@@ -149,7 +150,7 @@ func (t *Tests) suiteRun(exit gotool.Exit, tests []string) adapter.SuiteRun {
 		if outcome := output.Outcomes[test]; outcome != "" {
 			run.Outcomes[t.Qualify(test)] = outcome
 			if outcome == runs.Fail {
-				run.Failures[t.Qualify(test)] = string(output.Said[test])
+				run.Failures[t.Qualify(test)] = t.Handicap + string(output.Said[test])
 			}
 		}
 	}
