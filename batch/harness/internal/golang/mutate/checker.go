@@ -35,6 +35,9 @@ func (c *checker) compiles(function *ast.FuncDecl, e edit) bool {
 	if function == nil || function.Body == nil || e.start < c.offset(function.Body.Lbrace) {
 		return true // never switched on, so never counted as killed
 	}
+	if e.operator == opNegate || e.operator == opBoundary || e.operator == opLogic {
+		return true // these change no type and remove no name
+	}
 	if !e.kept && c.dropsAnImport(e) {
 		return false
 	}

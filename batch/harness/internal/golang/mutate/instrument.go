@@ -104,7 +104,7 @@ func (r *Instrumented) collect(p *source.Package, s *site) {
 
 // CountInvalid returns how many mutants of a snippet would not compile, or -1 if it does not itself.
 func CountInvalid(snippet string) int {
-	p, err := source.Snippet(snippet)
+	p, err := source.Snippet(snippet, nil)
 	if err != nil {
 		return -1
 	}

@@ -38,7 +38,7 @@ type Module struct {
 	listed    map[string]gotool.ListedPackage
 	imported  map[string]*types.Package
 	importing sync.Mutex
-	newer     types.Importer // set for a toolchain that is newer than ours
+	newer     types.Importer // takes the place of export data, as for a toolchain that is newer than ours
 }
 
 // A Package is type-checked source.
@@ -170,10 +170,11 @@ func (m *Module) load(repository fs.FS, listed gotool.ListedPackage) (*Package, 
 	return p, p.check()
 }
 
-// Snippet type-checks one file that imports nothing.
-func Snippet(text string) (*Package, error) {
-	p := &Package{Module: &Module{}, Fset: token.NewFileSet()}
-	syntax, err := parser.ParseFile(p.Fset, "snippet.go", text, parser.SkipObjectResolution)
+// Snippet type-checks one file as a module of its own. importer may be nil if it imports nothing.
+func Snippet(text string, importer types.Importer) (*Package, error) {
+	p := &Package{Module: &Module{newer: importer}, ImportPath: "snippet", Fset: token.NewFileSet()}
+	p.Module.Path, p.Module.Packages, p.Module.Sizes = p.ImportPath, []*Package{p}, types.SizesFor("gc", "amd64")
+	syntax, err := parser.ParseFile(p.Fset, "snippet.go", text, parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}
