@@ -1,6 +1,7 @@
 """Notes what a process looks at in the repository, in the form of adapter.Inputs.Paths."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from os import getcwd  # a test may replace these
@@ -14,13 +15,15 @@ STARTING = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
 OPENING = {"open", "sqlite3.connect", "ctypes.dlopen"}
 LISTING = {"os.listdir", "os.scandir"}
 WATCHED = STARTING | OPENING | LISTING
+CACHES = re.compile(r"/(__pycache__|\.pytest_cache|:memory:)/")
 STANDARD = ("/toolchain/", "<frozen ")
+RUNNERS = ("/site/_pytest/", "/sealed/")
 IMPORTING = ("<frozen importlib", "<frozen zipimport", "/importlib/metadata/")
 
 
 class Watcher:
     def __init__(self, note: Callable[[str], None], *, discovers: bool) -> None:
-        """If discovers is false, the folders that pytest lists do not count, since it was told which files to run."""
+        """If discovers is false, the folders that a runner lists do not count, since it was told which files to run."""
         self.note, self.discovers = note, discovers
         self.seen: set[str] = set()
         self.paused = False
@@ -45,7 +48,7 @@ class Watcher:
         except (OSError, TypeError):
             return ""
         inside = whole[len(SOURCE) : -1] or "."
-        return inside if whole.startswith(SOURCE) and inside not in self.seen and "__pycache__" not in whole else ""
+        return inside if whole.startswith(SOURCE) and inside not in self.seen and not CACHES.search(whole) else ""
 
     def add(self, path: str) -> None:
         if path and path not in self.seen:
@@ -56,12 +59,12 @@ class Watcher:
         if event not in WATCHED:
             return
         if event in STARTING:
-            self.add(EVERYTHING)
+            self.add(EVERYTHING if _can_start("/bin/sh" if event == "os.system" else args[0]) else "")
         elif not (path := self.unseen("." if args[0] is None and event in LISTING else args[0])):
             return
         elif event == "open" and args[2] & (os.O_TRUNC | os.O_EXCL):
             self.seen.add(path)  # what it held no longer matters
-        elif event in OPENING or _asker(sys._getframe(1)) in (("code", "pytest") if self.discovers else ("code",)):
+        elif event in OPENING or _asker(sys._getframe(1)) in (("code", "runner") if self.discovers else ("code",)):
             self.add(path)
 
     def find_spec(self, name: str, path: Sequence[str] | None, _target: Any = None) -> None:
@@ -92,13 +95,23 @@ class _Noting:
         return status
 
 
+def _can_start(program: Any) -> bool:
+    """Plugins ask git and the like, which the sandbox lacks."""
+    name = os.fsdecode(program) if isinstance(program, (str, bytes, os.PathLike)) else "/"
+    if "/" in name:
+        return not name.startswith("/") or os.access(name, os.F_OK)
+    return any(os.access(f"{folder}/{name}", os.F_OK) for folder in os.get_exec_path())
+
+
 def _asker(frame: FrameType | None) -> str:
-    """On whose behalf the standard library looks: that of an import, of pytest, or of other code."""
+    """On whose behalf the standard library looks: that of an import, of a test runner, or of other code."""
     while frame:
         file = frame.f_code.co_filename
         if any(part in file for part in IMPORTING):
             return "import"
+        if file.startswith(RUNNERS) or file.endswith("/unittest/loader.py"):
+            return "runner"
         if not file.startswith(STANDARD):
-            return "pytest" if file.startswith(("/site/_pytest/", "/sealed/")) else "code"
+            return "code"
         frame = frame.f_back
     return "code"

@@ -31,13 +31,15 @@ class Reporter:
 
 
 def _run(session: Session, request: Request, say: forks.Say) -> None:
-    def proceed(collected: Collected) -> None:
+    collected = Collected(progress=lambda: say({}))
+
+    def proceed() -> None:
         say({"listed": collected.tests, "unloaded": collected.unloaded})
         collected.run(set(collected.tests) - set(request["without"]), Reporter(say), backwards=request["backwards"])
         say({"ended": True})
 
     try:
-        session.collect(proceed, quick=False)
+        session.collect(collected, proceed, quick=False)
     except CannotRun as cause:
         say({"cause": str(cause)})
     finally:

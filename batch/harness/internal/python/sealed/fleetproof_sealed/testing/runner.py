@@ -21,6 +21,7 @@ class Collected:
     examples: list[str] = field(default_factory=list)  # the doctests among them
     unloaded: dict[str, str] = field(default_factory=dict)  # why, by file
     runners: list[Callable[[Collection[str], Listener, bool], None]] = field(default_factory=list)
+    progress: Callable[[], None] = lambda: None  # called for each file, since collecting many takes long
 
     def run(self, tests: Collection[str], listener: Listener, *, backwards: bool = False) -> None:
         for runner in self.runners:

@@ -15,6 +15,8 @@ READS = Path("/scratch/reads")
 MEMORY = 1 << 30  # for each fork
 # Files that are named one by one need nothing of the repository's fixtures, which may want what the sandbox lacks.
 ALONE = ["--noconftest", "-o", "addopts=", "-o", "required_plugins=", "-p", "no:cacheprovider"]
+# Nor do they need its plugins, whose settings are then unknown to pytest.
+ALONE += ["-o", "strict_config=false", "-W", "ignore::pytest.PytestConfigWarning"]
 
 
 class Session:
@@ -33,25 +35,27 @@ class Session:
         def note(path: str) -> None:
             write(journal, path.encode(errors="replace") + b"\0")
 
-        self.watcher = reads.Watcher(note, discovers=self.runners["pytest"])
+        self.watcher = reads.Watcher(note, discovers=self.runners["pytest"] or bool(self.runners["django"]))
         if start["instrumented"]:
             from fleetproof_sealed.running import hooks
 
             hooks.install(lambda file: self.watcher.add(self.watcher.unseen(file)))
         self.watcher.start()
 
-    def collect(self, proceed: Callable[[Collected], None], *, quick: bool) -> None:
+    def collect(self, collected: Collected, proceed: Callable[[], None], *, quick: bool) -> None:
         """Calls proceed while every runner is ready to run its tests."""
-        collected, runners = Collected(), self.runners
+        runners = self.runners
 
         def with_pytest() -> None:
             if not runners["pytest"] and not runners["alone"]:
-                return proceed(collected)
+                return proceed()
             from fleetproof_sealed.testing.with_pytest import collect
 
             args = [f"--ignore={folder}" for folder in self.start["ignore"]]
-            args += [] if runners["pytest"] else [*ALONE, *("./" + file for file in runners["alone"])]
-            return collect(args, collected, lambda: proceed(collected), quick=quick)
+            if not runners["pytest"]:
+                os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+                args += [*ALONE, *("./" + file for file in runners["alone"])]
+            return collect(args, collected, proceed, quick=quick)
 
         if runners["django"]:
             return with_unittest.collect_django(runners["django"], collected, with_pytest)

@@ -44,7 +44,9 @@ def _trace(collected: Collected, tests: list[str], say: forks.Say) -> None:
 def perform(request: Request) -> dict[str, Any]:
     response: dict[str, Any] = {"results": []}
 
-    def proceed(collected: Collected) -> None:
+    collected = Collected()
+
+    def proceed() -> None:
         blocks, steps = switching.take_blocks(), switching.steps_taken()
         response["startUp"] = {"blocks": blocks, "steps": steps, "seconds": forks.monotonic() - started}
         undo = session.undoing()
@@ -60,7 +62,7 @@ def perform(request: Request) -> dict[str, Any]:
     started, session = forks.monotonic(), Session(request["start"])
     switching.note_blocks()
     try:
-        session.collect(proceed, quick=True)
+        session.collect(collected, proceed, quick=True)
     except CannotRun as cause:
         response["cause"] = str(cause)
     return response

@@ -61,7 +61,7 @@ def _after_collection(collected: Collected, trial: Trial, say: forks.Say) -> Non
 def _from_the_start(session: Session, trial: Trial, say: forks.Say) -> None:
     switching.turn_on(trial["switch"], trial["steps"])
     with contextlib.suppress(CannotRun):
-        session.collect(partial(_run, trial, say), quick=True)
+        session.collect(collected := Collected(), partial(_run, trial, say, collected), quick=True)
 
 
 def _result(task: forks.Task) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def perform(request: Request) -> dict[str, Any]:
 
     try_all(True, partial(_from_the_start, session))
     try:
-        session.collect(lambda collected: try_all(False, partial(_after_collection, collected)), quick=True)
+        session.collect(collected := Collected(), lambda: try_all(False, partial(_after_collection, collected)), quick=True)
     except CannotRun as cause:
         return {"cause": str(cause)}
     return {}

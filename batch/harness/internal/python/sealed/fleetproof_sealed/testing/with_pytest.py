@@ -50,6 +50,7 @@ class Plugin:
             config.addinivalue_line("python_files", "test.py")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self.collected.progress()
         if report.failed:
             self.collected.unloaded[report.nodeid or "."] = report.longreprtext[-FAILURE_CHARACTERS:]
 

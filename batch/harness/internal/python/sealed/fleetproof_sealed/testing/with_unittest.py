@@ -104,6 +104,7 @@ def _load(file: Path) -> unittest.TestSuite:
 def collect(files: list[str], collected: Collected) -> None:
     suites = []
     for file in files:
+        collected.progress()
         try:
             suites.append(_load(Path(file).absolute()))
         except unittest.SkipTest:
@@ -113,12 +114,23 @@ def collect(files: list[str], collected: Collected) -> None:
     _add(suites, collected)
 
 
+def _serve_uncollected_files() -> None:
+    """A storage with a manifest fails until collectstatic has run. Django's manual has tests use the plain one."""
+    settings = importlib.import_module("django.conf").settings
+    if "django.contrib.staticfiles" not in settings.INSTALLED_APPS:
+        return
+    storage = importlib.import_module("django.contrib.staticfiles.storage")
+    if getattr(storage.staticfiles_storage, "manifest_name", "") and not storage.staticfiles_storage.hashed_files:
+        storage.staticfiles_storage._wrapped = storage.StaticFilesStorage()
+
+
 def collect_django(manage: str, collected: Collected, proceed: Callable[[], None]) -> None:
     """Runs "manage.py test" up to where it would start the tests, so settings, runner and databases are the team's."""
     proceeded = []
 
     def run_suite(_runner: Any, suite: Any, **_named: Any) -> unittest.TestResult:
         proceeded.append(True)
+        _serve_uncollected_files()
         _add(suite, collected)
         proceed()
         return unittest.TestResult()
