@@ -3,7 +3,6 @@ package python
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -109,13 +108,6 @@ func (b *build) perform(ctx context.Context, c pytool.Command, response any, sai
 		err = &adapter.BuildError{Output: "its tests cannot start: " + pytool.LastLines([]byte(said.Cause), 4)}
 	}
 	return result, err
-}
-
-const everything = "./..."
-
-// validPaths keeps those that stay within the repository, since the project's code could have written the list.
-func validPaths(paths []string) []string {
-	return slices.DeleteFunc(paths, func(p string) bool { return !fs.ValidPath(strings.TrimSuffix(p, "/...")) })
 }
 
 func (b *build) Run(ctx context.Context, options adapter.RunOptions) (adapter.SuiteRun, error) {

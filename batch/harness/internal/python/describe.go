@@ -116,7 +116,10 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 			}
 		}
 	}
-	component = adapter.Component{API: api, Units: own.newUnits()}
+	component.API = api
+	if component.Units, err = own.newUnits(); err != nil {
+		return component, err
+	}
 	suite := ownSuite{ownPackage: own}
 	for _, unit := range component.Units {
 		suite.units = append(suite.units, unit.Name())

@@ -21,13 +21,14 @@ type unit struct {
 	*ownPackage
 	module, file string
 	testFile     string // where its generated tests go
+	noted        string // the host folder in which its calls note what they read
 	behaviours   []behaviour
 	targets      []adapter.Target
 	plans        map[string]plan.Plan // by symbol
 }
 
 // newUnits makes one of each module that parses.
-func (own *ownPackage) newUnits() (units []adapter.Unit) {
+func (own *ownPackage) newUnits() (units []adapter.Unit, err error) {
 	byFile, taken := map[string][]behaviour{}, slices.Clone(own.files)
 	for _, b := range own.described.Behaviours {
 		byFile[b.File] = append(byFile[b.File], b)
@@ -45,12 +46,15 @@ func (own *ownPackage) newUnits() (units []adapter.Unit) {
 			if u.testFile == "" {
 				u.testFile = own.freeTestFile(b.Plan.Module, taken)
 				taken = append(taken, u.testFile)
+				if u.noted, err = own.workshop.NewScratch(); err != nil {
+					return nil, err
+				}
 			}
 			u.addTarget(b)
 		}
 		units = append(units, u)
 	}
-	return units
+	return units, nil
 }
 
 func (u *unit) addTarget(b behaviour) {

@@ -1,5 +1,6 @@
 """Answers the request on standard input, on standard output."""
 
+import gc
 import json
 import sys
 from collections.abc import Callable
@@ -20,6 +21,7 @@ def without_nulls(entries: dict[str, Any]) -> dict[str, Any]:
     return {key: [] if value is None else value for key, value in entries.items()}
 
 
+gc.disable()  # the process is short, and pip's imports make many objects
 answer, sys.stdout = sys.stdout, sys.stderr
 response = COMMANDS[sys.argv[1]](json.load(sys.stdin, object_hook=without_nulls))
 json.dump({**response, "passing": bool(downloads.faults)}, answer)

@@ -1,5 +1,6 @@
 """Performs the request in /scratch/request.json, and writes /scratch/response.json."""
 
+import gc
 import importlib
 import json
 import site
@@ -18,13 +19,17 @@ def without_nulls(entries: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
+    gc.disable()  # imports make many objects and little garbage
     request = json.loads((SCRATCH / "request.json").read_bytes(), object_hook=without_nulls)
     # The project comes first, so that an installed copy of it cannot stand in for the mutated one.
     sys.path[:0] = request["roots"]
     site.setquit()
     for folder in request["sites"]:
         site.addsitedir(folder)
-    wire.respond(importlib.import_module(f"fleetproof_sealed.{sys.argv[1]}").perform(request["body"]))
+    command = importlib.import_module(f"fleetproof_sealed.{sys.argv[1]}")
+    gc.freeze()
+    gc.enable()
+    wire.respond(command.perform(request["body"]))
 
 
 main()

@@ -40,11 +40,11 @@ class Description(TypedDict):
     test_classes: dict[str, list[str]]  # by file
 
 
-def _parse_all(files: dict[str, str], unreadable: dict[str, str]) -> list[modules.Module]:
+def _parse_all(source: Path, files: dict[str, str], unreadable: dict[str, str]) -> list[modules.Module]:
     parsed = []
     for name, file in sorted(files.items()):
         try:
-            parsed.append(modules.parse(name, file, SOURCE))
+            parsed.append(modules.parse(name, file, source))
         except SyntaxError as error:
             unreadable[file] = f"{file}:{error.lineno}: SyntaxError: {error.msg}"
         except (ValueError, RecursionError, OSError) as error:
@@ -72,9 +72,13 @@ def _needs(module: modules.Module, known: dict[str, str]) -> list[str]:
 
 
 def perform(request: Request) -> Description:
+    return read(request, SOURCE, Path("/scratch"))
+
+
+def read(request: Request, source: Path, scratch: Path) -> Description:
     unreadable: dict[str, str] = {}
-    project = modules.Project(_parse_all(request["modules"], unreadable))
-    tests = _parse_all({file: file for file in request["tests"]}, {})
+    project = modules.Project(_parse_all(source, request["modules"], unreadable))
+    tests = _parse_all(source, {file: file for file in request["tests"]}, {})
     graph = Graph(project)
     planner, instrumenter = Planner(graph, tests), Instrumenter(graph)
     definitions = [definition for module in project.modules for definition in module.definitions]
@@ -84,7 +88,7 @@ def perform(request: Request) -> Description:
     call_sites = _call_sites(project)
     for module in project.modules:
         instrumenter.add(module, str(SOURCE / module.file))
-    instrumenter.program.save(Path("/scratch"))
+    instrumenter.program.save(scratch)
     return {
         "unreadable": unreadable,
         "behaviours": behaviours,
@@ -93,7 +97,7 @@ def perform(request: Request) -> Description:
         "blocks": instrumenter.blocks.blocks,
         "imports": sorted({dotted.partition(".")[0] for module in project.modules for dotted in module.imports.values()}),
         "needs": {module.name: _needs(module, request["modules"]) for module in project.modules},
-        "runners": runners.choose(SOURCE, request["dir"], request["files"], request["tests"]),
+        "runners": runners.choose(source, request["dir"], request["files"], request["tests"]),
         "call_sites": call_sites,
         "test_classes": {m.file: [d.name for d in m.definitions if isinstance(d.node, ast.ClassDef)] for m in tests},
     }

@@ -4,6 +4,7 @@ import __future__
 
 import builtins
 import importlib.machinery
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -97,7 +98,7 @@ def switch(mutant: int) -> None:
         function.__code__ = _mutated(mutant, original.co_flags & __future__.annotations.compiler_flag)
 
 
-def install(on_import: Callable[[str], None] = lambda _file: None) -> None:
+def install() -> None:
     """From here on, the project's modules are imported instrumented."""
     for hook in (step, turn, each, register):
         setattr(builtins, f"_fleetproof_{hook.__name__}", hook)
@@ -105,7 +106,9 @@ def install(on_import: Callable[[str], None] = lambda _file: None) -> None:
     ordinary = loader.get_code
 
     def get_code(self: importlib.machinery.SourceFileLoader, fullname: str) -> CodeType | None:
-        on_import(self.path)
-        return loaded.code(self.path) if self.path in loaded.modules else ordinary(self, fullname)
+        if self.path not in loaded.modules:
+            return ordinary(self, fullname)
+        sys.audit("open", self.path, "r", 0)  # the result depends on the file, though it is not read
+        return loaded.code(self.path)
 
     loader.get_code = get_code  # type: ignore[method-assign,assignment]

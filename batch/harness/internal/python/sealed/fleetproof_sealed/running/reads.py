@@ -21,6 +21,16 @@ RUNNERS = ("/site/_pytest/", "/sealed/")
 IMPORTING = ("<frozen importlib", "<frozen zipimport", "/importlib/metadata/")
 
 
+def journal(file: str) -> Callable[[str], None]:
+    """Returns a function that notes a path at once, since a fork may end at any time."""
+    opened, write = os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666), os.write
+
+    def note(path: str) -> None:
+        write(opened, path.encode(errors="replace") + b"\0")
+
+    return note
+
+
 class Watcher:
     def __init__(self, note: Callable[[str], None], *, discovers: bool) -> None:
         """If discovers is false, the folders that a runner lists do not count, since it was told which files to run."""

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from fleetproof_sealed.running import hooks
+from fleetproof_sealed.running import hooks, reads
 
 START = datetime.datetime(2026, 1, 1, tzinfo=datetime.timezone.utc).timestamp()
 # Chosen so that 32 worlds cover the months, weekdays and hours, over 37 years.
@@ -48,6 +48,7 @@ ACTING = (
     ),
 )
 READABLE = ("/src/", "/site/", "/toolchain/", "/usr/share/zoneinfo/", "/project/")
+READS = "/noted/reads"
 LONGEST_RANGE = 1_000_000
 
 taint = ""
@@ -132,12 +133,13 @@ def forbid_effects(bar: Callable[[str, str], NoReturn]) -> None:
         if event.startswith(NETWORK):
             bar("needs-network", f"It uses the network, through {event}.")
         if event in ("open", "os.listdir", "os.scandir"):
-            reads = event != "open" or not args[2] & (os.O_WRONLY | os.O_RDWR)
+            only_reads = event != "open" or not args[2] & (os.O_WRONLY | os.O_RDWR)
             importing = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
-            if isinstance(args[0], int) or importing or (reads and os.path.normpath(os.fsdecode(args[0] or "")).startswith(READABLE)):
+            if isinstance(args[0], int) or importing or (only_reads and os.path.normpath(os.fsdecode(args[0] or "")).startswith(READABLE)):
                 return
             bar("has-effects", "It uses files, which a test with generated inputs must not do.")
         if event.startswith(ACTING):
             bar("has-effects", f"It acts on the machine, through {event}.")
 
+    reads.Watcher(reads.journal(READS), discovers=False).start()
     sys.addaudithook(watch)

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable
-from os import write  # a test may replace os.write
 from pathlib import Path
 
 from fleetproof_sealed.running import reads
@@ -30,16 +29,11 @@ class Session:
         os.environ.update(PYTHONDONTWRITEBYTECODE="1", PATH=os.path.dirname(sys.executable))
         if self.runners["pytest"] or self.runners["alone"]:
             import fleetproof_sealed.testing.with_pytest  # noqa: F401 - once for all forks
-        journal = os.open(READS, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-
-        def note(path: str) -> None:
-            write(journal, path.encode(errors="replace") + b"\0")
-
-        self.watcher = reads.Watcher(note, discovers=self.runners["pytest"] or bool(self.runners["django"]))
+        self.watcher = reads.Watcher(reads.journal(str(READS)), discovers=self.runners["pytest"] or bool(self.runners["django"]))
         if start["instrumented"]:
             from fleetproof_sealed.running import hooks
 
-            hooks.install(lambda file: self.watcher.add(self.watcher.unseen(file)))
+            hooks.install()
         self.watcher.start()
 
     def collect(self, collected: Collected, proceed: Callable[[], None], *, quick: bool) -> None:
