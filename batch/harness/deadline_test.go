@@ -55,20 +55,32 @@ func packagesNamed(names ...string) string {
 }
 
 func TestARunThatReachesItsDeadlineSignsWhatItFinished(t *testing.T) {
-	h, request := newHarness(t), harness.Request{Location: gittest.New(t, packagesNamed("a", "b", "c", "d", "e"))}
-	run, _ := runLate(t, h, request, `generate: .*/a,|/b, run baseline|/c, building mutants|/d, the repository's own tests|analyze: stdlib`)
+	archive := packagesNamed("a", "b", "c", "d", "e")
+	for _, name := range []string{"b", "d"} {
+		archive += "-- " + name + "/p_test.go --\npackage " + name + "\n\nimport \"testing\"\n\nfunc TestRuns(*testing.T) { Next(1) }\n"
+	}
+	h, request := newHarness(t), harness.Request{Location: gittest.New(t, archive)}
+	run, _ := runLate(t, h, request, `analyze: stdlib|/b, its own tests|generate: .*/a,|/c, against its mutants|/d, run merged`)
 	own := packageOf(t, run, "example.com/m")
 	var undone []string
 	for _, part := range run.Record.Stopped {
 		undone = append(undone, strings.ReplaceAll(part.Subject, "example.com/m/", ""))
 	}
-	if want := []string{"the analysis of stdlib", "generating tests for a", "running the tests of b", "building the mutants of c", "scoring the tests of d"}; !slices.Equal(undone, want) {
+	if !slices.Equal(undone, []string{
+		"the analysis of stdlib", "measuring the repository's own tests of b", "generating tests for a",
+		"running the tests of c", "running the new tests beside those of d",
+	}) {
 		t.Errorf("undone: %q", undone)
 	}
-	if m := own.Mutation; len(own.Results.Tests) != 1 || !slices.Equal(own.Accepted(), []string{"e.TestNext"}) || m.SitesTotal != 5*m.Sites || m.Valid != m.Sites || len(report.Warnings(run)) != 5 {
-		t.Errorf("accepted %q, with %d of %d sites and the warnings %q", own.Accepted(), m.Sites, m.SitesTotal, report.Warnings(run))
+	m := own.Mutation
+	if !slices.Equal(own.Accepted(), []string{"b.TestNext", "e.TestNext"}) || len(own.Results.Tests) != 2 || len(report.Warnings(run)) != 5 {
+		t.Errorf("accepted %q, with the warnings %q", own.Accepted(), report.Warnings(run))
 	}
-	if counts := own.Accounting.Counts; counts.Validated != 1 || counts.ByReason[runs.ReasonOutOfTime] != 4 {
+	// What the late suite would have killed is not known, so only the test of e is gain.
+	if s, each := m.Strength, m.SitesTotal/5; m.Valid != 2*each || s.Sites != 5*each || s.Own != 0 || s.Unknown != each || s.WithPatch != each {
+		t.Errorf("%d of %d mutants faced generated tests, and the strength is %+v", m.Valid, m.SitesTotal, s)
+	}
+	if counts := own.Accounting.Counts; counts.Validated != 2 || counts.ByReason[runs.ReasonOutOfTime] != 3 {
 		t.Errorf("the accounting is %+v", counts)
 	}
 	if status := packageOf(t, run, runs.StandardLibrary).VEX.Statements[0].Status; status != runs.VEXUnderInvestigation {

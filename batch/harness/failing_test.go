@@ -113,7 +113,7 @@ func TestACommitThatBreaksTheRepositorysOwnTestsIsToldFirst(t *testing.T) {
 		"Go": {
 			goWithOwnTests, map[string][]string{"m.go": {"300", "350"}, "hidden/h.go": {"2", "1"}, "renamed/r.go": {"before", "after"}},
 			[]string{"TestFee true", "TestLongBroken false", "TestPanics true", "renamed true"},
-			[]string{"renamed: ", "TestNeedsADatabase failed for want of a network or a server", "hidden: they did not run to their end"},
+			[]string{"renamed: ", "TestNeedsADatabase failed for want of a network or a server"},
 		},
 		"Python": {
 			pythonWithOwnTests, map[string][]string{"fees.py": {"300", "350", "BEFORE", "AFTER"}},

@@ -74,7 +74,7 @@ func TestATestThatHangsIsWaitedForOnceAndNamed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			run := runOn(t, h, gittest.New(t, c.archive), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
+			run := runOn(t, h, gittest.New(t, c.archive), seedtest.Seed(t), runs.Args{Target: runs.TargetCode, Keep: runs.KeepAll})
 			if warnings := report.Warnings(run); run.Status() != runs.Finished || len(warnings) != 1 || !strings.Contains(warnings[0], c.warning) {
 				t.Fatalf("the run is %s %q, with the warnings %q", run.Status(), run.Record.Error, warnings)
 			}
