@@ -78,7 +78,7 @@ func addWork(d *Document, run *runs.Run) {
 			d.add(fmt.Sprintf("package-%d", i+1), title, append([]Block{paragraph(headline), paragraph(lead)}, packageBlocks(run, p)...)...)
 		}
 	}
-	d.add("reuse", "Reused from earlier runs", reuseOf(run).blocks()...)
+	d.add("reuse", "Reused from earlier runs", reuseBlocks(reuseOf(run))...)
 	d.add("stages", "Stage by stage", stageTable(run))
 }
 

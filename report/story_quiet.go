@@ -10,10 +10,7 @@ import (
 )
 
 // Most of a fleet's folders and pages are quiet nights. So what they say is bounded, however much the carried run has to tell.
-const (
-	quietItems = 5   // of one list
-	quietText  = 300 // bytes of one span or measurement
-)
+const quietItems = 5 // of one list
 
 // quietStory ends the story of a night that did no work. It leaves all detail to the carried run.
 func quietStory(d Document, run *runs.Run, verification runs.Verification, assessment runs.Assessment) Document {
@@ -38,11 +35,13 @@ func quietStory(d Document, run *runs.Run, verification runs.Verification, asses
 	return d
 }
 
+// clipped bounds a text that may be of any length.
 func clipped(text string) string {
-	if len(text) <= quietText {
+	const longest = 300 // bytes
+	if len(text) <= longest {
 		return text
 	}
-	return strings.ToValidUTF8(text[:quietText], "") + "… "
+	return strings.ToValidUTF8(text[:longest], "") + "… "
 }
 
 func carriedFrom(run *runs.Run) string {

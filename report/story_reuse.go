@@ -90,7 +90,7 @@ func (r reuse) sentence() Line {
 	return line("This run ", r.said(), ", since nothing that they depend on had changed.")
 }
 
-func (r reuse) blocks() []Block {
+func reuseBlocks(r reuse) []Block {
 	if len(r.origins) == 0 {
 		return nil
 	}
