@@ -81,15 +81,20 @@ func TestTheHeadlineNeverLooksBetterThanTheRecords(t *testing.T) {
 		{changes{catches(1000, 1000, 0)}, "100%", "1000 of 1000", runs.Met},
 		{changes{catches(500, 599, 0)}, "50%, and 59% with this patch", "The target is 60%", runs.NotMet},
 		{changes{catches(500, 700, 0), rejected}, "50%", "the patch adds 0", runs.NotMet},
-		{changes{catches(559, 559, 40), because}, "55% (40 mutants unknown)", "30 mutants, because the suite needs", runs.NotMet},
-		{changes{catches(560, 560, 40), because}, "56% (40 mutants unknown)", "10 mutants, because of a cause", runs.NotMeasured},
-		{changes{catches(700, 700, 0), aside}, "70% (1 test set aside)", "as hanging, and so catching nothing: `TestNet`", runs.Met},
+		{changes{catches(559, 559, 40), because}, "55% (40 mutants unknown)", "30 mutants, because the suite needs",
+			runs.NotMet},
+		{changes{catches(560, 560, 40), because}, "56% (40 mutants unknown)", "10 mutants, because of a cause",
+			runs.NotMeasured},
+		{changes{catches(700, 700, 0), aside}, "70% (1 test set aside)", "as hanging, and so catching nothing: `TestNet`",
+			runs.Met},
 		{changes{catches(700, 700, 0), unbuilt}, "70% (1 part not measured)", "`app/db`: no compile.", runs.NotMeasured},
 		{changes{sampled(500)}, "99% (a sample of 500, ±5 points)", "all 9000 mutants would have", runs.Met},
 		{changes{sampled(310)}, "62% (a sample of 500, ±5 points)", "about 5580 of 9000", runs.NotMeasured},
 		{changes{sampled(270)}, "54% (a sample of 500, ±5 points)", "the seed `s1`", runs.NotMet},
-		{changes{catches(1000, 1000, 0), alsoHas("big", sampled(100))}, "28% (a sample of 1500, ±4 points)", "catch 20%", runs.NotMet},
-		{changes{catches(900, 900, 0), alsoHas("b", bare)}, "90% (1 part not measured)", "`b`: the run has no", runs.NotMeasured},
+		{changes{catches(1000, 1000, 0), alsoHas("big", sampled(100))}, "28% (a sample of 1500, ±4 points)", "catch 20%",
+			runs.NotMet},
+		{changes{catches(900, 900, 0), alsoHas("b", bare)}, "90% (1 part not measured)", "`b`: the run has no",
+			runs.NotMeasured},
 	} {
 		s := subjectWith(c.changes...)
 		if got := report.Summarize(s.Run).String(); !strings.HasPrefix(got, "your tests catch "+c.headline+";") {
@@ -106,7 +111,8 @@ func TestTheHeadlineNeverLooksBetterThanTheRecords(t *testing.T) {
 func TestNothingIsGainWhenTheSuiteCouldNotRun(t *testing.T) {
 	s := subjectWith(catches(0, 0, 1000))
 	s.app.Mutation.Mutants = []runs.Mutant{{Status: runs.Killed, KilledBy: []string{"TestA"}}}
-	for _, page := range []string{s.story(nil), text(report.PullRequest(s.Run, s.app)), text(report.Packet(s.Run, s.app))} {
+	for _, page := range []string{s.story(nil), text(report.PullRequest(s.Run, s.app)),
+		text(report.Packet(s.Run, s.app))} {
 		wantPhrases(t, page, []string{"What your tests catch is unknown", "1000 mutants, because"},
 			[]string{"with this patch", "suite misses", "catch 0%"})
 	}
@@ -184,7 +190,8 @@ func TestAFleetsHeadlineCountsWhatItLeavesOut(t *testing.T) {
 	d.run("old", 0)
 	d.run("stopped", 0, catches(1000, 1000, 0), func(s *subject) { s.Record.Stopped = []runs.Undone{{}} })
 	wantPhrases(t, text(d.on(0).Overview()), []string{
-		"Your tests catch 25%, and 35% with the patches on offer", "1000 mutants unknown", "3 of 5 repositories not measured",
+		"Your tests catch 25%, and 35% with the patches on offer", "1000 mutants unknown",
+		"3 of 5 repositories not measured",
 	}, nil)
 	want := map[string]string{"a": "50%, and 70% with the patch", "b": "unknown"}
 	for _, row := range d.on(0).Fleet().Repositories {

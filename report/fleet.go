@@ -1,179 +1,132 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
+	"github.com/fleetproof/fleetproof/report/internal/fleet"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Fleet is the repositories that are not retired, those that most need attention first.
-type Fleet struct {
-	Headline     string     `json:"headline"`
-	Filters      []Filter   `json:"filters"`
-	Goals        []Span     `json:"goals"`
-	Repositories []Standing `json:"repositories"`
+// BatchSentence says how a batch went.
+func BatchSentence(b *runs.Batch) string {
+	return fleet.BatchSentence(b)
 }
+
+// A BatchDigest is what the model needs of a batch's record: who was planned, and who got no run.
+// The runs speak for themselves.
+type BatchDigest = fleet.BatchDigest
+
+// DigestOfBatch reduces a record to its digest.
+func DigestOfBatch(b *runs.Batch) BatchDigest {
+	return fleet.DigestOfBatch(b)
+}
+
+// Regressed reports whether a goal went from met to a verdict that no longer shows it.
+func Regressed(before, after runs.Verdict) bool {
+	return fleet.Regressed(before, after)
+}
+
+// A Digest is what pages about many runs need of one.
+type Digest = fleet.Digest
+
+// An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
+type OpenAdvisory = fleet.OpenAdvisory
+
+// A Finding is a possible defect, a gap in a pipeline or a failing suite.
+type Finding = fleet.Finding
+
+// DigestOf reduces a run to its digest, which has no Page yet.
+func DigestOf(run *runs.Run, verification runs.Verification) Digest {
+	return fleet.DigestOf(run, verification)
+}
+
+// A View is when and where an estate is shown.
+type View = fleet.View
+
+// An Estate is the model of a fleet: who was in it on each day, which run stood for each, and what was open.
+// It is computed once. Every page, badge, feed and gate about more than one run reads it, and none decides these
+// things again.
+type Estate = fleet.Estate
+
+// NewEstate is EstateOf for runs without their batches' records.
+func NewEstate(digests []Digest, view View) Estate {
+	return fleet.NewEstate(digests, view)
+}
+
+// EstateOf computes the model from the digests of all runs and batches.
+func EstateOf(digests []Digest, batches []BatchDigest, view View) Estate {
+	return fleet.EstateOf(digests, batches, view)
+}
+
+// A Member is what the model says of one repository.
+type Member = fleet.Member
+
+// An Interval is how long an advisory, a regression or a finding was open. It has a Reason once it is closed.
+type Interval = fleet.Interval
+
+// A Regression is a goal that one finished run met and the repository's next did not.
+type Regression = fleet.Regression
+
+// A Reason says why an interval was closed.
+type Reason = fleet.Reason
+
+// The reasons.
+const (
+	Upgraded     = fleet.Upgraded
+	Removed      = fleet.Removed
+	Withdrawn    = fleet.Withdrawn
+	Cleared      = fleet.Cleared
+	Repaired     = fleet.Repaired
+	Inapplicable = fleet.Inapplicable
+	NotFound     = fleet.NotFound
+	LeftTheFleet = fleet.LeftTheFleet
+)
+
+// A State says whether a run stands for a repository, or why none does.
+type State = fleet.State
+
+// The states. In all but the first and the last, the repository is unknown.
+const (
+	Current    = fleet.Current
+	Stale      = fleet.Stale
+	NotRun     = fleet.NotRun
+	Unfinished = fleet.Unfinished
+	Unverified = fleet.Unverified
+	Retired    = fleet.Retired
+)
+
+// Fleet is the repositories that are not retired, those that most need attention first.
+type Fleet = fleet.Fleet
 
 // A Standing is a repository as it is known now.
-type Standing struct {
-	Name       string `json:"name"`
-	Team       string `json:"team"`
-	Attention  Line   `json:"attention"`
-	Advisories Span   `json:"advisories"`
-	Exposed    string `json:"exposed"` // how long its oldest open advisory has been known
-	Score      string `json:"score"`
-	Reach      string `json:"reach"`
-	Offered    int    `json:"offered"`
-	Evidence   Span   `json:"evidence"`
-	Goals      []Span `json:"goals"`
-	// Addresses in the site, of the repository and of its latest run. Where the latest batch left no run, both are the repository's.
-	Page    string `json:"page"`
-	RunPage string `json:"runpage"`
-	Started string `json:"started"`
-	// LastKnown tells the open advisories that no standing run confirms.
-	LastKnown string `json:"lastknown,omitempty"`
-	// Catch takes the place of Score and Reach, where the run measured the repository's own tests. Doubts go with it.
-	Catch    string `json:"catch,omitempty"`
-	Doubts   string `json:"doubts,omitempty"`
-	concerns concerns
+type Standing = fleet.Standing
+
+// A Judgement is the decisions on one maker's tests in one request.
+type Judgement = fleet.Judgement
+
+// Marks is a set of names, each as a short hash.
+// A site keeps the digest of every run, and whole inventories would not fit.
+type Marks = fleet.Marks
+
+// A Part is the repositories of one team, one language, or both.
+type Part = fleet.Part
+
+// A Filter leads from one part to those that differ from it in one respect.
+type Filter = fleet.Filter
+
+// A Choice is a value of a filter.
+type Choice = fleet.Choice
+
+// PruningRecord is what must outlive a run's bulky files. The caller adds those files.
+func PruningRecord(run *runs.Run, verification runs.Verification) runs.Pruned {
+	return fleet.PruningRecord(run, verification)
 }
 
-// Fleet ranks the repositories.
-func (e Estate) Fleet() Fleet {
-	var fleet Fleet
-	for i, goal := range goals {
-		fleet.Goals = append(fleet.Goals, link(goal.title, e.Address("goals", goalID(i))))
-	}
-	total := 0
-	for _, m := range e.active() {
-		fleet.Repositories, total = append(fleet.Repositories, e.standingOf(m)), total+len(m.runs)
-	}
-	slices.SortStableFunc(fleet.Repositories, func(a, b Standing) int { return compareConcerns(a.concerns, b.concerns) })
-	// The day alone, so that two builds of the same runs give the same bytes.
-	fleet.Headline = Count(len(fleet.Repositories), "repository") + " and " + Count(total, "run") + ", as of " + date(e.Now) + " in UTC."
-	return fleet
+// Decided puts counts of decisions in words.
+func Decided(c runs.DecisionCounts) string {
+	return fleet.Decided(c)
 }
 
-func (v View) standingOf(m *member) Standing {
-	s := Standing{
-		Name: m.name, Team: m.team, Page: v.Address("repositories", m.name), concerns: m.concerns(), Exposed: v.daysExposed(m),
-		Advisories: exposureSpan(Exposure{}), Evidence: Span{Text: "no run", Tone: Unknown}, Started: "none",
-		Goals: slices.Repeat([]Span{{Text: "unknown", Tone: Unknown}}, len(goals)),
-	}
-	s.Attention, s.RunPage = s.concerns.summary(), s.Page
-	if latest := m.now.run; latest != nil {
-		s.RunPage, s.Started, s.Evidence = latest.Page, date(latest.Started), latest.evidence()
-	}
-	if run := m.now.standing(); run != nil {
-		s.Advisories, s.Offered = exposureSpan(run.Summary.Exposure), run.Summary.Offered
-		if !run.Summary.Stopped { // a score of some of the code would pass for that of all
-			s.Score, s.Reach = run.Summary.Strength.Score(), run.Summary.Strength.Reach()
-			s.Catch, s.Doubts = catchCell(run.Summary.Catch), strings.Join(run.Summary.Catch.doubts(), "; ")
-		}
-		for i, verdict := range run.Verdicts {
-			s.Goals[i] = Span{Text: string(verdict), Tone: verdictTone(verdict)}
-		}
-	}
-	if unconfirmed := m.unconfirmed(); len(unconfirmed) > 0 {
-		more := map[bool]string{true: " more"}[len(unconfirmed) < len(m.openExposures())]
-		s.LastKnown = fmt.Sprint(len(unconfirmed), more, " open", m.lastSeen(unconfirmed))
-		s.Advisories.Tone = cmp.Or(map[Tone]Tone{Bad: Bad}[s.Advisories.Tone], Unknown)
-	}
-	return s
-}
+// A Day is the estate at the end of one day in UTC, or now for today.
+type Day = fleet.Day
 
-func catchCell(c Catch) string {
-	switch {
-	case c.Measured == 0:
-		return ""
-	case c.Mutants == 0:
-		return "no mutant"
-	case !c.known():
-		return "unknown"
-	}
-	return c.shares("the patch")
-}
-
-// catchLine pools the mutants of the repositories that have a standing, whole measurement, and counts the others.
-func (e Estate) catchLine() Line {
-	var sum Catch
-	members, measured := e.active(), 0
-	for _, m := range members {
-		if run := m.now.standing(); run != nil && !run.Summary.Stopped && run.Summary.Catch.Measured > 0 {
-			sum, measured = sum.plus(run.Summary.Catch), measured+1
-		}
-	}
-	said := sum.headline("the patches on offer")
-	if others := len(members) - measured; others > 0 && measured > 0 {
-		left := fmt.Sprintf("%d of %s not measured.", others, Count(len(members), "repository"))
-		said = line(said, " ", Span{Text: left, Tone: Unknown})
-	}
-	if measured > 1 {
-		said = line(said, " A repository weighs as much as it has mutants.")
-	}
-	return said
-}
-
-// unconfirmed returns the open exposures that the standing run, if there is one, could neither see nor rule out.
-func (m *member) unconfirmed() (all []*interval) {
-	for _, x := range m.openExposures() {
-		if !m.confirms(&x.interval) {
-			all = append(all, &x.interval)
-		}
-	}
-	return all
-}
-
-func (v View) daysExposed(m *member) string {
-	open := m.openExposures()
-	if len(open) == 0 {
-		return ""
-	}
-	if days := int(v.Now.Sub(open[0].opened.Started) / day); days > 0 {
-		return "for " + Count(days, "day")
-	}
-	return "for under a day"
-}
-
-func exposureSpan(e Exposure) Span {
-	span := Span{Text: e.qualified(), Tone: Neutral}
-	switch {
-	case e.Affected+e.Malicious+e.Proved > 0:
-		span.Tone = Bad
-	case !e.Known || e.Partial || e.OldData != "":
-		span.Tone = Unknown
-	case e.Open == 0:
-		span.Tone = Good
-	}
-	return span
-}
-
-// Badge is the text and tone of the badge of an estate of one.
-func (e Estate) Badge() Span {
-	m := e.members[0]
-	run := m.now.standing()
-	if m.now.state == Retired {
-		return Span{Text: "retired", Tone: Neutral}
-	} else if run == nil {
-		return Span{Text: "unknown", Tone: Unknown}
-	}
-	with := func(verdict runs.Verdict) int {
-		return count(run.Verdicts, func(v runs.Verdict) bool { return v == verdict })
-	}
-	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals)-with(runs.NotApplicable)), Tone: Good}
-	switch worst := m.concerns().worst().harm; {
-	case with(runs.NotMet) > 0 || slices.ContainsFunc(m.openExposures(), func(x *exposure) bool { return x.harm() > harmOpen }):
-		badge.Tone = Bad
-	case with(runs.NotMeasured) > 0 || worst <= unknowns || run.Summary.Exposure.OldData != "":
-		badge.Tone = Unknown
-	}
-	if run.Summary.Exposure.Partial {
-		badge.Text += ", partial"
-	} else if len(m.openExposures()) > 0 {
-		badge.Text += ", exposed"
-	}
-	return badge
-}
+// A Tally counts repositories by their verdict on one goal.
+type Tally = fleet.Tally

@@ -30,7 +30,8 @@ func TestAReplayOfAnEarlierVersionsRunGoesByPlaces(t *testing.T) {
 
 func TestAReplayComparesWhatTheRepositorysTestsDid(t *testing.T) {
 	c := report.Compare(subjectWith(catches(3, 3, 0)).Run, subjectWith(catches(2, 2, 1)).Run)
-	if len(c.Differences) != 1 || c.Mutants != 999 || !strings.HasSuffix(c.Differences[0], "was killed, and is survived") {
+	if len(c.Differences) != 1 || c.Mutants != 999 ||
+		!strings.HasSuffix(c.Differences[0], "was killed, and is survived") {
 		t.Errorf("%+v", c)
 	}
 }

@@ -17,13 +17,15 @@ import (
 func writeMeasured(t *testing.T, root string, own runs.Origin, reuse *runs.Reuse) string {
 	signer, err := evidence.OpenSigner(filepath.Join(t.TempDir(), "key"))
 	w, createErr := runs.Create(root, runs.Record{
-		Format: runs.Format, Repository: "shop", Team: "sales", RunID: own.RunID, Status: runs.Finished, Started: own.Started,
+		Format: runs.Format, Repository: "shop", Team: "sales", RunID: own.RunID, Status: runs.Finished,
+		Started: own.Started,
 	})
 	must(t, err, createErr)
 	p := runs.Package{Item: runs.Item{Package: "m", Folder: "m", Change: runs.ChangeFirstParty}}
 	must(t,
 		w.JSON(runs.WorklistFile, runs.Worklist{Items: []runs.Item{p.Item}}),
-		w.JSON(p.Path(runs.MutationFile), runs.Mutation{Strength: &runs.Strength{Sites: 3, Own: 2, WithPatch: 2, Unknown: 1}}),
+		w.JSON(p.Path(runs.MutationFile),
+			runs.Mutation{Strength: &runs.Strength{Sites: 3, Own: 2, WithPatch: 2, Unknown: 1}}),
 		w.JSON(p.Path(runs.ResultsFile), runs.Results{Reuse: reuse}), w.JSON(p.Path(runs.UnitsFile), "Stored(31337)"),
 		signer.SignRun(w))
 	return w.Dir()

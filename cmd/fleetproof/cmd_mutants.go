@@ -51,7 +51,8 @@ func mutants(c *cli.Context) error {
 		// A viewer has no place for what the figures leave open.
 		fmt.Fprintln(c.App.ErrWriter, progress.Plain(digest.Repository+": "+digest.Summary.String()))
 		if catch := digest.Summary.Catch; catch.Judged < catch.Mutants && catch.Unknown > 0 {
-			fmt.Fprintln(c.App.ErrWriter, "warning: a viewer leaves out the sample's unknown mutants, so its score is too high")
+			fmt.Fprintln(c.App.ErrWriter,
+				"warning: a viewer leaves out the sample's unknown mutants, so its score is too high")
 		}
 		return printJSON(c, exported)
 	})

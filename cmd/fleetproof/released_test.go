@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"go/types"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,13 +30,43 @@ func TestTheReleasedGoAPIStillHolds(t *testing.T) {
 		if p.Name == "main" || strings.Contains(p.PkgPath, "/internal/") {
 			continue
 		}
+		moved := movedTypes(p, loaded)
 		for _, name := range p.Types.Scope().Names() {
 			for _, line := range describeObject(p.Types.Scope().Lookup(name)) {
+				line = qualifiedName.ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(moved[name], name) })
 				today = append(today, strings.ReplaceAll(p.PkgPath+"."+name+line, modulePath, ""))
 			}
 		}
 	}
 	compareWithRelease(t, "api.txt", today)
+}
+
+var qualifiedName = regexp.MustCompile(`[\w./]+`)
+
+// movedTypes gives the name by which programs know a type that a package has moved under internal/.
+// Other internal packages may have aliases of it too.
+func movedTypes(public *packages.Package, all []*packages.Package) map[string]string {
+	aliasesOf := func(p *packages.Package) map[string]string {
+		targets := map[string]string{}
+		for _, name := range p.Types.Scope().Names() {
+			if alias, ok := p.Types.Scope().Lookup(name).(*types.TypeName); ok && alias.IsAlias() && alias.Exported() {
+				targets[p.PkgPath+"."+name] = types.Unalias(alias.Type()).String()
+			}
+		}
+		return targets
+	}
+	moved := map[string]string{}
+	for name, target := range aliasesOf(public) {
+		if strings.Contains(target, "/internal/") {
+			moved[target] = name
+		}
+	}
+	for _, p := range all {
+		for name, target := range aliasesOf(p) {
+			moved[name] = moved[target]
+		}
+	}
+	return moved
 }
 
 func TestTheReleasedCommandsAndFlagsStillHold(t *testing.T) {

@@ -133,7 +133,9 @@ func (r Report) file(name string, source func(string) ([]byte, error)) (*file, e
 
 // judged follows runs.Strength: the patch adds only what the suite is known to miss.
 func judged(m runs.Mutant, patch []string, sampled bool) mutant {
-	byPatch := slices.DeleteFunc(slices.Clone(m.KilledBy), func(test string) bool { return !slices.Contains(patch, test) })
+	byPatch := slices.DeleteFunc(slices.Clone(m.KilledBy), func(test string) bool {
+		return !slices.Contains(patch, test)
+	})
 	switch {
 	case m.BaselineStatus == "" && sampled:
 		return mutant{Status: ignored, Reason: "It is outside the sample, or its verdict is unknown."}

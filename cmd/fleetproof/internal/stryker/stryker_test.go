@@ -24,7 +24,8 @@ func TestAViewerThatAppliesAReplacementGetsTheEdit(t *testing.T) {
 		{3, "\t\tcall(a,\n\t\t\tb)", "\t\t", ""},
 		{4, "\t\t\tb)", "\t\t\tb) or c", "b) or c"},
 	} {
-		at, replacement, err := locate(runs.Mutant{Line: c.line, Before: c.before, After: c.after}, strings.SplitAfter(source, "\n"))
+		at, replacement, err := locate(runs.Mutant{Line: c.line, Before: c.before, After: c.after},
+			strings.SplitAfter(source, "\n"))
 		offset := func(p position) int {
 			lines := strings.SplitAfter(source, "\n")
 			within := utf16.Decode(utf16.Encode([]rune(lines[p.Line-1]))[:p.Column-1])

@@ -1,0 +1,137 @@
+package fleet
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/fleetproof/fleetproof/report/internal/figures"
+	"github.com/fleetproof/fleetproof/report/internal/words"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Repositories returns an estate of one for each repository, with its latest finished run that counts.
+// Where it has none, the digest holds only the repository's name and team.
+func (e Estate) Repositories(yield func(Estate, Digest) bool) {
+	for _, m := range e.members {
+		var latest Digest
+		if r := m.lastKnown((*sighting).finished); r != nil {
+			latest = *r.Digest
+		}
+		if latest.Repository, latest.Team = m.name, m.team; !yield(e.of(m), latest) {
+			return
+		}
+	}
+}
+
+// RepositoryPage is the page of an estate of one. latest is the run that Repositories named, or nil.
+func (e Estate) RepositoryPage(latest *runs.Run) Document {
+	m := e.members[0]
+	d := Document{Title: m.name}
+	var said []Line
+	for _, c := range m.concerns() {
+		said = append(said, c.said)
+	}
+	var formerly Line
+	if len(m.formerly) > 0 {
+		formerly = line(" It was called ", strings.Join(m.formerly, " and "), " before.")
+	}
+	d.Add("outcome", "Where it stands", paragraph(m.headline()), paragraph(m.standingSentence()), Block{List: said},
+		paragraph(figures.CountIf(m.runs, (*sighting).finished), " of its ", words.Count(len(m.runs), "run"),
+			" finished, with ", words.Count(len(m.regressions), "regression"), " among them.",
+			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly))
+	d.Add("advisories", "Advisories", e.exposureBlocks(m)...)
+	d.Add("findings", "Findings", findingBlocks(m.findings)...)
+	d.Add("trends", "Trends", e.trendBlocks()...)
+	d.Add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(m.runs)))
+	d.Add("generators", "Generators and acceptance", e.makerBlocks()...)
+	newestFirst := slices.Clone(m.runs)
+	slices.Reverse(newestFirst)
+	d.Add("history", "History", e.runTable(newestFirst))
+	if latest != nil && m.lastKnown((*sighting).finished) != nil {
+		d.Add("tests", "Tests on offer", offeredFiles(latest.Tested())...)
+	}
+	return d
+}
+
+// headline is that of the run that stands, unless its figures are partial.
+func (m *member) headline() Line {
+	if run := m.now.standing(); run != nil && !run.Summary.Stopped {
+		return run.Summary.Catch.Headline(figures.ThisPatch)
+	}
+	return nil
+}
+
+func (m *member) standingSentence() Line {
+	if run := m.now.standing(); run != nil {
+		rest := run.Summary
+		if len(m.headline()) > 0 {
+			rest.Catch, rest.Strength = figures.Catch{}, figures.Strength{}
+		}
+		return line("The latest run, of ", runLink(*run), ", is ", rest.Status, ": ", rest, ".")
+	}
+	said := line(Span{Text: "unknown", Tone: Unknown}, " No run stands for it.")
+	if m.now.state == Retired {
+		said = line(Span{Text: "retired", Tone: Neutral}, " No batch has listed it since ", words.Date(m.now.from), ".")
+	}
+	if last := m.lastKnown((*sighting).finished); last != nil {
+		return line(said, " The last that is known is from ", runLink(*last.Digest), ": ", last.Summary, ".")
+	}
+	return said
+}
+
+func (e Estate) exposureBlocks(m *member) []Block {
+	var cleared, closed []*exposure
+	for _, x := range slices.Backward(m.exposures) {
+		if x.isOpen() && x.cleared {
+			cleared = append(cleared, x)
+		} else if !x.isOpen() && !x.cleared {
+			closed = append(closed, x)
+		}
+	}
+	open := m.openExposures()
+	slices.SortStableFunc(open, func(a, b *exposure) int { return b.harm() - a.harm() })
+	name := func(x *exposure) Line { return line(link(x.ID, e.Address("advisories", x.ID)), " ", x.title()) }
+	return []Block{
+		openExposureTable(open, "Advisory", name),
+		fold(words.Count(len(cleared), "advisory")+" cleared", openExposureTable(cleared, "Advisory", name)),
+		fold(words.Count(len(closed), "past exposure"), closedExposureTable(closed, "Advisory", name)),
+	}
+}
+
+func findingBlocks(all []*finding) []Block {
+	var open, closed [][]Line
+	for _, f := range slices.Backward(all) {
+		what := line(f.Summary)
+		if !strings.Contains(f.Summary, f.Subject) {
+			what = line(f.Subject, ": ", f.Summary)
+		}
+		if f.isOpen() {
+			open = append(open, row(what, f.Class, runLink(*f.opened.Digest), runLink(*f.seen.Digest)))
+		} else {
+			closed = append(closed, row(what, f.Class, runLink(*f.opened.Digest), f.closedCell(), f.reason))
+		}
+	}
+	return []Block{
+		table(open, "Finding", "Kind", "Since", "Last seen"),
+		fold(words.Count(len(closed), "past finding"), table(closed, "Finding", "Kind", "Since", "Until", "Why")),
+	}
+}
+
+func offeredFiles(run *runs.Run) []Block {
+	var blocks []Block
+	for _, p := range run.Packages {
+		files, _, _ := gitdiff.Parse(bytes.NewReader(p.Patch)) // G1 reports a patch that does not parse
+		for _, file := range files {
+			var content strings.Builder
+			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
+				listing := &Listing{Language: strings.TrimPrefix(path.Ext(file.NewName), "."), Text: content.String()}
+				blocks = append(blocks, fold(file.NewName, Block{Listing: listing}))
+			}
+		}
+	}
+	return blocks
+}
