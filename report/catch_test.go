@@ -81,11 +81,11 @@ func TestTheHeadlineNeverLooksBetterThanTheRecords(t *testing.T) {
 		{changes{catches(1000, 1000, 0)}, "100%", "1000 of 1000", runs.Met},
 		{changes{catches(500, 599, 0)}, "50%, and 59% with this patch", "The target is 60%", runs.NotMet},
 		{changes{catches(500, 700, 0), rejected}, "50%", "the patch adds 0", runs.NotMet},
-		{changes{catches(559, 559, 40), because}, "55% (40 mutants unknown)", "30 mutants, because the suite needs",
+		{changes{catches(559, 559, 40), because}, "55% (40 mutants unknown)", "30 mutants is unknown, because the suite needs",
 			runs.NotMet},
-		{changes{catches(560, 560, 40), because}, "56% (40 mutants unknown)", "10 mutants, because of a cause",
+		{changes{catches(560, 560, 40), because}, "56% (40 mutants unknown)", "10 mutants is unknown, because of a cause",
 			runs.NotMeasured},
-		{changes{catches(700, 700, 0), aside}, "70% (1 test set aside)", "as hanging, and so catching nothing: `TestNet`",
+		{changes{catches(700, 700, 0), aside}, "70% (1 test set aside)", "as hanging: `TestNet`",
 			runs.Met},
 		{changes{catches(700, 700, 0), unbuilt}, "70% (1 part not measured)", "`app/db`: no compile.", runs.NotMeasured},
 		{changes{sampled(500)}, "99% (a sample of 500, ±5 points)", "all 9000 mutants would have", runs.Met},
@@ -113,7 +113,7 @@ func TestNothingIsGainWhenTheSuiteCouldNotRun(t *testing.T) {
 	s.app.Mutation.Mutants = []runs.Mutant{{Status: runs.Killed, KilledBy: []string{"TestA"}}}
 	for _, page := range []string{s.story(nil), text(report.PullRequest(s.Run, s.app)),
 		text(report.Packet(s.Run, s.app))} {
-		wantPhrases(t, page, []string{"What your tests catch is unknown", "1000 mutants, because"},
+		wantPhrases(t, page, []string{"What your tests catch is unknown", "1000 mutants is unknown, because"},
 			[]string{"with this patch", "suite misses", "catch 0%"})
 	}
 	if got := s.goal("G11").Verdict; got != runs.NotMeasured {
@@ -134,7 +134,7 @@ func TestPruningAndQuietNightsKeepTheHeadline(t *testing.T) {
 			Record: s.Record, Files: s.Files, Lookup: s.Lookup, Carried: &runs.Carried{}, Source: s.Run,
 		}}
 		night.verification.Pruned, night.verification.Source = false, &s.verification
-		wantPhrases(t, s.story(nil), append(want, "flaky, and so catching nothing: `TestNet`"), nil)
+		wantPhrases(t, s.story(nil), append(want, "flaky: `TestNet`"), nil)
 		wantPhrases(t, night.story(nil), want, nil)
 	}
 }

@@ -18,7 +18,7 @@ const eventsShown = 20
 func (e Estate) Overview() Document {
 	var d Document
 	d.Add("warnings", "Read this first", Block{List: e.warnings()})
-	d.Add("strength", "Tests", paragraph(e.catchLine()))
+	d.Add("strength", "Strength of the tests", paragraph(e.catchLine()))
 	d.Add("outcome", "Needs attention", attentionBlocks(e.Fleet().Repositories)...)
 	d.Add("trends", "Trends", e.trendBlocks()...)
 	d.Add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))

@@ -36,9 +36,8 @@ func doubtLines(packages []runs.PackageStrength, untested []runs.Gap, shown int)
 					s.Sites, " were drawn with the seed ", code(s.Sample.Seed), ". The margin holds with 95% confidence."))
 		}
 		for _, cause := range causesOf(s) {
-			causes = append(causes, line("Unknown, and so neither caught nor gain: ", words.Count(cause.Mutants, "mutant"),
-				where,
-				", because ", brief(cause.Reason), "."))
+			causes = append(causes, line("The verdict on ", words.Count(cause.Mutants, "mutant"), where,
+				" is unknown, because ", brief(cause.Reason), "."))
 		}
 		untested, aside = slices.Concat(untested, p.Uncounted), append(aside, p.SetAside...)
 	}
@@ -46,8 +45,10 @@ func doubtLines(packages []runs.PackageStrength, untested []runs.Gap, shown int)
 		unmeasured = append(unmeasured, line("Not measured, and so in neither share: ", code(gap.Subject), ": ",
 			brief(gap.Reason), "."))
 	}
-	return slices.Concat(firstOf(samples, shown), firstOf(causes, shown), firstOf(unmeasured, shown),
-		setAsideLines(aside))
+	if causes = firstOf(causes, shown); len(causes) > 0 {
+		causes = append(causes, line("An unknown mutant counts as not caught, and never as gain."))
+	}
+	return slices.Concat(firstOf(samples, shown), causes, firstOf(unmeasured, shown), setAsideLines(aside))
 }
 
 // causesOf accounts for every unknown mutant, the commonest cause first.
@@ -87,7 +88,7 @@ func setAsideLines(tests []runs.SetAsideTest) (lines []Line) {
 		names[whyAside(test)] = append(names[whyAside(test)], test.Name)
 	}
 	for _, why := range slices.Sorted(maps.Keys(names)) {
-		lines = append(lines, line("Set aside as ", why, ", and so catching nothing: ", nameList(names[why]), "."))
+		lines = append(lines, line("Set aside as ", why, ": ", nameList(names[why]), "."))
 	}
 	return lines
 }
