@@ -137,3 +137,6 @@ func deathOf(exit gotool.Exit) search.Death {
 	}
 	return search.Death{Ending: search.Died}
 }
+
+// Close implements io.Closer.
+func (c caller) Close() error { return c.binary.Close() }
