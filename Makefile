@@ -20,7 +20,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo check fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
+.PHONY: build release demo check fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 build:
 	@.ci/ensure git
@@ -121,7 +121,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
+bench: bench-repositories bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -130,6 +130,15 @@ bench-repositories: build
 bench-mutation: build $(GREMLINS)
 	@.ci/ensure bwrap jq
 	GREMLINS=$(CURDIR)/$(GREMLINS) .ci/bench-mutation $(firstword $(REPOS))
+
+bench-packages: build
+	@.ci/ensure bwrap jq
+	.ci/bench-packages
+
+# EDITS are pairs of a file in the first of REPOS and a sed script that changes one line of it.
+bench-reuse: build
+	@.ci/ensure bwrap jq pgrep
+	.ci/bench-reuse $(firstword $(REPOS)) $(EDITS)
 
 bench-switching:
 	@$(SEEDED) REPO=$(abspath $(firstword $(REPOS))) go test -count=1 -v -tags bench -timeout 1h -run BenchSwitching ./batch/harness
