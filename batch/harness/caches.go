@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang"
 	"github.com/fleetproof/fleetproof/runs/lock"
 )
 
@@ -26,11 +25,14 @@ const (
 
 // cacheEntries lists all that can be made again. Advisory databases, work folders and the mark of a key are not among it.
 func (c Config) cacheEntries() []cache.Entry {
-	entries := slices.Concat(golang.CachedModules(c.Cache), cache.Files(filepath.Join(c.Cache, "maven")), cache.Files(filepath.Join(c.Cache, "python", "downloads")))
-	for _, pattern := range []string{
-		"git/", "fixes/", "proofs/*.json", "go/go*/standard", "go/go*/spawn-", "go/go*/repositories/", "python/*/environments/", "python/*/repositories/",
-	} {
+	entries := cache.Files(filepath.Join(c.Cache, "maven"))
+	for _, pattern := range []string{"git/", "fixes/", "proofs/*.json"} {
 		entries = append(entries, cache.Matching(c.Cache, pattern)...)
+	}
+	for _, a := range adapters {
+		if keeper, keeps := a.(adapter.CacheKeeper); keeps {
+			entries = append(entries, keeper.Cached(c.Cache)...)
+		}
 	}
 	return entries
 }

@@ -32,7 +32,7 @@ func TestARunThatTestsNothingNamesItsCauseAndIsSigned(t *testing.T) {
 		status          runs.Status
 	}{
 		{t.TempDir(), "not the top folder of a git repository", runs.Failed},
-		{gittest.New(t, "-- README --\n"), "no go.mod", runs.Failed},
+		{gittest.New(t, "-- README --\n"), "no module, project, manifest or lock file", runs.Failed},
 		{gittest.New(t, goMod+"-- m.go --\npackage m\n\nfunc F( {\n"), "m.go:3:9", runs.Finished},
 		{gittest.New(t, "-- go.mod --\nmodul example.com/m\n"+function), "go.mod:1: unknown directive", runs.Finished},
 		{gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.99\n"+function), "install Go 1.99 or later", runs.Finished},

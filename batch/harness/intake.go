@@ -103,7 +103,7 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 		return err
 	}
 	if project == nil {
-		return errors.New("there is no go.mod, no Python project, and no lock file or manifest of another ecosystem")
+		return errors.New("there is no module, project, manifest or lock file of any ecosystem that fleetproof reads")
 	}
 	env.Project, r.record.Ecosystem = project, runs.JoinEcosystems(project.Languages())
 	if r.record.Base != "" {

@@ -6,12 +6,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
-// An Adapter is one ecosystem. It may also be a Registrar.
+// An Adapter is one ecosystem. It may also be a Registrar and a CacheKeeper.
 type Adapter interface {
 	// Ecosystem is the name in records; Database is the name that OSV uses.
 	Ecosystem() string
@@ -26,6 +27,12 @@ type Adapter interface {
 // A Registrar is an adapter that has entries of its own in the failure register.
 type Registrar interface {
 	Register() []RegisterEntry
+}
+
+// A CacheKeeper is an adapter that keeps files in Workspace.Cache.
+type CacheKeeper interface {
+	// Cached lists those that can be made again, and so may be trimmed.
+	Cached(top string) []cache.Entry
 }
 
 // A RegisterEntry is one way in which a harness can mislead. Its check feeds a

@@ -9,7 +9,8 @@ import (
 )
 
 // An OwnSuite is tests of the repository that start together, such as those of one Go package or one Python project.
-// They run as the team runs them, and may write beside their source. Its methods return a *BuildError when the fault lies in the code.
+// They run as the team runs them, and may write beside their source.
+// Its methods return a *BuildError when the fault lies in the code. It may also be a FailureReader.
 type OwnSuite interface {
 	Name() string
 	// Inputs include those of the code in all units that it reaches.

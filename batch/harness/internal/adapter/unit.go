@@ -41,7 +41,8 @@ func Unbuilt(name string, cause error) Component {
 }
 
 // A Unit is code that gets its generated tests together, such as a Go package or a Python module.
-// Its methods return a *BuildError when the fault lies in the code. A unit may also be a Comparer and a Screener.
+// Its methods return a *BuildError when the fault lies in the code.
+// It may also be a Comparer, a Screener and a LateBinder.
 type Unit interface {
 	Name() string
 	// Inputs are all that its mutants, its targets and the builds below depend on.

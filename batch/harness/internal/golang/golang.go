@@ -160,5 +160,11 @@ func (m *module) excludedFolders() []runs.Exclusion {
 	return excluded
 }
 
-// CachedModules lists the modules and toolchains in the cache at top.
-func CachedModules(top string) []cache.Entry { return gotool.CachedModules(top) }
+// Cached implements adapter.CacheKeeper.
+func (Adapter) Cached(top string) []cache.Entry {
+	entries := gotool.CachedModules(top)
+	for _, pattern := range []string{"go/go*/standard", "go/go*/spawn-", "go/go*/repositories/"} {
+		entries = append(entries, cache.Matching(top, pattern)...)
+	}
+	return entries
+}

@@ -3,7 +3,6 @@ package proof
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -80,7 +79,8 @@ func (a *attempt) runWritten(ctx context.Context, which string, like adapter.Uni
 		run, err = model.Run(ctx, unit, file)
 	}
 	// In a dynamic language, what does not compile elsewhere fails as it runs.
-	if reason, _ := adapter.Fault(err); reason != "" || lacksName.Match(run.Output) {
+	binder, bindsLate := like.(adapter.LateBinder)
+	if reason, _ := adapter.Fault(err); reason != "" || bindsLate && binder.LacksName(run.Output) {
 		run.Outcomes = map[string]runs.Outcome{}
 		for _, test := range file.Tests {
 			run.Outcomes[test] = runs.DidNotCompile
@@ -89,5 +89,3 @@ func (a *attempt) runWritten(ctx context.Context, which string, like adapter.Uni
 	_, fatal := adapter.Fault(err)
 	return run.Outcomes, fatal
 }
-
-var lacksName = regexp.MustCompile(`ImportError|NameError|AttributeError: (module|type object)|unexpected keyword argument`)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
@@ -15,26 +16,27 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A test's output is all that tells why it failed, so these go by its words.
+// A test's output is all that tells why it failed, so these go by its words. They are the system's, in any language.
 var sandboxLacks = []struct {
 	words *regexp.Regexp
-	what  string
+	what  adapter.Lack
 }{
 	{regexp.MustCompile(`(?i)connection refused|network is unreachable|no route to host|no such host|name resolution|` +
 		`name or service not known|could not translate host|connect call failed|(could not|can't|cannot) connect to|` +
-		`is the server running|dial (tcp|udp|unix) `), "a network or a server"},
-	{regexp.MustCompile(`(?i)read-only file system|readonly database|unable to open database file`),
-		"a folder to write to"},
-	{regexp.MustCompile(`executable file not found|: (command )?not found\n|requires cgo|GOPROXY=off|No module named|` +
-		`fixture '\w+' not found|not natively supported`), "a program or a library"},
-	{regexp.MustCompile(`(?i)environment variable|<frozen os>|ImproperlyConfigured|AppRegistryNotReady`), "a setting"},
+		`is the server running|dial (tcp|udp|unix) `), adapter.LacksServer},
+	{regexp.MustCompile(`(?i)read-only file system|readonly database|unable to open database file`), adapter.LacksFolder},
+	{regexp.MustCompile(`executable file not found|: (command )?not found\n`), adapter.LacksProgram},
+	{regexp.MustCompile(`(?i)environment variable`), adapter.LacksSetting},
 }
 
-func lackedBy(output string) string {
+func lackedBy(suite adapter.OwnSuite, output string) adapter.Lack {
 	for _, lack := range sandboxLacks {
 		if lack.words.MatchString(output) {
 			return lack.what
 		}
+	}
+	if reader, reads := suite.(adapter.FailureReader); reads {
+		return reader.Lacked(output)
 	}
 	return ""
 }
@@ -85,13 +87,13 @@ func (m *measurement) noteFailing(t *turn, before mutation.WholeRun) map[string]
 	for _, name := range slices.Sorted(maps.Keys(first.Failures)) {
 		_, repeats := t.result.Again.Failures[name]
 		_, isTest := first.Outcomes[name]
-		passed, lacked := passedBefore(first, before, name), lackedBy(first.Failures[name])
+		passed, lacked := passedBefore(first, before, name), lackedBy(t.OwnSuite, first.Failures[name])
 		var why string
 		switch {
 		case !repeats:
 			why = "failed once, and not when run again"
 		case !passed && lacked != "":
-			why = "failed for want of " + lacked + ", which the sandbox lacks"
+			why = "failed for want of " + string(lacked) + ", which the sandbox lacks"
 		case !isTest && name != t.Name():
 			why = "could not be loaded"
 		}
