@@ -44,9 +44,18 @@ type OwnTests struct {
 }
 
 // WorkOn returns the same Work for a package in every stage.
-func (e *Env) WorkOn(p *runs.Package, component adapter.Component) (*Work, error) {
+func (e *Env) WorkOn(ctx context.Context, p *runs.Package, component adapter.Component) (*Work, error) {
 	if work := e.work[p.Folder]; work != nil {
 		return work, nil
+	}
+	// Adapters find a unit's mutants once, so this leaves List only their order.
+	err := Each(ctx, e.Workers, component.Units, func(_ context.Context, u adapter.Unit) error {
+		_, err := u.Mutants()
+		_, fatal := adapter.Fault(err)
+		return fatal
+	})
+	if err != nil {
+		return nil, err
 	}
 	sites, err := mutation.List(component.Units)
 	work := &Work{Sites: sites, Earlier: unit.NewStore(), Now: unit.NewStore(), HostOf: map[string]string{}}

@@ -21,7 +21,7 @@ const unitsShare = 0.75
 // Run runs each package's tests twice, against mutants, and beside the repository's own. Own code comes first.
 func Run(ctx context.Context, env *stage.Env) error {
 	return env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
-		work, err := env.WorkOn(p, component)
+		work, err := env.WorkOn(ctx, p, component)
 		if err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ type searched struct {
 }
 
 func (g *generation) plan(ctx context.Context, component adapter.Component) (err error) {
-	if g.work, err = g.env.WorkOn(g.pkg, component); err != nil {
+	if g.work, err = g.env.WorkOn(ctx, g.pkg, component); err != nil {
 		return err
 	}
 	if g.work.Base, err = g.env.BaseOf(ctx, g.pkg); err != nil {

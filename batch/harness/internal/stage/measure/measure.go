@@ -60,7 +60,7 @@ func (m *measurement) perform(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.work, err = m.env.WorkOn(m.pkg, component); err != nil {
+	if m.work, err = m.env.WorkOn(ctx, m.pkg, component); err != nil {
 		return err
 	}
 	m.work.Verdicts = mutation.NewVerdicts(m.work.Sites, m.draw())
