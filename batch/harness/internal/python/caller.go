@@ -3,9 +3,9 @@ package python
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
@@ -13,72 +13,93 @@ import (
 )
 
 const (
-	jobTime = 3 * time.Minute
 	// The order of a set of two strings follows the hash seed. This many miss it once in a thousand times.
 	hashSeeds = 10
+	// Python's steps take longer than those that the search's budgets are made for.
+	slowness = 5
 )
 
-// A job mirrors running/driver.py. Cases are Python source, written as a test's rows are.
+// A job is what running/driver.py reads. Its cases are Python source, written as a test's rows are.
 type job struct {
-	Source  string      `json:"source"`
-	Mode    search.Mode `json:"mode"`
-	Cases   []string    `json:"cases"`
-	Mutants []int       `json:"mutants"`
-	Duties  [][]int     `json:"duties"`
-	Seen    []int       `json:"seen"`
-	Dead    []int       `json:"dead"`
+	driver.Job
+	Source string   `json:"source"`
+	Cases  []string `json:"cases"`
 }
 
-type caller struct{ *unit }
+// A caller forks each job from one interpreter, so every job is fresh.
+type caller struct {
+	unit *unit
+	*driver.Session
+}
 
-func (u *unit) Caller(context.Context) (search.Caller, error) { return caller{u}, nil }
+func (u *unit) Caller(context.Context) (search.Caller, error) {
+	return caller{u, u.newSession(0, false)}, nil
+}
 
-func (c caller) Call(ctx context.Context, jobs []search.Job) ([]search.Outcome, error) {
-	var written []job
-	for _, j := range jobs {
-		source, rows := printer.Driven(c.plans[j.Symbol], j.Cases)
-		written = append(written, job{source, j.Mode, rows, j.Mutants, nil, j.Seen, j.Dead})
-		for _, duty := range j.Duties {
-			written[len(written)-1].Duties = append(written[len(written)-1].Duties, append([]int{}, duty...))
-		}
+func (u *unit) newSession(hashSeed int, otherZone bool) *driver.Session {
+	command := u.command("running.driver", u.workspace.Source, driver.Lifetime, struct {
+		Workers int `json:"workers"`
+	}{pytool.Workers()})
+	command.HashSeed, command.OtherZone = hashSeed, otherZone
+	return &driver.Session{
+		NewScratch: u.workshop.NewScratch,
+		Blame:      func(what string) error { return &adapter.BuildError{Output: what} },
+		Run: func(ctx context.Context, scratch string) error {
+			command.Scratch = scratch
+			_, err := u.workshop.Sealed(ctx, command, new(any))
+			return err
+		},
 	}
-	// The search sends one step's jobs together, so all have one mode.
-	outcomes, err := c.run(ctx, written, 0, jobs[0].OtherZone)
-	if jobs[0].Mode != search.Confirm {
+}
+
+func (c caller) rewrite(j driver.Job) any {
+	source, rows := printer.Driven(c.unit.plans[j.Symbol], j.Cases)
+	j.Budget = j.Budget.Divided(slowness)
+	return job{j, source, rows}
+}
+
+func (c caller) Call(ctx context.Context, jobs []driver.Job) ([]driver.Outcome, error) {
+	// The search sends one step's jobs together, so all have one mode and one zone.
+	session := c.Session
+	if jobs[0].OtherZone {
+		session = c.unit.newSession(0, true)
+		defer session.Release()
+	}
+	outcomes, err := session.Exchange(ctx, jobs, c.rewrite)
+	if err != nil || jobs[0].Mode != driver.Confirm {
 		return outcomes, err
 	}
-	for i := range written {
-		written[i].Mode = search.Measure
+	session.Release()
+	return outcomes, c.varyHashes(ctx, jobs, outcomes)
+}
+
+// varyHashes marks the results that change with the hash seed, which only a new interpreter can have another of.
+func (c caller) varyHashes(ctx context.Context, jobs []driver.Job, outcomes []driver.Outcome) error {
+	jobs = slices.Clone(jobs)
+	for i := range jobs {
+		jobs[i].Budget.Repeats = 0
 	}
-	for seed := 1; seed <= hashSeeds && err == nil; seed++ {
-		var others []search.Outcome
-		others, err = c.run(ctx, written, seed, false)
+	for seed := 1; seed <= hashSeeds; seed++ {
+		session := c.unit.newSession(seed, false)
+		others, err := session.Exchange(ctx, jobs, c.rewrite)
+		if session.Release(); err != nil {
+			return err
+		}
 		for i, other := range others {
 			keepAlike(outcomes[i].Reports, other.Reports)
 		}
 	}
-	return outcomes, err
+	return nil
 }
 
-func keepAlike(reports, others []search.Report) {
+func keepAlike(reports, others []driver.Report) {
 	for i, report := range reports {
-		alike := func(other search.Report) bool {
-			return other.Case == report.Case && value.Value{Items: other.Results}.Key() == value.Value{Items: report.Results}.Key()
+		results := value.Value{Items: report.Results}.Key()
+		alike := func(other driver.Report) bool {
+			return other.Case == report.Case && value.Value{Items: other.Results}.Key() == results
 		}
 		if !slices.ContainsFunc(others, alike) {
-			reports[i].Ending = search.Unstable
+			reports[i].Ending = driver.Unstable
 		}
 	}
-}
-
-func (c caller) run(ctx context.Context, jobs []job, hashSeed int, otherZone bool) (outcomes []search.Outcome, err error) {
-	command := c.command("running.driver", c.workspace.Source, time.Duration(len(jobs)+1)*jobTime, struct {
-		Jobs    []job `json:"jobs"`
-		Workers int   `json:"workers"`
-	}{jobs, pytool.Workers()})
-	command.HashSeed, command.OtherZone = hashSeed, otherZone
-	if _, err = c.workshop.Sealed(ctx, command, &outcomes); err == nil && len(outcomes) != len(jobs) {
-		return nil, &adapter.BuildError{Output: "the driver did not answer for every function"}
-	}
-	return outcomes, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
@@ -15,7 +16,7 @@ type Pair struct {
 	// Comparable reports whether both versions take some arguments as the same call.
 	Comparable func(args []value.Value) bool
 	// Differ is given two reports of calls that returned.
-	Differ func(older, newer Report) bool
+	Differ func(older, newer driver.Report) bool
 }
 
 // A Comparison is what two versions of a function did with the same inputs.
@@ -27,35 +28,38 @@ type Comparison struct {
 // A Difference is the simplest input found on which the versions disagree.
 type Difference struct {
 	Args     value.Value
-	Old, New Report
+	Old, New driver.Report
 }
 
 // Compare explores the old version too, since code that was removed leaves no trace in the new.
 func Compare(ctx context.Context, older, newer Caller, pairs []Pair, options Options) ([]Comparison, error) {
+	defer release(older)
+	defer release(newer)
 	options.Mutants = nil
-	c := comparer{pairs: pairs, callers: [2]Caller{older, newer}, options: options, results: make([]Comparison, len(pairs))}
-	hunts := c.hunts(0)
+	c := comparer{pairs, [2]Caller{older, newer}, options, make([]Comparison, len(pairs))}
+	searches := c.searches(0)
 	for range exploreRounds {
-		if err := takeStep(ctx, older, hunts, (*hunt).explore); err != nil {
+		if err := takeStep(ctx, older, searches, (*functionSearch).explore); err != nil {
 			return nil, err
 		}
 	}
 	inputs := make([][]value.Value, len(pairs))
-	for i, h := range hunts {
-		inputs[i] = slices.Concat(pairs[i].Inputs, h.worthKeeping())
+	for i, s := range searches {
+		inputs[i] = slices.Concat(pairs[i].Inputs, s.worthKeeping())
 		// Those are few, and each is the simplest of its kind, where two formulas often agree.
-		for _, in := range h.source.draw(options.Cases/32/max(h.Cost/50, 1), h.corpus) {
+		for _, in := range s.source.draw(options.Cases/32/max(s.Cost/50, 1), s.corpus) {
 			inputs[i] = append(inputs[i], in.args)
 		}
 	}
 	for round := 0; round <= shrinkRounds; round++ {
-		found, err := c.try(ctx, Measure, inputs, round == 0)
+		found, err := c.try(ctx, driver.Measure, inputs, round == 0)
 		if err != nil {
 			return nil, err
 		}
 		for i, difference := range found {
 			if inputs[i] = nil; difference != nil {
-				c.results[i].Difference, inputs[i] = difference, simplifications(hunts[i].source.params, difference.Args)
+				c.results[i].Difference = difference
+				inputs[i] = simplifications(searches[i].source.params, difference.Args)
 			}
 		}
 	}
@@ -65,7 +69,7 @@ func Compare(ctx context.Context, older, newer Caller, pairs []Pair, options Opt
 			inputs[i] = []value.Value{result.Difference.Args}
 		}
 	}
-	confirmed, err := c.try(ctx, Confirm, inputs, false)
+	confirmed, err := c.try(ctx, driver.Confirm, inputs, false)
 	for i, difference := range confirmed {
 		c.results[i].Difference = difference
 	}
@@ -79,33 +83,36 @@ type comparer struct {
 	results []Comparison
 }
 
-func (c *comparer) hunts(side int) []*hunt {
-	var hunts []*hunt
-	all := newTogether()
+func (c *comparer) searches(side int) []*functionSearch {
+	var searches []*functionSearch
+	all := newSharedKills()
 	for _, pair := range c.pairs {
-		hunts = append(hunts, newHunt([2]Function{pair.Old, pair.New}[side], c.options, all))
+		searches = append(searches, newFunctionSearch([2]Function{pair.Old, pair.New}[side], c.options, all))
 	}
-	return hunts
+	return searches
 }
 
 // try returns, for each pair, the simplest of its inputs that shows a difference, or nil.
-func (c *comparer) try(ctx context.Context, mode Mode, inputs [][]value.Value, count bool) ([]*Difference, error) {
-	hunts := [2][]*hunt{c.hunts(0), c.hunts(1)}
+func (c *comparer) try(
+	ctx context.Context, mode driver.Mode, inputs [][]value.Value, count bool,
+) ([]*Difference, error) {
+	searches := [2][]*functionSearch{c.searches(0), c.searches(1)}
 	for i, pair := range c.pairs {
 		inputs[i] = slices.DeleteFunc(inputs[i], func(args value.Value) bool {
-			return !hunts[0][i].source.params.Admits(args) || !hunts[1][i].source.params.Admits(args) || !pair.Comparable(args.Items)
+			return !searches[0][i].source.params.Admits(args) || !searches[1][i].source.params.Admits(args) ||
+				!pair.Comparable(args.Items)
 		})
 		slices.SortFunc(inputs[i], value.Simpler)
 		inputs[i] = slices.CompactFunc(inputs[i], func(a, b value.Value) bool { return a.Key() == b.Key() })
 	}
-	reports := map[*hunt][]Report{}
+	reports := map[*functionSearch][]driver.Report{}
 	for side, caller := range c.callers {
-		err := takeStep(ctx, caller, hunts[side], func(h *hunt) *request {
-			job := Job{Mode: mode}
-			for _, args := range inputs[slices.Index(hunts[side], h)] {
+		err := takeStep(ctx, caller, searches[side], func(s *functionSearch) *request {
+			job := driver.Job{Mode: mode, Fresh: mode == driver.Confirm}
+			for _, args := range inputs[slices.Index(searches[side], s)] {
 				job.Cases = append(job.Cases, args.Items)
 			}
-			return &request{job: job, done: func(all []Report) { reports[h] = all }}
+			return &request{job: job, done: func(all []driver.Report) { reports[s] = all }}
 		})
 		if err != nil {
 			return nil, err
@@ -113,17 +120,19 @@ func (c *comparer) try(ctx context.Context, mode Mode, inputs [][]value.Value, c
 	}
 	found := make([]*Difference, len(c.pairs))
 	for i, pair := range c.pairs {
-		for _, older := range reports[hunts[0][i]] {
-			at := slices.IndexFunc(reports[hunts[1][i]], func(newer Report) bool { return newer.Case == older.Case })
-			if at < 0 || !older.decided() || !reports[hunts[1][i]][at].decided() {
+		for _, older := range reports[searches[0][i]] {
+			others := reports[searches[1][i]]
+			at := slices.IndexFunc(others, func(newer driver.Report) bool { return newer.Case == older.Case })
+			if at < 0 || !decided(older) || !decided(others[at]) {
 				continue
 			}
-			newer := reports[hunts[1][i]][at]
+			newer := others[at]
 			if count {
 				c.results[i].Compared++
 			}
-			returned := older.Ending == Returned
-			if found[i] == nil && (returned != (newer.Ending == Returned) || returned && pair.Differ(older, newer)) {
+			returned := older.Ending == driver.Returned
+			endsAlike := returned == (newer.Ending == driver.Returned)
+			if found[i] == nil && (!endsAlike || returned && pair.Differ(older, newer)) {
 				found[i] = &Difference{inputs[i][older.Case], older, newer}
 			}
 		}
@@ -132,6 +141,6 @@ func (c *comparer) try(ctx context.Context, mode Mode, inputs [][]value.Value, c
 }
 
 // decided leaves out a call that ran out of steps, which may only be slower.
-func (r Report) decided() bool {
-	return r.Ending == Returned || r.Ending == Panicked || r.Ending == Faulted
+func decided(r driver.Report) bool {
+	return r.Ending == driver.Returned || r.Ending == driver.Panicked || r.Ending == driver.Faulted
 }

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
 // A lyingCaller gives the same outcome for every job, as code that writes over the driver's files could.
 type lyingCaller struct{ outcome []byte }
 
-func (c lyingCaller) Call(_ context.Context, jobs []Job) ([]Outcome, error) {
-	outcomes := make([]Outcome, len(jobs))
+func (c lyingCaller) Call(_ context.Context, jobs []driver.Job) ([]driver.Outcome, error) {
+	outcomes := make([]driver.Outcome, len(jobs))
 	for i := range outcomes {
 		if err := json.Unmarshal(c.outcome, &outcomes[i]); err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
@@ -10,15 +11,15 @@ import (
 const bystanders = 100
 
 // measure tries the inputs worth keeping against every mutant that the function killed.
-func (h *hunt) measure() *request {
-	if h.source.options.Aimed && len(h.killed) == 0 {
+func (s *functionSearch) measure() *request {
+	if s.source.options.Aimed && len(s.killed) == 0 {
 		return nil
 	}
 	var inputs, others []input
-	for _, args := range h.Kept {
+	for _, args := range s.Kept {
 		inputs = append(inputs, input{args: args, shape: fromLastRun, kept: true})
 	}
-	for _, in := range h.corpus {
+	for _, in := range s.corpus {
 		if in.killed && !in.kept {
 			inputs = append(inputs, in)
 		} else if !in.kept {
@@ -26,83 +27,90 @@ func (h *hunt) measure() *request {
 		}
 	}
 	slices.SortStableFunc(others, bySize)
-	inputs = append(inputs, others[:min(len(others), max(bystanders/max(h.Cost, 1), 10))]...)
-	job := Job{Mode: Measure, Cases: casesOf(inputs), Mutants: h.mutantsWhere(true)}
-	return &request{job: job, done: func(reports []Report) {
+	inputs = append(inputs, others[:min(len(others), max(bystanders/max(s.Cost, 1), 10))]...)
+	job := driver.Job{Mode: driver.Measure, Cases: casesOf(inputs), Mutants: s.mutantsWhere(true)}
+	return &request{job: job, done: func(reports []driver.Report) {
 		for _, report := range reports {
 			switch report.Ending {
-			case Returned:
-				h.picks = append(h.picks, &pick{input: inputs[report.Case], report: report})
+			case driver.Returned:
+				s.picks = append(s.picks, &pick{input: inputs[report.Case], report: report})
 				for _, id := range report.Kills {
-					h.assigned[id] = h.assigned[id] || !h.Property && !slices.Contains(report.Aside, id)
+					s.assigned[id] = s.assigned[id] || !s.Property && !slices.Contains(report.InSetUp, id)
 				}
-			case Unstable:
-				h.unstable++
+			case driver.Unstable:
+				s.unstable++
 			}
 		}
 	}}
 }
 
 // choose picks the fewest inputs that kill what the call itself runs, and what is left for it of the rest.
-func (h *hunt) choose() *request {
-	for _, p := range h.picks {
-		p.report.Kills = slices.DeleteFunc(p.report.Kills, func(id int) bool { return h.assigned[id] && slices.Contains(p.report.Aside, id) })
+func (s *functionSearch) choose() *request {
+	for _, p := range s.picks {
+		p.report.Kills = slices.DeleteFunc(p.report.Kills, func(id int) bool {
+			return s.assigned[id] && slices.Contains(p.report.InSetUp, id)
+		})
 	}
-	h.picks = cover(h.picks)
-	for _, p := range h.picks {
-		for _, id := range p.duty {
-			h.assigned[id] = h.assigned[id] || !h.Property
+	s.picks = cover(s.picks)
+	for _, p := range s.picks {
+		for _, id := range p.requiredKills {
+			s.assigned[id] = s.assigned[id] || !s.Property
 		}
 	}
 	return nil
 }
 
-// cover greedily picks candidates until none adds a kill, and gives each its duty. The last run's go first, as they are.
+// cover greedily picks candidates until none adds a kill, and requires of each the kills that it adds.
+// The last run's go first, as they are.
 func cover(candidates []*pick) []*pick {
 	slices.SortFunc(candidates, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
 	covered := map[int]bool{}
 	var picks []*pick
 	for {
 		var best *pick
-		var bestDuty []int
+		var bestKills []int
 		for _, candidate := range candidates {
-			duty := slices.DeleteFunc(slices.Clone(candidate.report.Kills), func(id int) bool { return covered[id] })
-			if len(duty) > 0 && (best == nil || candidate.kept && !best.kept || candidate.kept == best.kept && len(duty) > len(bestDuty)) {
-				best, bestDuty = candidate, duty
+			kills := slices.DeleteFunc(slices.Clone(candidate.report.Kills), func(id int) bool { return covered[id] })
+			better := best == nil || candidate.kept && !best.kept ||
+				candidate.kept == best.kept && len(kills) > len(bestKills)
+			if len(kills) > 0 && better {
+				best, bestKills = candidate, kills
 			}
 		}
 		if best == nil {
 			return picks
 		}
-		for _, id := range bestDuty {
+		for _, id := range bestKills {
 			covered[id] = true
 		}
-		best.duty, best.settled = bestDuty, best.kept
+		best.requiredKills, best.settled = bestKills, best.kept
 		picks = append(picks, best)
 	}
 }
 
-// shrink replaces each pick by the simplest neighbour that does its duty, or crashes the same way.
-func (h *hunt) shrink() *request {
+// shrink replaces each pick by the simplest neighbour that makes its required kills, or crashes the same way.
+func (s *functionSearch) shrink() *request {
 	var inputs []input
 	var owners []*pick
-	var duties [][]int
+	var required [][]int
 	// A caller may run out of budget, and a call that runs out of steps costs the most.
-	ordered := slices.Concat(h.crashes, h.picks)
+	ordered := slices.Concat(s.crashes, s.picks)
 	slices.SortStableFunc(ordered, func(a, b *pick) int { return a.cost() - b.cost() })
 	for _, p := range ordered {
 		// Each try at an overflow would cost a process.
-		if p.settled || p.report.Ending == Overflowed {
+		if p.settled || p.report.Ending == driver.Overflowed {
 			continue
 		}
 		p.settled = true
-		for _, args := range simplifications(h.source.params, p.args) {
+		for _, args := range simplifications(s.source.params, p.args) {
 			inputs, owners = append(inputs, input{args: args, shape: p.shape}), append(owners, p)
-			duties = append(duties, p.duty)
+			required = append(required, p.requiredKills)
 		}
 	}
-	job := Job{Mode: Measure, Cases: casesOf(inputs), Mutants: h.mutantsWhere(true), Duties: duties}
-	return &request{job: job, done: func(reports []Report) {
+	job := driver.Job{
+		Mode: driver.Measure, Cases: casesOf(inputs), Mutants: s.mutantsWhere(true), RequiredKills: required,
+	}
+	return &request{job: job, done: func(reports []driver.Report) {
 		for _, report := range reports {
 			p, in := owners[report.Case], inputs[report.Case]
 			if p.isServedBy(report) && value.Simpler(in.args, p.args) < 0 {
@@ -112,55 +120,58 @@ func (h *hunt) shrink() *request {
 	}}
 }
 
-func (p *pick) cost() int { return map[Ending]int{Returned: 1, OutOfStep: 2}[p.report.Ending] }
+func (p *pick) cost() int {
+	return map[driver.Ending]int{driver.Returned: 1, driver.OutOfStep: 2}[p.report.Ending]
+}
 
-func (p *pick) isServedBy(report Report) bool {
-	if p.report.Ending != Returned {
+func (p *pick) isServedBy(report driver.Report) bool {
+	if p.report.Ending != driver.Returned {
 		return sameCrash(p.report, report)
 	}
-	return report.Ending == Returned && !slices.ContainsFunc(p.duty, func(id int) bool { return !slices.Contains(report.Kills, id) })
+	missed := func(id int) bool { return !slices.Contains(report.Kills, id) }
+	return report.Ending == driver.Returned && !slices.ContainsFunc(p.requiredKills, missed)
 }
 
 // observe takes the expected results from a process in which no mutant has run.
-func (h *hunt) observe() *request {
+func (s *functionSearch) observe() *request {
 	var distinct []*pick
-	for _, p := range h.picks {
+	for _, p := range s.picks {
 		repeated := slices.ContainsFunc(distinct, func(other *pick) bool { return other.args.Key() == p.args.Key() })
 		if !repeated && p.args.Size() <= readableSize {
 			distinct = append(distinct, p)
 		}
 	}
-	h.picks = distinct
-	return h.remeasure(false, func(p *pick, report Report) bool {
+	s.picks = distinct
+	return s.remeasure(false, func(p *pick, report driver.Report) bool {
 		p.report = report
 		return true
 	})
 }
 
 // confirm cuts the cases whose results change with the process, the order of calls or the time zone.
-func (h *hunt) confirm() *request {
-	slices.Reverse(h.picks)
-	return h.remeasure(true, func(p *pick, report Report) bool {
+func (s *functionSearch) confirm() *request {
+	slices.Reverse(s.picks)
+	return s.remeasure(true, func(p *pick, report driver.Report) bool {
 		return value.Value{Items: report.Results}.Key() == value.Value{Items: p.report.Results}.Key()
 	})
 }
 
-func (h *hunt) remeasure(elsewhere bool, keep func(*pick, Report) bool) *request {
-	job := Job{Mode: Measure}
+func (s *functionSearch) remeasure(elsewhere bool, keep func(*pick, driver.Report) bool) *request {
+	job := driver.Job{Mode: driver.Measure, Fresh: true}
 	if elsewhere {
-		job = Job{Mode: Confirm, OtherZone: true}
+		job = driver.Job{Mode: driver.Confirm, Fresh: true, OtherZone: true}
 	}
-	for _, p := range h.picks {
+	for _, p := range s.picks {
 		job.Cases = append(job.Cases, p.args.Items)
 	}
-	return &request{job: job, done: func(reports []Report) {
+	return &request{job: job, done: func(reports []driver.Report) {
 		var kept []*pick
 		for _, report := range reports {
-			if p := h.picks[report.Case]; report.Ending == Returned && keep(p, report) {
+			if p := s.picks[report.Case]; report.Ending == driver.Returned && keep(p, report) {
 				kept = append(kept, p)
 			}
 		}
-		h.unstable += len(h.picks) - len(kept)
-		h.picks = kept
+		s.unstable += len(s.picks) - len(kept)
+		s.picks = kept
 	}}
 }

@@ -6,56 +6,65 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-func (h *hunt) result() Result {
-	result := Result{Symbol: h.Symbol, Lost: h.lost, Inputs: h.worthKeeping(), Tried: len(h.tried), Unstable: h.unstable, Stalled: h.stalled, Obstacle: h.obstacle}
-	if h.obstacle.Reason != "" || h.refuted() {
+func (s *functionSearch) result() Result {
+	result := Result{
+		Symbol: s.Symbol, Lost: s.lost, Inputs: s.worthKeeping(), Tried: max(len(s.tried)-s.unaffordable, 0),
+		Unstable: s.unstable, Stalled: s.stalled, Obstacle: s.obstacle,
+	}
+	if s.obstacle.Reason != "" || s.refuted() {
 		return result
 	}
-	kinds := map[Ending]string{Panicked: runs.CrashPanic, Faulted: runs.CrashFault, Overflowed: runs.CrashFault, OutOfStep: runs.CrashHang}
-	for _, c := range h.crashes {
+	kinds := map[driver.Ending]string{
+		driver.Panicked: runs.CrashPanic, driver.Faulted: runs.CrashFault,
+		driver.Overflowed: runs.CrashFault, driver.OutOfStep: runs.CrashHang,
+	}
+	for _, c := range s.crashes {
 		result.Crashes = append(result.Crashes, Crash{
-			Kind: kinds[c.report.Ending], Message: c.report.Message, Shape: c.shape, Args: c.args.Items, Extreme: isExtreme(h.source.params, c.args),
+			Kind: kinds[c.report.Ending], Message: c.report.Message, Shape: c.shape, Args: c.args.Items,
+			Extreme: isExtreme(s.source.params, c.args),
 		})
 	}
-	slices.SortFunc(h.picks, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
-	for _, p := range h.picks {
-		id := runs.Digest([]byte(strconv.Quote(h.Symbol) + p.args.Key()))
+	slices.SortFunc(s.picks, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
+	for _, p := range s.picks {
+		id := runs.Digest([]byte(strconv.Quote(s.Symbol) + p.args.Key()))
 		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape})
 	}
 	if len(result.Cases) == 0 {
-		result.Obstacle = h.whyNothing()
+		result.Obstacle = s.whyNothing()
 	}
 	return result
 }
 
-func (h *hunt) worthKeeping() []value.Value {
+func (s *functionSearch) worthKeeping() []value.Value {
 	var all []value.Value
-	for _, in := range h.corpus {
+	for _, in := range s.corpus {
 		all = append(all, in.args)
 	}
-	for _, p := range slices.Concat(h.picks, h.crashes) {
+	for _, p := range slices.Concat(s.picks, s.crashes) {
 		all = append(all, p.args)
 	}
 	return all
 }
 
-func (h *hunt) whyNothing() runs.Obstacle {
-	if why, unstable := h.endings[Unstable]; unstable || h.unstable > 0 {
-		return runs.Obstacle{Reason: runs.ReasonUnrepeatable, Detail: cmp.Or(why, "The same call gave different results at other times or in other processes.")}
+func (s *functionSearch) whyNothing() runs.Obstacle {
+	if why, unstable := s.endings[driver.Unstable]; unstable || s.unstable > 0 {
+		why = cmp.Or(why, "The same call gave different results at other times or in other processes.")
+		return runs.Obstacle{Reason: runs.ReasonUnrepeatable, Detail: why}
 	}
-	if len(h.corpus) > 0 && h.source.options.Aimed && len(h.killed) == 0 {
-		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: "No input showed a mutant that the repository's tests miss."}
-	}
-	if len(h.corpus) > 0 {
-		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: "No readable input showed the difference that any mutant makes."}
-	}
-	detail := "No call returned a result that a test could assert."
-	for _, ending := range slices.Sorted(maps.Keys(h.endings)) {
-		detail += " One ended as " + string(ending) + "."
+	detail := "No readable input showed the difference that any mutant makes."
+	switch {
+	case len(s.corpus) == 0:
+		detail = "No call returned a result that a test could assert."
+		for _, ending := range slices.Sorted(maps.Keys(s.endings)) {
+			detail += " One ended as " + string(ending) + "."
+		}
+	case s.source.options.Aimed && len(s.killed) == 0:
+		detail = "No input showed a mutant that the repository's tests miss."
 	}
 	return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: detail}
 }

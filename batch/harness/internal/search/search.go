@@ -7,7 +7,6 @@ package search
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
@@ -16,13 +15,14 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/4"
+const Version = "builtin/5"
 
 const (
 	exploreRounds = 12
 	// Exploring a function ends after this many rounds in a row that showed nothing new.
 	barrenRounds = 3
-	briefRounds  = 2
+	// With nothing left to kill, an aimed search ends after one such round, or after this many in all.
+	briefRounds  = 4
 	shrinkRounds = 12
 	// After this many lost processes a function is not explored further.
 	deathLimit = 3
@@ -39,6 +39,8 @@ type Function struct {
 	Starting []value.Value
 	// Kept are those of its last test. They stay as long as they kill something, so that a new seed only adds.
 	Kept []value.Value
+	// Reaches, if known, names the functions of its unit that a call can run, as their mutants name them.
+	Reaches []string
 	// Cost, if set, is how many plain calls one call of it is worth.
 	Cost int
 	// Routes means that it hands most work to other functions, whose own tests should kill what they can.
@@ -94,6 +96,8 @@ type Options struct {
 	Package string // a label of each function's streams
 	Cases   int    // for each function
 	Mutants []int
+	// Functions names, by switch, the function in which each mutant lies. Any function may reach one that it leaves out.
+	Functions map[int]string
 	// Aimed means that Mutants are only those that the repository's own tests leave alive, which may be none.
 	// A function with nothing to kill is then explored briefly, for crashes and Result.Inputs, and keeps no case.
 	Aimed bool
@@ -101,107 +105,26 @@ type Options struct {
 
 // Run searches for all functions together, so that many share each sandbox start.
 func Run(ctx context.Context, caller Caller, functions []Function, options Options) ([]Result, error) {
-	var hunts []*hunt
-	all := newTogether()
+	defer release(caller)
+	var searches []*functionSearch
+	all := newSharedKills()
 	for _, function := range functions {
-		hunts = append(hunts, newHunt(function, options, all))
+		searches = append(searches, newFunctionSearch(function, options, all))
 	}
 	steps := slices.Concat(
-		slices.Repeat([]step{(*hunt).explore}, exploreRounds),
-		[]step{(*hunt).measure, (*hunt).choose},
-		slices.Repeat([]step{(*hunt).shrink}, shrinkRounds),
-		[]step{(*hunt).confirmHang, (*hunt).observe, (*hunt).confirm},
+		slices.Repeat([]step{(*functionSearch).explore}, exploreRounds),
+		[]step{(*functionSearch).measure, (*functionSearch).choose},
+		slices.Repeat([]step{(*functionSearch).shrink}, shrinkRounds),
+		[]step{(*functionSearch).confirmHang, (*functionSearch).observe, (*functionSearch).confirm},
 	)
 	for _, step := range steps {
-		if err := takeStep(ctx, caller, hunts, step); err != nil {
+		if err := takeStep(ctx, caller, searches, step); err != nil {
 			return nil, err
 		}
 	}
 	var results []Result
-	for _, h := range hunts {
-		results = append(results, h.result())
+	for _, s := range searches {
+		results = append(results, s.result())
 	}
 	return results, nil
-}
-
-// A step returns a function's next request, or nil if it has none.
-type step func(*hunt) *request
-
-// A request is a job, and what to do with its reports once all have arrived.
-type request struct {
-	hunt     *hunt
-	job      Job
-	done     func([]Report)
-	reports  []Report
-	finished int // cases before this one need not be sent again
-	deaths   int
-}
-
-func takeStep(ctx context.Context, caller Caller, hunts []*hunt, step step) error {
-	var all []*request
-	for _, h := range hunts {
-		if h.obstacle.Reason != "" || h.refuted() {
-			continue
-		}
-		if r := step(h); r != nil && len(r.job.Cases) > 0 {
-			r.hunt, r.job.Symbol, r.job.Cost, r.job.Routes = h, h.Symbol, max(h.Cost, 1), h.Routes
-			all = append(all, r)
-		}
-	}
-	for pending := all; len(pending) > 0; {
-		var jobs []Job
-		for _, r := range pending {
-			job := r.job
-			job.Cases = job.Cases[r.finished:]
-			job.Duties = job.Duties[min(r.finished, len(job.Duties)):]
-			jobs = append(jobs, job)
-		}
-		outcomes, err := caller.Call(ctx, jobs)
-		if err != nil {
-			return fmt.Errorf("calling functions: %w", err)
-		}
-		var again []*request
-		for i, r := range pending {
-			if r.absorb(outcomes[i]) {
-				again = append(again, r)
-			}
-		}
-		pending = again
-	}
-	for _, r := range all {
-		r.done(r.reports)
-	}
-	return nil
-}
-
-// absorb takes in an outcome, and reports whether the job must go on in a new
-// process. A call that ends its process costs only itself.
-func (r *request) absorb(outcome Outcome) bool {
-	const restartLimit = 20
-	remaining := len(r.job.Cases) - r.finished
-	for _, report := range outcome.Reports {
-		// Reports come from the sandbox, so their numbers are not trusted.
-		if report.Case >= 0 && report.Case < remaining {
-			report.Case += r.finished
-			r.reports = append(r.reports, report)
-		}
-	}
-	death := outcome.Death
-	if death == nil || death.Case < 0 || death.Case >= remaining {
-		return false
-	}
-	h := r.hunt
-	r.deaths++
-	r.finished += death.Case
-	h.stalled = h.stalled || death.Ending == Stalled
-	if death.Mutant != 0 {
-		h.fatal[death.Mutant] = true
-		r.job.Mutants = slices.DeleteFunc(slices.Clone(r.job.Mutants), func(id int) bool { return id == death.Mutant })
-	} else {
-		r.reports = append(r.reports, Report{Case: r.finished, Ending: death.Ending, Message: death.Message})
-		r.finished++
-		h.noteDeath(*death)
-	}
-	givenUp := h.obstacle.Reason != "" || r.deaths > restartLimit || r.job.Mode == Explore && h.deaths >= deathLimit
-	return !givenUp && r.finished < len(r.job.Cases)
 }

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
@@ -84,7 +85,7 @@ func TestInputsFitTheirTypesSurviveJSONAndShrink(t *testing.T) {
 
 func TestCoverPrefersFewAndThenSimpleCases(t *testing.T) {
 	candidate := func(text string, kills ...int) *pick {
-		return &pick{input: input{args: value.Of(text)}, report: Report{Kills: kills}}
+		return &pick{input: input{args: value.Of(text)}, report: driver.Report{Kills: kills}}
 	}
 	var got []value.Text
 	for _, p := range cover([]*pick{candidate("long text", 3), candidate("a", 1), candidate("both", 1, 2), candidate("b", 3), candidate("none")}) {

@@ -193,18 +193,29 @@ func (v Value) Size() int {
 	if v.Nil {
 		return 0
 	}
-	size := 1 + 2*len(strconv.QuoteToASCII(string(v.Text))) - 4
+	size := 1 + 2*escapedLength(string(v.Text))
 	if v.Text == "0" || v.Text == "false" {
 		size = 1
 	}
 	// 1000 reads more easily than 1042.
-	if _, isInt := v.Int(); isInt && v.Text != "0" {
-		size -= len(v.Text) - len(strings.TrimRight(string(v.Text), "0"))
+	if len(v.Text) > 1 && v.Text[len(v.Text)-1] == '0' {
+		if _, isInt := v.Int(); isInt {
+			size -= len(v.Text) - len(strings.TrimRight(string(v.Text), "0"))
+		}
 	}
 	for _, item := range v.Items {
 		size += 2 + item.Size()
 	}
 	return size
+}
+
+func escapedLength(text string) int {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return i + len(strconv.QuoteToASCII(text[i:])) - len(`""`)
+		}
+	}
+	return len(text)
 }
 
 // Simpler orders values from the simplest, with no ties between different values.

@@ -90,6 +90,7 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 		f.Params = append(f.Params, column.Search)
 	}
 	f.Numbers, f.Texts = graph.constants(f.Object, planner.helpers)
+	f.Reaches = graph.namesReached(p, append([]*types.Func{f.Object}, planner.helpers...))
 	f.Examples = examples(p, f.Object.Name())
 	if f.Routes = planner.routes; planner.serves || slices.ContainsFunc(append(planner.helpers, f.Object), graph.isHeavy) {
 		f.Cost = heavyCost

@@ -136,6 +136,20 @@ func (g *graph) helpers(function *types.Func) []string {
 	return names
 }
 
+// namesReached names the functions of a package that any of some functions can run.
+func (g *graph) namesReached(p *source.Package, starts []*types.Func) []string {
+	var names []string
+	for _, start := range starts {
+		for _, n := range g.reach(start, everything) {
+			if function, ok := n.object.(*types.Func); ok && n.pkg == p {
+				names = append(names, p.Qualify(source.Name(function)))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // writes reports whether a function or anything that it calls sets a field or an element.
 func (g *graph) writes(function *types.Func) bool {
 	return slices.ContainsFunc(g.called(function), func(n *node) bool { return n.writes })

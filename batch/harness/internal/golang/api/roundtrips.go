@@ -57,6 +57,7 @@ func roundTrip(first, second Function) (Function, bool) {
 	}
 	trip := first
 	trip.Property, trip.Rejects, trip.Symbol = true, nil, second.Symbol+" of "+source.Name(first.Object)
+	trip.Reaches = slices.Concat(first.Reaches, second.Reaches)
 	trip.Test = "Test" + strings.ReplaceAll(source.Name(first.Object), ".", "_") + "_RoundTrip"
 	trip.Plan = Plan{Columns: []Column{{cmp.Or(first.Columns[0].Name, "value"), original, first.Columns[0].Search}}, RoundTrip: func(c Code) string {
 		there := apply(c, "encoded", first.Object, c.Column(0))

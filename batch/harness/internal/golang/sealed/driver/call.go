@@ -1,4 +1,4 @@
-//go:build go1.21
+//go:build go1.21 && linux
 
 package driver
 
@@ -26,14 +26,18 @@ func Sleep(d time.Duration) { hooks.AdvanceClock(d) }
 // End comes before a row's results are read.
 func End() { calling = false }
 
-type outcome struct {
+type answer struct {
 	ending  string
 	results []wireValue
 	message string
 }
 
+func (a answer) equals(other answer) bool {
+	return a.ending == other.ending && a.message == other.message && compareValues(a.results, other.results) == 0
+}
+
 // call decodes the arguments afresh, because a function may modify them.
-func call(function any, args []wireValue) (result outcome) {
+func call(function any, args []wireValue) (result answer) {
 	callee := reflect.ValueOf(function)
 	in := make([]reflect.Value, len(args))
 	for i, arg := range args {
@@ -51,22 +55,22 @@ func call(function any, args []wireValue) (result outcome) {
 	for _, v := range out {
 		e := encoder{room: resultRoom}
 		if results = append(results, e.encode(v)); e.room < 0 {
-			return outcome{ending: unwieldy}
+			return answer{ending: unwieldy}
 		}
 	}
-	return outcome{ending: returned, results: results}
+	return answer{ending: returned, results: results}
 }
 
-func crashed(raised any) outcome {
+func crashed(raised any) answer {
 	const longest = 200
 	if !calling {
-		return outcome{ending: unwieldy}
+		return answer{ending: unwieldy}
 	}
 	if _, ok := raised.(hooks.OutOfSteps); ok {
-		return outcome{ending: outOfSteps}
+		return answer{ending: outOfSteps}
 	}
 	message := fmt.Sprint(raised)
-	result := outcome{ending: panicked, message: message[:min(len(message), longest)]}
+	result := answer{ending: panicked, message: message[:min(len(message), longest)]}
 	if _, ok := raised.(runtime.Error); ok {
 		result.ending = faulted
 	}

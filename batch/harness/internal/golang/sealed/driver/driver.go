@@ -1,115 +1,85 @@
-//go:build go1.21
+//go:build go1.21 && linux
 
 // Package driver calls a package's functions with the search's inputs, with
 // and without mutants, and reports what each call did.
+//
+// The first process is a supervisor, which calls nothing. It hands each job to a
+// worker, another start of the same binary, and tells why if that worker dies.
 package driver
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
+	"io"
 	"log"
 	"os"
+	"runtime"
 	"runtime/debug"
-	"slices"
-	"sync/atomic"
 	"time"
 )
 
+const workerVariable = "FLEETPROOF_WORKER"
+
+// The files that a worker inherits.
 const (
-	stepLimit        = 100_000
-	patientStepLimit = 50_000_000
-	// Once a job has spent this on mutants that lived, it tries them only on calls that reach something new.
-	// Each call also counts for what it takes to make one.
-	exploreSteps, stepsPerCall = 5_000_000, 100
-	// Past this, measuring tries a mutant only until it is killed, and shrinking stops.
-	measureSteps = 4 * exploreSteps
-	// A mutant that keeps running out of steps costs the most and is never a kill.
-	timeOutsTried = 3
-	// Steps are counted only in the package itself; the clock catches a call that blocks elsewhere.
-	stallLimit        = 3 * time.Second
-	patientStallLimit = 30 * time.Second
+	jobsFile = 3 + iota
+	reportsFile
+	progressFile
 )
 
 // Functions has, by symbol, a function that makes the call from a row of plain values, and returns plain values.
 var Functions = map[string]any{}
 
-// Main runs the job that the environment names, and exits.
+// Main runs jobs until there are no more, and exits.
 func Main() {
-	if err := run(os.Getenv(JobVariable)); err != nil {
+	run := supervise
+	if os.Getenv(workerVariable) != "" {
+		run = work
+	}
+	if err := run(); err != nil && !errors.Is(err, io.EOF) {
 		log.Fatal("fleetproof driver: ", err)
 	}
 	os.Exit(0)
 }
 
-type runner struct {
-	job
-	function any
-	living   map[int]bool
-	seen     map[int]bool
-	timeOuts map[int]int
-	spent    int64
-	progress *os.File
-	calls    atomic.Int64
-}
-
-func run(path string) error {
-	r := &runner{living: map[int]bool{}, seen: map[int]bool{}, timeOuts: map[int]int{}}
-	data, err := os.ReadFile(path)
+// work answers each job with a line for each report, and then an empty line.
+func work() error {
+	shared, err := mapProgress(os.NewFile(progressFile, "progress"))
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, &r.job); err != nil {
-		return err
-	}
-	r.function = Functions[r.Symbol]
-	for _, id := range r.Mutants {
-		r.living[id] = true
-	}
-	for _, feature := range r.Seen {
-		r.seen[feature] = true
-	}
-	reports, err := os.Create(path + ReportsSuffix)
-	if err != nil {
-		return err
-	}
-	if r.progress, err = os.Create(path + ProgressSuffix); err != nil {
-		return err
-	}
+	jobs, reports := bufio.NewReader(os.NewFile(jobsFile, "jobs")), os.NewFile(reportsFile, "reports")
 	debug.SetMaxStack(128 << 20)
-	go r.exitWhenStalled()
-	_ = time.Local.String() // loads the zone while files can still be opened
+	// Most heaps here are tiny, and would be collected hundreds of times a second.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
+	// These load the zone and set timers up, while files and pipes can still be opened.
+	_ = time.Local.String()
+	time.Sleep(time.Nanosecond)
 	if err := forbidEffects(); err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(reports)
-	var done []int // the duty that a case has just done
-	for i := range r.Cases {
-		if r.Duties != nil && (len(done) > 0 && slices.Equal(done, r.Duties[i]) || r.spent > measureSteps) {
-			continue
+	for {
+		line, err := jobs.ReadBytes('\n')
+		if err != nil {
+			return err
 		}
-		report := r.examine(i)
-		if r.Duties != nil && len(report.Kills) == len(r.Duties[i]) {
-			done = r.Duties[i]
+		var j job
+		if err := json.Unmarshal(line, &j); err != nil {
+			return err
 		}
-		if r.Mode != explore || len(report.Features)+len(report.Kills) > 0 {
-			if err := encoder.Encode(report); err != nil {
-				return err
-			}
+		goroutines := runtime.NumGoroutine()
+		if err := newRunner(j, shared).run(json.NewEncoder(reports)); err != nil {
+			return err
 		}
-	}
-	return nil
-}
-
-func (r *runner) exitWhenStalled() {
-	limit := stallLimit
-	if r.Mode == patient {
-		limit = patientStallLimit
-	}
-	for last := int64(-1); ; {
-		time.Sleep(limit)
-		now := r.calls.Load()
-		if now == last {
-			os.Exit(ExitStalled)
+		// What a call left running would disturb the next function's calls, and its memory would crowd other workers.
+		var memory runtime.MemStats
+		if runtime.ReadMemStats(&memory); runtime.NumGoroutine() > goroutines || memory.Sys > 192<<20 {
+			shared.unfit.Store(true)
 		}
-		last = now
+		if _, err := reports.WriteString("\n"); err != nil {
+			return err
+		}
 	}
 }

@@ -1,34 +1,52 @@
-//go:build go1.21
+//go:build go1.21 && linux
 
 package driver
 
-// The files of one job, named by the path in JobVariable and a suffix.
+import "strconv"
+
+// These mirror package internal/driver, which explains them and cannot be compiled into a module under test.
+
 const (
-	JobVariable    = "FLEETPROOF_JOB"
-	ReportsSuffix  = ".reports"  // a report on each line
-	ProgressSuffix = ".progress" // the case and the mutant being tried, for when the process dies
+	scratch      = "/scratch"
+	jobsPipe     = scratch + "/jobs"
+	outcomesPipe = scratch + "/outcomes"
 )
 
-// Exit codes of a driver that gives up on its process.
+// The adapter sets these.
 const (
-	ExitStalled   = 98
-	ExitCorrupted = 99
+	coresVariable  = "FLEETPROOF_CORES"  // how many workers may run at once
+	folderVariable = "FLEETPROOF_FOLDER" // where they start
 )
 
-// job mirrors search.Job.
-type job struct {
-	Symbol  string
-	Mode    string
-	Cases   [][]wireValue
-	Mutants []int
-	Duties  [][]int
-	Seen    []int
-	Dead    []int
-	Routes  bool
-	Cost    int64
+// A heading is the part of a job that the supervisor needs.
+type heading struct {
+	Symbol    string
+	Fresh     bool
+	OtherZone bool `json:"other_zone"`
+	Budget    budget
 }
 
-// report mirrors search.Report.
+type job struct {
+	heading
+	Mode                string
+	Cases               [][]wireValue
+	Mutants, Seen, Dead []int
+	RequiredKills       [][]int `json:"required_kills"`
+	Routes              bool
+	Cost                int64
+}
+
+type budget struct {
+	CallSteps             int64 `json:"call_steps"`
+	MutantFactor          int64 `json:"mutant_factor"`
+	MutantSteps           int64 `json:"mutant_steps"`
+	TimeOuts              int   `json:"time_outs"`
+	Repeats               int
+	Overhead, Ample, Most int64
+	CallSeconds           int `json:"call_seconds"`
+	JobSeconds            int `json:"job_seconds"`
+}
+
 type report struct {
 	Case     int         `json:"case"`
 	Ending   string      `json:"ending"`
@@ -37,20 +55,37 @@ type report struct {
 	Place    int         `json:"place,omitempty"`
 	Features []int       `json:"features,omitempty"`
 	Kills    []int       `json:"kills,omitempty"`
-	Aside    []int       `json:"aside,omitempty"`
+	InSetUp  []int       `json:"in_set_up,omitempty"`
 }
 
-// wireValue mirrors value.Value, with Text in its escaped form.
+type death struct {
+	Case    int64  `json:"case"`
+	Mutant  int64  `json:"mutant"`
+	Ending  string `json:"ending"`
+	Message string `json:"message"`
+}
+
 type wireValue struct {
 	Nil   bool        `json:"nil,omitempty"`
-	Text  string      `json:"text,omitempty"`
+	Text  wireText    `json:"text,omitempty"`
 	Items []wireValue `json:"items,omitempty"`
+}
+
+type wireText string
+
+func (t wireText) MarshalText() ([]byte, error) {
+	quoted := strconv.AppendQuote(nil, string(t))
+	return quoted[1 : len(quoted)-1], nil
+}
+
+func (t *wireText) UnmarshalText(escaped []byte) error {
+	text, err := strconv.Unquote(`"` + string(escaped) + `"`)
+	*t = wireText(text)
+	return err
 }
 
 const (
 	explore = "explore"
-	confirm = "confirm"
-	patient = "patient"
 
 	returned   = "returned"
 	panicked   = "panicked"
@@ -58,4 +93,10 @@ const (
 	outOfSteps = "out-of-steps"
 	unstable   = "unstable"
 	unwieldy   = "unwieldy"
+
+	stalled      = "stalled"
+	overflowed   = "overflowed"
+	died         = "died"
+	needsNetwork = "needs-network"
+	hasEffects   = "has-effects"
 )

@@ -1,9 +1,8 @@
-//go:build go1.21
+//go:build go1.21 && linux
 
 package driver
 
 import (
-	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -16,8 +15,7 @@ const resultRoom = 400
 
 // decode sets target from w. The harness drew w for target's type, so it always fits.
 func decode(w wireValue, target reflect.Value) {
-	text, _ := strconv.Unquote(`"` + w.Text + `"`)
-	t := target.Type()
+	text, t := string(w.Text), target.Type()
 	switch {
 	case w.Nil:
 	case t.Kind() == reflect.Bool:
@@ -61,6 +59,20 @@ func decode(w wireValue, target reflect.Value) {
 	}
 }
 
+func compareValues(a, b []wireValue) int {
+	return slices.CompareFunc(a, b, func(x, y wireValue) int {
+		switch {
+		case x.Text != y.Text:
+			return strings.Compare(string(x.Text), string(y.Text))
+		case x.Nil && !y.Nil:
+			return -1
+		case y.Nil && !x.Nil:
+			return 1
+		}
+		return compareValues(x.Items, y.Items)
+	})
+}
+
 func isBytes(t reflect.Type) bool {
 	return t.Kind() == reflect.Slice && t.Elem() == reflect.TypeOf(byte(0))
 }
@@ -72,8 +84,8 @@ func (e *encoder) text(text string) wireValue {
 	if e.room -= len(text) + 1; e.room < 0 {
 		return wireValue{}
 	}
-	quoted := strconv.Quote(text)
-	return wireValue{Text: quoted[1 : len(quoted)-1]}
+	// A copy, since a string that was made with package unsafe may change under the next call.
+	return wireValue{Text: wireText(strings.Clone(text))}
 }
 
 func (e *encoder) encode(v reflect.Value) wireValue {
@@ -128,7 +140,7 @@ func (e *encoder) items(v reflect.Value) []wireValue {
 		for entries := v.MapRange(); entries.Next() && e.room >= 0; {
 			pairs = append(pairs, [2]wireValue{e.encode(entries.Key()), e.encode(entries.Value())})
 		}
-		slices.SortFunc(pairs, func(a, b [2]wireValue) int { return strings.Compare(fmt.Sprint(a[0]), fmt.Sprint(b[0])) })
+		slices.SortFunc(pairs, func(a, b [2]wireValue) int { return compareValues(a[:1], b[:1]) })
 		for _, pair := range pairs {
 			items = append(items, pair[0], pair[1])
 		}

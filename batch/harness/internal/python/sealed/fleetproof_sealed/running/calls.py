@@ -140,6 +140,8 @@ class Caller:
 
 def find_caches() -> None:
     """What the project's caches remember would hide a mutant, so each call starts by clearing them."""
+    gc.unfreeze()
+    _caches.clear()
     for each in gc.get_objects():
         if (
             type(each) is functools._lru_cache_wrapper

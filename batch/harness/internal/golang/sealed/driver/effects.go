@@ -1,4 +1,4 @@
-//go:build go1.21
+//go:build go1.21 && linux
 
 package driver
 

@@ -1,0 +1,148 @@
+package search
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+func (s *functionSearch) explored() bool {
+	if s.source.options.Aimed && (s.barren > 0 || s.rounds >= briefRounds) && !s.canKillMore() {
+		return true
+	}
+	return s.deaths >= deathLimit || s.barren >= barrenRounds || len(s.tried) >= s.budget || s.refuted()
+}
+
+func (s *functionSearch) canKillMore() bool {
+	return slices.ContainsFunc(s.mutantsWhere(false), func(id int) bool {
+		home := s.source.options.Functions[id]
+		return home == "" || s.Reaches == nil || slices.Contains(s.Reaches, home)
+	})
+}
+
+func (s *functionSearch) explore() *request {
+	if s.explored() {
+		return nil
+	}
+	inputs := s.nextInputs()
+	s.rounds, s.barren = s.rounds+1, s.barren+1
+	job := driver.Job{
+		Mode: driver.Explore, Cases: casesOf(inputs), Mutants: s.mutantsWhere(false),
+		Seen: slices.Sorted(maps.Keys(s.seen)), Dead: slices.Sorted(maps.Keys(s.dead)),
+	}
+	return &request{job: job, done: func(reports []driver.Report) {
+		for _, report := range reports {
+			s.learn(inputs[report.Case], report)
+		}
+	}}
+}
+
+func (s *functionSearch) nextInputs() []input {
+	// The first rounds are small, since they are all that a simple function needs.
+	size := s.budget / 32 << min(s.rounds, 2)
+	if s.Cost > 1 {
+		size /= 3
+	}
+	inputs := slices.DeleteFunc(s.source.draw(max(size, 1), s.corpus), func(in input) bool {
+		key := in.args.Key()
+		repeated := s.tried[key]
+		s.tried[key] = true
+		return repeated
+	})
+	// The first input to show something is the one kept, so the simple ones go first.
+	for i := range inputs {
+		inputs[i].size = inputs[i].args.Size()
+	}
+	slices.SortStableFunc(inputs, bySize)
+	if s.rounds > 0 {
+		return inputs
+	}
+	// Ahead of all others, since a function is given up after a few lost processes.
+	var stored []input
+	for _, args := range s.Kept {
+		stored = append(stored, input{args: args, shape: fromLastRun, size: args.Size(), kept: true})
+	}
+	for _, args := range s.Starting {
+		stored = append(stored, input{args: args, shape: fromStore, size: args.Size()})
+	}
+	for _, in := range stored {
+		s.tried[in.args.Key()] = true
+	}
+	return append(stored, inputs...)
+}
+
+func (s *functionSearch) refuted() bool { return s.Property && len(s.crashes) > 0 }
+
+func (s *functionSearch) learn(in input, report driver.Report) {
+	s.barren = 0
+	if s.endings[report.Ending] == "" {
+		s.endings[report.Ending] = report.Message
+	}
+	for _, feature := range report.Features {
+		s.seen[feature] = true
+	}
+	for _, id := range report.Kills {
+		s.killed[id], s.dead[id] = true, true
+	}
+	switch report.Ending {
+	case driver.Returned:
+		in.killed = len(report.Kills) > 0
+		s.corpus = append(s.corpus, in)
+	case driver.Died, driver.Stalled:
+		s.lost = append(s.lost, in.args.Items)
+	case driver.Panicked, driver.Faulted, driver.OutOfStep, driver.Overflowed:
+		if !slices.ContainsFunc(s.crashes, func(c *pick) bool { return sameCrash(c.report, report) }) {
+			s.crashes = append(s.crashes, &pick{input: in, report: report})
+		}
+	}
+}
+
+var digits = regexp.MustCompile(`-?\d+`)
+
+// sameCrash ignores what a message says of the input, which shrinking changes.
+func sameCrash(a, b driver.Report) bool {
+	switch {
+	case a.Ending != b.Ending:
+		return false
+	case a.Ending == driver.Faulted:
+		return a.Place == b.Place &&
+			digits.ReplaceAllString(a.Message, "") == digits.ReplaceAllString(b.Message, "")
+	}
+	return a.Ending != driver.Panicked || a.Place == b.Place
+}
+
+func (s *functionSearch) noteDeath(death driver.Death) {
+	s.deaths++
+	switch death.Ending {
+	case driver.Unbuilt:
+		detail := "The generated call does not compile: " + death.Message
+		s.obstacle = runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: detail}
+	case driver.NeedsNetwork:
+		detail := "It tried to use the network, which the sandbox refuses."
+		s.obstacle = runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: cmp.Or(death.Message, detail)}
+	case driver.HasEffects:
+		detail := "It uses files or starts processes, which a test with generated inputs must not do."
+		s.obstacle = runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: cmp.Or(death.Message, detail)}
+	}
+}
+
+// confirmHang keeps a call that ran out of steps only if far more steps do not help.
+func (s *functionSearch) confirmHang() *request {
+	i := slices.IndexFunc(s.crashes, func(c *pick) bool { return c.report.Ending == driver.OutOfStep })
+	if i < 0 {
+		return nil
+	}
+	hang := s.crashes[i]
+	s.crashes = slices.Delete(s.crashes, i, i+1)
+	job := driver.Job{Mode: driver.Patient, Cases: casesOf([]input{hang.input}), Fresh: true}
+	return &request{job: job, done: func(reports []driver.Report) {
+		if len(reports) == 1 && (reports[0].Ending == driver.OutOfStep || reports[0].Ending == driver.Overflowed) {
+			hang.report = reports[0]
+			s.crashes = append(s.crashes, hang)
+		}
+	}}
+}
