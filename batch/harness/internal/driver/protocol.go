@@ -3,7 +3,7 @@
 // A driver reads Jobs from the pipe JobsPipe, one as JSON on each line. After an empty line it runs them, and writes
 // an Outcome for each to OutcomesPipe, one on each line and in the same order. It exits when JobsPipe ends.
 // It holds no budget of its own, and what it answers must not depend on the number of cores.
-// Package drivertest has the vectors that every driver passes.
+// testdata/vectors.json has the jobs that every driver must answer alike.
 package driver
 
 import "github.com/fleetproof/fleetproof/batch/harness/internal/value"
