@@ -80,6 +80,9 @@ type subject struct {
 }
 
 func open(t *testing.T, language adapter.Adapter, name string) subject {
+	if testing.Short() {
+		t.Skip("it builds in the sandbox")
+	}
 	archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
 	must(t, err)
 	box, err := backend.Open(t.Context(), "bwrap", "")

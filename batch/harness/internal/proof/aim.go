@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/report"
@@ -18,9 +19,9 @@ const (
 	mostAimed     = 8
 )
 
-var failures = map[search.Ending]string{
-	search.Panicked: adapter.ByCrash, search.Faulted: adapter.ByCrash, search.Overflowed: adapter.ByCrash, search.Died: adapter.ByCrash,
-	search.OutOfStep: "the step limit", search.Stalled: adapter.ByTime,
+var failures = map[driver.Ending]string{
+	driver.Panicked: adapter.ByCrash, driver.Faulted: adapter.ByCrash, driver.Overflowed: adapter.ByCrash, driver.Died: adapter.ByCrash,
+	driver.OutOfStep: "the step limit", driver.Stalled: adapter.ByTime,
 }
 
 // aim has the generator look for a call of a named function that does not return on the vulnerable version. It returns how many it tried.
@@ -96,15 +97,15 @@ func (a *attempt) tryCall(ctx context.Context, unit adapter.Unit, symbol string,
 	test := runs.ProofTest{Name: symbol, Kind: generatedCall, Reproducer: unit.Call(symbol, args)}
 	judgeErr := a.judge(ctx, &test, func(which string, _ bool) runs.Outcome {
 		// A call fails only under the highest step limit, and passes only under the lowest.
-		mode, ending := search.Patient, search.Ending("")
+		mode, ending := driver.Patient, driver.Ending("")
 		if which == onFixed || which == onUpgraded {
-			mode = search.Measure
+			mode = driver.Measure
 		}
 		if err == nil {
 			ending, err = a.call(ctx, which, mode, unit, symbol, args)
 		}
 		switch {
-		case ending == search.Returned:
+		case ending == driver.Returned:
 			return runs.Pass
 		case failures[ending] == "":
 			return runs.NotRun
@@ -120,7 +121,7 @@ func (a *attempt) tryCall(ctx context.Context, unit adapter.Unit, symbol string,
 }
 
 // call has no ending if the build lacks the function, or would take the arguments for another call.
-func (a *attempt) call(ctx context.Context, which string, mode search.Mode, like adapter.Unit, symbol string, args []value.Value) (search.Ending, error) {
+func (a *attempt) call(ctx context.Context, which string, mode driver.Mode, like adapter.Unit, symbol string, args []value.Value) (driver.Ending, error) {
 	component, err := a.component(ctx, which)
 	unit := component.Counterpart(like)
 	here, comparesHere := unit.(adapter.Comparer)

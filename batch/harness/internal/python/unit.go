@@ -67,7 +67,9 @@ func (u *unit) addTarget(b behaviour) {
 		Rejects:  printer.Rejects,
 		MayCrash: func(args []value.Value) bool { return b.Plan.Lenient || b.Plan.OverridesText(args) },
 	}
-	if target.Property {
+	if !target.Property {
+		target.Reaches = slices.Concat(b.Helpers, []string{b.Symbol})
+	} else {
 		target.Test += "RoundTrip"
 	}
 	for slices.ContainsFunc(u.targets, func(other adapter.Target) bool { return other.Test == target.Test }) {

@@ -11,7 +11,9 @@ import (
 )
 
 func (s *functionSearch) explored() bool {
-	if s.source.options.Aimed && (s.barren > 0 || s.rounds >= briefRounds) && !s.canKillMore() {
+	// A property that will get a test must first have faced every round.
+	brief := s.source.options.Aimed && (!s.Property || len(s.killed) == 0)
+	if brief && (s.barren > 0 || s.rounds >= briefRounds) && !s.canKillMore() {
 		return true
 	}
 	return s.deaths >= deathLimit || s.barren >= barrenRounds || len(s.tried) >= s.budget || s.refuted()

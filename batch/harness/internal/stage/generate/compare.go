@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
@@ -54,7 +55,7 @@ func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results
 			pairs = append(pairs, search.Pair{
 				Old: older[at].Function, New: target.Function, Inputs: results[i].Inputs,
 				Comparable: func(args []value.Value) bool { return base.Identify(symbol, args) == head.Identify(symbol, args) },
-				Differ: func(was, is search.Report) bool {
+				Differ: func(was, is driver.Report) bool {
 					return len(differing(base.Results(symbol, was.Results), head.Results(symbol, is.Results))) > 0
 				},
 			})
@@ -65,9 +66,9 @@ func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results
 
 func verdictOf(d *search.Difference) string {
 	switch {
-	case d.New.Ending != search.Returned:
+	case d.New.Ending != driver.Returned:
 		return runs.VerdictChanged + ": it now crashes"
-	case d.Old.Ending != search.Returned:
+	case d.Old.Ending != driver.Returned:
 		return runs.VerdictChanged + ": it no longer crashes"
 	}
 	return runs.VerdictOtherResult
@@ -91,8 +92,8 @@ func (s *searched) noteComparison(base, head adapter.Comparer, symbol string, co
 		return
 	}
 	was, is := base.Results(symbol, d.Old.Results), head.Results(symbol, d.New.Results)
-	describe := func(report search.Report, results map[string]string) string {
-		if report.Ending != search.Returned {
+	describe := func(report driver.Report, results map[string]string) string {
+		if report.Ending != driver.Returned {
 			return "a crash"
 		}
 		names := differing(was, is)

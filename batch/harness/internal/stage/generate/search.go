@@ -56,8 +56,9 @@ func (g *generation) search(ctx context.Context, s *searched) ([]search.Result, 
 		adapter.CloseCaller(caller)
 	}()
 	options := g.options(s)
+	options.Functions = map[int]string{}
 	for _, site := range g.env.Aimed(g.work, s.Name()) {
-		options.Mutants = append(options.Mutants, site.Switch)
+		options.Mutants, options.Functions[site.Switch] = append(options.Mutants, site.Switch), site.Function
 	}
 	options.Aimed = len(options.Mutants) < g.switchable(s)
 	var functions []search.Function
