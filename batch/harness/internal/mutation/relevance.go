@@ -33,7 +33,8 @@ type suspect struct {
 }
 
 // JudgeRelevance proposes retiring the tests that notice nothing, or nothing that one other does not.
-func (s *Suite) JudgeRelevance(ctx context.Context) error {
+// It examines only those whose trials fit before end, unless that is zero.
+func (s *Suite) JudgeRelevance(ctx context.Context, end time.Time) error {
 	for _, name := range s.own.Merged() {
 		if s.Result.SetAside[name] == runs.AsideFails {
 			s.propose(name, runs.ClassObsolete, "came from an earlier patch and fails on this commit: "+
@@ -43,10 +44,10 @@ func (s *Suite) JudgeRelevance(ctx context.Context) error {
 	if s.build == nil {
 		return nil
 	}
-	return s.giveUp(s.judgeSuspects(ctx, s.suspects()))
+	return s.giveUp(s.judgeSuspects(ctx, s.suspects(end)))
 }
 
-func (s *Suite) suspects() (suspects []*suspect) {
+func (s *Suite) suspects(end time.Time) (suspects []*suspect) {
 	var all []*suspect
 	for _, t := range s.build.tests {
 		mutants := slices.DeleteFunc(sortedSet(t.Switches), func(number int) bool { return s.sites.bySwitch[number] == nil })
@@ -56,6 +57,7 @@ func (s *Suite) suspects() (suspects []*suspect) {
 	}
 	slices.SortStableFunc(all, func(a, b *suspect) int { return len(a.mutants) - len(b.mutants) })
 	budget := min(max(len(s.Result.Verdicts)/2, leastRelevanceTrials), mostRelevanceTrials)
+	left := time.Until(end)
 	for i, one := range all {
 		// Only a later test can stand in, so of two equal ones the second stays.
 		for _, other := range slices.Backward(all[i+1:]) {
@@ -66,7 +68,8 @@ func (s *Suite) suspects() (suspects []*suspect) {
 			}
 		}
 		if _, hasKilled := s.Result.Killers[one.test.name]; one.wider != nil || !hasKilled {
-			if budget -= len(one.mutants); budget < 0 {
+			left -= time.Duration(len(one.mutants)) * s.build.duration(one.test)
+			if budget -= len(one.mutants); budget < 0 || !end.IsZero() && left < 0 {
 				continue
 			}
 			suspects = append(suspects, one)

@@ -102,6 +102,16 @@ func (s *Sites) ids(switches ...[]int) (ids []string) {
 	return sortedSet(ids)
 }
 
+// Fit reports whether a stored result speaks only of these sites. It does not if a unit's could not be listed this time.
+func (s *Sites) Fit(r *SuiteResult) bool {
+	for unit, places := range r.Covered {
+		if slices.Max(places) >= len(s.Blocks[unit]) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(slices.Concat(r.Reached, r.Doubted), func(id string) bool { return s.ByID[id] == nil })
+}
+
 // Coverage gives, by unit, the places in its Blocks of those that ran.
 type Coverage map[string][]int
 

@@ -36,7 +36,8 @@ func (t *turn) wait(ctx context.Context) error {
 
 func (m *measurement) measure(ctx context.Context, t *turn) error {
 	defer close(t.over)
-	if stored := m.work.Earlier.Suites[t.Name()]; stored != nil && stored.Holds(m.env.Reuse.Head, t.Inputs()) {
+	stored := m.work.Earlier.Suites[t.Name()]
+	if stored != nil && stored.Holds(m.env.Reuse.Head, t.Inputs()) && m.work.Sites.Fit(&stored.SuiteResult) {
 		if err := t.wait(ctx); err != nil {
 			return err
 		}
@@ -65,6 +66,9 @@ func (m *measurement) add(t *turn, result *unit.Suite) {
 	m.work.Verdicts.Add(&result.SuiteResult, t.reaches)
 }
 
+// Of what a failing test said, this much is stored to tell its cause from.
+const failureBytes = 16 << 10
+
 // compute returns nil if the deadline left no time.
 func (m *measurement) compute(ctx context.Context, t *turn) (_ *unit.Suite, err error) {
 	ctx, sandboxes := stage.Tallied(ctx)
@@ -89,6 +93,11 @@ func (m *measurement) compute(ctx context.Context, t *turn) (_ *unit.Suite, err 
 	}
 	r := suite.Result
 	result := &unit.Suite{SuiteResult: r, Sandbox: sandboxes.Take()}
+	for _, failures := range []map[string]string{r.First.Failures, r.Again.Failures} {
+		for name, said := range failures {
+			failures[name] = unit.Shorten(said, failureBytes)
+		}
+	}
 	result.Log = stage.Log(slices.Concat(r.First.Output, r.Again.Output), len(r.First.Failures)+len(r.First.Hung) > 0)
 	// What did not build may do so another night, and costs little to try.
 	if r.First.Unbuilt == "" && r.Fault == "" {
@@ -126,7 +135,7 @@ func (m *measurement) judge(ctx context.Context, t *turn, suite *mutation.Suite)
 	}
 	started := time.Now()
 	defer func() { t.relevance = time.Since(started) }()
-	return suite.JudgeRelevance(ctx)
+	return suite.JudgeRelevance(ctx, end)
 }
 
 func ownTestsOf(t *turn) string { return "the repository's own tests of " + t.Name() }
