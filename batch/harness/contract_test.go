@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/toy"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
@@ -23,51 +26,74 @@ func TestEveryAdapterKeepsTheContract(t *testing.T) {
 		return
 	}
 	usePackages(t)
+	addToy(t)
 	archive, err := os.ReadFile("testdata/contract.txtar")
 	must(t, err)
 	dir := gittest.New(t, string(archive))
 	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
-	if warnings := report.Warnings(run); run.Status() != runs.Finished || len(warnings) > 0 || run.Record.Ecosystem != "go, python" || len(run.Packages) != 2 {
+	if warnings := report.Warnings(run); run.Status() != runs.Finished || len(warnings) > 0 ||
+		run.Record.Ecosystem != "go, python, toy" || len(run.Packages) != 3 {
 		t.Fatalf("the run of %s is %s: %s %q", run.Record.Ecosystem, run.Status(), run.Record.Error, warnings)
 	}
 	for _, goal := range report.Assess(run, evidence.Verify(run, nil)).Goals {
-		if goal.Verdict == runs.NotMet {
-			t.Errorf("%s is not met: %s", goal.ID, goal.Measurement)
+		if goal.Verdict == runs.NotMet || goal.Verdict == runs.NotMeasured {
+			t.Errorf("%s is %s: %s", goal.ID, goal.Verdict, goal.Measurement)
 		}
 	}
 	for _, own := range run.Packages {
 		gittest.Git(t, dir, "apply", "--whitespace=error", filepath.Join(run.Dir, own.Path(runs.PatchFile)))
-		t.Run(own.PURL, func(t *testing.T) { checkContract(t, dir, own) })
+		t.Run(own.PURL, func(t *testing.T) {
+			checkGenerated(t, dir, own)
+			checkStrength(t, dir, own)
+		})
 	}
+	t.Run("pages", func(t *testing.T) { checkPages(t, run) })
 	t.Run("a replay in a container", func(t *testing.T) {
 		sandboxtest.StartEngine(t)
 		replayed, err := newHarnessOn(t, "container").Replay(t.Context(), run, dir, t.TempDir(), nil)
 		must(t, err)
-		if len(replayed.Packages) != 2 || replayed.Status() != runs.Finished {
+		if len(replayed.Packages) != len(run.Packages) || replayed.Status() != runs.Finished {
 			t.Fatalf("the replay is %s: %s", replayed.Status(), replayed.Record.Error)
+		}
+		outcomes := func(p *runs.Package) string {
+			return fmt.Sprint(p.Mutation.Mutants, p.Mutation.Others, *p.Mutation.Strength, p.Manifest.Crashes)
 		}
 		for i, own := range run.Packages {
 			again := replayed.Packages[i]
-			if again.Results.Target.Class != "container" || !bytes.Equal(own.Patch, again.Patch) ||
-				fmt.Sprint(own.Mutation.Mutants, own.Manifest.Crashes) != fmt.Sprint(again.Mutation.Mutants, again.Manifest.Crashes) {
-				t.Errorf("%s differs in a %s:\n%s\n%s", own.PURL, again.Results.Target.Class, own.Patch, again.Patch)
+			if class := again.Results.Target.Class; class != "container" || !bytes.Equal(own.Patch, again.Patch) ||
+				outcomes(own) != outcomes(again) {
+				t.Errorf("%s differs in a %s:\n%s%s\n%s%s", own.PURL, class, own.Patch, outcomes(own), again.Patch, outcomes(again))
 			}
 		}
 	})
 }
 
-func checkContract(t *testing.T, patched string, own *runs.Package) {
-	named := func(symbol string) string { return strings.ToLower(strings.TrimPrefix(symbol, "m.")) }
-	if c := own.Accounting.Counts; c.Units != 4 || c.Validated != 4 || *own.Mutation.MergedScore <= *own.Mutation.BaselineScore {
-		t.Errorf("%+v, and no gain over a baseline of %v", own.Accounting.Units, *own.Mutation.BaselineScore)
+// addToy is all that the third language needs outside its adapter.
+func addToy(t *testing.T) {
+	t.Setenv("CGO_ENABLED", "0")
+	interpreter := filepath.Join(t.TempDir(), "toy")
+	if out, err := goIn(t, ".", "build", "-o", interpreter, "./internal/toy/interpreter"); err != nil {
+		t.Fatal(out)
 	}
+	harness.AddAdapter(toy.Adapter{Interpreter: interpreter})
+}
+
+// named is the same for a function's twins.
+func named(symbol string) string { return strings.ToLower(strings.TrimPrefix(symbol, "m.")) }
+
+func checkGenerated(t *testing.T, patched string, own *runs.Package) {
+	var offered, crashes []string
 	for _, test := range own.Triage.Tests {
 		result := own.Result(test.Name)
-		if offered := test.Action == runs.ActionAccept; offered == (named(result.Symbol) == "twice") || (result.Negative > 0) != (named(result.Symbol) == "clamp") {
+		if offered = append(offered, named(result.Symbol)); test.Action != runs.ActionAccept ||
+			(result.Negative > 0) != (named(result.Symbol) == "clamp") {
 			t.Errorf("%+v, with %d negative cases", test, result.Negative)
 		}
 	}
-	var crashes []string
+	// The repository's own test leaves nothing of twice to kill.
+	if slices.Sort(offered); own.Accounting.Counts.Units != 4 || fmt.Sprint(offered) != "[clamp halvings last]" {
+		t.Errorf("%q have tests: %+v", offered, own.Accounting.Units)
+	}
 	for _, crash := range own.Manifest.Crashes {
 		crashes = append(crashes, crash.Kind+" "+strings.NewReplacer("nil", "", "[]", "").Replace(named(crash.Reproducer)))
 	}
@@ -86,5 +112,52 @@ func checkContract(t *testing.T, patched string, own *runs.Package) {
 	}
 	if len(tried) < 5 {
 		t.Errorf("only these kinds of mutant were edited in: %v", tried)
+	}
+}
+
+// checkStrength counts again from the mutants. The repository's one test kills all of twice, and runs nothing else.
+func checkStrength(t *testing.T, patched string, own *runs.Package) {
+	var want runs.Strength
+	for _, mutant := range slices.Concat(own.Mutation.Mutants, own.Mutation.Others) {
+		want.Sites++
+		if named(mutant.Function) != "twice" {
+			if want.Unreached++; mutant.Status == runs.Killed {
+				want.WithPatch++
+			}
+			if mutant.BaselineStatus != runs.Survived || !mutant.BaselineUnreached {
+				t.Errorf("no test reaches %+v", mutant)
+			}
+			continue
+		}
+		want.Own, want.WithPatch = want.Own+1, want.WithPatch+1
+		if mutant.BaselineStatus != runs.Killed || !strings.HasSuffix(named(mutant.BaselineKilledBy), "twice") {
+			t.Errorf("the repository's test kills %+v", mutant)
+		} else if want.Own == 1 {
+			if status, out := statusByEditing(t, patched, mutant, mutant.BaselineKilledBy); status != runs.Killed {
+				t.Errorf("editing in %+v gives:\n%s", mutant, out)
+			}
+		}
+	}
+	got := *own.Mutation.Strength
+	if fmt.Sprint(got) != fmt.Sprint(want) || got.Sites != own.Mutation.SitesTotal ||
+		got.Own < 2 || got.WithPatch <= got.Sites/2 || got.WithPatch == got.Sites {
+		t.Errorf("of %d mutants, the strength is %+v, want %+v", own.Mutation.SitesTotal, got, want)
+	}
+}
+
+// checkPages uses the command as it is shipped, which has never heard of the toy.
+func checkPages(t *testing.T, run *runs.Run) {
+	out := t.TempDir()
+	build := exec.CommandContext(t.Context(), "go", "run", "../../cmd/fleetproof",
+		"site", "--runs", filepath.Join(run.Dir, "../.."), "--out", out)
+	if said, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	published := filepath.Join(out, "runs", run.Record.Repository, filepath.Base(run.Dir))
+	t.Log(exec.Command("sh", "-c", "rm -rf /tmp/s/tests/site /tmp/s/tests/run; cp -r "+out+" /tmp/s/tests/site; cp -r "+run.Dir+" /tmp/s/tests/run").Run(), published)
+	for _, entry := range report.Index(run).Catalogue {
+		if strings.Contains(entry.Purpose, "does not describe") {
+			t.Errorf("the catalogue does not describe %s", entry.Path)
+		}
 	}
 }

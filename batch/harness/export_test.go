@@ -1,6 +1,12 @@
 package harness
 
-import "github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+import (
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+)
+
+// AddAdapter lasts as long as the process.
+func AddAdapter(a adapter.Adapter) { adapters = append(adapters, a) }
 
 // WithAlarm lets a test say when a share of the time is over.
 func WithAlarm(request Request, alarm stage.Alarm) Request {

@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
@@ -65,35 +62,3 @@ func goIn(t *testing.T, dir string, args ...string) (string, error) {
 	return string(out), err
 }
 
-// checkByEditing makes a mutant's edit in a patched checkout, and compares what the generated tests then do with its record.
-func checkByEditing(t *testing.T, dir string, own *runs.Package, mutant runs.Mutant) {
-	t.Helper()
-	file := filepath.Join(dir, mutant.File)
-	original, err := os.ReadFile(file)
-	must(t, err)
-	lines := strings.SplitAfter(string(original), "\n")
-	edited := strings.Join(lines[:mutant.Line-1], "") + strings.Replace(strings.Join(lines[mutant.Line-1:], ""), mutant.Before, mutant.After, 1)
-	must(t, os.WriteFile(file, []byte(edited), 0o600))
-	var tests []string
-	for _, test := range own.Results.Tests {
-		if path.Dir(test.File) == path.Dir(mutant.File) {
-			tests = append(tests, test.Name[strings.LastIndex(test.Name, ".")+1:])
-		}
-	}
-	var out string
-	if path.Ext(file) == ".py" {
-		out, err = pytestIn(t, dir, "-x", "-k", "fleetproof")
-	} else {
-		out, err = goIn(t, filepath.Dir(file), "test", "-vet=off", "-timeout=5s", "-failfast", "-run=^("+strings.Join(tests, "|")+")$", ".")
-	}
-	status := runs.Survived
-	if strings.Contains(out, "test timed out") {
-		status = runs.TimedOut
-	} else if err != nil {
-		status = runs.Killed
-	}
-	if strings.Contains(out, "build failed") || strings.Contains(out, "during collection") || status != mutant.Status {
-		t.Errorf("%s:%d %q is recorded as %s, and editing gives:\n%.600s", mutant.File, mutant.Line, mutant.After, mutant.Status, out)
-	}
-	must(t, os.WriteFile(file, original, 0o600))
-}
