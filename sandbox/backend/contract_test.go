@@ -178,6 +178,13 @@ func (s subject) returnsResults(t *testing.T) {
 	if got, err := os.ReadFile(filepath.Join(spec.Scratch, "result")); string(got) != "written" {
 		t.Errorf("the output did not arrive: %q, %v", got, err)
 	}
+
+	spec, temporary := s.spec(t, "write", "/tmp/result"), t.TempDir()
+	spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: temporary, Inside: "/tmp", Writable: true})
+	s.run(t, spec)
+	if _, err := os.Stat(filepath.Join(temporary, "result")); err != nil {
+		t.Errorf("a folder that was given as /tmp: %v", err)
+	}
 }
 
 func (s subject) isSealed(t *testing.T) {

@@ -119,6 +119,7 @@ func (e *Engine) hostConfig(mounts []sandbox.Mount, limits sandbox.Limits) *cont
 		},
 	}
 	for _, m := range mounts {
+		delete(config.Tmpfs, m.Inside) // an engine refuses two mounts at one place
 		config.Mounts = append(config.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.Host, Target: m.Inside, ReadOnly: !m.Writable})
 	}
 	return config
