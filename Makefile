@@ -1,6 +1,9 @@
 # One set of build flags everywhere, so that every target shares the build cache.
 export CGO_ENABLED := 0
 
+# The tests start thousands of short Go processes, which need not collect garbage so often.
+check test: export GOGC := 300
+
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 GREMLINS_VERSION := v0.6.0

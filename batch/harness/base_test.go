@@ -88,7 +88,7 @@ def sizes(n: int) -> dict[str, int]:
 	}; !slices.Equal(found, want) {
 		t.Errorf("found %q\nwant %q", found, want)
 	}
-	if got := fmt.Sprint(run.Packages[0].Results.Unreached); got != "map[m.go:[3 4 15 16 21]]" {
+	if got := fmt.Sprint(run.Packages[0].Results.Unreached); got != "map[m.go:[4 15 16 21]]" {
 		t.Errorf("the changed lines that no suite runs are %s", got)
 	}
 	if want := []string{"Fee fail", "Code pass", "Sum pass", "Fresh absent", "m.fee fail", "m.sizes pass"}; !slices.Equal(onBase, want) {

@@ -91,7 +91,8 @@ func checkGenerated(t *testing.T, patched string, own *runs.Package) {
 		}
 	}
 	// The repository's own test leaves nothing of twice to kill.
-	if slices.Sort(offered); own.Accounting.Counts.Units != 4 || fmt.Sprint(offered) != "[clamp halvings last]" {
+	slices.Sort(offered)
+	if c := own.Accounting.Counts; c.Units != 4 || c.Validated != 4 || fmt.Sprint(offered) != "[clamp halvings last]" {
 		t.Errorf("%q have tests: %+v", offered, own.Accounting.Units)
 	}
 	for _, crash := range own.Manifest.Crashes {
@@ -153,8 +154,32 @@ func checkPages(t *testing.T, run *runs.Run) {
 	if said, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
-	published := filepath.Join(out, "runs", run.Record.Repository, filepath.Base(run.Dir))
-	t.Log(exec.Command("sh", "-c", "rm -rf /tmp/s/tests/site /tmp/s/tests/run; cp -r "+out+" /tmp/s/tests/site; cp -r "+run.Dir+" /tmp/s/tests/run").Run(), published)
+	page := filepath.Join("runs", run.Record.Repository, filepath.Base(run.Dir))
+	has := func(pattern, text string) bool {
+		files, err := filepath.Glob(filepath.Join(out, pattern))
+		must(t, err)
+		return slices.ContainsFunc(files, func(file string) bool {
+			content, err := os.ReadFile(file)
+			return err == nil && bytes.Contains(content, []byte(text))
+		})
+	}
+	for language := range strings.SplitSeq(run.Record.Ecosystem, ", ") {
+		if !has("languages/"+language+".html", "repositories/"+run.Record.Repository) {
+			t.Errorf("the page of %s lacks the repository", language)
+		}
+	}
+	for _, own := range run.Packages {
+		s := own.Mutation.Strength
+		for pattern, text := range map[string]string{
+			"index.html":    own.Manifest.Crashes[0].Symbol,
+			"packet-*.html": fmt.Sprintf("%d and %d of %d mutants", s.Own, s.WithPatch, s.Sites),
+			"files/" + own.Path(runs.PatchFile) + ".txt": string(own.Patch),
+		} {
+			if !has(filepath.Join(page, pattern), text) {
+				t.Errorf("of %s, %s lacks %q", own.PURL, pattern, text)
+			}
+		}
+	}
 	for _, entry := range report.Index(run).Catalogue {
 		if strings.Contains(entry.Purpose, "does not describe") {
 			t.Errorf("the catalogue does not describe %s", entry.Path)

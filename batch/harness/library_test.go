@@ -192,8 +192,9 @@ func (l libraryRun) checkGain(t *testing.T) {
 	gittest.Commit(t, dir)
 	merged := runOn(t, newHarness(t), dir, l.seed, runs.Args{Target: runs.TargetCode})
 	own := merged.Packages[0]
-	if len(merged.Packages) != 2 || *own.Mutation.BaselineScore < *l.own.Mutation.Score-0.1 {
-		t.Errorf("%d packages in scope, baseline %v", len(merged.Packages), *own.Mutation.BaselineScore)
+	if before, after := l.own.Mutation.Strength, own.Mutation.Strength; len(merged.Packages) != 2 ||
+		after.Own != before.WithPatch || after.Sites != before.Sites {
+		t.Errorf("%d packages in scope; the patch promised %+v, and gives %+v", len(merged.Packages), before, after)
 	}
 	// The merged tests are new examples, so the search may still find a little more; never the same again.
 	for _, test := range own.Triage.Tests {

@@ -133,7 +133,7 @@ func (e estate) command(args ...string) *exec.Cmd {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + e.path("home"), "FLEETPROOF_CACHE=" + e.path("cache"), "GOPROXY=off", "GOFLAGS=-modcacherw",
 		"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_EC2_METADATA_DISABLED=true",
 	}
-	cmd.Env = append(cmd.Env, e.env...)
+	cmd.Env = append(append(cmd.Env, "GOGC="+os.Getenv("GOGC")), e.env...)
 	return cmd
 }
 

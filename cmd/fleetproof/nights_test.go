@@ -69,7 +69,7 @@ func TestAQuietNightAndAPruningChangeNoVerdict(t *testing.T) {
 			t.Errorf("pruning made %v of %v", got, want)
 		}
 	}
-	e.matches(e.pageOf(first), `(?s)went from this folder.*a score of.*tests.patch`)
+	e.matches(e.pageOf(first), `(?s)Your tests catch 0%, and \d+% with this patch.*went from this folder.*tests.patch`)
 	if _, err := os.Stat(e.path(patch)); err == nil || e.read("out/site/trends.csv") != trend {
 		t.Error("pruning has kept the patch, or changed the trend")
 	}
@@ -122,9 +122,9 @@ func TestARegressionFailsTheGate(t *testing.T) {
 	e.addGo("shop")
 	e.batch()
 	e.commit("shop", "m.go", "package m\n\nfunc init() { panic(1) }\n\nfunc F(n int) int { return n + 1 }\n", "broken/b.go", "package b\n\nfunc (\n")
-	e.says(1, "(?s)1 of 1 run finished.*gate was missed:\n  shop: G11 was met, and is not measured", "batch")
+	e.says(1, "(?s)1 of 1 run finished.*gate was missed:\n  shop: G11 was met, and is not met.*1 part not measured", "batch")
 	latest := e.batch()["shop"]
-	e.says(1, "shop: G11 is not measured", "assess", folderOf(latest), "--require", "g4, g11")
+	e.says(1, "shop: G11 is not met", "assess", folderOf(latest), "--require", "g4, g11")
 	e.exits(0, "assess", folderOf(latest), "--require", "G4")
 }
 

@@ -69,7 +69,7 @@ func (p Program) Mutants() map[int]runs.Mutant {
 				add("constant", slices.Replace(slices.Clone(words), i, i+1, strconv.Itoa(n+1))...)
 			}
 		}
-		if words[0] == "give" {
+		if words[0] == "give" || words[0] == "refuse" {
 			add("result", "give", "-1")
 		}
 	}
