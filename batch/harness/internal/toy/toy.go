@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/toy/lang"
@@ -165,7 +166,7 @@ type caller struct{ *project }
 
 func (p *project) Caller(context.Context) (search.Caller, error) { return caller{p}, nil }
 
-func (c caller) Call(ctx context.Context, jobs []search.Job) ([]search.Outcome, error) {
+func (c caller) Call(ctx context.Context, jobs []driver.Job) ([]driver.Outcome, error) {
 	response, err := c.interpret(ctx, lang.Request{Jobs: jobs})
 	return response.Outcomes, err
 }

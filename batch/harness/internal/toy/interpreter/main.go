@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/toy/lang"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
@@ -27,7 +27,7 @@ func main() {
 	}
 	response := lang.Response{Verdicts: make([][]lang.Verdict, len(request.Trials))}
 	for _, job := range request.Jobs {
-		response.Outcomes = append(response.Outcomes, search.Outcome{Reports: examine(switched, job)})
+		response.Outcomes = append(response.Outcomes, driver.Outcome{Reports: examine(switched, job)})
 	}
 	for i, trial := range request.Trials {
 		for _, check := range trial.Checks {
@@ -39,28 +39,28 @@ func main() {
 	}
 }
 
-func examine(switched map[int]lang.Program, job search.Job) (reports []search.Report) {
+func examine(switched map[int]lang.Program, job driver.Job) (reports []driver.Report) {
 	for i, args := range job.Cases {
 		call := lang.Write(job.Symbol, args)
 		original := switched[0].Call(call)
-		report := search.Report{Case: i, Ending: original.Ending, Results: []value.Value{value.Of(original.Result)}}
+		report := driver.Report{Case: i, Ending: original.Ending, Results: []value.Value{value.Of(original.Result)}}
 		features, mutants := slices.Compact(slices.Sorted(slices.Values(original.Lines))), job.Mutants
-		if original.Ending != search.Returned {
+		if original.Ending != driver.Returned {
 			report.Message, features, mutants = string(original.Ending), []int{-features[len(features)-1]}, nil
-		} else if job.Duties != nil {
-			mutants = job.Duties[i]
+		} else if job.RequiredKills != nil {
+			mutants = job.RequiredKills[i]
 		}
 		for _, id := range mutants {
-			if e := switched[id].Call(call); e.Ending != search.OutOfStep && e.Result != original.Result {
+			if e := switched[id].Call(call); e.Ending != driver.OutOfStep && e.Result != original.Result {
 				report.Kills = append(report.Kills, id)
 			}
 		}
-		if job.Mode == search.Explore {
+		if job.Mode == driver.Explore {
 			report.Features = slices.DeleteFunc(features, func(f int) bool { return slices.Contains(job.Seen, f) })
 			job.Seen = append(job.Seen, report.Features...)
 			job.Mutants = slices.DeleteFunc(job.Mutants, func(id int) bool { return slices.Contains(report.Kills, id) })
 		}
-		if job.Mode != search.Explore || len(report.Features)+len(report.Kills) > 0 {
+		if job.Mode != driver.Explore || len(report.Features)+len(report.Kills) > 0 {
 			reports = append(reports, report)
 		}
 	}

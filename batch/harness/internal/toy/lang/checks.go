@@ -3,7 +3,7 @@ package lang
 import (
 	"strings"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
@@ -35,7 +35,7 @@ func (c Check) Run(p Program) (v Verdict) {
 		call, want, _ := strings.Cut(row, " is ")
 		e := p.Call(call)
 		if v.Lines = append(v.Lines, e.Lines...); e.Result != want {
-			return Verdict{row, e.Ending == search.OutOfStep, v.Lines}
+			return Verdict{row, e.Ending == driver.OutOfStep, v.Lines}
 		}
 	}
 	return v
@@ -59,7 +59,7 @@ func Write(symbol string, args []value.Value) string {
 // A Request is the interpreter's work. A call leaves nothing behind, so one process can do all of it.
 type Request struct {
 	Source string
-	Jobs   []search.Job
+	Jobs   []driver.Job
 	Trials []Trial
 }
 
@@ -71,6 +71,6 @@ type Trial struct {
 
 // A Response has an outcome for each job, and for each trial the verdicts of its checks.
 type Response struct {
-	Outcomes []search.Outcome
+	Outcomes []driver.Outcome
 	Verdicts [][]Verdict
 }

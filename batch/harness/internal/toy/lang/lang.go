@@ -15,7 +15,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -83,7 +83,7 @@ func (p Program) With(mutant runs.Mutant) Program {
 
 // An Execution is what a call did.
 type Execution struct {
-	Ending search.Ending
+	Ending driver.Ending
 	Result string
 	Lines  []int // one for each step
 }
@@ -92,7 +92,7 @@ type Execution struct {
 func (p Program) Call(call string) (e Execution) {
 	defer func() {
 		if recover() != nil {
-			e.Ending = search.Faulted
+			e.Ending = driver.Faulted
 		}
 	}()
 	name, args, _ := strings.Cut(strings.TrimSuffix(call, ")"), "(")
@@ -111,14 +111,14 @@ func (p Program) Call(call string) (e Execution) {
 		case "back":
 			line -= vars.evaluate(words[1:]) + 1
 		case "give":
-			return Execution{search.Returned, strconv.Itoa(vars.evaluate(words[1:])), e.Lines}
+			return Execution{driver.Returned, strconv.Itoa(vars.evaluate(words[1:])), e.Lines}
 		case "refuse":
-			return Execution{search.Returned, Refused, e.Lines}
+			return Execution{driver.Returned, Refused, e.Lines}
 		default:
 			panic("no statement")
 		}
 	}
-	return Execution{search.OutOfStep, "", e.Lines}
+	return Execution{driver.OutOfStep, "", e.Lines}
 }
 
 type variables map[string]string
