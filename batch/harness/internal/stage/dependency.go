@@ -121,6 +121,14 @@ type narrowedComparer struct {
 	adapter.Comparer
 }
 
+// Whole returns a unit as its adapter made it. That of a dependency is narrowed to the functions that get tests.
+func Whole(unit adapter.Unit) adapter.Unit {
+	if n, isNarrowed := unit.(narrowedComparer); isNarrowed {
+		return n.Unit
+	}
+	return unit
+}
+
 func (n narrowed) Targets() []adapter.Target { return n.targets }
 
 var literal = regexp.MustCompile(`"([^"\\]*)"|'([^'\\]*)'|\b(\d+)\b`)

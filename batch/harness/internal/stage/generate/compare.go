@@ -9,6 +9,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -20,7 +21,7 @@ func (g *generation) compare(ctx context.Context, s *searched, caller search.Cal
 	if !compares || !hadIt {
 		return nil
 	}
-	older := counterpart.Like(s.Unit)
+	older := counterpart.Like(stage.Whole(s.Unit))
 	base := older.(adapter.Comparer)
 	pairs := pairsOf(base, head, older.Targets(), s.Targets(), results)
 	if len(pairs) == 0 {
