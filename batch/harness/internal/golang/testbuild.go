@@ -58,7 +58,7 @@ func (p testedPackage) buildWithMutants(
 		code.Add(instrumented)
 		// The hooks are generic. Go 1.21 has that, and still gives loop variables their old meaning.
 		if version.Compare(p.module.GoVersion, "go1.21") < 0 {
-			flags = append(flags, "-gcflags="+u.importPath+"=-lang=go1.21")
+			flags = append(flags, gotool.CompilerFlag(u.importPath, "-lang=go1.21"))
 		}
 	}
 	for _, name := range packages {

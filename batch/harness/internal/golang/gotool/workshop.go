@@ -29,6 +29,14 @@ const (
 
 var buildLimits = sandbox.Limits{Time: 20 * time.Minute, MemoryBytes: 6 << 30, Processes: 1024, OutputBytes: 64 << 20, FileBytes: 2 << 30}
 
+// Nothing here reads it, and it takes a fifth of the compiler's time.
+const noDebugData = "-dwarf=false"
+
+// CompilerFlag gives the packages that match a pattern one flag beside the usual ones.
+func CompilerFlag(pattern, flag string) string {
+	return "-gcflags=" + pattern + "=" + noDebugData + " " + flag
+}
+
 // A Workshop builds and runs one repository's code, sealed. It is safe for concurrent use.
 //
 // Only the toolchain ever sees the build cache: builds run none of the
@@ -81,7 +89,8 @@ func (w *Workshop) moduleEnv(m Module, source string) []string {
 	}
 	return []string{
 		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=" + cgo,
-		"GOFLAGS=-modcacherw -buildvcs=false -tags=" + strings.Join(tags, ","),
+		// The standard library comes from the warm cache, which has the default flags.
+		"GOFLAGS=-modcacherw -buildvcs=false -gcflags=all=" + noDebugData + " -gcflags=std= -tags=" + strings.Join(tags, ","),
 	}
 }
 
