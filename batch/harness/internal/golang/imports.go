@@ -17,15 +17,13 @@ func (m *module) listPackages(ctx context.Context, args ...string) ([]gotool.Lis
 }
 
 // findImports notes which packages production code imports, and marks the items. tested are the packages of a build with tests.
-func (m *module) findImports(ctx context.Context, list buildList, tested []gotool.ListedPackage, items []runs.Item) (err error) {
+func (m *module) findImports(ctx context.Context, list buildList, tested []gotool.ListedPackage, items []runs.Item) {
 	var own []string
 	for _, dir := range m.goFolders {
 		own = append(own, m.importPath(dir))
 	}
-	m.program, err = reach.List(m.Path, own, m.workshop.Toolchain, func(patterns ...string) ([]gotool.ListedPackage, error) { return m.listPackages(ctx, patterns...) })
-	if err != nil {
-		return err
-	}
+	m.program = reach.List(m.Path, own, m.workshop.Toolchain, withoutTests(tested),
+		func(patterns ...string) ([]gotool.ListedPackage, error) { return m.listPackages(ctx, patterns...) })
 	note := func(packages []gotool.ListedPackage, provided map[string][]string) {
 		for _, pkg := range packages {
 			owner := cmp.Or(pkg.Module, list.owner(pkg.ImportPath))
@@ -53,7 +51,19 @@ func (m *module) findImports(ctx context.Context, list buildList, tested []gotoo
 			}
 		}
 	}
-	return nil
+}
+
+// withoutTests returns what the same listing would have without -test.
+func withoutTests(tested []gotool.ListedPackage) []gotool.ListedPackage {
+	wanted := map[string]bool{}
+	for _, pkg := range tested {
+		if !pkg.DepOnly && pkg.ForTest == "" && (pkg.Name != "main" || !strings.HasSuffix(pkg.ImportPath, ".test")) {
+			for _, importPath := range append([]string{pkg.ImportPath}, pkg.Deps...) {
+				wanted[importPath] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(tested), func(pkg gotool.ListedPackage) bool { return !wanted[pkg.ImportPath] })
 }
 
 func same(a gotool.ListedPackage) func(gotool.ListedPackage) bool {

@@ -100,7 +100,7 @@ func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapt
 		m.provided[item.PURL] = nil
 	}
 	if m.problem == nil {
-		m.problem = m.findImports(ctx, list, m.tested, items)
+		m.findImports(ctx, list, m.tested, items)
 	}
 	m.record(list, items, inventory)
 	for _, dependency := range list.selected {

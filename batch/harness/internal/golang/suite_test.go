@@ -75,6 +75,18 @@ func TestWhatATestWritesIsUndoneAndWhatItReadsIsNoted(t *testing.T) {
 	expect(t, "a test that starts a program may read anything", slices.Contains(tests.Reads(), "./..."), "true")
 }
 
+func TestTrialsDoNotShareAPortOrFindAMapSorted(t *testing.T) {
+	t.Parallel()
+	c := openShop(t)
+	tests := instrumented(t, c, "server")
+	trial := adapter.Trial{Tests: []string{"server.TestFixedPort"}, Time: time.Minute}
+	for _, result := range must(tests.Try(t.Context(), slices.Repeat([]adapter.Trial{trial}, 6))) {
+		expect(t, "on a fixed port", result, "{true false false }")
+	}
+	trial.Tests, trial.Switch = []string{"server.TestRoutes"}, switchOf(unitOf(c, "server"), "sort.Strings(names)")
+	expect(t, "unsorted", must(tests.Try(t.Context(), []adapter.Trial{trial})), "[{true true false server.TestRoutes}]")
+}
+
 func TestTestsThatFailHangOrCrashAreNamed(t *testing.T) {
 	t.Parallel()
 	c := openShop(t)

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 )
@@ -14,6 +15,7 @@ type graph struct {
 	methods map[string][]*node // by name, for calls through the module's own interfaces
 	own     map[string]bool
 	lazy    map[string]bool // functions that run once, to set variables up
+	leads   sync.Map        // what leadsTo has worked out, since every walk asks again
 }
 
 // Objects from source and from export data are different values, so nodes go by name.
@@ -90,12 +92,7 @@ func (g *graph) walk(start types.Object, edges func(*node) []types.Object, follo
 	seen := map[*node]bool{found[0]: true}
 	for i := 0; i < len(found); i++ {
 		for _, used := range edges(found[i]) {
-			next := []*node{g.nodes[key(used)]}
-			if _, isFunction := used.(*types.Func); isFunction && next[0] == nil && g.own[used.Pkg().Path()] {
-				next = g.methods[used.Name()]
-			}
-			next = append(next, g.calledThroughInterfaces(used)...)
-			for _, n := range next {
+			for _, n := range g.leadsTo(used) {
 				if n != nil && !seen[n] && follow(n) {
 					seen[n] = true
 					found = append(found, n)
@@ -104,6 +101,20 @@ func (g *graph) walk(start types.Object, edges func(*node) []types.Object, follo
 		}
 	}
 	return found
+}
+
+// leadsTo returns the nodes that a use of an object may run. Some may be nil.
+func (g *graph) leadsTo(used types.Object) []*node {
+	if known, ok := g.leads.Load(used); ok {
+		return known.([]*node)
+	}
+	next := []*node{g.nodes[key(used)]}
+	if _, isFunction := used.(*types.Func); isFunction && next[0] == nil && g.own[used.Pkg().Path()] {
+		next = g.methods[used.Name()]
+	}
+	next = slices.Concat(next, g.calledThroughInterfaces(used))
+	g.leads.Store(used, next)
+	return next
 }
 
 // calledThroughInterfaces returns the exported methods of a private type, which exist for other packages to call, as io.Copy calls Read.

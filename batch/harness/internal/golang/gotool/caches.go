@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"golang.org/x/mod/module"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
@@ -115,23 +116,32 @@ func removeDamagedOutputs(dir string) error {
 	}
 	defer root.Close()
 	actions, _ := fs.Glob(root.FS(), "*/*-a") // the pattern is valid
+	var checking errgroup.Group
+	checking.SetLimit(workers())
 	for _, action := range actions {
-		var actionID, outputID []byte
-		var size int64
-		line, _ := root.ReadFile(action) // the go command passes over one that does not parse
-		if _, err := fmt.Sscanf(string(line), "v1 %x %x %d", &actionID, &outputID, &size); err != nil {
-			continue
-		}
-		name := fmt.Sprintf("%.1x/%x-d", outputID, outputID)
-		if file, err := root.Open(name); err == nil {
-			sum := sha256.New()
-			read, _ := io.Copy(sum, file)
-			if file.Close(); read == size && !bytes.Equal(sum.Sum(nil), outputID) {
-				_ = root.Remove(name) // another run may have been quicker
-			}
+		checking.Go(func() error {
+			removeIfDamaged(root, action)
+			return nil
+		})
+	}
+	return checking.Wait()
+}
+
+func removeIfDamaged(root *os.Root, action string) {
+	var actionID, outputID []byte
+	var size int64
+	line, _ := root.ReadFile(action) // the go command passes over one that does not parse
+	if _, err := fmt.Sscanf(string(line), "v1 %x %x %d", &actionID, &outputID, &size); err != nil || size == 0 {
+		return
+	}
+	name := fmt.Sprintf("%.1x/%x-d", outputID, outputID)
+	if file, err := root.Open(name); err == nil {
+		sum := sha256.New()
+		read, _ := io.Copy(sum, file)
+		if file.Close(); read == size && !bytes.Equal(sum.Sum(nil), outputID) {
+			_ = root.Remove(name) // another run may have been quicker
 		}
 	}
-	return nil
 }
 
 const spawnModule = "sealed"

@@ -53,7 +53,7 @@ func (w *Workshop) takeView() (string, error) {
 	for _, name := range viewFolders {
 		err = errors.Join(err, os.Mkdir(filepath.Join(view, name), 0o755))
 	}
-	return view, err
+	return view, errors.Join(err, os.WriteFile(filepath.Join(view, "hosts"), []byte("127.0.0.1 localhost\n"), 0o644))
 }
 
 func (w *Workshop) runInView(ctx context.Context, spec sandbox.Spec) (plan.Report, error) {
@@ -63,7 +63,8 @@ func (w *Workshop) runInView(ctx context.Context, spec sandbox.Spec) (plan.Repor
 	if err != nil {
 		return plan.Report{}, err
 	}
-	spec.Mounts = append(slices.Clone(spec.Mounts), sandbox.Mount{Host: w.workspace.Source, Inside: originalInside})
+	spec.Mounts = append(slices.Clone(spec.Mounts), sandbox.Mount{Host: w.workspace.Source, Inside: originalInside},
+		sandbox.Mount{Host: filepath.Join(view, "hosts"), Inside: "/etc/hosts"})
 	for _, name := range viewFolders {
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: filepath.Join(view, name), Inside: name, Writable: true})
 	}

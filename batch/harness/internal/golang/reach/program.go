@@ -45,12 +45,14 @@ func (f otherFile) String() string {
 }
 
 // List finds a module's program. folders are the import paths of all its folders with Go files,
-// and list gives the packages that match patterns, with all that they import.
-func List(modulePath string, folders []string, toolchain gotool.Toolchain, list func(patterns ...string) ([]gotool.ListedPackage, error)) (*Program, error) {
-	p := &Program{modulePath: modulePath, toolchain: toolchain, listed: map[string]gotool.ListedPackage{}, brought: map[string]otherFile{}}
-	var err error
-	if p.Packages, err = list("./..."); err != nil {
-		return nil, err
+// and packages are those of its build. list gives the packages that match patterns, with all that they import.
+func List(
+	modulePath string, folders []string, toolchain gotool.Toolchain, packages []gotool.ListedPackage,
+	list func(patterns ...string) ([]gotool.ListedPackage, error),
+) *Program {
+	p := &Program{
+		Packages: packages, modulePath: modulePath, toolchain: toolchain,
+		listed: map[string]gotool.ListedPackage{}, brought: map[string]otherFile{},
 	}
 	wanted := map[string]otherFile{}
 	for _, pkg := range p.Packages {
@@ -68,12 +70,12 @@ func List(modulePath string, folders []string, toolchain gotool.Toolchain, list 
 			return p.listed[importPath].ImportPath != "" || module.CheckImportPath(importPath) != nil
 		})
 		if len(wanted) == 0 {
-			return p, nil
+			return p
 		}
 		found, err := list(slices.Sorted(maps.Keys(wanted))...)
 		if err != nil {
 			p.Unresolved = cmp.Or(p.Unresolved, fmt.Errorf("the imports of files for other builds cannot be listed: %w", err))
-			return p, nil
+			return p
 		}
 		wanted = p.addElsewhere(found, wanted)
 	}

@@ -121,6 +121,7 @@ func (t *Tests) Run(ctx context.Context, options adapter.RunOptions) (adapter.Su
 	}
 	if options.Disturbed {
 		process.Args = append(process.Args, "-test.shuffle=1")
+		process.Env = append(process.Env, hooks.ReverseVariable+"=1")
 	}
 	exits, traces, err := t.run(ctx, []gotool.Process{process}, len(t.Code) > 0)
 	if err != nil {

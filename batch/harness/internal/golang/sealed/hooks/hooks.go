@@ -14,9 +14,10 @@ import (
 
 // The protocol between an instrumented test binary and the harness.
 const (
-	MutantVariable = "FLEETPROOF_MUTANT"
-	StepsVariable  = "FLEETPROOF_STEPS"
-	TraceVariable  = "FLEETPROOF_TRACE"
+	MutantVariable  = "FLEETPROOF_MUTANT"
+	StepsVariable   = "FLEETPROOF_STEPS"
+	TraceVariable   = "FLEETPROOF_TRACE"
+	ReverseVariable = "FLEETPROOF_REVERSE_MAPS"
 	// FramingFlag is given to every test binary that the harness starts, and to none that a test starts.
 	FramingFlag    = "-test.v=test2json"
 	StartedMarker  = "fleetproof: start-up is over"
