@@ -55,6 +55,9 @@ func packagesNamed(names ...string) string {
 }
 
 func TestARunThatReachesItsDeadlineSignsWhatItFinished(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	archive := packagesNamed("a", "b", "c", "d", "e")
 	for _, name := range []string{"b", "d"} {
 		archive += "-- " + name + "/p_test.go --\npackage " + name + "\n\nimport \"testing\"\n\nfunc TestRuns(*testing.T) { Next(1) }\n"
@@ -108,6 +111,9 @@ func TestARunThatReachesItsDeadlineSignsWhatItFinished(t *testing.T) {
 }
 
 func TestARunWithNothingInTimeFails(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	h, request := newHarness(t), harness.Request{Location: gittest.New(t, goMod+function), MayRetry: true}
 	for _, c := range []struct {
 		late, cause string

@@ -104,6 +104,9 @@ def test_name():
 `
 
 func TestACommitThatBreaksTheRepositorysOwnTestsIsToldFirst(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usePackages(t)
 	for language, c := range map[string]struct {
 		files            string

@@ -63,6 +63,9 @@ def test_waits_not():
 )
 
 func TestATestThatHangsIsWaitedForOnceAndNamed(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usual := mutation.Patience
 	mutation.Patience = 10 * time.Second
 	t.Cleanup(func() { mutation.Patience = usual })

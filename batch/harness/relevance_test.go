@@ -31,6 +31,9 @@ func Double(n int) int { return n * 2 }
 `
 
 func TestRetirementIsProposedOnlyWithEvidence(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	run := runOn(t, newHarness(t), gittest.New(t, fares+`-- m_test.go --
 package m
 
@@ -87,6 +90,9 @@ func TestDouble(t *testing.T) {
 }
 
 func TestANewSeedKeepsThePreviousCases(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	h, dir, args := newHarness(t), gittest.New(t, fares), runs.Args{Target: runs.TargetCode}
 	first := runOn(t, h, dir, seedtest.Seed(t), args)
 	other := seedtest.Seed(t)
@@ -110,6 +116,9 @@ func TestANewSeedKeepsThePreviousCases(t *testing.T) {
 }
 
 func TestAVendoredModuleNeedsNoProxy(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	t.Setenv("GOPROXY", "off")
 	run := runOn(t, newHarness(t), gittest.New(t, goMod+`require example.com/rate v1.2.0
 -- m.go --

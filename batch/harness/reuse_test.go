@@ -78,6 +78,9 @@ func outcomesOf(run *runs.Run) string {
 }
 
 func TestReuseNeverKeepsAStaleResult(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
 	usePackages(t)
 	for language, edits := range reuseEdits {
 		t.Run(language, func(t *testing.T) {
@@ -133,7 +136,9 @@ func checkReuse(t *testing.T, h *harness.Harness, request harness.Request, last 
 }
 
 func TestANightReusesWhatACommitLeftAloneAndStillReplays(t *testing.T) {
-	t.Parallel()
+	if inOwnProcess(t) {
+		return
+	}
 	h, dir, s := newHarness(t), gittest.New(t, packagesNamed("a", "b")), seedtest.Seed(t)
 	request := harness.Request{Location: dir, Seed: s, Args: runs.Args{Target: runs.TargetCode, Budget: runs.BudgetReduced}}
 	first, err := h.Run(t.Context(), request)
@@ -162,7 +167,9 @@ func TestANightReusesWhatACommitLeftAloneAndStillReplays(t *testing.T) {
 }
 
 func TestOnlyRecentResultsOfARunThatVerifiesAreReused(t *testing.T) {
-	t.Parallel()
+	if inOwnProcess(t) {
+		return
+	}
 	h, dir := newHarness(t), gittest.New(t, packagesNamed("a"))
 	request := harness.Request{Location: dir, Seed: seedtest.Seed(t), Args: runs.Args{Target: runs.TargetCode, Budget: runs.BudgetReduced}}
 	request.Runs = t.TempDir()

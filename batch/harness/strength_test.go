@@ -46,7 +46,9 @@ func Half(n int) int { return n / 2 }
 `
 
 func TestTheOwnSuiteFacesEveryMutantAndTheSearchAimsAtTheRest(t *testing.T) {
-	t.Parallel()
+	if inOwnProcess(t) {
+		return
+	}
 	run := runOn(t, newHarness(t), gittest.New(t, service), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
 	own := run.Packages[0]
 	m, unreached := own.Mutation, 0
@@ -68,7 +70,9 @@ func TestTheOwnSuiteFacesEveryMutantAndTheSearchAimsAtTheRest(t *testing.T) {
 }
 
 func TestWhereASuiteCannotRunNothingIsCalledGain(t *testing.T) {
-	t.Parallel()
+	if inOwnProcess(t) {
+		return
+	}
 	broken := strings.Replace(service, "total(2)", "renamed(2)", 1)
 	run := runOn(t, newHarness(t), gittest.New(t, broken), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
 	own := run.Packages[0]

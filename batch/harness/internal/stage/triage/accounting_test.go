@@ -2,6 +2,7 @@ package triage
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -9,6 +10,16 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
+
+func TestMutantsThatNoGeneratedTestFacedCountAsUnnoticedToo(t *testing.T) {
+	found := unnoticed(&runs.Package{Mutation: &runs.Mutation{
+		Mutants: []runs.Mutant{{Status: runs.Survived, BaselineStatus: runs.Survived}},
+		Others:  []runs.Mutant{{Status: runs.NotTried, BaselineStatus: runs.Survived}, {Status: runs.NotTried}},
+	}})
+	if len(found) != 1 || !strings.Contains(found[0].Summary, "notices 2 edits") {
+		t.Errorf("%+v", found)
+	}
+}
 
 func TestEveryBehaviourHasOneStateAndTheCountsAddUp(t *testing.T) {
 	seedtest.Check(t, func(t *rapid.T) {

@@ -128,8 +128,8 @@ func unnoticed(p *runs.Package) []runs.Finding {
 	count := map[string]int{}
 	var functions []string
 	total := 0
-	for _, mutant := range p.Mutation.Mutants {
-		if mutant.Status == runs.Survived && mutant.BaselineStatus == runs.Survived {
+	for _, mutant := range slices.Concat(p.Mutation.Mutants, p.Mutation.Others) {
+		if (mutant.Status == runs.Survived || mutant.Status == runs.NotTried) && mutant.BaselineStatus == runs.Survived {
 			if total++; count[mutant.Function] == 0 && mutant.Function != "" {
 				functions = append(functions, mutant.Function)
 			}
@@ -151,8 +151,8 @@ func unreached(p *runs.Package) []runs.Finding {
 	var found []runs.Finding
 	for _, file := range slices.Sorted(maps.Keys(p.Results.Unreached)) {
 		lines := p.Results.Unreached[file]
-		summary := fmt.Sprintf("The tests of that part of the repository do not run %s of %s, from line %d. Add a test that does.", report.Count(len(lines), "changed line"), file, lines[0])
-		// Tests elsewhere, or ones that need a network, may run them.
+		summary := fmt.Sprintf("The repository's tests do not run %s of %s, from line %d. Add a test that does.", report.Count(len(lines), "changed line"), file, lines[0])
+		// Tests that need a network may run them.
 		found = append(found, finding(runs.ClassPipeline, file, 0.7, toTeam, p.Path(runs.ResultsFile), summary))
 	}
 	return found
