@@ -20,7 +20,8 @@ type buildList struct {
 	requires map[string][]string // by module path; nil if it comes from the files alone
 }
 
-// findBuildList asks the go command, and reads the files where that cannot run or fails. It sets m.problem and m.partial.
+// findBuildList asks the go command, and reads the files where that cannot run or fails.
+// It sets m.problem and m.partial.
 func (m *module) findBuildList(ctx context.Context, repository fs.FS) buildList {
 	// A vendored build has only the modules that its files list, and may have no way to reach others.
 	if m.workshop != nil && m.manifest.Problem == nil && !m.manifest.Vendored() {
@@ -67,7 +68,8 @@ func (m *module) askBuildList(ctx context.Context, flags ...string) (buildList, 
 	if err != nil {
 		return list, err
 	}
-	if list.selected, err = hostList[gotool.ListedModule](ctx, m, append(flags, "-m", "-e", "-json", "all")...); err != nil {
+	if list.selected, err = hostList[gotool.ListedModule](ctx, m,
+		append(flags, "-m", "-e", "-json", "all")...); err != nil {
 		return list, err
 	}
 	chosen := map[string]string{"go": "", "toolchain": ""}
@@ -118,7 +120,8 @@ func (l buildList) depths() map[string]int {
 // owner returns the module whose path is the longest start of an import path, or nil.
 func (l buildList) owner(importPath string) (owner *gotool.ListedModule) {
 	for i, dependency := range l.selected {
-		if strings.HasPrefix(importPath+"/", dependency.Path+"/") && (owner == nil || len(dependency.Path) > len(owner.Path)) {
+		if strings.HasPrefix(importPath+"/", dependency.Path+"/") &&
+			(owner == nil || len(dependency.Path) > len(owner.Path)) {
 			owner = &l.selected[i]
 		}
 	}

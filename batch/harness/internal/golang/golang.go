@@ -39,7 +39,8 @@ func (Adapter) Check(ctx context.Context, listed []string) (string, error) {
 	}
 	said := installed.String()
 	if slices.ContainsFunc(installed.Toolchains, gotool.Toolchain.Newer) {
-		said += "; functions that use language features after " + gotool.OwnLanguage() + ", which built fleetproof, get no tests"
+		said += "; functions that use language features after " + gotool.OwnLanguage() +
+			", which built fleetproof, get no tests"
 	}
 	return said, nil
 }
@@ -51,11 +52,14 @@ func (Adapter) Register() []adapter.RegisterEntry {
 		// Turning * into / divides by a constant zero.
 		Caught: func() bool { return mutate.CountInvalid("package p\nfunc F(x int) int { return x * 0 }") == 1 },
 	}, {
-		ID: "FR-GO-002", Title: "A model's test that could start a process or read the environment is discarded", Caught: refuses(`"os"`, ""),
+		ID: "FR-GO-002", Title: "A model's test that could start a process or read the environment is discarded",
+		Caught: refuses(`"os"`, ""),
 	}, {
-		ID: "FR-GO-003", Title: "A model's test that opens a socket is discarded", Caught: refuses(`"net/http"`, `func f() { http.Get("") }`),
+		ID: "FR-GO-003", Title: "A model's test that opens a socket is discarded",
+		Caught: refuses(`"net/http"`, `func f() { http.Get("") }`),
 	}, {
-		ID: "FR-GO-004", Title: "A model's test that adds a start-up hook is discarded", Caught: refuses("", "func init() {}"),
+		ID: "FR-GO-004", Title: "A model's test that adds a start-up hook is discarded",
+		Caught: refuses("", "func init() {}"),
 	}, {
 		ID: "FR-GO-005", Title: "A model's test that asserts nothing is discarded",
 		Caught: func() bool {
@@ -70,7 +74,9 @@ var notATag = regexp.MustCompile(`[^\pL\pN_.,]`)
 func (Adapter) Open(_ context.Context, workspace adapter.Workspace) (adapter.Project, error) {
 	repository := os.DirFS(workspace.Source)
 	modules, err := findModules(repository)
-	modules = slices.DeleteFunc(modules, func(m *module) bool { return workspace.Dir != "." && !strings.HasPrefix(m.Dir+"/", workspace.Dir+"/") })
+	modules = slices.DeleteFunc(modules, func(m *module) bool {
+		return workspace.Dir != "." && !strings.HasPrefix(m.Dir+"/", workspace.Dir+"/")
+	})
 	if err != nil || len(modules) == 0 {
 		return nil, err
 	}
@@ -153,8 +159,11 @@ func (m *module) excludedFolders() []runs.Exclusion {
 	for _, dir := range m.goFolders {
 		importPath := m.importPath(dir)
 		loaded := slices.ContainsFunc(m.source.Packages, func(p *source.Package) bool { return p.Dir == dir })
-		if !loaded && !slices.ContainsFunc(slices.Concat(m.source.Broken, m.source.TooNew), func(gap runs.Gap) bool { return gap.Subject == importPath }) {
-			excluded = append(excluded, runs.Exclusion{Symbol: importPath, Reason: "all its files need cgo, another platform or a build tag that is not configured"})
+		if !loaded && !slices.ContainsFunc(slices.Concat(m.source.Broken, m.source.TooNew), func(gap runs.Gap) bool {
+			return gap.Subject == importPath
+		}) {
+			excluded = append(excluded, runs.Exclusion{Symbol: importPath,
+				Reason: "all its files need cgo, another platform or a build tag that is not configured"})
 		}
 	}
 	return excluded

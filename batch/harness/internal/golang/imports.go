@@ -16,7 +16,8 @@ func (m *module) listPackages(ctx context.Context, args ...string) ([]gotool.Lis
 	return hostList[gotool.ListedPackage](ctx, m, append([]string{"-e", "-deps", gotool.ListFields}, args...)...)
 }
 
-// findImports notes which packages production code imports, and marks the items. tested are the packages of a build with tests.
+// findImports notes which packages production code imports, and marks the items.
+// tested are the packages of a build with tests.
 func (m *module) findImports(ctx context.Context, list buildList, tested []gotool.ListedPackage, items []runs.Item) {
 	var own []string
 	for _, dir := range m.goFolders {
@@ -32,8 +33,10 @@ func (m *module) findImports(ctx context.Context, list buildList, tested []gotoo
 			}
 			if owner != nil {
 				provided[purlOf(owner)] = append(provided[purlOf(owner)], pkg.ImportPath)
-			} else if host, _, _ := strings.Cut(pkg.ImportPath, "/"); strings.Contains(host, ".") && slices.ContainsFunc(tested, same(pkg)) {
-				m.partial = cmp.Or(m.partial, fmt.Errorf("the code imports %s, and no module that it requires has that", pkg.ImportPath))
+			} else if host, _, _ := strings.Cut(pkg.ImportPath, "/"); strings.Contains(host, ".") &&
+				slices.ContainsFunc(tested, same(pkg)) {
+				m.partial = cmp.Or(m.partial,
+					fmt.Errorf("the code imports %s, and no module that it requires has that", pkg.ImportPath))
 			}
 		}
 	}

@@ -39,7 +39,8 @@ func workspaceOf(t *testing.T, archive string) adapter.Workspace {
 	// A comma in the test's name would start the address of a second proxy.
 	t.Setenv("GOPROXY", "file://"+strings.ReplaceAll(folderOf(t, proxy), ",", "%2C"))
 	t.Setenv("GOSUMDB", "off")
-	return adapter.Workspace{Source: folderOf(t, archive), Dir: ".", Scratch: t.TempDir(), Cache: t.TempDir(), Progress: func(string) {}}
+	return adapter.Workspace{Source: folderOf(t, archive), Dir: ".", Scratch: t.TempDir(), Cache: t.TempDir(),
+		Progress: func(string) {}}
 }
 
 func summary(inventory adapter.Inventory) (files, dependencies, causes string) {
@@ -58,30 +59,41 @@ func TestEveryGoModIsAccountedFor(t *testing.T) {
 	const head = "-- go.mod --\nmodule example.com/m\ngo 1.22\n"
 	const gone = "require example.com/gone v1.0.0\n"
 	for name, c := range map[string]struct{ archive, files, dependencies, cause string }{
-		"nothing downloads":  {head + gone + "require example.com/far v0.2.0 // indirect\n", "go.mod:whole", "far@v0.2.0 gone@v1.0.0", ""},
-		"saved on Windows":   {head + strings.ReplaceAll("// ours\nrequire (\n\texample.com/gone v1.0.0 // why\n)\n", "\n", "\r\n"), "go.mod:whole", "gone@v1.0.0", ""},
-		"not tidy":           {head + "require example.com/a v1.0.0\n", "go.mod:whole", "a@v1.0.0 deep@v1.3.0", ""},
-		"old and resolved":   {"-- go.mod --\nmodule example.com/m\ngo 1.15\nrequire example.com/a v1.0.0\n", "go.mod:whole", "a@v1.0.0 deep@v1.3.0", ""},
+		"nothing downloads": {head + gone + "require example.com/far v0.2.0 // indirect\n", "go.mod:whole",
+			"far@v0.2.0 gone@v1.0.0", ""},
+		"saved on Windows": {head + strings.ReplaceAll("// ours\nrequire (\n\texample.com/gone v1.0.0 // why\n)\n", "\n",
+			"\r\n"), "go.mod:whole", "gone@v1.0.0", ""},
+		"not tidy": {head + "require example.com/a v1.0.0\n", "go.mod:whole", "a@v1.0.0 deep@v1.3.0", ""},
+		"old and resolved": {"-- go.mod --\nmodule example.com/m\ngo 1.15\nrequire example.com/a v1.0.0\n",
+			"go.mod:whole", "a@v1.0.0 deep@v1.3.0", ""},
 		"old and unresolved": {"-- go.mod --\nmodule example.com/m\n" + gone, "go.mod:part", "gone@v1.0.0", "before 1.17"},
 		"replaced": {
-			head + gone + "require example.com/own v1.0.0\nreplace example.com/own => ./testdata/own\nreplace example.com/gone => example.com/any v1.1.0\n" +
-				"replace example.com/gone v1.0.0 => example.com/fork v1.2.0\n-- testdata/own/go.mod --\nmodule example.com/own\n",
+			head + gone + "require example.com/own v1.0.0\nreplace example.com/own => ./testdata/own\nreplace " +
+				"example.com/gone => example.com/any v1.1.0\n" +
+				"replace example.com/gone v1.0.0 => example.com/fork v1.2.0\n-- testdata/own/go.mod --\nmodule " +
+				"example.com/own\n",
 			"go.mod:whole", "fork@v1.2.0", "",
 		},
-		"replaced from outside": {head + gone + "require example.com/x v1.0.0\nreplace example.com/x => ../x\n", "go.mod:part", "gone@v1.0.0", "outside the repository"},
-		"replaced by nothing":   {head + gone + "require example.com/x v1.0.0\nreplace example.com/x => ./x\n", "go.mod:part", "gone@v1.0.0", "no go.mod in the commit"},
-		"excluded":              {head + gone + "require example.com/x v1.0.0\nexclude example.com/x v1.0.0\n", "go.mod:part", "gone@v1.0.0", "excluded"},
-		"a bad line":            {head + gone + "require example.com/x\n", "go.mod:part", "gone@v1.0.0", "go.mod:4"},
-		"not a go.mod":          {"-- go.mod --\n<<<<<<< (\n", "go.mod:unread", "", "go.mod:"},
-		"an undeclared import":  {head + "-- m.go --\npackage m\nimport _ \"example.com/a/b\"\n", "go.mod:unread", "", "imports example.com/a/b"},
+		"replaced from outside": {head + gone + "require example.com/x v1.0.0\nreplace example.com/x => ../x\n",
+			"go.mod:part", "gone@v1.0.0", "outside the repository"},
+		"replaced by nothing": {head + gone + "require example.com/x v1.0.0\nreplace example.com/x => ./x\n",
+			"go.mod:part", "gone@v1.0.0", "no go.mod in the commit"},
+		"excluded": {head + gone + "require example.com/x v1.0.0\nexclude example.com/x v1.0.0\n",
+			"go.mod:part", "gone@v1.0.0", "excluded"},
+		"a bad line":   {head + gone + "require example.com/x\n", "go.mod:part", "gone@v1.0.0", "go.mod:4"},
+		"not a go.mod": {"-- go.mod --\n<<<<<<< (\n", "go.mod:unread", "", "go.mod:"},
+		"an undeclared import": {head + "-- m.go --\npackage m\nimport _ \"example.com/a/b\"\n", "go.mod:unread", "",
+			"imports example.com/a/b"},
 		"vendored": {
 			"-- go.mod --\nmodule example.com/m\ngo 1.15\n" + gone +
-				"-- vendor/modules.txt --\n# example.com/gone v1.0.0\n## explicit\n# example.com/windows v0.3.0\nexample.com/windows\n",
+				"-- vendor/modules.txt --\n# example.com/gone v1.0.0\n## explicit\n# example.com/windows " +
+				"v0.3.0\nexample.com/windows\n",
 			"go.mod:whole", "gone@v1.0.0 windows@v0.3.0", "",
 		},
 		"a nested workspace": {
 			"-- s/go.work --\ngo 1.22\nuse (\n./x\n./y\n)\nreplace example.com/far => example.com/fork v1.2.0\n" +
-				"-- s/x/go.mod --\nmodule example.com/x\ngo 1.22\nrequire example.com/y v1.0.0\nrequire example.com/far v1.0.0\n" + gone +
+				"-- s/x/go.mod --\nmodule example.com/x\ngo 1.22\nrequire example.com/y v1.0.0\nrequire example.com/far " +
+				"v1.0.0\n" + gone +
 				"-- s/y/go.mod --\nmodule example.com/y\ngo 1.22\nrequire example.com/gone v1.4.0\n",
 			"s/x/go.mod:whole s/go.work:whole s/y/go.mod:whole", "fork@v1.2.0 gone@v1.4.0", "",
 		},
@@ -92,8 +104,10 @@ func TestEveryGoModIsAccountedFor(t *testing.T) {
 				t.Fatal(err)
 			}
 			inventory, err := p.Resolve(t.Context())
-			if files, dependencies, causes := summary(inventory); err != nil || files != c.files || dependencies != c.dependencies || !strings.Contains(causes, c.cause) {
-				t.Errorf("got %q, %q, %q, %v\nwant %q, %q, %q", files, dependencies, causes, err, c.files, c.dependencies, c.cause)
+			if files, dependencies, causes := summary(inventory); err != nil || files != c.files ||
+				dependencies != c.dependencies || !strings.Contains(causes, c.cause) {
+				t.Errorf("got %q, %q, %q, %v\nwant %q, %q, %q", files, dependencies, causes, err, c.files, c.dependencies,
+					c.cause)
 			}
 		})
 	}
@@ -118,7 +132,9 @@ use ../elsewhere
 		dependencies != "a@v1.0.0 deep@v1.3.0 gone@v1.0.0" || !strings.Contains(causes, "outside the repository") {
 		t.Errorf("got %q, %q, %q, %v", files, dependencies, causes, err)
 	}
-	if !slices.ContainsFunc(inventory.Items, func(item runs.Item) bool { return item.Package == runs.StandardLibrary && item.Version == "1.23.4" }) {
+	if !slices.ContainsFunc(inventory.Items, func(item runs.Item) bool {
+		return item.Package == runs.StandardLibrary && item.Version == "1.23.4"
+	}) {
 		t.Errorf("the toolchain line is not looked up: %+v", inventory.Items)
 	}
 }

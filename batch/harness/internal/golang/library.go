@@ -49,7 +49,8 @@ func (p *project) Library(dependency runs.Item) (adapter.Library, error) {
 		return nil, nil
 	}
 	workspace, err := p.workspace.ForLibrary(dependency)
-	return &library{path: dependency.Package, toolchain: toolchains[len(toolchains)-1], workspace: workspace, releases: map[string]*moduleRelease{}}, err
+	return &library{path: dependency.Package, toolchain: toolchains[len(toolchains)-1], workspace: workspace,
+		releases: map[string]*moduleRelease{}}, err
 }
 
 func (l *library) Toolchain() string { return l.toolchain.String() }
@@ -148,7 +149,9 @@ func (r *moduleRelease) Outline(_ context.Context, files []string) ([]adapter.De
 
 // Build keeps the release's own requirements, since a fix may be no more than a newer one.
 // Its language version is the same on both sides, and at least the last before loop variables changed.
-func (r *moduleRelease) Build(_ context.Context, edits map[string][]byte, testsOf adapter.Release) (adapter.Build, error) {
+func (r *moduleRelease) Build(
+	_ context.Context, edits map[string][]byte, testsOf adapter.Release,
+) (adapter.Build, error) {
 	language, required := "go1.21", map[string]string{}
 	for _, manifest := range []*modfile.File{testsOf.(*moduleRelease).manifest, r.manifest} {
 		if manifest.Go != nil && version.Compare("go"+manifest.Go.Version, language) > 0 {
@@ -172,7 +175,8 @@ func (r *moduleRelease) Build(_ context.Context, edits map[string][]byte, testsO
 		return nil, err
 	}
 	workshop, err := gotool.NewWorkshop(r.toolchain, workspace)
-	return &moduleBuild{workshop: workshop, dir: workspace.Source, module: gotool.Module{Path: r.path, Dir: ".", GoVersion: language}, binaries: map[string]*testBinary{}}, err
+	return &moduleBuild{workshop: workshop, dir: workspace.Source,
+		module: gotool.Module{Path: r.path, Dir: ".", GoVersion: language}, binaries: map[string]*testBinary{}}, err
 }
 
 type moduleBuild struct {
@@ -185,7 +189,8 @@ type moduleBuild struct {
 
 // fetch downloads what some packages need, and shows it to the sandbox.
 func (b *moduleBuild) fetch(ctx context.Context, args ...string) error {
-	output, err := b.workshop.Host(ctx, b.module, nil, append([]string{"list", "-mod=mod", "-e", "-deps", gotool.ListFields}, args...)...)
+	output, err := b.workshop.Host(ctx, b.module, nil,
+		append([]string{"list", "-mod=mod", "-e", "-deps", gotool.ListFields}, args...)...)
 	if err != nil {
 		return cmp.Or(ctx.Err(), adapter.FailedDownload(err))
 	}
@@ -212,7 +217,8 @@ func (b *moduleBuild) Component(ctx context.Context, importPaths []string) (adap
 	if b.component == nil {
 		m := &module{Module: b.module, workshop: b.workshop, manifest: manifest.Read(os.DirFS(b.dir), "go.mod")}
 		for _, importPath := range importPaths {
-			if within, found := strings.CutPrefix(importPath+"/", m.Path+"/"); found && gomodule.CheckImportPath(importPath) == nil {
+			if within, found := strings.CutPrefix(importPath+"/", m.Path+"/"); found &&
+				gomodule.CheckImportPath(importPath) == nil {
 				m.Packages = append(m.Packages, "./"+within)
 			}
 		}

@@ -43,7 +43,8 @@ func (b *moduleBuild) Run(ctx context.Context, tests []adapter.LibraryTest) ([]a
 		compiled := slices.DeleteFunc(byFolder[dir], func(i int) bool { return binary.texts[tests[i].Name] == "" })
 		var processes []gotool.Process
 		for _, i := range compiled {
-			processes = append(processes, gotool.Process{Args: append(binary.selection(tests[i].Declaration), hooks.FramingFlag), Time: tests[i].Time})
+			processes = append(processes,
+				gotool.Process{Args: append(binary.selection(tests[i].Declaration), hooks.FramingFlag), Time: tests[i].Time})
 		}
 		exits, err := b.workshop.RunMany(ctx, binary.Binary, scratch, processes)
 		if err != nil {
@@ -61,7 +62,9 @@ func (t *testBinary) selection(test adapter.Declaration) []string {
 	suite, method, isMethod := strings.Cut(test.Name, ".")
 	mentioning := func(word string) string {
 		names, pattern := slices.Sorted(maps.Keys(t.texts)), regexp.MustCompile(`\b`+regexp.QuoteMeta(word)+`\b`)
-		return strings.Join(slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, ".") || !pattern.MatchString(t.texts[name]) }), "|")
+		return strings.Join(slices.DeleteFunc(names, func(name string) bool {
+			return strings.Contains(name, ".") || !pattern.MatchString(t.texts[name])
+		}), "|")
 	}
 	switch {
 	case test.Kind == adapter.KindBenchmark:
@@ -69,7 +72,8 @@ func (t *testBinary) selection(test adapter.Declaration) []string {
 	case !isMethod:
 		return []string{"-test.run=^" + test.Name + "$"}
 	case mentioning("TestingT") != "":
-		return []string{"-test.run=^(" + mentioning("TestingT") + ")$", "-check.f=^" + suite + `\.` + method + "$", "-check.vv"}
+		return []string{"-test.run=^(" + mentioning("TestingT") + ")$", "-check.f=^" + suite + `\.` + method + "$",
+			"-check.vv"}
 	}
 	return []string{"-test.run=^(" + mentioning(suite) + ")$/^" + method + "$"}
 }
@@ -162,7 +166,8 @@ var complaint = regexp.MustCompile(`(?m)^(?:/src/)?(\S+\.go):(\d+):(?:\d+:)? (.*
 func (b *moduleBuild) mend(output []byte) (mended bool, err error) {
 	lines := map[string][]int{}
 	for _, match := range complaint.FindAllStringSubmatch(string(output), -1) {
-		if file := path.Clean(match[1]); strings.HasSuffix(file, "_test.go") || strings.Contains(match[3], "imported") && strings.HasSuffix(match[3], "and not used") {
+		if file := path.Clean(match[1]); strings.HasSuffix(file, "_test.go") || strings.Contains(match[3], "imported") &&
+			strings.HasSuffix(match[3], "and not used") {
 			line, _ := strconv.Atoi(match[2])
 			lines[file] = append(lines[file], line)
 		}

@@ -51,11 +51,13 @@ func (Lister) List(ctx context.Context, workspace adapter.Workspace, files []str
 		// Nothing here builds the module, so only its own word tells which standard library it gets.
 		goVersion, from := m.standardLibrary()
 		if m.manifest.Wish().Named() != "" {
-			list.selected = append(list.selected, gotool.ListedModule{Path: runs.StandardLibrary, Version: semanticVersion(goVersion)})
+			list.selected = append(list.selected,
+				gotool.ListedModule{Path: runs.StandardLibrary, Version: semanticVersion(goVersion)})
 		}
 		items := list.items(from)
 		m.record(list, items, &inventory)
-		modules, dependencies, inventory.Items = append(modules, m), append(dependencies, items...), append(inventory.Items, m.ownItem())
+		modules, dependencies, inventory.Items = append(modules, m), append(dependencies, items...),
+			append(inventory.Items, m.ownItem())
 	}
 	if len(modules) > 0 {
 		inventory.Resolver = resolver(modules)

@@ -52,7 +52,8 @@ func findModules(repository fs.FS) ([]*module, error) {
 		name, dir := entry.Name(), path.Dir(file)
 		ignored := file != "." && (name[0] == '.' || name[0] == '_')
 		if !entry.IsDir() {
-			if m := owners[dir]; m != nil && !ignored && path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") && !slices.Contains(m.goFolders, dir) {
+			if m := owners[dir]; m != nil && !ignored && path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") &&
+				!slices.Contains(m.goFolders, dir) {
 				m.goFolders = append(m.goFolders, dir)
 			}
 			return nil

@@ -19,7 +19,8 @@ import (
 
 func purl(modulePath, version string) string {
 	namespace, name := path.Split(modulePath)
-	return packageurl.NewPackageURL(packageurl.TypeGolang, strings.TrimSuffix(namespace, "/"), name, version, nil, "").ToString()
+	return packageurl.NewPackageURL(packageurl.TypeGolang, strings.TrimSuffix(namespace, "/"), name, version, nil,
+		"").ToString()
 }
 
 // purlOf has no version for a folder of this repository, to which no advisory applies.
@@ -51,7 +52,9 @@ func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 		} else if m.problem != nil {
 			inventory.Untested = append(inventory.Untested, fault.Gap(m.Path, m.problem))
 		}
-		if m.WorkFile != "" && !slices.ContainsFunc(inventory.Files, func(f runs.DependencyFile) bool { return f.Path == m.WorkFile }) {
+		if m.WorkFile != "" && !slices.ContainsFunc(inventory.Files, func(f runs.DependencyFile) bool {
+			return f.Path == m.WorkFile
+		}) {
 			inventory.Files = append(inventory.Files, workFile(p.repository, m.WorkFile))
 		}
 	}
@@ -93,7 +96,8 @@ func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapt
 	}
 	list := m.findBuildList(ctx, repository)
 	goVersion, from := m.standardLibrary()
-	list.selected = append(list.selected, gotool.ListedModule{Path: runs.StandardLibrary, Version: semanticVersion(goVersion)})
+	list.selected = append(list.selected,
+		gotool.ListedModule{Path: runs.StandardLibrary, Version: semanticVersion(goVersion)})
 	items := list.items(from)
 	m.provided, m.providedElsewhere = map[string][]string{}, map[string][]string{}
 	for _, item := range items {
@@ -104,7 +108,8 @@ func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapt
 	}
 	m.record(list, items, inventory)
 	for _, dependency := range list.selected {
-		if used := cmp.Or(dependency.Replace, &dependency); m.problem == nil && used.Version != "" && used.Path != runs.StandardLibrary {
+		if used := cmp.Or(dependency.Replace, &dependency); m.problem == nil && used.Version != "" &&
+			used.Path != runs.StandardLibrary {
 			if err := m.workshop.Share(used.Path, used.Dir); err != nil {
 				return nil, err
 			}
@@ -122,8 +127,9 @@ func (l buildList) items(standardFrom string) []runs.Item {
 			continue
 		}
 		item := runs.Item{
-			Package: used.Path, Version: used.Version, PURL: purlOf(&dependency), Ecosystem: Adapter{}.Database(), Change: runs.ChangeNone,
-			Depth: cmp.Or(depth[dependency.Path], 2), Reachable: runs.ReachUnknown,
+			Package: used.Path, Version: used.Version, PURL: purlOf(&dependency), Ecosystem: Adapter{}.Database(),
+			Change: runs.ChangeNone,
+			Depth:  cmp.Or(depth[dependency.Path], 2), Reachable: runs.ReachUnknown,
 		}
 		if item.Package == runs.StandardLibrary {
 			item.VersionFrom, item.Scope = standardFrom, runs.ScopeProduction
@@ -135,7 +141,9 @@ func (l buildList) items(standardFrom string) []runs.Item {
 
 // record adds the module's go.mod and the edges that are known.
 func (m *module) record(list buildList, items []runs.Item, inventory *adapter.Inventory) {
-	count := len(slices.DeleteFunc(slices.Clone(items), func(item runs.Item) bool { return item.Package == runs.StandardLibrary }))
+	count := len(slices.DeleteFunc(slices.Clone(items), func(item runs.Item) bool {
+		return item.Package == runs.StandardLibrary
+	}))
 	file := adapter.Whole(m.manifest.File, count+1)
 	if m.partial != nil {
 		file = adapter.Failed(file.Path, count+min(count, 1), m.partial)
@@ -157,8 +165,10 @@ func (m *module) record(list buildList, items []runs.Item, inventory *adapter.In
 	}
 	connect(purl(m.Path, ""), list.direct())
 	for _, dependency := range list.selected {
-		// The go command does not read the go.mod of a module that it prunes, so only the standard library is known to have no edge.
-		if targets := list.requires[dependency.Path]; !dependency.Main && (len(targets) > 0 || dependency.Path == runs.StandardLibrary) {
+		// The go command does not read the go.mod of a module that it prunes, so only the standard library is known to
+		// have no edge.
+		if targets := list.requires[dependency.Path]; !dependency.Main &&
+			(len(targets) > 0 || dependency.Path == runs.StandardLibrary) {
 			connect(urls[dependency.Path], targets)
 		}
 	}

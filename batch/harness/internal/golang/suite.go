@@ -50,7 +50,9 @@ func hasTests(listed gotool.ListedPackage) bool {
 	return !listed.DepOnly && listed.ForTest == "" && len(listed.TestGoFiles)+len(listed.XTestGoFiles) > 0
 }
 
-func (m *module) newSuite(repository fs.FS, listed gotool.ListedPackage, units map[string]*unit, g *inputs.Graph) *suite {
+func (m *module) newSuite(
+	repository fs.FS, listed gotool.ListedPackage, units map[string]*unit, g *inputs.Graph,
+) *suite {
 	dir, _ := g.Dir(listed)
 	importable := len(listed.GoFiles)+len(listed.CgoFiles)+len(listed.TestGoFiles) > 0
 	s := &suite{testedPackage: testedPackage{m.workshop, m.Module, g, listed.ImportPath, dir, listed.Name, importable}}

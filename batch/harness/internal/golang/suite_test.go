@@ -49,7 +49,8 @@ func TestACommandsTestsFaceTheMutantsOfWhatItImports(t *testing.T) {
 		{"survivor", adapter.Trial{Switch: switchOf(price, "if n <= 0 {"), Tests: run.Listed}, "{true false false }"},
 		{"loop", adapter.Trial{Switch: switchOf(till, "for i := 0; i != n; i-- {"), Tests: drain},
 			"{true true true cmd/till.TestDrain}"},
-		{"deadlock", adapter.Trial{Switch: switchOf(till, "close(done)"), Tests: drain}, "{true true true cmd/till.TestDrain}"},
+		{"deadlock", adapter.Trial{Switch: switchOf(till, "close(done)"), Tests: drain},
+			"{true true true cmd/till.TestDrain}"},
 	} {
 		c.trial.Steps, c.trial.Time, c.trial.Idle = 10_000, time.Hour, time.Second
 		expect(t, c.name, must(tests.Try(t.Context(), []adapter.Trial{c.trial}))[0], c.want)
@@ -69,7 +70,8 @@ func TestWhatATestWritesIsUndoneAndWhatItReadsIsNoted(t *testing.T) {
 	expect(t, "reads", tests.Reads(), "[files/testdata/early.txt files/testdata/golden.txt settings.json]")
 
 	const start = `exec.Command(os.Args[0], "-test.list=.").Run()`
-	c = openShop(t, `os.Stat("../settings.json")`, start, "package files_test\n", "package files_test\nimport \"os/exec\"\n")
+	c = openShop(t, `os.Stat("../settings.json")`, start, "package files_test\n",
+		"package files_test\nimport \"os/exec\"\n")
 	tests = instrumented(t, c, "files")
 	must(tests.Run(t.Context(), adapter.RunOptions{}))
 	expect(t, "a test that starts a program may read anything", slices.Contains(tests.Reads(), "./..."), "true")
@@ -143,7 +145,8 @@ func TestInputsAndSwitchesDependOnlyOnWhatIsImported(t *testing.T) {
 	expect(t, "same facts", slices.Equal(grown.Inputs().Facts, price.Inputs().Facts), "true")
 	expect(t, "same switch", switchOf(grown, "if n <= 0 {") == switchOf(price, "if n <= 0 {"), "true")
 	for _, line := range []string{"go 1.22", "go 1.16\ngodebug panicnil=1"} {
-		if other := unitOf(openShop(t, "go 1.16", line), "price"); slices.Equal(other.Inputs().Facts, price.Inputs().Facts) {
+		if other := unitOf(openShop(t, "go 1.16", line), "price"); slices.Equal(other.Inputs().Facts,
+			price.Inputs().Facts) {
 			t.Errorf("%q in go.mod changed no fact", line)
 		}
 	}

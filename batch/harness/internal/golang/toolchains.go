@@ -61,7 +61,8 @@ func (m *module) standardLibrary() (goVersion, from string) {
 	case m.workshop != nil:
 		return m.workshop.Toolchain.Version, "the toolchain that this run used, since " + wish.File + " names none"
 	default:
-		return wish.Go, "the oldest Go that " + wish.File + " allows, since it names no toolchain and this run had none for it"
+		return wish.Go, "the oldest Go that " + wish.File +
+			" allows, since it names no toolchain and this run had none for it"
 	}
 }
 

@@ -34,7 +34,9 @@ var (
 	_ adapter.Comparer      = (*unit)(nil)
 )
 
-func newUnit(w *gotool.Workshop, pkg *source.Package, described api.Package, in *mutate.Instrumenter, g *inputs.Graph) *unit {
+func newUnit(
+	w *gotool.Workshop, pkg *source.Package, described api.Package, in *mutate.Instrumenter, g *inputs.Graph,
+) *unit {
 	return &unit{
 		testedPackage: testedPackage{w, pkg.Module.Module, g, pkg.ImportPath, pkg.Dir, pkg.Types.Name(), true},
 		pkg:           pkg, functions: described.Functions, guards: described.Guards, barred: described.Barred,
@@ -48,7 +50,8 @@ func (u *unit) Inputs() adapter.Inputs {
 	var described []string
 	for _, function := range u.functions {
 		target, _ := json.Marshal(function.Function) // it holds only plain values
-		described = append(described, function.Test+string(target)+printer.Driven(function, u.module.Path, "driver", map[string]bool{}))
+		described = append(described,
+			function.Test+string(target)+printer.Driven(function, u.module.Path, "driver", map[string]bool{}))
 	}
 	for at, hook := range u.guards.Before {
 		described = append(described, u.pkg.Position(at).String()+hook)
@@ -126,7 +129,9 @@ func (u *unit) Instrument(ctx context.Context, generated []adapter.File) (adapte
 }
 
 // buildInstrumented compiles the package with its mutants, the overlay, and the named sealed packages.
-func (u *unit) buildInstrumented(ctx context.Context, overlay map[string][]byte, packages ...string) (gotool.Binary, error) {
+func (u *unit) buildInstrumented(
+	ctx context.Context, overlay map[string][]byte, packages ...string,
+) (gotool.Binary, error) {
 	binary, _, err := u.buildWithMutants(ctx, []*unit{u}, overlay, packages...)
 	return binary, err
 }

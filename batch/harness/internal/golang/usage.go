@@ -16,14 +16,16 @@ import (
 )
 
 func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usage, error) {
-	usage := adapter.Usage{Imported: map[string]bool{}, CallSites: map[string][]runs.CallSite{}, Scope: "linux/" + runtime.GOARCH + " or in a file for another build"}
+	usage := adapter.Usage{Imported: map[string]bool{}, CallSites: map[string][]runs.CallSite{}, Scope: "linux/" +
+		runtime.GOARCH + " or in a file for another build"}
 	var users []*module
 	var unanalysed error
 	for _, m := range p.modules {
 		provided, requires := m.provided[dependency.PURL]
 		if !requires {
 			if m.partial != nil && dependency.Package != runs.StandardLibrary {
-				unanalysed = cmp.Or(unanalysed, fmt.Errorf("%s may require it too, and could not be read whole", m.manifest.File))
+				unanalysed = cmp.Or(unanalysed,
+					fmt.Errorf("%s may require it too, and could not be read whole", m.manifest.File))
 			}
 			continue
 		}
@@ -66,8 +68,10 @@ func (m *module) whyUnanalysed(dependency runs.Item) error {
 	}
 	// Between releases the standard library's packages are split, renamed and imported anew.
 	judged, _ := m.standardLibrary()
-	if used := m.workshop.Toolchain.Version; dependency.Package == runs.StandardLibrary && version.Lang(judged) != version.Lang(used) {
-		return fmt.Errorf("this run read the standard library of %s, and that of %s differs; list %s among the fleet file's toolchains", used, judged, judged)
+	if used := m.workshop.Toolchain.Version; dependency.Package == runs.StandardLibrary &&
+		version.Lang(judged) != version.Lang(used) {
+		return fmt.Errorf("this run read the standard library of %s, and that of %s differs; list %s among the fleet "+
+			"file's toolchains", used, judged, judged)
 	}
 	return nil
 }
@@ -87,9 +91,11 @@ func (m *module) trace(ctx context.Context, dependency runs.Item, importPath str
 func addCallSites(sites map[string][]runs.CallSite, m *source.Module, importPaths []string) {
 	for _, pkg := range m.Packages {
 		for identifier, object := range pkg.Info.Uses {
-			if function, ok := object.(*types.Func); ok && function.Pkg() != nil && slices.Contains(importPaths, function.Pkg().Path()) {
+			if function, ok := object.(*types.Func); ok && function.Pkg() != nil &&
+				slices.Contains(importPaths, function.Pkg().Path()) {
 				at := pkg.Position(identifier.Pos())
-				sites[function.Pkg().Path()] = append(sites[function.Pkg().Path()], runs.CallSite{Symbol: source.Name(function), File: at.Filename, Line: at.Line})
+				sites[function.Pkg().Path()] = append(sites[function.Pkg().Path()],
+					runs.CallSite{Symbol: source.Name(function), File: at.Filename, Line: at.Line})
 			}
 		}
 	}

@@ -44,9 +44,10 @@ func (w *Workshop) Share(modulePath, dir string) error {
 		return err
 	}
 	metadata := filepath.Join("cache", "download", escaped, "@v")
-	err = folder.Link(filepath.Join(moduleCache(w.workspace), metadata), filepath.Join(w.moduleView(), metadata), func(name string) bool {
-		return slices.Contains([]string{".mod", ".info", ".ziphash"}, filepath.Ext(name))
-	})
+	err = folder.Link(filepath.Join(moduleCache(w.workspace), metadata), filepath.Join(w.moduleView(), metadata),
+		func(name string) bool {
+			return slices.Contains([]string{".mod", ".info", ".ziphash"}, filepath.Ext(name))
+		})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -49,14 +49,16 @@ func TestADamagedModuleIsDownloadedAgain(t *testing.T) {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			}
 		}
-		fmt.Fprint(w, map[string]string{".zip": zipped.String(), ".mod": libraryManifest, ".info": `{"Version": "v1.0.0"}`}[path.Ext(r.URL.Path)])
+		fmt.Fprint(w, map[string]string{".zip": zipped.String(), ".mod": libraryManifest,
+			".info": `{"Version": "v1.0.0"}`}[path.Ext(r.URL.Path)])
 	}))
 	defer proxy.Close()
 	t.Setenv("GOPROXY", proxy.URL)
 	t.Setenv("GOSUMDB", "off")
 	workspace := adapter.Workspace{Source: t.TempDir(), Scratch: t.TempDir(), Cache: t.TempDir()}
 	installed, err := Find(t.Context(), nil)
-	must(t, err, os.WriteFile(workspace.Source+"/go.mod", []byte("module m\n\ngo 1.22\n\nrequire example.com/lib v1.0.0\n"), 0o600),
+	must(t, err, os.WriteFile(workspace.Source+"/go.mod",
+		[]byte("module m\n\ngo 1.22\n\nrequire example.com/lib v1.0.0\n"), 0o600),
 		os.WriteFile(workspace.Source+"/m.go", []byte("package m\n\nimport _ \"example.com/lib\"\n"), 0o600))
 	w, err := NewWorkshop(installed.Toolchains[0], workspace)
 	must(t, err)
@@ -86,7 +88,8 @@ func TestADamagedModuleIsDownloadedAgain(t *testing.T) {
 		downloads.Store(0)
 		must(t, c.damage())
 		err := list()
-		if got, _ := os.ReadFile(dir + "/lib.go"); err != nil || string(got) != librarySource || downloads.Load() != c.downloads {
+		if got, _ := os.ReadFile(dir + "/lib.go"); err != nil || string(got) != librarySource ||
+			downloads.Load() != c.downloads {
 			t.Fatalf("after %s: %v, %q, %d downloads", name, err, got, downloads.Load())
 		}
 	}
@@ -99,7 +102,8 @@ func TestADamagedModuleIsDownloadedAgain(t *testing.T) {
 
 func TestDamagedBuildOutputsAreMadeAgain(t *testing.T) {
 	source, buildCache := t.TempDir(), t.TempDir()
-	must(t, os.WriteFile(source+"/go.mod", []byte(libraryManifest), 0o600), os.WriteFile(source+"/lib.go", []byte(librarySource), 0o600))
+	must(t, os.WriteFile(source+"/go.mod", []byte(libraryManifest), 0o600),
+		os.WriteFile(source+"/lib.go", []byte(librarySource), 0o600))
 	compiled := func() (file string, content []byte) {
 		must(t, removeDamagedOutputs(buildCache))
 		cmd := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.Export}}")

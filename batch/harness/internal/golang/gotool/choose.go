@@ -56,7 +56,8 @@ func Find(ctx context.Context, listed []string) (Installed, error) {
 			continue
 		}
 		if t, err := ask(ctx, program, "/", "GOTOOLCHAIN=local"); err != nil {
-			found.Unusable = append(found.Unusable, fmt.Errorf("a go among the fleet file's toolchains cannot be used: %w", err))
+			found.Unusable = append(found.Unusable,
+				fmt.Errorf("a go among the fleet file's toolchains cannot be used: %w", err))
 		} else {
 			found.Toolchains = append(found.Toolchains, t)
 		}
@@ -64,13 +65,16 @@ func Find(ctx context.Context, listed []string) (Installed, error) {
 	slices.SortStableFunc(found.Toolchains, func(a, b Toolchain) int { return version.Compare(a.Version, b.Version) })
 	usual, err := ask(ctx, "go", "/", "GOTOOLCHAIN=local")
 	if err == nil {
-		found.Toolchains = slices.Insert(slices.DeleteFunc(found.Toolchains, func(t Toolchain) bool { return t.Version == usual.Version }), 0, usual)
+		found.Toolchains = slices.Insert(slices.DeleteFunc(found.Toolchains, func(t Toolchain) bool {
+			return t.Version == usual.Version
+		}), 0, usual)
 	}
 	if len(found.Toolchains) == 0 {
 		if errors.Is(err, exec.ErrNotFound) {
 			err = errors.New("there is no go on the PATH")
 		}
-		return found, fmt.Errorf("%w; install Go 1.22 or later, and put it on the PATH or among the fleet file's toolchains", errors.Join(append(found.Unusable, err)...))
+		return found, fmt.Errorf("%w; install Go 1.22 or later, and put it on the PATH or among the fleet file's "+
+			"toolchains", errors.Join(append(found.Unusable, err)...))
 	}
 	found.Setting = cmp.Or(os.Getenv("GOTOOLCHAIN"), savedSetting(found.Toolchains[0].EnvFile), "auto")
 	return found, nil
@@ -133,7 +137,8 @@ func (i Installed) Choose(ctx context.Context, workspace adapter.Workspace, wish
 		err = fmt.Errorf("GOTOOLCHAIN=%s leaves it at %s", i.Setting, t.Version)
 	}
 	needed := strings.TrimPrefix(wish.Go, "go")
-	return Toolchain{}, fmt.Errorf("%s needs Go %s, which was not fetched (%w); install Go %s or later, and put it on the PATH or among the fleet file's toolchains",
+	return Toolchain{}, fmt.Errorf("%s needs Go %s, which was not fetched (%w); install Go %s or later, and put it on "+
+		"the PATH or among the fleet file's toolchains",
 		wish.File, needed, err, needed)
 }
 
@@ -162,7 +167,8 @@ func (i Installed) fetch(ctx context.Context, workspace adapter.Workspace, wish 
 	}
 	var t Toolchain
 	err = store.run(ctx, func() map[module.Version]string { return candidates }, func() (err error) {
-		t, err = ask(ctx, host.program(), dir, "GOTOOLCHAIN="+i.Setting, "GOMODCACHE="+string(store), "GOWORK=off", "GO111MODULE=on")
+		t, err = ask(ctx, host.program(), dir, "GOTOOLCHAIN="+i.Setting, "GOMODCACHE="+string(store), "GOWORK=off",
+			"GO111MODULE=on")
 		return fault.OfGo(err, string(store))
 	})
 	if err != nil || !strings.HasPrefix(t.Root, string(store)) {

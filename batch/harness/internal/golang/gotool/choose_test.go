@@ -21,7 +21,8 @@ func TestOnlyTheOperatorTurnsFetchingOff(t *testing.T) {
 			t.Fatal(err)
 		}
 		found, err := Find(t.Context(), nil)
-		if err != nil || found.Setting != c.want || strings.Contains(found.String(), "no other is fetched") == (c.want == "auto") {
+		if err != nil || found.Setting != c.want ||
+			strings.Contains(found.String(), "no other is fetched") == (c.want == "auto") {
 			t.Errorf("%+v gives %s, %v", c, found, err)
 		}
 	}
@@ -35,7 +36,8 @@ func TestAListedGoServesWhereThePathHasNone(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for _, entry := range []string{usual.Toolchains[0].Root, usual.Toolchains[0].program()} {
 		found, err := Find(t.Context(), []string{"/nowhere/python3.12", t.TempDir(), "/nowhere/go1.24.0", entry})
-		if err != nil || len(found.Toolchains) != 1 || found.Toolchains[0] != usual.Toolchains[0] || len(found.Unusable) != 1 {
+		if err != nil || len(found.Toolchains) != 1 || found.Toolchains[0] != usual.Toolchains[0] ||
+			len(found.Unusable) != 1 {
 			t.Errorf("got %s, %v", found, err)
 		}
 	}
@@ -51,7 +53,8 @@ func TestChoose(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	installed.Toolchains = append(installed.Toolchains, Toolchain{Version: "go1.23.4"}, Toolchain{Version: "go1.90.2"}, Toolchain{Version: "go1.91.0"})
+	installed.Toolchains = append(installed.Toolchains, Toolchain{Version: "go1.23.4"}, Toolchain{Version: "go1.90.2"},
+		Toolchain{Version: "go1.91.0"})
 	workspace := adapter.Workspace{Scratch: t.TempDir(), Cache: t.TempDir(), Progress: func(string) {}}
 	for wish, want := range map[Wish]string{
 		{Go: "go1.22"}:                          runtime.Version(),

@@ -25,7 +25,8 @@ import (
 
 const toolchainModule = "golang.org/toolchain"
 
-// A moduleStore is the go command's cache of modules. That command checks a download once, and trusts its files ever after.
+// A moduleStore is the go command's cache of modules.
+// That command checks a download once, and trusts its files ever after.
 type moduleStore string
 
 func storeIn(cache string) moduleStore { return moduleStore(filepath.Join(cache, "go", "modules")) }
@@ -39,12 +40,14 @@ func (s moduleStore) places(v module.Version) (dir, download string, valid bool)
 }
 
 func (s moduleStore) downloadOf(dir string) string {
-	return filepath.Join(string(s), "cache", "download", strings.Replace(strings.TrimPrefix(dir, string(s)), "@", "/@v/", 1))
+	return filepath.Join(string(s), "cache", "download",
+		strings.Replace(strings.TrimPrefix(dir, string(s)), "@", "/@v/", 1))
 }
 
 func (s moduleStore) clones() string { return filepath.Join(string(s), "cache", "vcs") }
 
-// CachedModules lists the modules and toolchains under a cache's top folder. Their go.mod files are small, and are never trimmed.
+// CachedModules lists the modules and toolchains under a cache's top folder.
+// Their go.mod files are small, and are never trimmed.
 func CachedModules(top string) []cache.Entry {
 	s := storeIn(top)
 	entries := []cache.Entry{{Path: s.clones()}}
@@ -110,7 +113,8 @@ func exists(file string) bool {
 	return err == nil
 }
 
-// removeDamaged goes by the hash that the go command stored, so that no repository's go.sum can have a sound module removed.
+// removeDamaged goes by the hash that the go command stored, so that no repository's go.sum can have a sound module
+// removed.
 func removeDamaged(ctx context.Context, v module.Version, dir, download string) (removed bool, _ error) {
 	if !exists(dir) && !exists(download+".zip") {
 		return false, nil
@@ -123,7 +127,8 @@ func removeDamaged(ctx context.Context, v module.Version, dir, download string) 
 	stored, _ := os.ReadFile(download + ".ziphash") // without it nothing matches
 	want := string(bytes.TrimSpace(stored))
 	if sum, err := hashFolder(v, dir); err == nil && sum == want {
-		return v.Path != toolchainModule && differ(filepath.Join(dir, "go.mod"), download+".mod") && os.Remove(download+".mod") == nil, nil
+		return v.Path != toolchainModule && differ(filepath.Join(dir, "go.mod"), download+".mod") &&
+			os.Remove(download+".mod") == nil, nil
 	}
 	if sum, err := dirhash.HashZip(download+".zip", dirhash.Hash1); err != nil || sum != want {
 		os.Remove(download + ".zip")
@@ -160,16 +165,19 @@ func (s moduleStore) mendMetadata(ctx context.Context, sums map[module.Version]s
 		var isManifest bool
 		v.Version, isManifest = strings.CutSuffix(v.Version, "/go.mod")
 		if _, download, valid := s.places(v); isManifest && valid {
-			sum, err := dirhash.Hash1([]string{"go.mod"}, func(string) (io.ReadCloser, error) { return os.Open(download + ".mod") })
+			sum, err := dirhash.Hash1([]string{"go.mod"},
+				func(string) (io.ReadCloser, error) { return os.Open(download + ".mod") })
 			mended = err == nil && sum != want && os.Remove(download+".mod") == nil || mended
 		}
 	}
-	if checksums := filepath.Join(string(s), "cache", "download", "sumdb"); strings.Contains(said, "verifying ") && exists(checksums) {
+	if checksums := filepath.Join(string(s), "cache", "download", "sumdb"); strings.Contains(said, "verifying ") &&
+		exists(checksums) {
 		mended = os.RemoveAll(checksums) == nil || mended
 	}
 	if name := cloneName.FindStringSubmatch(said); name != nil {
 		clone := filepath.Join(s.clones(), name[1])
-		if exists(clone) && exec.CommandContext(ctx, "git", "--git-dir", clone, "fsck", "--no-dangling").Run() != nil && ctx.Err() == nil {
+		if exists(clone) && exec.CommandContext(ctx, "git", "--git-dir", clone, "fsck", "--no-dangling").Run() != nil &&
+			ctx.Err() == nil {
 			mended = os.RemoveAll(clone) == nil || mended
 		}
 	}

@@ -87,7 +87,8 @@ func (w *Workshop) Host(ctx context.Context, m Module, env []string, args ...str
 	err = store.run(ctx, func() map[module.Version]string { return w.sums(m, args) }, func() (err error) {
 		cmd := exec.CommandContext(ctx, w.Toolchain.program(), args...)
 		cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), w.moduleEnv(m, w.workspace.Source), []string{
-			"PWD=" + dir, "GOROOT=" + w.Toolchain.Root, "GOMODCACHE=" + string(store), "GOOS=linux", "GOARCH=" + w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0",
+			"PWD=" + dir, "GOROOT=" + w.Toolchain.Root, "GOMODCACHE=" + string(store), "GOOS=linux", "GOARCH=" +
+				w.Toolchain.Arch, "GIT_TERMINAL_PROMPT=0",
 		}, env)
 		out, err = output(ctx, cmd)
 		return cmp.Or(unfetched(out, string(store)), fault.OfGo(err, string(store)))
@@ -106,7 +107,8 @@ func unfetched(out []byte, store string) error {
 		if entry.Dir != "" || json.Unmarshal(entry.Error, &said) != nil && json.Unmarshal(entry.Error, &said.Err) != nil {
 			continue
 		}
-		if err := fault.OfGo(errors.New(Diagnostics([]byte(said.Err))), store); fault.IsPassing(err) || fault.IsNoRoom(err) {
+		if err := fault.OfGo(errors.New(Diagnostics([]byte(said.Err))), store); fault.IsPassing(err) ||
+			fault.IsNoRoom(err) {
 			return err
 		}
 	}
@@ -125,7 +127,8 @@ func output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
 
 // HostDir returns where a folder that a sealed go command names lies on the host.
 func (w *Workshop) HostDir(inside string) (string, error) {
-	for mounted, host := range map[string]string{rootInside: w.Toolchain.Root, sourceInside: w.workspace.Source, modulesInside: w.moduleView()} {
+	for mounted, host := range map[string]string{rootInside: w.Toolchain.Root, sourceInside: w.workspace.Source,
+		modulesInside: w.moduleView()} {
 		if within, found := strings.CutPrefix(path.Clean(inside)+"/", mounted+"/"); found {
 			return filepath.Join(host, within), nil
 		}

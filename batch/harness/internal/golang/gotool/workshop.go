@@ -27,7 +27,8 @@ const (
 	binInside      = "/built"
 )
 
-var buildLimits = sandbox.Limits{Time: 20 * time.Minute, MemoryBytes: 6 << 30, Processes: 1024, OutputBytes: 64 << 20, FileBytes: 2 << 30}
+var buildLimits = sandbox.Limits{Time: 20 * time.Minute, MemoryBytes: 6 << 30, Processes: 1024, OutputBytes: 64 << 20,
+	FileBytes: 2 << 30}
 
 // Nothing here reads it, and it takes a fifth of the compiler's time.
 const noDebugData = "-dwarf=false"
@@ -90,7 +91,8 @@ func (w *Workshop) moduleEnv(m Module, source string) []string {
 	return []string{
 		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=" + cgo,
 		// The standard library comes from the warm cache, which has the default flags.
-		"GOFLAGS=-modcacherw -buildvcs=false -gcflags=all=" + noDebugData + " -gcflags=std= -tags=" + strings.Join(tags, ","),
+		"GOFLAGS=-modcacherw -buildvcs=false -gcflags=all=" + noDebugData + " -gcflags=std= -tags=" +
+			strings.Join(tags, ","),
 	}
 }
 
@@ -130,7 +132,8 @@ func (w *Workshop) sealedGo(ctx context.Context, spec sandbox.Spec) ([]byte, err
 	spec.Mounts = append(spec.Mounts, w.Toolchain.mounts()...)
 	spec.Limits = buildLimits
 	// With no HOME, the go command also keeps no telemetry.
-	spec.Env = append(spec.Env, "GOROOT="+rootInside, "GOCACHE="+cacheInside, "GOMODCACHE="+modulesInside, "GOPROXY=off", "GOENV=off",
+	spec.Env = append(spec.Env, "GOROOT="+rootInside, "GOCACHE="+cacheInside, "GOMODCACHE="+modulesInside, "GOPROXY=off",
+		"GOENV=off",
 		"GOPATH="+sandbox.ScratchDir+"/gopath", "TMPDIR="+sandbox.ScratchDir, "GOMAXPROCS="+strconv.Itoa(workers()))
 	result, err := w.workspace.Sandbox.Run(ctx, spec)
 	switch {

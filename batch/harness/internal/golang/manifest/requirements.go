@@ -25,19 +25,22 @@ func (m *Mod) Requirements() (selected []gotool.ListedModule, incomplete error) 
 		if !isKnown || semver.Compare(wanted.Version, known.Version) > 0 {
 			known.Version = wanted.Version
 		}
-		required[wanted.Path] = gotool.ListedModule{Path: wanted.Path, Version: known.Version, Indirect: indirect && (!isKnown || known.Indirect)}
+		required[wanted.Path] = gotool.ListedModule{Path: wanted.Path, Version: known.Version, Indirect: indirect &&
+			(!isKnown || known.Indirect)}
 	}
 	incomplete = m.Problem
 	for _, member := range m.members() {
 		for _, requirement := range member.parsed.Require {
 			if m.excludes(requirement.Mod) {
-				incomplete = cmp.Or(incomplete, fmt.Errorf("it requires %s, which is excluded, so only the go command can tell the version", requirement.Mod))
+				incomplete = cmp.Or(incomplete,
+					fmt.Errorf("it requires %s, which is excluded, so only the go command can tell the version", requirement.Mod))
 			} else {
 				add(requirement.Mod, requirement.Indirect || member.File != m.File)
 			}
 		}
 		if version.Compare(member.GoVersion, "go1.17") < 0 && len(member.parsed.Require) > 0 && !m.Vendored() {
-			incomplete = cmp.Or(incomplete, fmt.Errorf("%s is for a Go before 1.17, so it does not list every indirect dependency", member.File))
+			incomplete = cmp.Or(incomplete,
+				fmt.Errorf("%s is for a Go before 1.17, so it does not list every indirect dependency", member.File))
 		}
 	}
 	for _, vendored := range m.vendoredModules() {
@@ -87,7 +90,8 @@ func (m *Mod) replace(one *gotool.ListedModule) error {
 			}
 			target := replacements[i][at].New
 			one.Replace = &gotool.ListedModule{Path: target.Path, Version: target.Version}
-			if _, err := fs.Stat(m.repository, beside(file, target.Path)); target.Version == "" && err != nil && !m.Vendored() {
+			if _, err := fs.Stat(m.repository, beside(file, target.Path)); target.Version == "" && err != nil &&
+				!m.Vendored() {
 				return fmt.Errorf("%s replaces %s by a folder that has no go.mod in the commit", file, one.Path)
 			}
 			return nil

@@ -44,7 +44,9 @@ func workspaceOf(m *Mod) *Work {
 	for dir := path.Dir(m.File); ; dir = path.Dir(dir) {
 		file := path.Join(dir, "go.work")
 		if _, err := fs.Stat(m.repository, file); err == nil {
-			if w, err := ReadWork(m.repository, file); err == nil && slices.ContainsFunc(w.Members, func(member *Mod) bool { return member.File == m.File }) {
+			if w, err := ReadWork(m.repository, file); err == nil && slices.ContainsFunc(w.Members, func(member *Mod) bool {
+				return member.File == m.File
+			}) {
 				return w
 			}
 			return nil

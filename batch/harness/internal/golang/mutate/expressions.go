@@ -67,7 +67,8 @@ func (f *finder) binary(e *ast.BinaryExpr) {
 	}
 	if swap, ok := ordering[e.Op]; ok {
 		// Comparing with true keeps the result an untyped boolean.
-		asCall(f.add(e, f.swap(opNegate, e.OpPos, e.Op, swap.negated), f.swap(opBoundary, e.OpPos, e.Op, swap.moved)), swap.hook, "(", ") == (0 == 0))")
+		asCall(f.add(e, f.swap(opNegate, e.OpPos, e.Op, swap.negated), f.swap(opBoundary, e.OpPos, e.Op, swap.moved)),
+			swap.hook, "(", ") == (0 == 0))")
 	}
 	switch e.Op {
 	case token.EQL, token.NEQ:
@@ -131,7 +132,8 @@ func (f *finder) constant(whole ast.Expr) {
 	for _, e := range f.constantEdits(whole) {
 		s := f.add(whole, e)
 
-		s.wrap(fmt.Sprintf("%s.Pick[%s](%d, %s, ", hooksName, f.spell(types.Default(f.pkg.Info.TypeOf(whole))), s.id, f.edited(s, e)), ")")
+		s.wrap(fmt.Sprintf("%s.Pick[%s](%d, %s, ", hooksName, f.spell(types.Default(f.pkg.Info.TypeOf(whole))), s.id,
+			f.edited(s, e)), ")")
 		s.fixed = s.fixed || f.mustBeConstant(whole)
 	}
 }
@@ -155,7 +157,8 @@ func (f *finder) constantEdits(whole ast.Expr) []edit {
 				edits = append(edits, f.rewrite(opConstant, node, next))
 			}
 		case *ast.Ident:
-			if used := f.pkg.Info.Uses[node]; literals && (used == types.Universe.Lookup("true") || used == types.Universe.Lookup("false")) {
+			if used := f.pkg.Info.Uses[node]; literals &&
+				(used == types.Universe.Lookup("true") || used == types.Universe.Lookup("false")) {
 				edits = append(edits, f.rewrite(opConstant, node, strconv.FormatBool(node.Name == "false")))
 			}
 		}

@@ -94,7 +94,8 @@ func (f *finder) inBody() bool {
 
 // find numbers a file's sites from *nextID on.
 func find(p *source.Package, file *source.File, guards api.Guards, nextID *int) *finder {
-	f := &finder{pkg: p, file: file, nextID: nextID, checker: newChecker(p, file), guards: guards, before: guarded(p, file, guards)}
+	f := &finder{pkg: p, file: file, nextID: nextID, checker: newChecker(p, file), guards: guards,
+		before: guarded(p, file, guards)}
 	ast.PreorderStack(f.file.Syntax, nil, func(node ast.Node, stack []ast.Node) bool {
 		f.stack = stack
 		f.guard(node)
@@ -131,7 +132,10 @@ func (f *finder) orderedRange(loop *ast.RangeStmt) {
 	}
 	s := f.unnumbered(loop)
 	body, end := f.offset(loop.Body.Lbrace)+1, f.offset(loop.X.End())
-	s.replace(f.offset(loop.Key.Pos()), f.offset(loop.X.Pos()), fmt.Sprintf("_, %s_entry := range %[1]s.Entries(", hooksName))
-	s.replace(body, body, fmt.Sprintf("%s, %s, %[3]s_present := %[3]s_entry.Load(); if !%[3]s_present { continue }; {", f.text(loop.Key), element, hooksName))
-	s.patches = append(s.patches, patch{start: end, end: end, text: ")", closes: true}, patch{start: s.end, end: s.end, text: "}", closes: true})
+	s.replace(f.offset(loop.Key.Pos()), f.offset(loop.X.Pos()),
+		fmt.Sprintf("_, %s_entry := range %[1]s.Entries(", hooksName))
+	s.replace(body, body, fmt.Sprintf("%s, %s, %[3]s_present := %[3]s_entry.Load(); if !%[3]s_present { continue }; {",
+		f.text(loop.Key), element, hooksName))
+	s.patches = append(s.patches, patch{start: end, end: end, text: ")", closes: true},
+		patch{start: s.end, end: s.end, text: "}", closes: true})
 }

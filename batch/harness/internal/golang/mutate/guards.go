@@ -21,7 +21,8 @@ func guarded(p *source.Package, file *source.File, guards api.Guards) map[ast.No
 			statement, isStatement := node.(ast.Stmt)
 			logic, _ := parent.(*ast.BinaryExpr)
 			if isStatement && inList(statement, parent) ||
-				logic != nil && logic.Y == node && (logic.Op == token.LAND || logic.Op == token.LOR) && p.Info.Types[logic].Value == nil {
+				logic != nil && logic.Y == node && (logic.Op == token.LAND || logic.Op == token.LOR) &&
+					p.Info.Types[logic].Value == nil {
 				if !slices.Contains(before[node], hook) {
 					before[node] = append(before[node], hook)
 				}

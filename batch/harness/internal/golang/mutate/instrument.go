@@ -161,7 +161,8 @@ func check(p *source.Package, importer types.Importer, files map[string][]byte) 
 		syntax = append(syntax, file)
 	}
 	var problems []error
-	config := types.Config{Importer: importer, Sizes: p.Module.Sizes, Error: func(err error) { problems = append(problems, err) }}
+	config := types.Config{Importer: importer, Sizes: p.Module.Sizes,
+		Error: func(err error) { problems = append(problems, err) }}
 	checked, _ := config.Check(p.ImportPath, fset, syntax, nil) // every error has gone to problems
 	return checked, slices.DeleteFunc(problems, func(err error) bool { return p.Excuses(err, syntax) })
 }

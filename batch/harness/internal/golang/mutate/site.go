@@ -45,7 +45,8 @@ type patch struct {
 }
 
 func (s *site) wrap(prefix, suffix string) {
-	s.patches = append(s.patches, patch{start: s.start, end: s.start, text: prefix}, patch{start: s.end, end: s.end, text: suffix, closes: true})
+	s.patches = append(s.patches, patch{start: s.start, end: s.start, text: prefix},
+		patch{start: s.end, end: s.end, text: suffix, closes: true})
 }
 
 func (s *site) replace(start, end int, text string) {
@@ -66,7 +67,8 @@ func (s *site) mutant(p *source.Package, e edit) runs.Mutant {
 	}
 	position := p.Position(s.file.Syntax.FileStart + token.Pos(e.start))
 	return runs.Mutant{
-		File: s.file.Path, Line: position.Line, Column: position.Column, Function: functionName(p, s.function), Operator: e.operator,
-		Before: excerpt(string(content[e.start:e.end])), After: excerpt(e.text), KilledBy: []string{},
+		File: s.file.Path, Line: position.Line, Column: position.Column, Function: functionName(p, s.function),
+		Operator: e.operator,
+		Before:   excerpt(string(content[e.start:e.end])), After: excerpt(e.text), KilledBy: []string{},
 	}
 }

@@ -79,7 +79,8 @@ func (f *finder) returns(statement *ast.ReturnStmt) {
 		zero, operator := zeroOf(results.At(i).Type())
 		// Other constants have mutants of their own.
 		known := f.pkg.Info.Types[result]
-		if zero == "" || known.IsNil() || known.Value != nil && (known.Value.Kind() != constant.String || constant.StringVal(known.Value) == "") {
+		if zero == "" || known.IsNil() || known.Value != nil &&
+			(known.Value.Kind() != constant.String || constant.StringVal(known.Value) == "") {
 			continue
 		}
 		e := f.rewrite(operator, result, zero)
@@ -87,7 +88,8 @@ func (f *finder) returns(statement *ast.ReturnStmt) {
 			// The result was the last use of a variable or an import, so keep it and throw its value away.
 			returned := f.text(statement)
 			from := f.offset(statement.Pos())
-			e = f.rearrange(operator, statement, fmt.Sprintf("_ = %s; %s%s%s", f.text(result), returned[:e.start-from], zero, returned[e.end-from:]))
+			e = f.rearrange(operator, statement,
+				fmt.Sprintf("_ = %s; %s%s%s", f.text(result), returned[:e.start-from], zero, returned[e.end-from:]))
 		}
 		s := f.add(statement, e)
 		// A block that ends in a return still ends the function.

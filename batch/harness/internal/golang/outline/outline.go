@@ -36,7 +36,8 @@ type reader struct {
 
 // File returns nothing for a file that does not parse.
 func File(modulePath, file string, content []byte) []adapter.Declaration {
-	r := &reader{fset: token.NewFileSet(), content: content, file: file, pkg: path.Join(modulePath, path.Dir(file)), test: strings.HasSuffix(file, "_test.go")}
+	r := &reader{fset: token.NewFileSet(), content: content, file: file, pkg: path.Join(modulePath, path.Dir(file)),
+		test: strings.HasSuffix(file, "_test.go")}
 	syntax, err := parser.ParseFile(r.fset, file, content, parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil
@@ -60,7 +61,8 @@ func File(modulePath, file string, content []byte) []adapter.Declaration {
 func (r *reader) offset(pos token.Pos) int { return r.fset.PositionFor(pos, false).Offset }
 
 func (r *reader) add(name, kind string, node ast.Node, doc *ast.CommentGroup) *adapter.Declaration {
-	d := adapter.Declaration{File: r.file, Package: r.pkg, Name: name, Kind: kind, Start: r.offset(node.Pos()), End: r.offset(node.End()), Public: r.importable && kind != adapter.KindImport}
+	d := adapter.Declaration{File: r.file, Package: r.pkg, Name: name, Kind: kind, Start: r.offset(node.Pos()),
+		End: r.offset(node.End()), Public: r.importable && kind != adapter.KindImport}
 	d.Digest = digest(r.content[d.Start:d.End])
 	if doc != nil {
 		d.Start = r.offset(doc.Pos())

@@ -19,7 +19,8 @@ func (a *analysis) entryPoints() (entries []step) {
 		}
 		isCommand := p.Pkg.Name() == "main"
 		for name, member := range p.Members {
-			if f, ok := member.(*ssa.Function); ok && (name == "init" || isCommand && name == "main" || !isCommand && token.IsExported(name)) {
+			if f, ok := member.(*ssa.Function); ok &&
+				(name == "init" || isCommand && name == "main" || !isCommand && token.IsExported(name)) {
 				entries = append(entries, step{to: f})
 			}
 			if _, isType := member.(*ssa.Type); isType && !isCommand {
@@ -63,7 +64,8 @@ func (a *analysis) possibleCalls(selected func(importPath string) bool) *callgra
 		defer func() { p.Members = declared }()
 		p.Members = maps.Clone(declared)
 		for _, member := range declared {
-			if named := namedType(member.Type()); named != nil && member.Token() == token.TYPE && named.TypeParams().Len() > 0 && selected(p.Pkg.Path()) {
+			if named := namedType(member.Type()); named != nil && member.Token() == token.TYPE &&
+				named.TypeParams().Len() > 0 && selected(p.Pkg.Path()) {
 				for _, f := range a.methods(named, func(*types.Func) bool { return true }) {
 					p.Members[f.String()] = f
 				}
@@ -90,7 +92,8 @@ func (a *analysis) handedOut(f *ssa.Function) (steps []step) {
 	if !isGeneric(f) && !a.owns(packageOf(f)) {
 		return nil
 	}
-	because := "a value that " + f.RelString(nil) + " passes on, if it is called by reflection or from outside the module,"
+	because := "a value that " + f.RelString(nil) +
+		" passes on, if it is called by reflection or from outside the module,"
 	for operand := range operands(f) {
 		steps = append(steps, step{to: operand, guessed: true, because: because})
 	}

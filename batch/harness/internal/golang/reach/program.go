@@ -100,22 +100,26 @@ func (p *Program) addElsewhere(found []gotool.ListedPackage, wanted map[string]o
 		p.add(pkg, next)
 		p.Elsewhere = append(p.Elsewhere, pkg)
 		// A path without a host, such as appengine, is some other compiler's.
-		if host, _, _ := strings.Cut(pkg.ImportPath, "/"); pkg.Dir == "" && pkg.Error != nil && strings.Contains(host, ".") {
-			p.Unresolved = cmp.Or(p.Unresolved, fmt.Errorf("%s imports %s, and that cannot be read: %s", p.brought[pkg.ImportPath], pkg.ImportPath, pkg.Error))
+		if host, _, _ := strings.Cut(pkg.ImportPath, "/"); pkg.Dir == "" && pkg.Error != nil &&
+			strings.Contains(host, ".") {
+			p.Unresolved = cmp.Or(p.Unresolved,
+				fmt.Errorf("%s imports %s, and that cannot be read: %s", p.brought[pkg.ImportPath], pkg.ImportPath, pkg.Error))
 		}
 	}
 	maps.DeleteFunc(next, func(importPath string, _ otherFile) bool { _, asked := wanted[importPath]; return asked })
 	return next
 }
 
-// add leaves out the standard library's files for other builds. Its advisories name the exported functions, which all builds have.
+// add leaves out the standard library's files for other builds.
+// Its advisories name the exported functions, which all builds have.
 func (p *Program) add(pkg gotool.ListedPackage, wanted map[string]otherFile) {
 	p.listed[pkg.ImportPath] = pkg
 	for _, name := range pkg.IgnoredGoFiles {
 		if pkg.Standard || strings.HasSuffix(name, "_test.go") {
 			continue
 		}
-		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(pkg.Dir, name), nil, parser.ImportsOnly|parser.ParseComments)
+		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(pkg.Dir, name), nil,
+			parser.ImportsOnly|parser.ParseComments)
 		if err != nil || pkg.Name != "" && syntax.Name.Name != pkg.Name || !p.someBuildHas(pkg, syntax) {
 			continue
 		}
@@ -145,7 +149,8 @@ func (p *Program) someBuildHas(pkg gotool.ListedPackage, file *ast.File) bool {
 	}
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
-			if condition, err := constraint.Parse(comment.Text); err == nil && comment.Pos() < file.Package && !canBe(true, condition, tagCanBe) {
+			if condition, err := constraint.Parse(comment.Text); err == nil && comment.Pos() < file.Package &&
+				!canBe(true, condition, tagCanBe) {
 				return false
 			}
 		}

@@ -39,7 +39,8 @@ type graphs struct {
 // A symbol is a function's package, and its name as advisories write it.
 type symbol struct{ importPath, name string }
 
-// Trace looks for a way to one of a package's symbols, or to any of its functions if none is given. The first call analyses.
+// Trace looks for a way to one of a package's symbols, or to any of its functions if none is given.
+// The first call analyses.
 func (p *Program) Trace(ctx context.Context, importPath string, symbols []string) adapter.Reach {
 	if from, elsewhere := p.brought[importPath]; elsewhere {
 		return adapter.Reach{Doubt: fmt.Sprintf("%s brings %s into the build", from, importPath)}
@@ -75,7 +76,8 @@ func (p *Program) doubt(importPath string, symbols []string) string {
 		}
 	}
 	pkg := p.listed[importPath]
-	if pkg.Standard && len(pkg.IgnoredGoFiles) > 0 && !slices.ContainsFunc(symbols, func(name string) bool { return p.graphs.declared[symbol{importPath, name}] }) {
+	if pkg.Standard && len(pkg.IgnoredGoFiles) > 0 &&
+		!slices.ContainsFunc(symbols, func(name string) bool { return p.graphs.declared[symbol{importPath, name}] }) {
 		return fmt.Sprintf("only another platform's files of %s can have the named code", importPath)
 	}
 	return ""
@@ -83,7 +85,8 @@ func (p *Program) doubt(importPath string, symbols []string) string {
 
 func (p *Program) analyse(ctx context.Context) (failure error) {
 	if len(p.Packages) > mostPackages {
-		return fmt.Errorf("the build has %d packages, and calls are traced through no more than %d", len(p.Packages), mostPackages)
+		return fmt.Errorf("the build has %d packages, and calls are traced through no more than %d", len(p.Packages),
+			mostPackages)
 	}
 	analysing.Lock()
 	defer analysing.Unlock()
@@ -103,7 +106,8 @@ func (p *Program) analyse(ctx context.Context) (failure error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	wide := search{entries: append(entries, a.unreadEntries()...), further: a.handedOut, within: func(*ssa.Function) bool { return true }}
+	wide := search{entries: append(entries, a.unreadEntries()...), further: a.handedOut,
+		within: func(*ssa.Function) bool { return true }}
 	p.graphs.wide = wide.run(a.possibleCalls(func(string) bool { return true }))
 	return nil
 }
@@ -117,16 +121,17 @@ type analysis struct {
 
 func (a *analysis) load(ctx context.Context) error {
 	a.ssa.CreatePackage(types.Unsafe, nil, nil, true)
-	loader := typecheck.Loader{Fset: a.ssa.Fset, Sizes: types.SizesFor("gc", a.toolchain.Arch), Listed: a.listed, Visit: func(pkg *typecheck.Package) {
-		a.noteAside(pkg)
-		for _, imported := range pkg.Types.Imports() {
-			if a.ssa.Package(imported) == nil { // go/types makes up a package for an import that fails
-				a.ssa.CreatePackage(imported, nil, nil, false)
+	loader := typecheck.Loader{Fset: a.ssa.Fset, Sizes: types.SizesFor("gc", a.toolchain.Arch), Listed: a.listed,
+		Visit: func(pkg *typecheck.Package) {
+			a.noteAside(pkg)
+			for _, imported := range pkg.Types.Imports() {
+				if a.ssa.Package(imported) == nil { // go/types makes up a package for an import that fails
+					a.ssa.CreatePackage(imported, nil, nil, false)
+				}
 			}
-		}
-		// Building at once lets go of the package's syntax.
-		a.ssa.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true).Build()
-	}}
+			// Building at once lets go of the package's syntax.
+			a.ssa.CreatePackage(pkg.Types, pkg.Files, pkg.Info, true).Build()
+		}}
 	for _, importPath := range slices.Sorted(maps.Keys(a.listed)) {
 		if _, err := loader.Import(importPath); ctx.Err() != nil || err != nil && len(a.listed[importPath].GoFiles) > 0 {
 			return cmp.Or(ctx.Err(), err)

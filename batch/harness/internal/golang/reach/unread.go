@@ -31,7 +31,8 @@ type mentions struct {
 func (a *analysis) noteAside(pkg *typecheck.Package) {
 	for _, aside := range pkg.Aside {
 		at := a.ssa.Fset.PositionFor(aside.Node.Pos(), false)
-		a.note(fmt.Sprintf("%s:%d, which could not be type-checked,", path.Join(pkg.ImportPath, filepath.Base(at.Filename)), at.Line), pkg.ImportPath, aside.File, aside.Node)
+		a.note(fmt.Sprintf("%s:%d, which could not be type-checked,", path.Join(pkg.ImportPath, filepath.Base(at.Filename)),
+			at.Line), pkg.ImportPath, aside.File, aside.Node)
 	}
 	for _, object := range pkg.Info.Defs {
 		if function, ok := object.(*types.Func); ok && pkg.Standard {
@@ -42,7 +43,8 @@ func (a *analysis) noteAside(pkg *typecheck.Package) {
 
 func (a *analysis) noteOthers() error {
 	for _, file := range a.others {
-		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(a.listed[file.pkg].Dir, file.name), nil, parser.SkipObjectResolution|parser.AllErrors)
+		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(a.listed[file.pkg].Dir, file.name), nil,
+			parser.SkipObjectResolution|parser.AllErrors)
 		if syntax == nil {
 			return err
 		}
@@ -117,7 +119,9 @@ func (a *analysis) callable(m mentions) map[*ssa.Function]bool {
 		}
 		seen[t] = true
 		// The value may be passed on as an interface, so a method that the code does not name may be called too.
-		for _, f := range a.methods(t, func(method *types.Func) bool { return method.Exported() || m.selected[method.Name()] }) {
+		for _, f := range a.methods(t, func(method *types.Func) bool {
+			return method.Exported() || m.selected[method.Name()]
+		}) {
 			if functions[f] = true; m.selected[f.Name()] {
 				hold(f.Signature)
 			}
@@ -163,7 +167,9 @@ func (a *analysis) implementations(held *types.Interface, m mentions) (functions
 		}
 		for _, t := range a.ssa.RuntimeTypes() {
 			if !types.IsInterface(t) && types.Implements(t, held) {
-				functions = append(functions, a.methods(t, func(candidate *types.Func) bool { return candidate.Name() == method.Name() })...)
+				functions = append(functions, a.methods(t, func(candidate *types.Func) bool {
+					return candidate.Name() == method.Name()
+				})...)
 			}
 		}
 	}

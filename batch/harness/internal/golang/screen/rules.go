@@ -17,9 +17,12 @@ var anyName = regexp.MustCompile(``)
 
 // allowed holds the packages that a test may import, and which of their names it may use.
 var allowed = map[string]*regexp.Regexp{
-	"bufio": anyName, "bytes": anyName, "cmp": anyName, "context": anyName, "encoding/base64": anyName, "encoding/hex": anyName,
-	"encoding/json": anyName, "errors": anyName, "io": anyName, "maps": anyName, "math": anyName, "math/big": anyName, "net/url": anyName,
-	"regexp": anyName, "slices": anyName, "sort": anyName, "strconv": anyName, "strings": anyName, "sync": anyName, "testing/fstest": anyName,
+	"bufio": anyName, "bytes": anyName, "cmp": anyName, "context": anyName, "encoding/base64": anyName,
+	"encoding/hex":  anyName,
+	"encoding/json": anyName, "errors": anyName, "io": anyName, "maps": anyName, "math": anyName, "math/big": anyName,
+	"net/url": anyName,
+	"regexp":  anyName, "slices": anyName, "sort": anyName, "strconv": anyName, "strings": anyName, "sync": anyName,
+	"testing/fstest": anyName,
 	"testing/iotest": anyName, "time": anyName, "unicode": anyName, "unicode/utf8": anyName,
 	"fmt":               regexp.MustCompile(`^(S(print|scan)|Fprint|Errorf|Append|Stringer)`),
 	"net/http":          regexp.MustCompile(`^(Method|Status|NewRequest|(Request|Response|ResponseWriter|Header|Handler|HandlerFunc|Cookie|NoBody|Error)$)`),
@@ -85,7 +88,8 @@ func startsUp(declaration ast.Decl) string {
 	return ""
 }
 
-// selects knows no types. So a name that is barred for one method or field is barred for all, and a variable that is named like a package is held to its rules.
+// selects knows no types. So a name that is barred for one method or field is barred for all, and a variable that is
+// named like a package is held to its rules.
 func (r Rules) selects(selector *ast.SelectorExpr, imported map[string]string) string {
 	qualifier, _ := selector.X.(*ast.Ident)
 	name, importPath := selector.Sel.Name, imported[cmp.Or(qualifier, &ast.Ident{}).Name]

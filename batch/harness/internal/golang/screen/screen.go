@@ -79,7 +79,8 @@ func (r Rules) Screen(text string) adapter.Screened {
 	return screened
 }
 
-// declarationOf goes by the parser's own resolution, which needs no types and is exact for all but the keys of literals.
+// declarationOf goes by the parser's own resolution, which needs no types and is exact for all but the keys of
+// literals.
 func declarationOf(name *ast.Ident) ast.Node {
 	if name.Obj == nil {
 		return nil
@@ -103,7 +104,8 @@ func asserts(function ast.Node, seen map[ast.Node]bool) bool {
 		switch node := node.(type) {
 		case *ast.CallExpr:
 			// An error's own Error method takes nothing.
-			if method, ok := node.Fun.(*ast.SelectorExpr); ok && failing.MatchString(method.Sel.Name) && (len(node.Args) > 0 || method.Sel.Name != "Error") && types.ExprString(method.X) != "fmt" {
+			if method, ok := node.Fun.(*ast.SelectorExpr); ok && failing.MatchString(method.Sel.Name) &&
+				(len(node.Args) > 0 || method.Sel.Name != "Error") && types.ExprString(method.X) != "fmt" {
 				return true
 			}
 		case *ast.Ident:

@@ -7,7 +7,8 @@ import (
 )
 
 func TestWhatIsRefusedAndWhatIsNot(t *testing.T) {
-	rules := Rules{Package: "m", Own: map[string]string{"example.com/m/v2": "m"}, Suffix: "_1", Barred: map[string]string{"example.com/m/v2.Run": "runs", ".Dial": "dials"}}
+	rules := Rules{Package: "m", Own: map[string]string{"example.com/m/v2": "m"}, Suffix: "_1",
+		Barred: map[string]string{"example.com/m/v2.Run": "runs", ".Dial": "dials"}}
 	for _, c := range []struct{ imports, code, refusal string }{
 		{`"net/http"; "net/http/httptest"`, "func f() { httptest.NewRecorder().Header().Get(http.MethodGet) }", ""},
 		{`"example.com/m/v2"`, "var rows = []m.Row{{}}", ""},
@@ -26,7 +27,8 @@ func TestWhatIsRefusedAndWhatIsNot(t *testing.T) {
 		{"", `func f(t *testing.T) { t.Setenv("A", "") }`, "environment"},
 		{"", "var _ = func() int { return 1 }()", "start-up"},
 	} {
-		got := rules.Screen(fmt.Sprintf("package m\nimport (\"testing\"; %s)\nfunc TestF(t *testing.T) { t.Fail() }\n%s", c.imports, c.code)).Refusal
+		got := rules.Screen(fmt.Sprintf("package m\nimport (\"testing\"; %s)\nfunc TestF(t *testing.T) { t.Fail() }\n%s",
+			c.imports, c.code)).Refusal
 		if (got == "") != (c.refusal == "") || !strings.Contains(got, c.refusal) {
 			t.Errorf("%s %s: refused for %q, want %q", c.imports, c.code, got, c.refusal)
 		}

@@ -13,7 +13,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// sourceImporter is for a toolchain that is newer than the one that built us, whose export data our go/types may refuse.
+// sourceImporter is for a toolchain that is newer than the one that built us, whose export data our go/types may
+// refuse.
 func (m *Module) sourceImporter() types.Importer {
 	loader := &typecheck.Loader{Fset: m.fset, Sizes: m.Sizes, Listed: map[string]gotool.ListedPackage{}}
 	for importPath, listed := range m.listed {
@@ -25,7 +26,8 @@ func (m *Module) sourceImporter() types.Importer {
 	return loader
 }
 
-// checkNewer is for code that its own compiler accepts. It takes out the functions that our go/types refuses, and so also their callers.
+// checkNewer is for code that its own compiler accepts.
+// It takes out the functions that our go/types refuses, and so also their callers.
 func (p *Package) checkNewer() error {
 	for {
 		var faults []token.Pos
@@ -66,7 +68,8 @@ func (p *Package) Reparse(fset *token.FileSet, name string, content []byte) (*as
 func (p *Package) Excuses(err error, files []*ast.File) bool {
 	fault, _ := errors.AsType[types.Error](err)
 	return len(p.leftOut) > 0 && fault.Soft && slices.ContainsFunc(files, func(file *ast.File) bool {
-		return slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return typecheck.Holds(spec, []token.Pos{fault.Pos}) })
+		return slices.ContainsFunc(file.Imports,
+			func(spec *ast.ImportSpec) bool { return typecheck.Holds(spec, []token.Pos{fault.Pos}) })
 	})
 }
 
@@ -78,6 +81,7 @@ func (p *Package) leaveOut(function *ast.FuncDecl) {
 
 func (m *Module) leaveOut(subject string) {
 	m.TooNew = append(m.TooNew, runs.Gap{Subject: subject, Reason: fmt.Sprintf(
-		"it compiles, but it or code that it calls uses a language feature newer than %s, which built this fleetproof; build fleetproof with %s to test it",
+		"it compiles, but it or code that it calls uses a language feature newer than %s, which built this fleetproof; "+
+			"build fleetproof with %s to test it",
 		gotool.OwnLanguage(), m.workshop.Toolchain.Version)})
 }

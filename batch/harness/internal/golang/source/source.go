@@ -62,7 +62,9 @@ type File struct {
 }
 
 // Load builds a module sealed and type-checks what builds. extra names other packages that Import must find.
-func Load(ctx context.Context, workshop *gotool.Workshop, repository fs.FS, module gotool.Module, extra []string) (*Module, error) {
+func Load(
+	ctx context.Context, workshop *gotool.Workshop, repository fs.FS, module gotool.Module, extra []string,
+) (*Module, error) {
 	scratch, err := workshop.NewScratch()
 	if err != nil {
 		return nil, err
@@ -71,7 +73,8 @@ func Load(ctx context.Context, workshop *gotool.Workshop, repository fs.FS, modu
 	if patterns == nil {
 		patterns = []string{"./..."}
 	}
-	output, err := workshop.Go(ctx, module, scratch, slices.Concat([]string{"list", "-e", "-export", "-deps", gotool.ListFields}, patterns, extra)...)
+	output, err := workshop.Go(ctx, module, scratch,
+		slices.Concat([]string{"list", "-e", "-export", "-deps", gotool.ListFields}, patterns, extra)...)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +136,8 @@ func (m *Module) load(repository fs.FS, listed gotool.ListedPackage) (*Package, 
 	if err := m.whyNotBuilt(listed); err != nil {
 		return nil, err
 	}
-	p := &Package{Module: m, ImportPath: listed.ImportPath, Fset: m.fset, Dir: path.Join(".", strings.TrimPrefix(listed.Dir, gotool.SourceDir(".")))}
+	p := &Package{Module: m, ImportPath: listed.ImportPath, Fset: m.fset,
+		Dir: path.Join(".", strings.TrimPrefix(listed.Dir, gotool.SourceDir(".")))}
 	entries, err := fs.ReadDir(repository, p.Dir)
 	if err != nil {
 		return nil, err
@@ -196,7 +200,8 @@ func (p *Package) checkWith(report func(error)) {
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{},
 		Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
 	}
-	p.Types, _ = (&types.Config{Importer: p.Module, Sizes: p.Module.Sizes, Error: report}).Check(p.ImportPath, p.Fset, syntax, p.Info)
+	p.Types, _ = (&types.Config{Importer: p.Module, Sizes: p.Module.Sizes, Error: report}).Check(p.ImportPath, p.Fset,
+		syntax, p.Info)
 }
 
 // Import implements types.Importer.

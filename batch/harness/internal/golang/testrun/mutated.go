@@ -63,7 +63,8 @@ func (t *Tests) Try(ctx context.Context, trials []adapter.Trial) ([]adapter.Tria
 	for _, trial := range trials {
 		processes = append(processes, gotool.Process{
 			Args: append(t.arguments(natives(trial.Tests)), "-test.failfast"),
-			Env:  []string{fmt.Sprint(hooks.MutantVariable, "=", trial.Switch), fmt.Sprint(hooks.StepsVariable, "=", trial.Steps)},
+			Env: []string{fmt.Sprint(hooks.MutantVariable, "=", trial.Switch),
+				fmt.Sprint(hooks.StepsVariable, "=", trial.Steps)},
 			Time: trial.Time, Idle: trial.Idle, Keep: trialOutput,
 		})
 	}

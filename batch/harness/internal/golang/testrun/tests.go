@@ -117,7 +117,8 @@ func (t *Tests) Run(ctx context.Context, options adapter.RunOptions) (adapter.Su
 		return slices.Contains(options.Without, t.Qualify(test))
 	})
 	process := gotool.Process{
-		Args: t.arguments(tests), Time: suiteTime, Patience: options.Patience, Keep: suiteOutput, OtherZone: options.Disturbed,
+		Args: t.arguments(tests), Time: suiteTime, Patience: options.Patience, Keep: suiteOutput,
+		OtherZone: options.Disturbed,
 	}
 	if options.Disturbed {
 		process.Args = append(process.Args, "-test.shuffle=1")
@@ -138,7 +139,8 @@ func (t *Tests) suiteRun(exit gotool.Exit, tests []string) adapter.SuiteRun {
 	output := Read(exit.Output)
 	run := adapter.SuiteRun{
 		Listed: t.qualified(t.Names), Outcomes: map[string]runs.Outcome{}, Failures: map[string]string{},
-		Output: append([]byte(t.Handicap), output.Text...), Ended: output.Ended, TimedOut: exit.TimedOut, Stalled: exit.Stalled,
+		Output: append([]byte(t.Handicap), output.Text...), Ended: output.Ended, TimedOut: exit.TimedOut,
+		Stalled: exit.Stalled,
 	}
 	if exit.Stalled {
 		run.Hung = t.qualified(output.UnderWay)

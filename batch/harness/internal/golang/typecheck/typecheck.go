@@ -99,9 +99,11 @@ func (l *Loader) check(listed gotool.ListedPackage) (*Package, error) {
 	}
 	if l.Visit != nil {
 		p.Info = &types.Info{
-			Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-			Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{}, Selections: map[*ast.SelectorExpr]*types.Selection{},
-			Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
+			Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{},
+			Uses:      map[*ast.Ident]types.Object{},
+			Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{},
+			Selections: map[*ast.SelectorExpr]*types.Selection{},
+			Scopes:     map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
 		}
 	}
 	p.Types, _ = config.Check(listed.ImportPath, l.Fset, p.Files, p.Info) // the faults are collected
@@ -137,11 +139,15 @@ func (p *Package) setAside(faults []token.Pos) {
 			p.Aside = append(p.Aside, Aside{file, declaration})
 		}
 	}
-	p.Info.InitOrder = slices.DeleteFunc(p.Info.InitOrder, func(i *types.Initializer) bool { return Holds(i.Rhs, faults) })
+	p.Info.InitOrder = slices.DeleteFunc(p.Info.InitOrder, func(i *types.Initializer) bool {
+		return Holds(i.Rhs, faults)
+	})
 }
 
 // Parse takes out the methods that have type parameters, if this program's parser does not know those.
-func Parse(fset *token.FileSet, name string, content []byte, mode parser.Mode) (file *ast.File, tooNew []*ast.FuncDecl, err error) {
+func Parse(
+	fset *token.FileSet, name string, content []byte, mode parser.Mode,
+) (file *ast.File, tooNew []*ast.FuncDecl, err error) {
 	file, err = parser.ParseFile(fset, name, content, mode|parser.SkipObjectResolution|parser.AllErrors)
 	if version.Compare(file.GoVersion, gotool.OwnLanguage()) > 0 {
 		file.GoVersion = ""

@@ -84,7 +84,8 @@ func refuseWait(d time.Duration) {
 	runtime.Goexit()
 }
 
-// Taint notes why a call's results need not hold on another day or machine. Guards return true, to fit into a condition.
+// Taint notes why a call's results need not hold on another day or machine.
+// Guards return true, to fit into a condition.
 func Taint(why string) bool {
 	if observing.Load() {
 		taint.CompareAndSwap(nil, &why)
