@@ -63,7 +63,8 @@ func (Adapter) Register() []adapter.RegisterEntry {
 	}, {
 		ID: "FR-GO-005", Title: "A model's test that asserts nothing is discarded",
 		Caught: func() bool {
-			return screen.Rules{}.Screen(`package p; import "testing"; func TestF(*testing.T) {}`).Refusal == adapter.HasNoTest
+			const draft = `package p; import "testing"; func TestF(*testing.T) {}`
+			return screen.Rules{}.Screen(draft).Refusal == adapter.HasNoTest
 		},
 	}}
 }

@@ -24,9 +24,9 @@ type module struct {
 	partial  error            // why it may have more dependencies than are known
 	// For each dependency's package URL, the packages of it that production code imports, here and only in other builds.
 	provided, providedElsewhere map[string][]string
-	tested                      []gotool.ListedPackage // all that its packages and their tests import, by the host's folders
-	testedWithCgo               []gotool.ListedPackage // the same with cgo on, if any of them has C
-	program                     *reach.Program
+	// All that its packages and their tests import, by the host's folders. With cgo only if one of those has C.
+	tested, testedWithCgo []gotool.ListedPackage
+	program               *reach.Program
 
 	source    *source.Module
 	component *adapter.Component

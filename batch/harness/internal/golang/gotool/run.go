@@ -45,6 +45,8 @@ func newPlan(b Binary, processes []Process, home, temporary string) plan.Plan {
 		env := []string{
 			"TZ=" + zone, "LANG=C.UTF-8", "GOMAXPROCS=2", "GOROOT=" + rootInside,
 			"HOME=" + home, "TMPDIR=" + temporary, "PWD=" + p.Dir,
+			"PATH=/usr/bin:/bin", "USER=nobody", // tests take these for granted, though no program is there
+			"GOGC=400", "GOMEMLIMIT=768MiB", // most processes then end before their first collection
 		}
 		p.Processes = append(p.Processes, plan.Process{
 			Args: process.Args, Env: append(env, process.Env...), Keep: cmp.Or(process.Keep, keptOutput),
