@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
@@ -23,7 +24,7 @@ type Function struct {
 	adapter.Target
 	Object *types.Func
 	File   *source.File
-	Plan
+	callplan.Plan
 }
 
 // A Package is what can be generated for one package.
@@ -95,7 +96,7 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 	if f.Routes = planner.routes; planner.serves || slices.ContainsFunc(append(planner.helpers, f.Object), graph.isHeavy) {
 		f.Cost = heavyCost
 	}
-	if last := len(f.Outputs) - 1; IsError(f.Outputs[last].Type) {
+	if last := len(f.Outputs) - 1; f.Outputs[last].Type.IsError() {
 		f.Rejects = func(results []value.Value) bool { return len(results) > last && !results[last].Nil }
 	}
 	f.Test = "Test" + strings.ReplaceAll(source.Name(f.Object), ".", "_")

@@ -45,7 +45,7 @@ func (g *graph) whyBarred(object types.Object) string {
 	if !isPackageLevel(object) || g.nodes[key(object)] == nil {
 		return ""
 	}
-	if _, isVariable := object.(*types.Var); isVariable && !IsError(object.Type()) {
+	if _, isVariable := object.(*types.Var); isVariable && !isError(object.Type()) {
 		return "is a variable that other tests share"
 	}
 	for _, n := range g.reach(object, everything) {

@@ -5,6 +5,8 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 )
 
 // ownType returns the module's exported type that t is or points to, or nil.
@@ -21,7 +23,8 @@ func (p *planner) ownType(t types.Type) (named *types.Named, isPointer bool) {
 
 // safe reports whether a helper may run in a test. Whether the clock matters shows when it does.
 func (p *planner) safe(helper *types.Func) bool {
-	return helper.Exported() && p.graph.nodes[key(helper)] != nil && p.graph.obstacle(helper, network, acting, chance, machine).Reason == ""
+	return helper.Exported() && p.graph.nodes[key(helper)] != nil &&
+		p.graph.obstacle(helper, network, acting, chance, machine).Reason == ""
 }
 
 // object makes a value of one of the module's types: by a constructor, or else by setting its fields.
@@ -68,13 +71,15 @@ func constructorsOf(named *types.Named) []constructor {
 			}
 		}
 		if made := onlyValue(c.signature.Results()); made != nil {
-			if c.isPointer = types.Identical(made, types.NewPointer(named)); c.isPointer || types.Identical(made, named) {
+			c.isPointer = types.Identical(made, types.NewPointer(named))
+			if c.isPointer || types.Identical(made, named) {
 				found = append(found, c)
 			}
 		}
 	}
 	rank := func(c constructor) int {
-		return slices.IndexFunc([]bool{c.Name() == "New"+named.Obj().Name() || c.Name() == "New", strings.HasPrefix(c.Name(), "New"), true}, func(is bool) bool { return is })
+		isPlainNew := c.Name() == "New"+named.Obj().Name() || c.Name() == "New"
+		return slices.Index([]bool{isPlainNew, strings.HasPrefix(c.Name(), "New"), true}, true)
 	}
 	slices.SortStableFunc(found, func(a, b constructor) int {
 		return cmp.Or(rank(a)-rank(b), a.signature.Params().Len()-b.signature.Params().Len())
@@ -82,32 +87,40 @@ func constructorsOf(named *types.Named) []constructor {
 	return found
 }
 
-func (p *planner) constructed(name string, from constructor, wantsPointer bool) (Expression, bool) {
+func (p *planner) constructed(name string, from constructor, wantsPointer bool) (expr, bool) {
 	// Copying what a pointer leads to could copy a lock.
 	if from.Func == p.function || !p.safe(from.Func) || from.isPointer && !wantsPointer {
-		return nil, false
+		return expr{}, false
 	}
 	inputs, spread, missing := p.params(from.signature)
 	p.helpers = append(slices.Clip(p.helpers), from.Func)
-	return func(c Code) string {
-		variable := declare(c, name, call(functionName(c, from.Func, from.typeArgs), makeAll(c, inputs), spread), from.signature.Results())
-		if wantsPointer && !from.isPointer {
-			return "&" + variable
-		}
-		return variable
-	}, missing == nil
+	call := keeping(name, from.call(inputs, spread), from.signature.Results())
+	return pointerIf(wantsPointer && !from.isPointer, expr{Call: &call}), missing == nil
+}
+
+func (c constructor) call(inputs []input, spread bool) callplan.Call {
+	call := callOf(c.Func, makeAll(inputs), spread)
+	call.TypeArgs = mentionedAll(c.typeArgs)
+	return call
+}
+
+func pointerIf(wanted bool, made expr) expr {
+	if wanted {
+		return written("&%s", made)
+	}
+	return made
 }
 
 // literal sets the exported fields of a struct. With none to set, it serves only a type that has no constructor.
-func (p *planner) literal(name string, named *types.Named, wantsPointer, zeroServes bool) (Expression, bool) {
+func (p *planner) literal(name string, named *types.Named, wantsPointer, zeroServes bool) (expr, bool) {
 	fields, ok := named.Underlying().(*types.Struct)
 	if !ok {
-		return nil, false
+		return expr{}, false
 	}
 	from := len(p.Columns)
-	pairs := p.keyed(slices.DeleteFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool { return !field.Exported() }))
+	isPrivate := func(field *types.Var) bool { return !field.Exported() }
+	keyed := p.keyed(slices.DeleteFunc(slices.Collect(fields.Fields()), isPrivate))
 	p.partial = true
-	return local(name, func(c Code) string {
-		return map[bool]string{true: "&"}[wantsPointer] + c.Spell(named) + pairs(c)
-	}), len(p.Columns) > from || zeroServes
+	made := pointerIf(wantsPointer, expr{Struct: &callplan.Struct{Type: mentioned(named), Fields: keyed}})
+	return local(name, made), len(p.Columns) > from || zeroServes
 }

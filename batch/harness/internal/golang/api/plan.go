@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -13,99 +15,45 @@ import (
 // A table with more columns is not one that people read. Optional ones are printed only if a row needs them.
 const mostColumns = 12
 
-// A Plan says how a row of plain values becomes a call, and how what the call did becomes plain values.
-// The search and the printed test are both written from it, so they cannot come to differ.
-type Plan struct {
-	Columns []Column
-	Args    []Expression // the receiver, if any, and then the parameters
-	Call    func(c Code, args []string) string
-	Results int
-	Outputs []Output // an error is the last
-	// RoundTrip, if set, stands in for all but Columns. It gives a value that must equal the first column.
-	RoundTrip Expression
-}
-
-// A Column is one input of a table.
-type Column struct {
-	Name   string
-	Type   types.Type
-	Search *value.Type
-}
-
-// An Expression writes any statements that it needs, and returns its text.
-type Expression func(Code) string
-
-// An Output is something that a test asserts.
-type Output struct {
-	Name  string
-	Type  types.Type
-	Index int  // of the result that it comes from
-	OfArg bool // Index is that of an argument
-	// EvenOnError means that a call which fails leaves it meaningful.
-	EvenOnError bool
-	// Read is nil for a result that is compared as it is.
-	Read func(c Code, from string) string
-}
-
-// Code is a function body being written.
-type Code interface {
-	Import(standardPackage string) string
-	Qualify(types.Object) string
-	Spell(types.Type) string
-	Local(preferred string) string
-	Column(i int) string
-	// Sleep returns the name of the function that lets time pass.
-	Sleep() string
-	Line(format string, args ...any)
-	// Unused reports whether some columns are zero in every row.
-	Unused(from, to int) bool
-	// Declare adds a declaration to the file, once for each preferred name, and returns the name that it got.
-	Declare(preferred string, write func(name string) string) string
-	// Must declares name, if there is one, from a call that also returns an error.
-	Must(name, call string)
-}
-
 // An input is how to make one argument, and what can be seen of it afterwards.
 type input struct {
-	make    Expression
-	effects []Output
+	make    expr
+	effects []callplan.Output
 	// A sink exists to be written to, so its effects are asserted even beside results.
 	sink bool
 }
 
 type planner struct {
-	Plan
+	callplan.Plan
 	*typeMapper
 	graph    *graph
 	function *types.Func
 	helpers  []*types.Func // the constructors and methods that set a call up
 	depth    int
 	inLoop   bool
-	spies    []*spy
+	spies    []string // their names
 	routes   bool
 	serves   bool // a request
 	// partial is set once a value lacks fields that its users may be bound to set. A panic is then no defect.
 	partial bool
 }
 
-func (p *planner) column(name string, t types.Type, search *value.Type) Expression {
-	i := len(p.Columns)
-	p.Columns = append(p.Columns, Column{name, t, search})
-	return func(c Code) string { return c.Column(i) }
+func (p *planner) column(name string, t callplan.Type, search *value.Type) expr {
+	p.Columns = append(p.Columns, callplan.Column{Name: name, Type: t, Search: search})
+	return expr{Column: new(len(p.Columns) - 1)}
 }
 
-func (p *planner) basicColumn(name string, kind types.BasicKind) Expression {
-	return p.column(name, types.Typ[kind], p.convert(types.Typ[kind]))
+func (p *planner) basicColumn(name string, kind types.BasicKind) expr {
+	return p.column(name, tabled(types.Typ[kind]), p.convert(types.Typ[kind]))
 }
 
-// optional lets rows leave out the columns that were added from an index on. It returns a test of whether all do.
-func (p *planner) optional(from int) (unused func(Code) bool) {
-	to := len(p.Columns)
-	for i := from; i < to; i++ {
+// optional lets rows leave out the columns that were added from an index on. Where all do, made is left out too.
+func (p *planner) optional(from int, made expr) expr {
+	for i := from; i < len(p.Columns); i++ {
 		search := *p.Columns[i].Search
 		search.Optional, p.Columns[i].Search = true, &search
 	}
-	return func(c Code) bool { return c.Unused(from, to) }
+	return expr{Optional: &callplan.Optional{From: from, To: len(p.Columns), Value: made}}
 }
 
 func unsupported(format string, args ...any) runs.Obstacle {
@@ -130,22 +78,17 @@ func (p *planner) plan() runs.Obstacle {
 	if missing != nil {
 		return cannotBuild(missing)
 	}
-	if len(slices.DeleteFunc(slices.Clone(p.Columns), func(c Column) bool { return c.Search.Optional })) > mostColumns {
+	isOptional := func(c callplan.Column) bool { return c.Search.Optional }
+	if len(slices.DeleteFunc(slices.Clone(p.Columns), isOptional)) > mostColumns {
 		return unsupported("Its inputs would take more than %d columns.", mostColumns)
 	}
+	p.Package, p.Name, p.Spies = packageOf(p.function.Pkg()), source.Name(p.function), len(p.spies)
+	invoked.TypeArgs = mentionedAll(typeArgs)
+	p.Call = invoked.Call
+	if len(inputs) > 0 {
+		p.Call.Receiver = new(inputs[0].make)
+	}
 	inputs = append(inputs, invoked.inputs...)
-	for _, in := range inputs {
-		p.Args = append(p.Args, in.make)
-	}
-	p.Call = func(c Code, args []string) string {
-		for _, spy := range p.spies {
-			spy.forget(c)
-		}
-		if signature.Recv() != nil {
-			return invoked.write(c, itself(c, args[0])+"."+p.function.Name(), args[1:])
-		}
-		return invoked.write(c, functionName(c, p.function, typeArgs), args)
-	}
 	if p.planOutputs(invoked.results, inputs); len(p.Outputs) == 0 {
 		return unsupported("It returns and changes nothing that a table can compare.")
 	}
@@ -153,46 +96,48 @@ func (p *planner) plan() runs.Obstacle {
 }
 
 func cannotBuild(t types.Type) runs.Obstacle {
-	return unsupported("The generator cannot build a value of type %s.", types.TypeString(t, (*types.Package).Name))
+	name := types.TypeString(t, (*types.Package).Name)
+	return unsupported("The generator cannot build a value of type %s.", name)
 }
 
 var onlyChecks = regexp.MustCompile(`^(Validate|Check|Verify)`)
 
 func (p *planner) planOutputs(results *types.Tuple, inputs []input) {
-	p.Results = results.Len()
-	fails := p.Results > 0 && IsError(results.At(p.Results-1).Type())
-	for i := range p.Results {
+	for i := range results.Len() {
 		result := results.At(i)
-		outputs := []Output{{Name: result.Name(), Type: result.Type()}}
+		var outputs []callplan.Output
 		if p.convert(result.Type()) == nil {
 			outputs = p.observers(result.Type())
+		} else {
+			outputs = append(outputs, callplan.Output{Name: result.Name(), Type: tabled(result.Type())})
 		}
 		for _, output := range outputs {
 			output.Index = i
 			p.Outputs = append(p.Outputs, output)
 		}
 	}
-	// A function that returns no value is there for what it does to its receiver or, with no error either, its arguments.
+	// A function that returns no value is there for what it does to its receiver.
+	// With no error either, it is also there for what it does to its arguments.
 	acts := len(p.Outputs) == 0 && !onlyChecks.MatchString(p.function.Name())
 	if slices.ContainsFunc(inputs, func(in input) bool { return in.sink }) {
 		acts = false
 	}
-	changesReceiver := p.function.Signature().Recv() != nil && (acts || len(inputs) > 1 && len(p.Outputs) > 0 && p.mutates(p.function))
+	changesReceiver := p.function.Signature().Recv() != nil &&
+		(acts || len(inputs) > 1 && len(p.Outputs) > 0 && p.mutates(p.function))
 	for i, in := range inputs {
 		for _, output := range in.effects {
-			if in.sink || acts && p.Results == 0 || i == 0 && changesReceiver {
+			if in.sink || acts && results.Len() == 0 || i == 0 && changesReceiver {
 				output.Index, output.OfArg, output.EvenOnError = i, true, i == 0 && changesReceiver && !acts
 				p.Outputs = append(p.Outputs, output)
 			}
 		}
 	}
-	for _, spy := range p.spies {
-		p.Outputs = append(p.Outputs, spy.calls())
+	for i, name := range p.spies {
+		p.Outputs = append(p.Outputs, callsOf(i, name))
 	}
-	if fails {
-		p.Outputs = append(p.Outputs, Output{Type: results.At(p.Results - 1).Type(), Index: p.Results - 1})
+	if last := results.Len() - 1; last >= 0 && isError(results.At(last).Type()) {
+		p.Outputs = append(p.Outputs, callplan.Output{Type: tabled(results.At(last).Type()), Index: last})
 	}
 }
 
-// IsError reports whether t is the predeclared error.
-func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }

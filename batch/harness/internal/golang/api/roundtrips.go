@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 )
@@ -13,7 +14,8 @@ import (
 // undoes reports whether, going by their names, second should give back what first was given.
 func undoes(first, second *types.Func) bool {
 	if receiver := source.Receiver(first); receiver != nil && source.Receiver(second) == nil && first.Name() == "String" {
-		return slices.Contains([]string{"Parse", "Parse" + receiver.Obj().Name(), "FromString", receiver.Obj().Name() + "FromString"}, second.Name())
+		name := receiver.Obj().Name()
+		return slices.Contains([]string{"Parse", "Parse" + name, "FromString", name + "FromString"}, second.Name())
 	}
 	return slices.Contains(search.Inverses(first.Name()), second.Name())
 }
@@ -35,13 +37,15 @@ func oneToOne(function *types.Func) (from, to types.Type) {
 func fills(method *types.Func, t, encoded types.Type) bool {
 	s := method.Signature()
 	return s.Recv() != nil && types.Identical(s.Recv().Type(), types.NewPointer(t)) && s.Params().Len() == 1 &&
-		types.Identical(s.Params().At(0).Type(), encoded) && s.Results().Len() == 1 && IsError(s.Results().At(0).Type())
+		types.Identical(s.Params().At(0).Type(), encoded) &&
+		s.Results().Len() == 1 && isError(s.Results().At(0).Type())
 }
 
 // roundTrip plans the property that second undoes first. The search then has to find no input for which it does not.
 func roundTrip(first, second Function) (Function, bool) {
 	original, encoded := oneToOne(first.Object)
-	if encoded == nil || len(first.Columns) != 1 || !types.Identical(first.Columns[0].Type, original) || !undoes(first.Object, second.Object) {
+	if encoded == nil || len(first.Columns) != 1 || !undoes(first.Object, second.Object) ||
+		first.Columns[0].Type.String() != mentioned(original).String() {
 		return first, false
 	}
 	from, to := oneToOne(second.Object)
@@ -49,27 +53,29 @@ func roundTrip(first, second Function) (Function, bool) {
 	if !filled && (to == nil || !types.Identical(from, encoded) || !types.Identical(to, original)) {
 		return first, false
 	}
-	apply := func(c Code, name string, function *types.Func, arg string) string {
-		if function.Signature().Recv() != nil {
-			return declare(c, name, arg+"."+function.Name()+"()", function.Signature().Results())
-		}
-		return declare(c, name, c.Qualify(function)+"("+arg+")", function.Signature().Results())
-	}
 	trip := first
-	trip.Property, trip.Rejects, trip.Symbol = true, nil, second.Symbol+" of "+source.Name(first.Object)
+	trip.Property, trip.Rejects, trip.Symbol = true, nil, second.Symbol+" of "+first.Name
 	trip.Reaches = slices.Concat(first.Reaches, second.Reaches)
-	trip.Test = "Test" + strings.ReplaceAll(source.Name(first.Object), ".", "_") + "_RoundTrip"
-	trip.Plan = Plan{Columns: []Column{{cmp.Or(first.Columns[0].Name, "value"), original, first.Columns[0].Search}}, RoundTrip: func(c Code) string {
-		there := apply(c, "encoded", first.Object, c.Column(0))
-		if !filled {
-			return apply(c, "decoded", second.Object, there)
-		}
-		back := c.Local("decoded")
-		c.Line("var %s %s", back, c.Spell(original))
-		c.Must("", back+"."+second.Object.Name()+"("+there+")")
-		return back
-	}}
+	trip.Test = "Test" + strings.ReplaceAll(first.Name, ".", "_") + "_RoundTrip"
+	column := first.Columns[0]
+	column.Name = cmp.Or(column.Name, "value")
+	trip.Plan = callplan.Plan{Package: first.Package, Name: first.Name, Columns: []callplan.Column{column}}
+	trip.RoundTrip = &callplan.RoundTrip{
+		There: appliedTo(expr{Column: new(0)}, first.Object, "encoded"), Back: appliedTo(subject, second.Object, "decoded"),
+	}
+	if filled {
+		trip.RoundTrip.Back, trip.RoundTrip.Fills = callplan.Call{Name: second.Object.Name()}, true
+	}
 	return trip, true
+}
+
+// appliedTo calls a function that takes one value, as its parameter or as its receiver.
+func appliedTo(arg expr, function *types.Func, variable string) callplan.Call {
+	call := callOf(function, []expr{arg}, false)
+	if function.Signature().Recv() != nil {
+		call.Receiver, call.Args = &arg, nil
+	}
+	return keeping(variable, call, function.Signature().Results())
 }
 
 // roundTrips returns at most one property for each function.

@@ -2,17 +2,17 @@ package api
 
 import (
 	"cmp"
-	"fmt"
 	"go/types"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 )
 
 const mostStubMethods = 8
 
 func resultName(of string, result *types.Var) string {
-	if IsError(result.Type()) {
+	if isError(result.Type()) {
 		return of + "Err"
 	}
 	return of + cmp.Or(UpperFirst(strings.Trim(result.Name(), "_")), "Result")
@@ -32,12 +32,11 @@ func (p *planner) stub(name string, t types.Type) (input, bool) {
 		}
 		results = append(results, in)
 	}
-	return input{make: local(cmp.Or(name, "f"), func(c Code) string {
-		if len(results) == 0 {
-			return c.Spell(signature) + " {}"
-		}
-		return c.Spell(signature) + " { return " + strings.Join(makeAll(c, results), ", ") + " }"
-	})}, true
+	made := &callplan.Source{Format: "%s {}", Types: []callplan.Type{mentioned(signature)}, Args: makeAll(results)}
+	if len(results) > 0 {
+		made.Format = "%s { return %s" + strings.Repeat(", %s", len(results)-1) + " }"
+	}
+	return input{make: local(cmp.Or(name, "f"), expr{Source: made})}, true
 }
 
 // stubType implements one of the module's interfaces in the same way, with a field for each result.
@@ -47,95 +46,45 @@ func (p *planner) stubType(name string, t types.Type) (input, bool) {
 		return input{}, false
 	}
 	methods := slices.Collect(named.Underlying().(*types.Interface).Methods())
-	if len(methods) > mostStubMethods || slices.ContainsFunc(methods, func(m *types.Func) bool { return !m.Exported() || !p.spellable(m.Signature()) }) {
+	hidden := func(method *types.Func) bool { return !method.Exported() || !p.spellable(method.Signature()) }
+	if len(methods) > mostStubMethods || slices.ContainsFunc(methods, hidden) {
 		return input{}, false
 	}
+	stub := &callplan.Stub{Interface: named.Obj().Name(), Variable: cmp.Or(name, "stub")}
 	var fields []*types.Var
-	returned := make([][]string, len(methods))
-	for i, method := range methods {
+	for _, method := range methods {
+		stubbed := callplan.StubMethod{Name: method.Name(), Signature: mentioned(method.Signature())}
 		for result := range method.Signature().Results().Variables() {
 			field := resultName(lowerFirst(method.Name()), result)
-			for slices.Contains(returned[i], "s."+field) {
+			for slices.Contains(stubbed.Returns, field) {
 				field += "Next"
 			}
-			fields, returned[i] = append(fields, types.NewField(0, nil, field, result.Type(), false)), append(returned[i], "s."+field)
+			fields = append(fields, types.NewField(0, nil, field, result.Type(), false))
+			stubbed.Returns = append(stubbed.Returns, field)
 		}
+		stub.Methods = append(stub.Methods, stubbed)
 	}
 	// Its answers may break what the interface promises.
 	p.partial = true
-	pairs := p.keyed(fields)
-	watched := &spy{name: cmp.Or(name, "stub")}
-	if !p.inLoop {
-		p.spies = append(slices.Clip(p.spies), watched)
+	if stub.Fields = p.keyed(fields); !p.inLoop {
+		stub.Spy, p.spies = new(len(p.spies)), append(slices.Clip(p.spies), stub.Variable)
 	}
-	made := local(watched.name, func(c Code) string {
-		return "&" + c.Declare("stub"+named.Obj().Name(), func(stub string) string {
-			text := fmt.Sprintf("// %s gives the same answers to every call, and notes the calls.\ntype %[1]s struct {\ncalls []string\n", stub)
-			for _, field := range fields {
-				text += field.Name() + " " + c.Spell(field.Type()) + "\n"
-			}
-			text += "}\n"
-			for i, method := range methods {
-				text += stubMethod(c, stub, method, returned[i])
-			}
-			return text
-		}) + pairs(c)
-	})
-	return input{make: func(c Code) string {
-		watched.variable = made(c)
-		return watched.variable
-	}}, true
+	return input{make: expr{Stub: stub}}, true
 }
 
-// stubMethod notes its name, and those of its arguments that are simple enough to compare.
-func stubMethod(c Code, stub string, method *types.Func, returned []string) string {
-	signature := method.Signature()
-	var params, results, noted []string
-	for i, param := range slices.Collect(signature.Params().Variables()) {
-		name, spelled := "_", c.Spell(param.Type())
-		if basic, ok := param.Type().Underlying().(*types.Basic); ok && basic.Info()&(types.IsString|types.IsInteger|types.IsBoolean) != 0 {
-			name = fmt.Sprint("arg", i+1)
-			noted = append(noted, name)
-		} else if signature.Variadic() && i == signature.Params().Len()-1 {
-			spelled = "..." + spelled[len("[]"):]
-		}
-		params = append(params, name+" "+spelled)
-	}
-	for result := range signature.Results().Variables() {
-		results = append(results, c.Spell(result.Type()))
-	}
-	note := strconv.Quote(method.Name())
-	if len(noted) > 0 {
-		note = fmt.Sprintf("%s.Sprintf(%q, %s)", c.Import("fmt"), method.Name()+strings.Repeat(" %v", len(noted)), strings.Join(noted, ", "))
-	}
-	body := "s.calls = append(s.calls, " + note + ")"
-	if len(returned) > 0 {
-		body += "\nreturn " + strings.Join(returned, ", ")
-	}
-	return fmt.Sprintf("\nfunc (s *%s) %s(%s) (%s) {\n%s\n}\n", stub, method.Name(), strings.Join(params, ", "), strings.Join(results, ", "), body)
-}
-
-// A spy is a stub whose calls are asserted, however deep in the inputs it lies.
-type spy struct {
-	name     string
-	variable string // in the body that is being written
-}
-
-func (s *spy) forget(c Code) { c.Line("%s.calls = nil", s.variable) }
-
-func (s *spy) calls() Output {
-	return Output{
-		Name: s.name + "Calls", Type: types.NewSlice(types.Typ[types.String]), OfArg: true, EvenOnError: true,
-		Read: func(Code, string) string { return s.variable + ".calls" },
+// callsOf asserts what a spy noted, however deep in the inputs it lies.
+func callsOf(spy int, name string) callplan.Output {
+	return callplan.Output{
+		Name: name + "Calls", Type: callplan.Type{Kind: callplan.Slice, Elem: &stringType},
+		OfArg: true, EvenOnError: true, Read: new(written("%s.calls", expr{Spy: &spy})),
 	}
 }
 
-// keyed writes the braces of a struct literal, with those of the fields that can be built and that some row sets.
-func (p *planner) keyed(fields []*types.Var) Expression {
+// keyed plans those of a struct's fields that can be built. Plain ones are written only if some row sets them.
+func (p *planner) keyed(fields []*types.Var) (keyed []callplan.Keyed) {
 	const mostFields = 10
-	var pairs []Expression
 	for _, field := range fields {
-		if _, isFunction := field.Type().Underlying().(*types.Signature); isFunction || len(pairs) == mostFields {
+		if _, isFunction := field.Type().Underlying().(*types.Signature); isFunction || len(keyed) == mostFields {
 			continue
 		}
 		from := len(p.Columns)
@@ -143,18 +92,10 @@ func (p *planner) keyed(fields []*types.Var) Expression {
 		if !ok {
 			continue
 		}
-		unused := func(Code) bool { return false }
-		if p.convert(field.Type()) != nil || IsError(field.Type()) {
-			unused = p.optional(from)
+		if p.convert(field.Type()) != nil || isError(field.Type()) {
+			in.make = p.optional(from, in.make)
 		}
-		pairs = append(pairs, func(c Code) string {
-			if unused(c) {
-				return ""
-			}
-			return field.Name() + ": " + in.make(c)
-		})
+		keyed = append(keyed, callplan.Keyed{Name: field.Name(), Value: in.make})
 	}
-	return func(c Code) string {
-		return "{" + strings.Join(slices.DeleteFunc(writeAll(c, pairs), func(pair string) bool { return pair == "" }), ", ") + "}"
-	}
+	return keyed
 }

@@ -26,7 +26,7 @@ func (m *typeMapper) convert(t types.Type) *value.Type {
 	case *types.Basic:
 		return m.basic(t)
 	case *types.Slice:
-		if IsBytes(t) {
+		if types.Identical(t.Elem(), types.Typ[types.Byte]) {
 			return &value.Type{Kind: value.Bytes}
 		}
 		return complete(&value.Type{Kind: value.List, Elem: m.convert(t.Elem())})
@@ -55,9 +55,6 @@ func complete(t *value.Type) *value.Type {
 	}
 	return t
 }
-
-// IsBytes reports whether a slice holds plain bytes.
-func IsBytes(t *types.Slice) bool { return types.Identical(t.Elem(), types.Typ[types.Byte]) }
 
 func (m *typeMapper) basic(t *types.Basic) *value.Type {
 	kind := value.Int
@@ -97,10 +94,8 @@ func (m *typeMapper) named(t *types.Named) *value.Type {
 	converted := m.convert(t.Underlying())
 	m.inside = m.inside[:len(m.inside)-1]
 	if converted != nil {
-		for _, declared := range Constants(t) {
-			if v, ok := constantValue(declared.Val()); ok {
-				converted.Declared = append(converted.Declared, v)
-			}
+		for _, declared := range constantsOf(t) {
+			converted.Declared = append(converted.Declared, value.Value{Text: declared.Text})
 		}
 	}
 	return converted
@@ -140,24 +135,6 @@ func (m *typeMapper) importable(importPath string) bool {
 	}
 	parts := strings.Split(importPath, "/")
 	return !strings.Contains(parts[0], ".") && !slices.Contains(parts, "internal")
-}
-
-// Constants returns the exported constants of a named type, in the order of their names.
-func Constants(t *types.Named) []*types.Const {
-	var constants []*types.Const
-	scope := t.Obj().Pkg().Scope()
-	for _, name := range scope.Names() {
-		if c, ok := scope.Lookup(name).(*types.Const); ok && c.Exported() && types.Identical(c.Type(), t) {
-			constants = append(constants, c)
-		}
-	}
-	return constants
-}
-
-// ConstantText returns a number or string constant as the Text of a value.
-func ConstantText(c constant.Value) value.Text {
-	v, _ := constantValue(c)
-	return v.Text
 }
 
 func constantValue(c constant.Value) (value.Value, bool) {

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
-	"go/types"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
-// A body is the statements that set up and make one call. It implements api.Code.
+// A body is the statements that set up and make one call.
 type body struct {
 	*table
 	column     func(i int) string // the expression for an input
@@ -23,6 +20,7 @@ type body struct {
 	everyLocal string             // if set, the one name that all variables are numbered from
 	lines      []string
 	locals     map[string]bool
+	spies      map[int]string // their variables
 	// Once written: the inputs that it reads, the arguments, and the variables that take the results.
 	read           map[int]bool
 	args, received []string
@@ -30,27 +28,23 @@ type body struct {
 }
 
 func (t *table) newBody(onError string, rows [][]value.Value, column func(i int) string) *body {
-	b := &body{table: t, onError: onError, rows: rows, column: column, locals: map[string]bool{}, read: map[int]bool{}}
+	b := &body{
+		table: t, onError: onError, rows: rows, column: column,
+		locals: map[string]bool{}, spies: map[int]string{}, read: map[int]bool{},
+	}
 	for _, c := range t.results {
 		b.locals[c.got] = true
 	}
 	return b
 }
 
-func (b *body) Import(importPath string) string { return b.name(importPath, path.Base(importPath)) }
-func (b *body) Qualify(o types.Object) string {
-	return b.name(o.Pkg().Path(), o.Pkg().Name()) + "." + o.Name()
-}
-func (b *body) Spell(t types.Type) string { return b.spell(t) }
-
-func (b *body) Column(i int) string {
+func (b *body) input(i int) string {
 	b.read[i] = true
 	return b.column(i)
 }
 
-func (b *body) Sleep() string { return cmp.Or(b.driver, b.Import("time")) + ".Sleep" }
-
-func (b *body) Unused(from, to int) bool {
+// unused reports whether some columns are zero in every row.
+func (b *body) unused(from, to int) bool {
 	return b.rows != nil && !slices.ContainsFunc(b.rows, func(row []value.Value) bool {
 		for i := from; i < to; i++ {
 			if row[i].Key() != b.inputs[i].search.Zero().Key() {
@@ -61,11 +55,11 @@ func (b *body) Unused(from, to int) bool {
 	})
 }
 
-func (b *body) Line(format string, args ...any) {
+func (b *body) line(format string, args ...any) {
 	b.lines = append(b.lines, fmt.Sprintf(format, args...))
 }
 
-func (b *body) Local(preferred string) string {
+func (b *body) local(preferred string) string {
 	preferred = cmp.Or(b.everyLocal, preferred)
 	name := preferred
 	for n := 2; b.locals[name] || b.taken[name] || token.IsKeyword(name); n++ {
@@ -75,33 +69,28 @@ func (b *body) Local(preferred string) string {
 	return name
 }
 
-func (b *body) Must(name, call string) {
-	if name == "" {
-		b.Line("if err := %s; err != nil {\n%s\n}", call, b.onError)
-		return
-	}
-	b.hasErr = true
-	b.Line("%s, err := %s\nif err != nil {\n%s\n}", name, call, b.onError)
-}
-
 // setUp builds the arguments.
-func (b *body) setUp() {
-	for _, arg := range b.function.Args {
-		b.args = append(b.args, arg(b))
+func (b *body) setUp() { b.args = scope{body: b}.writeAll(b.plan.Call.Inputs()) }
+
+// planned returns the call itself, after writing what must come right before it.
+func (b *body) planned() string {
+	for spy := range b.plan.Spies {
+		b.line("%s.calls = nil", b.spies[spy])
 	}
+	return scope{body: b}.callWith(b.plan.Call, b.args)
 }
 
 // receive returns the statement that makes the call and keeps what the outputs need of it.
 func (b *body) receive() string {
-	call := b.function.Call(b, b.args)
-	b.received = slices.Repeat([]string{"_"}, b.function.Results)
-	for i, output := range b.function.Outputs {
+	call := b.planned()
+	b.received = slices.Repeat([]string{"_"}, b.plan.Call.Results)
+	for i, output := range b.plan.Outputs {
 		switch {
 		case output.OfArg || b.received[output.Index] != "_":
 		case output.Read == nil:
 			b.received[output.Index] = b.results[i].got
 		default:
-			b.received[output.Index] = b.Local("result")
+			b.received[output.Index] = b.local("result")
 		}
 	}
 	fresh := slices.DeleteFunc(slices.Clone(b.received), func(name string) bool { return name == "_" })
@@ -117,27 +106,27 @@ func (b *body) receive() string {
 // eachOutput gives the results that are compared as they are, and then those that must be read out of
 // something. After an error that may be nil or half made, so the body returns before reading it.
 func (b *body) eachOutput(do func(i int, expression string)) {
-	outputs := b.function.Outputs
-	fails := api.IsError(outputs[len(outputs)-1].Type)
+	outputs := b.plan.Outputs
+	fails := outputs[len(outputs)-1].Type.IsError()
 	if fails {
 		do(len(outputs)-1, "err") // first, since the others mean little if it is wrong
 	}
 	for _, late := range []bool{false, true} {
 		for i, output := range outputs {
-			if api.IsError(output.Type) || late != (output.Read != nil && !output.EvenOnError) {
+			if output.Type.IsError() || late != (output.Read != nil && !output.EvenOnError) {
 				continue
 			}
 			if late && fails {
-				b.Line("if err != nil {\nreturn\n}")
+				b.line("if err != nil {\nreturn\n}")
 				fails = false
 			}
 			switch {
 			case output.Read == nil:
 				do(i, b.results[i].got)
 			case output.OfArg:
-				do(i, output.Read(b, b.args[output.Index]))
+				do(i, scope{body: b, subject: b.args[output.Index]}.write(*output.Read))
 			default:
-				do(i, output.Read(b, b.received[output.Index]))
+				do(i, scope{body: b, subject: b.received[output.Index]}.write(*output.Read))
 			}
 		}
 	}

@@ -2,29 +2,28 @@ package printer
 
 import (
 	"fmt"
-	"go/types"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 )
 
 // writeChecks writes the whole body of a subtest.
 func (b *body) writeChecks() {
 	b.setUp()
-	if b.function.RoundTrip != nil {
-		back := b.function.RoundTrip(b)
-		differs, verb := b.compare(b.inputs[0].typ, back, b.Column(0))
-		b.Line("if %s {\nt.Errorf(\"%s came back as %[2]s\", %s, %s)\n}", differs, verb, b.Column(0), back)
+	if b.plan.RoundTrip != nil {
+		back := scope{body: b}.roundTrip(*b.plan.RoundTrip)
+		differs, verb := b.compare(b.inputs[0].typ, back, b.input(0))
+		b.line("if %s {\nt.Errorf(\"%s came back as %[2]s\", %s, %s)\n}", differs, verb, b.input(0), back)
 		return
 	}
-	b.Line("%s", b.receive())
+	b.line("%s", b.receive())
 	b.eachOutput(func(i int, expression string) { b.check(b.results[i], expression) })
 }
 
 func (b *body) check(c column, expression string) {
-	function := source.Name(b.function.Object)
-	if api.IsError(c.typ) {
-		b.Line("gotErr := \"\"\nif err != nil {\ngotErr = err.Error()\n}\nif gotErr != tt.wantErr {\nt.Fatalf(\"%s() error = %%q, want %%q\", gotErr, tt.wantErr)\n}", function)
+	function := b.plan.Name
+	if c.typ.IsError() {
+		b.line("gotErr := \"\"\nif err != nil {\ngotErr = err.Error()\n}")
+		b.line("if gotErr != tt.wantErr {\nt.Fatalf(\"%s() error = %%q, want %%q\", gotErr, tt.wantErr)\n}", function)
 		return
 	}
 	differs, verb := b.compare(c.typ, c.got, "tt."+c.name)
@@ -35,29 +34,30 @@ func (b *body) check(c column, expression string) {
 	if expression != c.got {
 		differs = c.got + " := " + expression + "; " + differs
 	}
-	b.Line("if %s {\nt.Errorf(\"%s()%s = %s, want %[4]s\", %s, tt.%s)\n}", differs, function, which, verb, c.got, c.name)
+	b.line("if %s {\nt.Errorf(\"%s()%s = %s, want %[4]s\", %s, tt.%s)\n}",
+		differs, function, which, verb, c.got, c.name)
 }
 
 // compare returns the condition that two values differ, and the verb that prints them.
-func (b *body) compare(t types.Type, got, want string) (differs, verb string) {
-	list, isList := t.Underlying().(*types.Slice)
-	switch basic, isBasic := t.Underlying().(*types.Basic); {
-	case isList && api.IsBytes(list) && b.function.RoundTrip != nil: // no encoding tells nil from empty
-		return fmt.Sprintf("!%s.Equal(%s, %s)", b.Import("bytes"), got, want), "%q"
-	case !isBasic:
-		return fmt.Sprintf("!%s.DeepEqual(%s, %s)", b.Import("reflect"), got, want), "%#v"
-	case basic.Info()&types.IsString != 0:
+func (b *body) compare(t callplan.Type, got, want string) (differs, verb string) {
+	switch {
+	case t.IsBytes() && b.plan.RoundTrip != nil: // no encoding tells nil from empty
+		return fmt.Sprintf("!%s.Equal(%s, %s)", b.name("bytes", "bytes"), got, want), "%q"
+	case !t.IsScalar():
+		return fmt.Sprintf("!%s.DeepEqual(%s, %s)", b.name("reflect", "reflect"), got, want), "%#v"
+	case t.Kind == callplan.String:
 		return got + " != " + want, "%q"
-	case basic.Info()&types.IsFloat != 0:
+	case t.IsFloat():
 		// The last digit of a float can differ between processors.
 		tolerance, difference, size := "1e-12", got+"-"+want, want
-		if t != types.Typ[types.Float64] {
+		if !t.Is("float64") {
 			difference, size = "float64("+difference+")", "float64("+size+")"
 		}
-		if basic.Kind() == types.Float32 {
+		if t.Kind == callplan.Float32 {
 			tolerance = "1e-6"
 		}
-		return fmt.Sprintf("!(%[1]s.Abs(%[2]s) <= %[3]s*%[1]s.Abs(%[4]s))", b.Import("math"), difference, tolerance, size), "%v"
+		const format = "!(%[1]s.Abs(%[2]s) <= %[3]s*%[1]s.Abs(%[4]s))"
+		return fmt.Sprintf(format, b.name("math", "math"), difference, tolerance, size), "%v"
 	}
 	return got + " != " + want, "%v"
 }

@@ -11,26 +11,26 @@ import (
 // taken holds the names that other such files declare.
 func Driven(function api.Function, module, driverPath string, taken map[string]bool) string {
 	im := newImports(taken)
-	im.inlineEntries = true
+	im.InlineLocals = true
 	driver := im.name(driverPath, "driver")
-	t := newTable(im, function)
+	t := newTable(im, function.Plan)
 	var params, results []string
 	for i, c := range t.inputs {
-		params = append(params, fmt.Sprintf("in_%d %s", i, t.spell(c.typ)))
+		params = append(params, fmt.Sprintf("in_%d %s", i, t.Spell(c.typ)))
 	}
 	for i, c := range t.results {
-		results = append(results, fmt.Sprintf("out_%d %s", i, t.spell(c.typ)))
+		results = append(results, fmt.Sprintf("out_%d %s", i, t.Spell(c.typ)))
 	}
 	b := t.newBody("panic(err)", nil, func(i int) string { return fmt.Sprint("in_", i) })
 	b.driver = driver
 	b.setUp()
-	b.Line("%s.Begin()", driver)
+	b.line("%s.Begin()", driver)
 	if function.RoundTrip != nil {
-		differs, _ := b.compare(t.inputs[0].typ, function.RoundTrip(b), b.Column(0))
-		b.Line("if %s {\npanic(\"not what it was\")\n}", differs)
+		differs, _ := b.compare(t.inputs[0].typ, scope{body: b}.roundTrip(*function.RoundTrip), b.input(0))
+		b.line("if %s {\npanic(\"not what it was\")\n}", differs)
 	} else {
-		b.Line("%s\n%s.End()", b.receive(), driver)
-		b.eachOutput(func(i int, expression string) { b.Line("out_%d = %s", i, expression) })
+		b.line("%s\n%s.End()", b.receive(), driver)
+		b.eachOutput(func(i int, expression string) { b.line("out_%d = %s", i, expression) })
 	}
 	return im.around(module, fmt.Sprintf("\nfunc init() {\n%s.Functions[%q] = func(%s) (%s) {\n%s\nreturn\n}\n}\n",
 		driver, function.Symbol, strings.Join(params, ", "), strings.Join(results, ", "), strings.Join(b.lines, "\n")))

@@ -2,6 +2,7 @@ package printer
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/goldentest"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
@@ -39,6 +41,13 @@ func TestGoldens(t *testing.T) {
 		p := c.load(given)
 		described, packages := api.Describe(p.Module)
 		functions := packages[p].Functions
+		for i := range functions {
+			// All is printed from plans that have been stored.
+			stored, err := json.Marshal(functions[i].Plan)
+			c.must(err)
+			functions[i].Plan = callplan.Plan{}
+			c.must(json.Unmarshal(stored, &functions[i].Plan))
+		}
 
 		var behaviours bytes.Buffer
 		for _, b := range described.Behaviours {

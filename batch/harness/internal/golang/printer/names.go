@@ -2,7 +2,6 @@ package printer
 
 import (
 	"fmt"
-	"go/types"
 	"math"
 	"regexp"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
@@ -20,7 +20,8 @@ func (t *table) caseName(row []value.Value, used map[string]int) string {
 	var parts []string
 	for i, input := range t.inputs {
 		// With several inputs, the zero ones are the background.
-		if len(parts) < mostParts && (len(t.inputs) == 1 || !isZero(input.typ, row[i]) && row[i].Key() != input.search.Zero().Key()) {
+		isSet := !isZero(input.typ, row[i]) && row[i].Key() != input.search.Zero().Key()
+		if len(parts) < mostParts && (len(t.inputs) == 1 || isSet) {
 			parts = append(parts, describe(input, row[i]))
 		}
 	}
@@ -45,27 +46,23 @@ var plainText = regexp.MustCompile(`^[\w,.:=@%#-][\w ,.:=@%#-]{0,15}$`)
 
 func describe(c column, v value.Value) string {
 	text := string(v.Text)
-	basic, isBasic := c.typ.Underlying().(*types.Basic)
-	_, isStruct := c.typ.Underlying().(*types.Struct)
-	_, isPointer := c.typ.Underlying().(*types.Pointer)
 	switch {
 	case v.Nil:
 		return "nil " + c.name
 	case isDuration(c.typ) && text != "0" && math.Abs(v.Float()) < 1e18:
 		return c.name + " " + strings.ReplaceAll(time.Duration(v.Float()).String(), "µ", "u")
-	case text == "true" && isBasic && basic.Info()&types.IsBoolean != 0:
+	case text == "true" && c.typ.Kind == callplan.Bool:
 		return "with " + strings.TrimPrefix(c.name, "with")
 	case strings.HasSuffix(c.name, "First") && len(v.Items) > 0:
 		return fmt.Sprintf("after %s x%d", api.UpperFirst(strings.TrimSuffix(c.name, "First")), len(v.Items))
-	case isBasic && basic.Info()&types.IsString == 0, c.search != nil && c.search.Numeric():
+	case c.typ.IsScalar() && c.typ.Kind != callplan.String, c.search != nil && c.search.Numeric():
 		return describeNumber(c.name, v)
-	case isPointer:
-		return describe(column{name: c.name, typ: c.typ.Underlying().(*types.Pointer).Elem()}, v.Items[0])
-	case isStruct:
+	case c.typ.Kind == callplan.Pointer:
+		return describe(column{name: c.name, typ: *c.typ.Elem}, v.Items[0])
+	case c.typ.Kind == callplan.Record:
 		return describeStruct(c, v)
 	case len(v.Items) > 0:
-		_, isMap := c.typ.Underlying().(*types.Map)
-		if isMap {
+		if c.typ.Kind == callplan.Map {
 			return fmt.Sprintf("%s of %d", c.name, len(v.Items)/2)
 		}
 		return fmt.Sprintf("%s of %d", c.name, len(v.Items))
@@ -106,8 +103,8 @@ func describeStruct(c column, v value.Value) string {
 	const mostFields = 2
 	var set []string
 	for i, item := range v.Items {
-		if field := c.typ.Underlying().(*types.Struct).Field(i); !isZero(field.Type(), item) && len(set) < mostFields {
-			set = append(set, describe(column{name: field.Name(), typ: field.Type()}, item))
+		if field := c.typ.Fields[i]; !isZero(field.Type, item) && len(set) < mostFields {
+			set = append(set, describe(column{name: field.Name, typ: field.Type}, item))
 		}
 	}
 	if len(set) == 0 {

@@ -32,7 +32,7 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 		for _, function := range functions {
 			i := slices.IndexFunc(tests, func(test adapter.Test) bool { return test.Symbol == function.Symbol })
 			if function.File == file && i >= 0 {
-				newTable(im, function).write(&body, NativeName(tests[i].Name), tests[i].Cases)
+				newTable(im, function.Plan).write(&body, NativeName(tests[i].Name), tests[i].Cases)
 				printed.Tests = append(printed.Tests, tests[i].Name)
 			}
 		}

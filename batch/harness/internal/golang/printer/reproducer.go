@@ -3,7 +3,6 @@ package printer
 import (
 	"cmp"
 	"fmt"
-	"go/types"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
@@ -18,12 +17,12 @@ func Identify(function api.Function, args []value.Value) string { return oneLine
 
 func oneLine(function api.Function, args []value.Value, everyLocal string) string {
 	write := func(column func(t *table, i int) string) (setUp []string, call string) {
-		t := newTable(newImports(map[string]bool{}), function)
-		t.inlineEntries = true
+		t := newTable(newImports(map[string]bool{}), function.Plan)
+		t.InlineLocals = true
 		b := t.newBody("panic(err)", [][]value.Value{args}, func(i int) string { return column(t, i) })
 		b.everyLocal = everyLocal
 		b.setUp()
-		call = function.Call(b, b.args)
+		call = b.planned()
 		return b.lines, call
 	}
 	// A bare literal serves as an argument, but not as a receiver or to declare a variable.
@@ -31,27 +30,28 @@ func oneLine(function api.Function, args []value.Value, everyLocal string) strin
 	lines, call := write(func(t *table, i int) string {
 		typ := t.inputs[i].typ
 		literal := t.literal(typ, args[i], false)
-		bare := len(before) == 0 && (i > 0 || function.Object.Signature().Recv() == nil)
+		bare := len(before) == 0 && (i > 0 || function.Call.Receiver == nil)
 		switch {
-		case bare, typ == types.Typ[types.Int], typ == types.Typ[types.String], typ == types.Typ[types.Bool]:
+		case bare, typ.Is("int"), typ.Is("string"), typ.Is("bool"):
 			return literal
 		case strings.HasSuffix(literal, "}"):
 			return "(" + literal + ")"
 		}
-		return fmt.Sprintf("(%s)(%s)", t.spell(typ), literal)
+		return fmt.Sprintf("(%s)(%s)", t.Spell(typ), literal)
 	})
-	return strings.NewReplacer("{\n", "{ ", "\n}", " }", "\n", "; ").Replace(strings.Join(append(lines, call), "\n"))
+	joiner := strings.NewReplacer("{\n", "{ ", "\n}", " }", "\n", "; ")
+	return joiner.Replace(strings.Join(append(lines, call), "\n"))
 }
 
 // Results writes a call's results by name. Beside an error the others mean little, and are left out.
 func Results(function api.Function, results []value.Value) map[string]string {
-	t, written := newTable(newImports(map[string]bool{}), function), map[string]string{}
+	t, written := newTable(newImports(map[string]bool{}), function.Plan), map[string]string{}
 	if len(results) != len(t.results) || !allFit(t.results, results) {
 		return nil
 	}
 	for i, c := range t.results {
 		switch output := function.Outputs[i]; {
-		case api.IsError(c.typ):
+		case c.typ.IsError():
 			written["error"] = t.literal(c.typ, results[i], false)
 		case t.rejects(results):
 		case output.Read != nil:

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
@@ -16,7 +16,7 @@ import (
 // A column is a field of the table: an input, or an expected result.
 type column struct {
 	name   string
-	typ    types.Type
+	typ    callplan.Type
 	search *value.Type // of an input
 	got    string      // the variable that holds an actual result
 }
@@ -24,17 +24,18 @@ type column struct {
 // A table is one test function.
 type table struct {
 	*imports
-	function        api.Function
+	plan            callplan.Plan
 	inputs, results []column
 }
 
-func newTable(im *imports, function api.Function) *table {
-	t := &table{imports: im, function: function}
+func newTable(im *imports, plan callplan.Plan) *table {
+	t := &table{imports: im, plan: plan}
 	// Named before any variable is, since a receiver is often named after its package.
-	im.name(function.Object.Pkg().Path(), function.Object.Pkg().Name())
+	im.Qualifier(plan.Package)
 	taken := map[string]bool{"name": true, "wantErr": true}
-	values := len(slices.DeleteFunc(slices.Clone(function.Outputs), func(o api.Output) bool { return api.IsError(o.Type) }))
-	for i, output := range function.Outputs {
+	isError := func(o callplan.Output) bool { return o.Type.IsError() }
+	values := len(slices.DeleteFunc(slices.Clone(plan.Outputs), isError))
+	for i, output := range plan.Outputs {
 		suffix := ""
 		if values > 1 || output.Read != nil && output.Name != "" {
 			if suffix = api.UpperFirst(output.Name); !token.IsExported(suffix) {
@@ -46,12 +47,12 @@ func newTable(im *imports, function api.Function) *table {
 			suffix += fmt.Sprint(i + 1)
 		}
 		c := column{name: "want" + suffix, typ: output.Type, got: "got" + suffix}
-		if api.IsError(output.Type) {
+		if output.Type.IsError() {
 			c.name, c.got = "wantErr", "err"
 		}
 		taken[c.name], t.results = true, append(t.results, c)
 	}
-	for i, input := range function.Columns {
+	for i, input := range plan.Columns {
 		name := cmp.Or(input.Name, fmt.Sprintf("arg%d", i+1))
 		for taken[name] || token.IsKeyword(name) {
 			name += "Arg"
@@ -74,8 +75,9 @@ func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
 	// What no row sets has no column.
 	printed := *t
 	printed.inputs = onlyRead(t.inputs, b.read, len(t.inputs))
-	if t.function.RoundTrip != nil {
-		fmt.Fprintf(out, "\n// No input was found that does not come back as it was. These are the ones that run the most code.")
+	if t.plan.RoundTrip != nil {
+		out.WriteString("\n// No input was found that does not come back as it was. " +
+			"These are the ones that run the most code.")
 	}
 	fmt.Fprintf(out, "\nfunc %s(t *%s.T) {\n", name, testing)
 	printed.writeColumns(out)
@@ -84,7 +86,8 @@ func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
 		row = onlyRead(row, b.read, len(t.inputs))
 		printed.writeRow(out, printed.caseName(row, names), row)
 	}
-	fmt.Fprintf(out, "}\nfor _, tt := range tests {\nt.Run(tt.name, func(t *%s.T) {\n%s\n})\n}\n}\n", testing, strings.Join(b.lines, "\n"))
+	fmt.Fprintf(out, "}\nfor _, tt := range tests {\nt.Run(tt.name, func(t *%s.T) {\n%s\n})\n}\n}\n",
+		testing, strings.Join(b.lines, "\n"))
 }
 
 // onlyRead leaves out, of the first inputs items, those that the body does not read.
@@ -101,13 +104,13 @@ func onlyRead[T any](items []T, read map[int]bool, inputs int) []T {
 func (t *table) writeColumns(out *strings.Builder) {
 	var fields string
 	for _, c := range slices.Concat(t.inputs, t.results) {
-		if list, ok := c.typ.(*types.Slice); ok && isEntry(list.Elem()) {
-			fmt.Fprintf(out, "type %s %s\n", t.spell(list.Elem()), t.spell(list.Elem().Underlying()))
+		if c.typ.Kind == callplan.Slice && c.typ.Elem.Local {
+			fmt.Fprintf(out, "type %s %s\n", c.typ.Elem.Name, t.Underlying(*c.typ.Elem))
 		}
-		if api.IsError(c.typ) {
+		if c.typ.IsError() {
 			fields += c.name + " string\n"
 		} else {
-			fields += c.name + " " + t.spell(c.typ) + "\n"
+			fields += c.name + " " + t.Spell(c.typ) + "\n"
 		}
 	}
 	fmt.Fprintf(out, "tests := []struct {\nname string\n%s}{\n", fields)
@@ -115,7 +118,7 @@ func (t *table) writeColumns(out *strings.Builder) {
 
 // rejects reports whether a row expects an error.
 func (t *table) rejects(row []value.Value) bool {
-	return len(t.results) > 0 && api.IsError(t.results[len(t.results)-1].typ) && !row[len(row)-1].Nil
+	return len(t.results) > 0 && t.results[len(t.results)-1].typ.IsError() && !row[len(row)-1].Nil
 }
 
 func allFit(columns []column, values []value.Value) bool {
@@ -134,7 +137,8 @@ func (t *table) writeRow(out *strings.Builder, name string, values []value.Value
 	for i, c := range columns {
 		isResult := i >= len(t.inputs)
 		// In a wide table, the zero values would hide the ones that matter.
-		if (isResult && (fails || api.IsError(c.typ)) || len(columns) > mostSpeltOut || !isResult && c.search.Optional) && isZero(c.typ, values[i]) {
+		needless := isResult && (fails || c.typ.IsError()) || !isResult && c.search.Optional
+		if (needless || len(columns) > mostSpeltOut) && isZero(c.typ, values[i]) {
 			continue
 		}
 		fields = append(fields, c.name+": "+t.literal(c.typ, values[i], false))
