@@ -18,7 +18,7 @@ import (
 func FuzzResults(f *testing.F) {
 	p, err := source.Snippet(`package p
 type Row struct { N int; Tags []string; Next *float64; Sizes map[string][2]bool }
-func F(n int) (Row, []byte, error) { return Row{}, nil, nil }`)
+func F(n int) (Row, []byte, error) { return Row{}, nil, nil }`, nil)
 	if err != nil {
 		f.Fatal(err)
 	}
