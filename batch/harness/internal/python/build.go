@@ -40,7 +40,8 @@ type build struct {
 
 	mu      sync.Mutex
 	reads   map[string]bool
-	startUp traced // as last seen
+	startUp traced            // as last seen
+	alone   map[string]traced // the tests that passed by themselves
 }
 
 // An answer is what every command of the package testing says.
@@ -59,7 +60,7 @@ func (own *ownPackage) newBuild(s start, generated []adapter.File, onlyFile stri
 	for _, file := range generated {
 		files[file.Path], s.Runners.Alone = file.Content, append(s.Runners.Alone, within(own.dir, file.Path))
 	}
-	b.start, b.reads = s, map[string]bool{}
+	b.start, b.reads, b.alone = s, map[string]bool{}, map[string]traced{}
 	var err error
 	if len(files) > 0 {
 		b.source, err = folder.Edited(own.workspace.Source, own.workspace.Scratch, files)

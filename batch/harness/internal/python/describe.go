@@ -29,7 +29,8 @@ type description struct {
 	CallSites   []runs.CallSite     `json:"call_sites"`
 	TestClasses map[string][]string `json:"test_classes"`
 
-	program string // the host folder of the instrumented copy
+	program string      // the host folder of the instrumented copy
+	blockOf map[int]int // by a mutant's switch
 }
 
 // A block is known in the sandbox by its place in the description.
@@ -90,7 +91,12 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 	if err != nil {
 		return component, err
 	}
-	own.described = d
+	own.described, d.blockOf = d, map[int]int{}
+	for number, block := range d.Blocks {
+		for _, mutant := range block.Mutants {
+			d.blockOf[mutant] = number
+		}
+	}
 	obstacles, err := own.probe(ctx)
 	if err != nil {
 		return component, err

@@ -27,16 +27,18 @@ type traced struct {
 	Steps     int64
 	Seconds   float64
 	Documents bool
+	Rows      map[int]string // by block, the rows that run it; none unless the rows can be run apart
 }
 
 // trial mirrors testing/trials.py.
 type trial struct {
-	Switch    int      `json:"switch"`
-	Tests     []string `json:"tests"`
-	AtStartUp bool     `json:"at_start_up"`
-	Steps     int64    `json:"steps"`
-	Seconds   float64  `json:"seconds"`
-	Idle      float64  `json:"idle"`
+	Switch    int               `json:"switch"`
+	Tests     []string          `json:"tests"`
+	Rows      map[string]string `json:"rows"`
+	AtStartUp bool              `json:"at_start_up"`
+	Steps     int64             `json:"steps"`
+	Seconds   float64           `json:"seconds"`
+	Idle      float64           `json:"idle"`
 }
 
 // A batch is tasks for one of those commands. Each may take up to seconds.
@@ -105,6 +107,11 @@ func (b *build) Trace(ctx context.Context, groups [][]string, limit time.Duratio
 	atStartUp, entered := b.executed(b.lastStartUp().Blocks)
 	traces := make([]adapter.Trace, len(results))
 	for i, r := range results {
+		if len(groups[i]) == 1 && r.Outcome == runs.Pass {
+			b.mu.Lock()
+			b.alone[groups[i][0]] = r
+			b.mu.Unlock()
+		}
 		switches, functions := b.executed(r.Blocks)
 		traces[i] = adapter.Trace{
 			Outcome: r.Outcome, Switches: switches, AtStartUp: atStartUp,
@@ -125,11 +132,34 @@ func (b *build) executed(numbers []int) (switches []int, functions []string) {
 	return switches, functions
 }
 
+// rowsReaching narrows a trial's tables to the rows that run its mutant. A trial that has
+// a test which does not run the mutant is about what tests leave for each other, and stays whole.
+func (b *build) rowsReaching(t adapter.Trial) map[string]string {
+	rows := map[string]string{}
+	block, isMutant := b.described.blockOf[t.Switch]
+	if !isMutant || t.AtStartUp {
+		return rows
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, test := range t.Tests {
+		if _, reaches := slices.BinarySearch(b.alone[test].Blocks, block); !reaches {
+			return map[string]string{}
+		} else if bits := b.alone[test].Rows[block]; bits != "" {
+			rows[test] = bits
+		}
+	}
+	return rows
+}
+
 func (b *build) Try(ctx context.Context, trials []adapter.Trial) ([]adapter.TrialResult, error) {
 	var all batch[trial]
 	startUp, forks := b.lastStartUp(), 0
 	for _, t := range trials {
-		task := trial{t.Switch, t.Tests, t.AtStartUp, t.Steps, cmp.Or(t.Time, traceTime).Seconds(), t.Idle.Seconds()}
+		task := trial{
+			Switch: t.Switch, Tests: t.Tests, Rows: b.rowsReaching(t), AtStartUp: t.AtStartUp,
+			Steps: t.Steps, Seconds: cmp.Or(t.Time, traceTime).Seconds(), Idle: t.Idle.Seconds(),
+		}
 		if forks += max(len(t.Tests), 1); t.AtStartUp {
 			forks += forksPerStart / 2
 			task.Seconds += startUpMargin * cmp.Or(startUp.Seconds, 10)

@@ -11,7 +11,7 @@ from unittest import mock
 from fleetproof_sealed.reading import runners
 from fleetproof_sealed.running import forks
 from fleetproof_sealed.testing import options, view, with_unittest
-from fleetproof_sealed.testing.runner import Collected, combined
+from fleetproof_sealed.testing.runner import Collected, combined, whole
 
 CASE = "import unittest\nclass A(unittest.TestCase): pass\n"
 BARE = "def test_a(): pass\n"
@@ -92,7 +92,7 @@ class B(unittest.TestCase):
 """
         top, collected, heard = self.folder({"test_ends.py": text, "test_broken.py": "import absent"}), Collected(), Heard()
         with_unittest.collect([f"{top}/test_ends.py", f"{top}/test_broken.py"], collected)
-        collected.run([test for test in collected.tests if "left_out" not in test], heard)
+        collected.run(whole(test for test in collected.tests if "left_out" not in test), heard)
         failed = dict.fromkeys(["test_one_row_fails", "test_should_have_failed", "test_never_starts"], "fail")
         self.assertEqual(heard, {"test_passes": "pass", "test_skipped": "skipped", **failed})
         self.assertIn("absent", collected.unloaded[f"{top}/test_broken.py"])

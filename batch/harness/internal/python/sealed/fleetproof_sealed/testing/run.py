@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from fleetproof_sealed.running import forks
 from fleetproof_sealed.testing.plan import Start
-from fleetproof_sealed.testing.runner import CannotRun, Collected, combined
+from fleetproof_sealed.testing.runner import CannotRun, Collected, combined, whole
 from fleetproof_sealed.testing.session import MEMORY, Session
 
 
@@ -35,7 +35,8 @@ def _run(session: Session, request: Request, say: forks.Say) -> None:
 
     def proceed() -> None:
         say({"listed": collected.tests, "unloaded": collected.unloaded})
-        collected.run(set(collected.tests) - set(request["without"]), Reporter(say), backwards=request["backwards"])
+        chosen = whole(set(collected.tests) - set(request["without"]))
+        collected.run(chosen, Reporter(say), backwards=request["backwards"])
         say({"ended": True})
 
     try:

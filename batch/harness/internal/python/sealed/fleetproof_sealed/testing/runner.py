@@ -1,10 +1,16 @@
 """What pytest, unittest and Django's runner have in common, once they have collected their tests."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
 FAILURE_CHARACTERS = 2000
+Selection = dict[str, int]  # for each test to run, a bit for each of its rows to run
+ALL_ROWS = -1
+
+
+def whole(tests: Iterable[str]) -> Selection:
+    return dict.fromkeys(tests, ALL_ROWS)
 
 
 class Listener(Protocol):
@@ -19,11 +25,12 @@ class Listener(Protocol):
 class Collected:
     tests: list[str] = field(default_factory=list)
     examples: list[str] = field(default_factory=list)  # the doctests among them
+    rows: dict[str, int] = field(default_factory=dict)  # how many each test has, where they can be run apart
     unloaded: dict[str, str] = field(default_factory=dict)  # why, by file
-    runners: list[Callable[[Collection[str], Listener, bool], None]] = field(default_factory=list)
+    runners: list[Callable[[Selection, Listener, bool], None]] = field(default_factory=list)
     progress: Callable[[], None] = lambda: None  # called for each file, since collecting many takes long
 
-    def run(self, tests: Collection[str], listener: Listener, *, backwards: bool = False) -> None:
+    def run(self, tests: Selection, listener: Listener, *, backwards: bool = False) -> None:
         for runner in self.runners:
             runner(tests, listener, backwards)
 

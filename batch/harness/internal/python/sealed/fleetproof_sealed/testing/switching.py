@@ -29,13 +29,22 @@ def note_blocks() -> None:
     hooks.hits, hooks.steps_left = _Journal(), hooks.UNLIMITED
 
 
-def take_blocks() -> list[int]:
-    """Returns those that have run since the last call."""
+def begin_row() -> None:
+    hooks.hits.clear()
+    write(vars(hooks.hits)["file"], b"\n")
+
+
+def take_rows() -> list[set[int]]:
+    """Returns the blocks that have run since the last call: those before the first row, and then each row's."""
     with open(JOURNAL, "a+b") as journal:
         journal.seek(0)
-        blocks = sorted(set(map(int, journal.read().split())))
+        rows = [set(map(int, line.split())) for line in journal.read().split(b"\n")]
         journal.truncate(0)
-    return blocks
+    return rows
+
+
+def take_blocks() -> list[int]:
+    return sorted(set().union(*take_rows()))
 
 
 def steps_taken() -> int:

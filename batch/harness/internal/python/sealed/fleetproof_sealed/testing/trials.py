@@ -10,13 +10,14 @@ from fleetproof_sealed import wire
 from fleetproof_sealed.running import forks
 from fleetproof_sealed.testing import switching
 from fleetproof_sealed.testing.plan import Start
-from fleetproof_sealed.testing.runner import CannotRun, Collected
+from fleetproof_sealed.testing.runner import CannotRun, Collected, whole
 from fleetproof_sealed.testing.session import MEMORY, Session
 
 
 class Trial(TypedDict):
     switch: int
     tests: list[str]
+    rows: dict[str, str]  # for some tests, the only rows to run, as trace.py writes them
     at_start_up: bool
     steps: int
     seconds: float
@@ -48,7 +49,7 @@ def _run(trial: Trial, say: forks.Say, collected: Collected) -> None:
         for lost in sorted(set(trial["tests"]) - set(collected.tests)):  # its file no longer loads
             listener.began(lost)
             forks.leave(1)
-    collected.run(set(trial["tests"]), listener)
+    collected.run(whole(trial["tests"]) | {test: int(bits, 16) for test, bits in trial["rows"].items()}, listener)
     say(None)
     forks.leave(0)
 

@@ -4,13 +4,13 @@ import contextlib
 import io
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
 
 from fleetproof_sealed.testing.options import neutralised
-from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener
+from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener, Selection
 
 OPTIONS = ["-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no", "--maxfail=0"]
 # Nobody reads what a test says in a trace or a trial.
@@ -23,6 +23,19 @@ def _name(node_id: str) -> str:
     """All rows of a table are one test, and so is a generated class."""
     printed = PRINTED.search(node_id)
     return node_id[: printed.end()] if printed else node_id.partition("[")[0]
+
+
+def _hasten(session: pytest.Session) -> None:
+    """Spares each fork the work that only makes reports."""
+    # Describing a failure parses each file of its traceback, which takes longer than most tests.
+    node: Any = sys.modules["_pytest.nodes"].Node
+    node._repr_failure_py = lambda *_args, **_named: ""
+    for event in ("logstart", "logreport", "logfinish"):
+        for hook in getattr(session.config.hook, f"pytest_runtest_{event}").get_hookimpls():
+            if hook.plugin_name in ("terminalreporter", "lfplugin"):
+                hook.function = lambda *_args: None
+    for item in session.items:
+        _ = item.location  # it is looked up once, and kept
 
 
 class Plugin:
@@ -66,19 +79,18 @@ class Plugin:
         for place, item in enumerate(self.items):
             self.rows.setdefault(_name(item.nodeid), []).append(place)
         self.collected.tests += self.rows
+        self.collected.rows.update({test: len(places) for test, places in self.rows.items()})
         self.collected.examples += [_name(i.nodeid) for i in self.items if type(i).__name__ == "DoctestItem"]
         self.collected.runners.append(self.run)
         if self.quick:
-            # Describing a failure parses each file of its traceback, which takes longer than most tests.
-            node: Any = sys.modules["_pytest.nodes"].Node
-            node._repr_failure_py = lambda *_args, **_named: ""
+            _hasten(session)
         self.proceeded = True
         self.proceed()
         return True
 
-    def run(self, tests: Collection[str], listener: Listener, backwards: bool) -> None:
-        places = sorted((place for test in tests for place in self.rows.get(test, [])), reverse=backwards)
-        items, self.listener = [self.items[place] for place in places], listener
+    def run(self, tests: Selection, listener: Listener, backwards: bool) -> None:
+        places = [at for test, bits in tests.items() for n, at in enumerate(self.rows.get(test, [])) if bits >> n & 1]
+        items, self.listener = [self.items[place] for place in sorted(places, reverse=backwards)], listener
         for item, following in zip(items, [*items[1:], None], strict=False):
             self.test = _name(item.nodeid)
             listener.began(self.test)

@@ -6,11 +6,11 @@ import runpy
 import sys
 import traceback
 import unittest
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener
+from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener, Selection
 
 
 def _cases(suite: Any) -> Iterator[unittest.TestCase]:
@@ -80,7 +80,7 @@ def _add(suite: Any, collected: Collected) -> None:
             cases.append(case)
     names = {id(case): _name(case) for case in cases}
 
-    def run(tests: Collection[str], listener: Listener, backwards: bool) -> None:
+    def run(tests: Selection, listener: Listener, backwards: bool) -> None:
         chosen = [case for case in cases if names[id(case)] in tests][:: -1 if backwards else 1]
         if chosen:
             listener.began(names[id(chosen[0])])  # its class is set up before it starts
