@@ -10,8 +10,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Tests that noticed mutants run again with none on: twice at once, and once more for every ten that they noticed.
-// A flaky test earns more false kills the more mutants it faces.
+// A test that noticed mutants runs again with none on: twice, and once more for every ten that it noticed, since a
+// flaky test earns more false kills the more mutants it faces. Each trial that it passed counts as one of those.
 const (
 	leastControls     = 2
 	mostControls      = 12
@@ -19,18 +19,56 @@ const (
 	crowdControls     = 4
 )
 
+// A check is tests that must pass with no mutant on, for some notices to stand.
+type check struct {
+	tests   []*test
+	notices []notice
+	counted int // those of the notices that ask for repeats
+}
+
+// checks has each notice's culprit alone, where it passes alone. The tests that ran before it may have made it fail,
+// which one run of them shows.
+func (s *Suite) checks(notices []notice) map[string]*check {
+	checks := map[string]*check{}
+	add := func(n notice, tests []*test, counted int) {
+		key := strings.Join(names(tests), "\n")
+		if checks[key] == nil {
+			checks[key] = &check{tests: tests}
+		}
+		checks[key].notices, checks[key].counted = append(checks[key].notices, n), checks[key].counted+counted
+	}
+	for _, n := range notices {
+		if !slices.Contains(s.build.tests, n.by) {
+			add(n, n.tests, 1)
+			continue
+		}
+		add(n, []*test{n.by}, 1)
+		if place := slices.Index(n.tests, n.by); place > 0 {
+			add(n, n.tests[:place+1], 0)
+		}
+	}
+	return checks
+}
+
+func (c *check) repeats() int {
+	if c.counted == 0 {
+		return 1
+	}
+	wanted := min(leastControls+c.counted/noticesPerControl, mostControls)
+	if len(c.tests) == 1 {
+		wanted -= c.tests[0].passes
+	}
+	return max(wanted, leastControls)
+}
+
 // control returns the sites whose verdict it has shown not to be the mutant's doing.
 func (s *Suite) control(ctx context.Context, notices []notice) (again []*Site, err error) {
-	groups := map[string][]notice{}
-	for _, n := range notices {
-		key := strings.Join(names(n.tests), "\n")
-		groups[key] = append(groups[key], n)
-	}
+	groups := s.checks(notices)
 	var trials []adapter.Trial
 	var owners []string
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
-		for range min(leastControls+len(groups[key])/noticesPerControl, mostControls) {
-			trials, owners = append(trials, s.build.trial(0, groups[key][0].tests...)), append(owners, key)
+		for range groups[key].repeats() {
+			trials, owners = append(trials, s.build.trial(0, groups[key].tests...)), append(owners, key)
 		}
 	}
 	results, err := s.build.try(ctx, trials)
@@ -46,10 +84,10 @@ func (s *Suite) control(ctx context.Context, notices []notice) (again []*Site, e
 			s.build.alone = true
 			return s.sitesWith(func(v Verdict) bool { return v.Status != runs.Survived }), err
 		}
-		if flaky := culprit(result, group[0].tests); flaky != nil {
+		if flaky := culprit(result, group.tests); flaky != nil {
 			s.setAside(flaky)
 		}
-		for _, n := range group {
+		for _, n := range group.notices {
 			s.Result.Verdicts[n.site.ID] = Verdict{}
 		}
 		delete(groups, owners[i])

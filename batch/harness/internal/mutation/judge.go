@@ -77,10 +77,10 @@ func (s *Suite) rounds(site *Site) (rounds [][]*test) {
 	isSlow := func(t *test) bool { return t.Duration-s.build.startUp > slowTest }
 	quick := slices.DeleteFunc(slices.Clone(covering), isSlow)
 	if len(quick) > 0 {
-		rounds = append(rounds, []*test{slices.MinFunc(quick, func(a, b *test) int { return cmp.Compare(a.Steps, b.Steps) })})
-	}
-	if len(quick) > 1 {
-		rounds = append(rounds, quick)
+		first := slices.MinFunc(quick, func(a, b *test) int { return cmp.Compare(a.Steps, b.Steps) })
+		if rounds = append(rounds, []*test{first}); len(quick) > 1 {
+			rounds = append(rounds, slices.DeleteFunc(slices.Clone(quick), func(t *test) bool { return t == first }))
+		}
 	}
 	last := slices.DeleteFunc(slices.Clone(covering), func(t *test) bool { return !isSlow(t) })
 	if s.needsAll[site.Switch] && len(s.every) > len(quick) {
@@ -96,6 +96,7 @@ func (s *Suite) rounds(site *Site) (rounds [][]*test) {
 type notice struct {
 	site  *Site
 	tests []*test
+	by    *test // nil if that is not known
 }
 
 func (s *Suite) tryRounds(ctx context.Context, sites []*Site) (notices []notice, err error) {
@@ -119,8 +120,12 @@ func (s *Suite) tryRounds(ctx context.Context, sites []*Site) (notices []notice,
 		for i, site := range sites {
 			tests := rounds[site][0]
 			if rounds[site] = rounds[site][1:]; Status(results[i]) != runs.Survived {
-				rounds[site], notices = nil, append(notices, notice{site, tests})
+				rounds[site], notices = nil, append(notices, notice{site, tests, culprit(results[i], tests)})
 				s.Result.Verdicts[site.ID] = s.verdict(results[i], tests)
+				continue
+			}
+			for _, t := range tests {
+				t.passes++
 			}
 		}
 	}

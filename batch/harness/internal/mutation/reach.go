@@ -52,7 +52,7 @@ func traceAloneAndTogether(
 		return nil, together, err
 	}
 	for i, name := range all {
-		alone = append(alone, &test{name, traces[i]})
+		alone = append(alone, &test{name: name, Trace: traces[i]})
 	}
 	if len(passing) <= 1 {
 		return alone, together, nil

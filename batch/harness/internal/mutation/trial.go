@@ -27,6 +27,7 @@ const traceTime = 2 * time.Minute
 type test struct {
 	name string
 	adapter.Trace
+	passes int // how many trials it has passed
 }
 
 // A mutantBuild is instrumented tests, with what each of them executes.
@@ -46,7 +47,7 @@ func traceEach(ctx context.Context, build adapter.Mutated, names []string, limit
 	traces, err := build.Trace(ctx, slices.Collect(slices.Chunk(names, 1)), limit)
 	var tests []*test
 	for i, trace := range traces {
-		tests = append(tests, &test{names[i], trace})
+		tests = append(tests, &test{name: names[i], Trace: trace})
 	}
 	return tests, err
 }
