@@ -95,6 +95,12 @@ type Mutated interface {
 	Try(ctx context.Context, trials []Trial) ([]TrialResult, error)
 }
 
+// A Reorderer is a Mutated that may run a trial's tests in the order given,
+// so that one process can begin with the likeliest to fail.
+type Reorderer interface {
+	Reorders() bool
+}
+
 // A Trace is what a group of tests executes, up to their end or failure.
 type Trace struct {
 	Outcome runs.Outcome

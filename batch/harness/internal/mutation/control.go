@@ -80,6 +80,10 @@ func (s *Suite) control(ctx context.Context, notices []notice) (again []*Site, e
 		if Status(result) == runs.Survived || group == nil {
 			continue
 		}
+		if s.build.reorders && len(group.tests) > 1 { // a test may leave state that only an earlier one minds
+			s.build.reorders = false
+			return s.sitesWith(func(v Verdict) bool { return v.Status != runs.Survived }), nil
+		}
 		if crowded, err := s.failsOnlyInACrowd(ctx, trials[i]); err != nil || crowded {
 			s.build.alone = true
 			return s.sitesWith(func(v Verdict) bool { return v.Status != runs.Survived }), err

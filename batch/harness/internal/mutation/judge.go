@@ -85,6 +85,8 @@ func (s *Suite) rounds(site *Site) (rounds [][]*test) {
 	last := slices.DeleteFunc(slices.Clone(covering), func(t *test) bool { return !isSlow(t) })
 	if s.needsAll[site.Switch] && len(s.every) > len(quick) {
 		last = s.every
+	} else if s.build.reorders {
+		rounds, last = nil, slices.Concat(append(rounds, last)...)
 	}
 	if len(last) > 0 {
 		rounds = append(rounds, last)

@@ -38,6 +38,7 @@ type mutantBuild struct {
 	atStartUp map[int]bool
 	startUp   time.Duration // the shortest that any test's process took
 	alone     bool          // its trials disturb each other
+	reorders  bool          // one process can run all rounds of a mutant
 }
 
 func traceEach(ctx context.Context, build adapter.Mutated, names []string, limit time.Duration) ([]*test, error) {
@@ -55,6 +56,9 @@ func traceEach(ctx context.Context, build adapter.Mutated, names []string, limit
 // newMutantBuild keeps those of some traced tests that pass.
 func newMutantBuild(build adapter.Mutated, traced []*test) *mutantBuild {
 	b := &mutantBuild{Mutated: build, covering: map[int][]*test{}, atStartUp: map[int]bool{}}
+	if reorderer, can := build.(adapter.Reorderer); can {
+		b.reorders = reorderer.Reorders()
+	}
 	for _, t := range traced {
 		if t.Outcome != runs.Pass {
 			continue

@@ -58,6 +58,7 @@ var (
 	_ adapter.UsageReader = (*project)(nil)
 	_ adapter.Librarian   = (*project)(nil)
 	_ adapter.Comparer    = (*unit)(nil)
+	_ adapter.Reorderer   = (*build)(nil)
 	_ adapter.Screener    = (*unit)(nil)
 )
 

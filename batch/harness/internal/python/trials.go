@@ -9,8 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/sandbox"
 )
 
 const (
@@ -48,40 +50,48 @@ type batch[Task any] struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// spread deals tasks out to sandboxes. Each runs one at a time, so no two at once share a file or a port.
-func spread[Result, Task any](ctx context.Context, b *build, name string, all batch[Task], sandboxes int) ([]Result, error) {
-	results := make([]Result, len(all.Tasks))
-	sandboxes = min(sandboxes, pytool.Workers(), len(all.Tasks))
+// spread has some sandboxes share tasks. Each runs one at a time, so no two at once share a file or a port.
+func spread[Result, Task any](
+	ctx context.Context, b *build, name string, all batch[Task], sandboxes int,
+) ([]Result, error) {
+	claims, err := b.workshop.NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Remove(claims) //nolint:errcheck // what stays goes with the workspace
+	type response struct {
+		answer
+		Results map[int]Result
+		StartUp *traced
+	}
+	responses := make([]response, min(sandboxes, pytool.Workers(), len(all.Tasks)))
+	all.Start = b.start
 	group, ctx := errgroup.WithContext(ctx)
-	for first := range sandboxes {
-		share := batch[Task]{Start: b.start, Seconds: all.Seconds}
-		for i := first; i < len(all.Tasks); i += sandboxes {
-			share.Tasks = append(share.Tasks, all.Tasks[i])
-		}
+	for i := range responses {
 		group.Go(func() error {
-			var response struct {
-				answer
-				Results []Result
-				StartUp *traced
-			}
-			limit := suiteTime + duration(float64(len(share.Tasks))*(all.Seconds+1))
-			if _, err := b.perform(ctx, b.command(name, b.source, limit, share), &response, &response.answer); err != nil {
-				return err
-			} else if len(response.Results) != len(share.Tasks) {
-				return &adapter.BuildError{Output: "its test runner stopped before every test had its turn"}
-			}
-			for i, result := range response.Results {
-				results[first+i*sandboxes] = result
-			}
-			if first == 0 && response.StartUp != nil {
-				b.mu.Lock()
-				defer b.mu.Unlock()
-				b.startUp = *response.StartUp
-			}
-			return nil
+			command := b.command(name, b.source, suiteTime+duration(float64(len(all.Tasks))*(all.Seconds+1)), all)
+			command.Mounts = append(command.Mounts, sandbox.Mount{Host: claims, Inside: "/claims", Writable: true})
+			_, err := b.perform(ctx, command, &responses[i], &responses[i].answer)
+			return err
 		})
 	}
-	return results, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	var results []Result
+	for task := range all.Tasks {
+		i := slices.IndexFunc(responses, func(r response) bool { _, did := r.Results[task]; return did })
+		if i < 0 {
+			return nil, &adapter.BuildError{Output: "its test runner stopped before every test had its turn"}
+		}
+		results = append(results, responses[i].Results[task])
+	}
+	if len(responses) > 0 && responses[0].StartUp != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.startUp = *responses[0].StartUp
+	}
+	return results, nil
 }
 
 func duration(seconds float64) time.Duration {
@@ -151,6 +161,9 @@ func (b *build) rowsReaching(t adapter.Trial) map[string]string {
 	}
 	return rows
 }
+
+// Reorders is false under unittest, where each change of class sets one up again.
+func (b *build) Reorders() bool { return b.start.Runners.Pytest }
 
 func (b *build) Try(ctx context.Context, trials []adapter.Trial) ([]adapter.TrialResult, error) {
 	var all batch[trial]

@@ -35,7 +35,7 @@ def _run(session: Session, request: Request, say: forks.Say) -> None:
 
     def proceed() -> None:
         say({"listed": collected.tests, "unloaded": collected.unloaded})
-        chosen = whole(set(collected.tests) - set(request["without"]))
+        chosen = whole(test for test in collected.tests if test not in request["without"])
         collected.run(chosen, Reporter(say), backwards=request["backwards"])
         say({"ended": True})
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 FAILURE_CHARACTERS = 2000
-Selection = dict[str, int]  # for each test to run, a bit for each of its rows to run
+Selection = dict[str, int]  # the tests in their order, each with a bit for each row to run
 ALL_ROWS = -1
 
 

@@ -18,6 +18,15 @@ ALONE = ["--noconftest", "-o", "addopts=", "-o", "required_plugins=", "-p", "no:
 ALONE += ["-o", "strict_config=false", "-W", "ignore::pytest.PytestConfigWarning"]
 
 
+def claim(task: int) -> bool:
+    """Several sandboxes get the same tasks, and each does those that it comes to first."""
+    try:
+        os.close(os.open(f"/claims/{task}", os.O_CREAT | os.O_EXCL))
+    except FileExistsError:
+        return False
+    return True
+
+
 class Session:
     def __init__(self, start: Start) -> None:
         self.start, self.runners = start, start["runners"]

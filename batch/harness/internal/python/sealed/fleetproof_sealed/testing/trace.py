@@ -10,7 +10,7 @@ from fleetproof_sealed.running import forks
 from fleetproof_sealed.testing import switching
 from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import CannotRun, Collected, combined, whole
-from fleetproof_sealed.testing.session import MEMORY, Session
+from fleetproof_sealed.testing.session import MEMORY, Session, claim
 
 LONG_TABLE = 6  # rows; a shorter one is not worth a second fork
 
@@ -85,7 +85,8 @@ def perform(request: Request) -> dict[str, Any]:
         start_up = {"blocks": switching.take_blocks(), "steps": switching.steps_taken()}
         start_up["seconds"] = forks.monotonic() - started
         tracer = Tracer(collected, request["seconds"], session.undoing())
-        results = [tracer.trace(tests) for tests in request["tasks"]]
+        longest_first = sorted(enumerate(request["tasks"]), key=lambda task: -len(task[1]))
+        results = {i: tracer.trace(tests) for i, tests in longest_first if claim(i)}
         wire.respond({"startUp": start_up, "results": results, "reads": session.reads()})
 
     started, session, collected = forks.monotonic(), Session(request["start"]), Collected()

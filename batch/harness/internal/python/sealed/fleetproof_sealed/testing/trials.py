@@ -11,7 +11,7 @@ from fleetproof_sealed.running import forks
 from fleetproof_sealed.testing import switching
 from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import CannotRun, Collected, whole
-from fleetproof_sealed.testing.session import MEMORY, Session
+from fleetproof_sealed.testing.session import MEMORY, Session, claim
 
 
 class Trial(TypedDict):
@@ -78,17 +78,17 @@ def _result(task: forks.Task) -> dict[str, Any]:
 
 def perform(request: Request) -> dict[str, Any]:
     session, trials = Session(request["start"]), request["tasks"]
-    results: list[dict[str, Any] | None] = [None] * len(trials)
+    results: dict[int, dict[str, Any]] = {}
 
     def try_all(at_start_up: bool, how: Callable[[Trial, forks.Say], None]) -> None:
         chosen = [i for i, trial in enumerate(trials) if trial["at_start_up"] == at_start_up]
         undo = session.undoing() if chosen else lambda: None
-        for i in chosen:
+        for i in filter(claim, chosen):
             task = forks.Task(partial(how, trials[i]), trials[i]["seconds"], idle=trials[i]["idle"] or math.inf)
             forks.run_all([task], 1, MEMORY)
             undo()
             results[i] = _result(task)
-        if None not in results:
+        if not at_start_up or len(chosen) == len(trials):
             wire.respond({"results": results, "reads": session.reads()})
 
     try_all(True, partial(_from_the_start, session))

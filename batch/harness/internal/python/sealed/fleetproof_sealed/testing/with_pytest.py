@@ -34,8 +34,6 @@ def _hasten(session: pytest.Session) -> None:
         for hook in getattr(session.config.hook, f"pytest_runtest_{event}").get_hookimpls():
             if hook.plugin_name in ("terminalreporter", "lfplugin"):
                 hook.function = lambda *_args: None
-    for item in session.items:
-        _ = item.location  # it is looked up once, and kept
 
 
 class Plugin:
@@ -84,13 +82,20 @@ class Plugin:
         self.collected.runners.append(self.run)
         if self.quick:
             _hasten(session)
+            for places in self.rows.values():
+                file, line, _ = self.items[places[0]].location  # slow to find, and needed for each row
+                for item in (self.items[place] for place in places):
+                    vars(item).setdefault("location", (file, line, item.name))
         self.proceeded = True
         self.proceed()
         return True
 
     def run(self, tests: Selection, listener: Listener, backwards: bool) -> None:
         places = [at for test, bits in tests.items() for n, at in enumerate(self.rows.get(test, [])) if bits >> n & 1]
-        items, self.listener = [self.items[place] for place in sorted(places, reverse=backwards)], listener
+        firsts = [self.rows[test][0] for test in tests if test in self.rows]
+        if firsts == sorted(firsts):  # in the usual order, the rows of different tests may alternate
+            places.sort(reverse=backwards)
+        items, self.listener = [self.items[place] for place in places], listener
         for item, following in zip(items, [*items[1:], None], strict=False):
             self.test = _name(item.nodeid)
             listener.began(self.test)
