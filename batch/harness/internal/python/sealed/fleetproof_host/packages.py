@@ -45,7 +45,16 @@ def _pip(request: Request, command: str, *args: str, said: io.StringIO | None = 
     downloads.watch()
     os.environ |= {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0", "PIP_ROOT_USER_ACTION": "ignore"}
     Path("constraints.txt").write_text("\n".join(request["constraints"]))
-    sys.argv = ["pip", command, "--no-input", "--no-color", "--disable-pip-version-check", "--retries=2", "--cache-dir", request["cache"]]
+    sys.argv = [
+        "pip",
+        command,
+        "--no-input",
+        "--no-color",
+        "--disable-pip-version-check",
+        "--retries=2",
+        "--cache-dir",
+        request["cache"],
+    ]
     sys.argv += ["--constraint=constraints.txt"] if request["constraints"] else []
     sys.argv += [*(f"--find-links={folder}" for folder in request["wheels"]), *args]
     said = said or io.StringIO()
@@ -73,7 +82,9 @@ def _closure(roots: list[str], needs: dict[str, list[Requirement]], edges: dict[
         for extra in ["", *sorted(requirement.extras)]:
             if (name, extra) not in seen:
                 seen.add((name, extra))
-                needed = [each for each in needs.get(name, []) if not each.marker or each.marker.evaluate({"extra": extra})]
+                needed = [
+                    each for each in needs.get(name, []) if not each.marker or each.marker.evaluate({"extra": extra})
+                ]
                 edges.setdefault(name, set()).update(canonicalize_name(each.name) for each in needed)
                 queue += [(each, depth + 1) for each in needed]
     return depths
@@ -81,7 +92,10 @@ def _closure(roots: list[str], needs: dict[str, list[Requirement]], edges: dict[
 
 def _pretend(python: str) -> list[str]:
     """pip's own option chooses wheels for another Python, and leaves markers to this one."""
-    real, other = markers.default_environment(), {"python_full_version": python, "python_version": ".".join(python.split(".")[:2])}
+    real, other = (
+        markers.default_environment(),
+        {"python_full_version": python, "python_version": ".".join(python.split(".")[:2])},
+    )
     vars(markers)["default_environment"] = lambda: {**real, **other}
     # Some releases of pip hold a wheel's own Requires-Python against the running interpreter.
     is_later = int(python.split(".")[1]) > sys.version_info[1]
@@ -112,9 +126,16 @@ def resolve(request: Request) -> dict[str, Any]:
     if error := _pip(request, "install", *options, "--", *wanted):
         missing = re.search(r"No matching distribution found for ([^;]+)", error)
         return {"error": error, "missing": missing[1].strip() if missing else ""}
-    chosen = {canonicalize_name(each["metadata"]["name"]): each for each in json.loads(Path("report.json").read_bytes())["install"]}
+    chosen = {
+        canonicalize_name(each["metadata"]["name"]): each
+        for each in json.loads(Path("report.json").read_bytes())["install"]
+    }
     needs: dict[str, list[Requirement]] = {
-        name: [r for r in map(Requirement, each["metadata"].get("requires_dist", [])) if canonicalize_name(r.name) in chosen]
+        name: [
+            r
+            for r in map(Requirement, each["metadata"].get("requires_dist", []))
+            if canonicalize_name(r.name) in chosen
+        ]
         for name, each in chosen.items()
         if not request["alone"]
     }
@@ -126,7 +147,9 @@ def resolve(request: Request) -> dict[str, Any]:
             {
                 "name": name,
                 "version": each["metadata"]["version"],
-                "digest": json.dumps(each["download_info"].get("archive_info") or each["download_info"], sort_keys=True),
+                "digest": json.dumps(
+                    each["download_info"].get("archive_info") or each["download_info"], sort_keys=True
+                ),
                 "depth": depths.get(name, 0),
                 "production": name in production,
                 "requires": sorted(edges.get(name, [])),
@@ -174,6 +197,9 @@ def fetch_source(request: Request) -> dict[str, Any]:
     if not archive.exists():
         return {"error": error}
     with tarfile.open(archive) as opened:
-        member = next((m for m in opened if m.isfile() and m.size < 1 << 20 and re.fullmatch(r"[^/]+/pyproject\.toml", m.name)), None)
+        member = next(
+            (m for m in opened if m.isfile() and m.size < 1 << 20 and re.fullmatch(r"[^/]+/pyproject\.toml", m.name)),
+            None,
+        )
         content = opened.extractfile(member) if member else None
         return {"pyproject": content.read().decode(errors="replace") if content else ""}

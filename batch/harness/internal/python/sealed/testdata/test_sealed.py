@@ -90,7 +90,11 @@ class B(unittest.TestCase):
     def setUpClass(cls): raise OSError
     def test_never_starts(self): pass
 """
-        top, collected, heard = self.folder({"test_ends.py": text, "test_broken.py": "import absent"}), Collected(), Heard()
+        top, collected, heard = (
+            self.folder({"test_ends.py": text, "test_broken.py": "import absent"}),
+            Collected(),
+            Heard(),
+        )
         with_unittest.collect([f"{top}/test_ends.py", f"{top}/test_broken.py"], collected)
         collected.run(whole(test for test in collected.tests if "left_out" not in test), heard)
         failed = dict.fromkeys(["test_one_row_fails", "test_should_have_failed", "test_never_starts"], "fail")

@@ -78,7 +78,11 @@ class Planner:
             return False
         if isinstance(definition.node, ast.ClassDef):
             return any(constructs(d) and d.owner is definition for d in definition.module.definitions)
-        return isinstance(definition.node, FunctionNode) and not constructs(definition) and "abstractmethod" not in definition.decorators
+        return (
+            isinstance(definition.node, FunctionNode)
+            and not constructs(definition)
+            and "abstractmethod" not in definition.decorators
+        )
 
     def import_helpers(self, behaviours: list[Definition]) -> list[Definition]:
         """The private functions that their module calls at import, and that no behaviour reaches."""
@@ -89,7 +93,11 @@ class Planner:
             for statement in outer_statements(module.tree)
             if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
         )
-        return [helper for helper in dict.fromkeys(called) if helper and isinstance(helper.node, FunctionNode) and helper not in reached]
+        return [
+            helper
+            for helper in dict.fromkeys(called)
+            if helper and isinstance(helper.node, FunctionNode) and helper not in reached
+        ]
 
     def describe(self, definition: Definition) -> Behaviour:
         node = definition.node
@@ -98,29 +106,48 @@ class Planner:
             "file": definition.module.file,
             "line": node.lineno,
             "signature": f"({ast.unparse(node.args)})" if isinstance(node, FunctionNode) else "",
-            "helpers": sorted(d.symbol for d in self.graph.reach(definition, private=True)[1:] if isinstance(d.node, FunctionNode)),
+            "helpers": sorted(
+                d.symbol for d in self.graph.reach(definition, private=True)[1:] if isinstance(d.node, FunctionNode)
+            ),
         }
-        obstacle = self.graph.obstacle(definition) or (self.graph.obstacle(definition.owner) if definition.owner else None)
+        obstacle = self.graph.obstacle(definition) or (
+            self.graph.obstacle(definition.owner) if definition.owner else None
+        )
         try:
             return {**behaviour, "obstacle": obstacle} if obstacle else {**behaviour, "plan": self._plan(definition)}
         except (Unsupported, SyntaxError) as missing:
-            return {**behaviour, "obstacle": {"reason": "unsupported-signature", "detail": f"The generator cannot build {missing}."}}
+            return {
+                **behaviour,
+                "obstacle": {"reason": "unsupported-signature", "detail": f"The generator cannot build {missing}."},
+            }
 
     def _plan(self, definition: Definition) -> Plan:
         node, shaper = definition.node, Shaper(self.project)
         assert isinstance(node, (FunctionNode, ast.ClassDef))
         examples = literals.examples(definition, self.tests)
         reached = self.graph.reach(definition)
-        plan: Plan = {"module": definition.module.name, "path": definition.qualified, "is_async": isinstance(node, ast.AsyncFunctionDef)}
+        plan: Plan = {
+            "module": definition.module.name,
+            "path": definition.qualified,
+            "is_async": isinstance(node, ast.AsyncFunctionDef),
+        }
         if "._" in definition.module.name:
-            plan["module"] = self.exported.get(f"{definition.module.name}.{definition.qualified.partition('.')[0]}", plan["module"])
+            plan["module"] = self.exported.get(
+                f"{definition.module.name}.{definition.qualified.partition('.')[0]}", plan["module"]
+            )
         if isinstance(node, ast.ClassDef):
             plan["params"] = [{**shape, "keyword": True} for shape in shaper.arguments(definition, 0)]
         else:
             plan["params"] = shaper.parameters(definition, literals.calls(definition.name, examples))
-            plan["watched"] = [name for name in _changed(definition) if any(shape["key"] == name for shape in plan["params"])]
+            plan["watched"] = [
+                name for name in _changed(definition) if any(shape["key"] == name for shape in plan["params"])
+            ]
             plan["watched"] += [shape["key"] for shape in plan["params"] if shape["kind"].endswith("IO")]
-        if definition.owner and isinstance(node, FunctionNode) and not definition.decorators & {"staticmethod", "classmethod"}:
+        if (
+            definition.owner
+            and isinstance(node, FunctionNode)
+            and not definition.decorators & {"staticmethod", "classmethod"}
+        ):
             reached += self._add_subject(plan, shaper, definition, definition.owner)
         tables = list(dict.fromkeys(table for known in reached for table in self.graph.tables(known)))
         plan["tables"] = [{"symbol": table.symbol, "empty": empty_like(table)} for table in tables if empty_like(table)]
@@ -128,7 +155,9 @@ class Planner:
             plan["watched"] = plan.get("watched", []) + [table.symbol for table in tables]
         plan["lenient"] = shaper.guessed or bool(tables) or "raise" in (ast.get_docstring(node) or "").lower()
         plan["constants"] = literals.collect((known.node for known in reached), longest=40)
-        plan["examples"] = literals.collect([*examples, *literals.calls(definition.name, [definition.module.tree])], longest=120)
+        plan["examples"] = literals.collect(
+            [*examples, *literals.calls(definition.name, [definition.module.tree])], longest=120
+        )
         return plan
 
     def _add_subject(self, plan: Plan, shaper: Shaper, method: Definition, owner: Definition) -> list[Definition]:
@@ -149,7 +178,13 @@ class Planner:
             if plain and len(steps) < MOST_STEPS and self._changes_self(member) and not self.graph.obstacle(member):
                 try:
                     steps.append(
-                        {"kind": "row", "items": [constant(member.name), {"kind": "arguments", "items": shaper.parameters(member, [], 1)}]}
+                        {
+                            "kind": "row",
+                            "items": [
+                                constant(member.name),
+                                {"kind": "arguments", "items": shaper.parameters(member, [], 1)},
+                            ],
+                        }
                     )
                 except Unsupported:
                     continue
@@ -161,7 +196,9 @@ class Planner:
         return used
 
     def _changes_self(self, method: Definition) -> bool:
-        return any("self" in _changed(known) for known in self.graph.reach(method) if known.owner and not constructs(known))
+        return any(
+            "self" in _changed(known) for known in self.graph.reach(method) if known.owner and not constructs(known)
+        )
 
 
 def _own_nodes(node: ast.AST) -> list[ast.AST]:

@@ -59,9 +59,7 @@ class Blocks:
 
     def _start(self, file: str, node: ast.stmt | ast.expr) -> int:
         self.starts.add(node)
-        self.blocks.append(
-            Block(file=file, statements=0, first=node.lineno, last=0, switch=0, mutants=[], enters=[])
-        )
+        self.blocks.append(Block(file=file, statements=0, first=node.lineno, last=0, switch=0, mutants=[], enters=[]))
         return len(self.blocks) - 1
 
     def _assign(self, file: str, node: ast.AST, block: int) -> None:

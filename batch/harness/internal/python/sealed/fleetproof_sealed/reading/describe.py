@@ -95,7 +95,9 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
         "mutants": instrumenter.mutants,
         "set_aside": instrumenter.set_aside,
         "blocks": instrumenter.blocks.blocks,
-        "imports": sorted({dotted.partition(".")[0] for module in project.modules for dotted in module.imports.values()}),
+        "imports": sorted(
+            {dotted.partition(".")[0] for module in project.modules for dotted in module.imports.values()}
+        ),
         "needs": {module.name: _needs(module, request["modules"]) for module in project.modules},
         "runners": runners.choose(source, request["dir"], request["files"], request["tests"]),
         "call_sites": call_sites,

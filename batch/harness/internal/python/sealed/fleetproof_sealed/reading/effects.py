@@ -11,7 +11,20 @@ SERVICES = re.compile(
     r"(httpx|requests|aiohttp|urllib3|boto3|redis|pymongo|motor|asyncpg|psycopg2?|pymysql|kafka|pika|smtplib|ftplib|grpc)\.(?!.*(Error|Exception|URL)$)"
     r"|urllib\.request\.url|http\.client\.|socket\.(socket|create_|get(addr|host))|sqlalchemy\..*(Session|_engine|select)$"
 )
-MUTATORS = {"append", "extend", "insert", "add", "update", "pop", "popitem", "remove", "discard", "clear", "setdefault", "sort"}
+MUTATORS = {
+    "append",
+    "extend",
+    "insert",
+    "add",
+    "update",
+    "pop",
+    "popitem",
+    "remove",
+    "discard",
+    "clear",
+    "setdefault",
+    "sort",
+}
 CONSTRUCTING = {"__init__", "__post_init__", "__new__", "model_post_init"}
 VALIDATORS = {"validator", "root_validator", "field_validator", "model_validator"}
 
@@ -28,7 +41,10 @@ def constructs(definition: Definition) -> bool:
 def changed_by(node: ast.AST) -> ast.expr | None:
     """The name at the root of what a node sets or alters in place."""
     match node:
-        case ast.Attribute(value=target, ctx=ast.Store() | ast.Del()) | ast.Subscript(value=target, ctx=ast.Store() | ast.Del()):
+        case (
+            ast.Attribute(value=target, ctx=ast.Store() | ast.Del())
+            | ast.Subscript(value=target, ctx=ast.Store() | ast.Del())
+        ):
             pass
         case ast.Call(func=ast.Attribute(value=target, attr=method)) if method in MUTATORS:
             pass
@@ -42,7 +58,9 @@ def changed_by(node: ast.AST) -> ast.expr | None:
 def empty_like(variable: Definition) -> str:
     """An empty container that a test can put in a variable's place, or nothing if it is no plain container."""
     made = getattr(variable.node, "value", None)
-    kind = made.func.id if isinstance(made, ast.Call) and isinstance(made.func, ast.Name) else type(made).__name__.lower()
+    kind = (
+        made.func.id if isinstance(made, ast.Call) and isinstance(made.func, ast.Name) else type(made).__name__.lower()
+    )
     return {"list": "[]", "dict": "{}", "set": "set()"}.get(kind, "")
 
 
@@ -79,7 +97,9 @@ class Graph:
         found = [start]
         for known in found:
             found += [
-                used for used in self.uses(known) if used not in found and (not private or used.name.startswith("_") or constructs(used))
+                used
+                for used in self.uses(known)
+                if used not in found and (not private or used.name.startswith("_") or constructs(used))
             ]
         return found
 
@@ -93,20 +113,31 @@ class Graph:
         if not isinstance(node, (ast.Name, ast.Attribute)):
             return False
         used = self.find(inside, node)
-        return self.is_setting(used) if used else self.project.dotted(inside.module, node) in ("os.environ", "os.getenv")
+        return (
+            self.is_setting(used) if used else self.project.dotted(inside.module, node) in ("os.environ", "os.getenv")
+        )
 
     def _own_obstacle(self, definition: Definition) -> Obstacle | None:
         if isinstance(definition.node, ast.ClassDef):
             return None
         for node in ast.walk(definition.node):
-            if isinstance(node, (ast.Name, ast.Attribute)) and SERVICES.match(name := self.project.dotted(definition.module, node)):
+            if isinstance(node, (ast.Name, ast.Attribute)) and SERVICES.match(
+                name := self.project.dotted(definition.module, node)
+            ):
                 return {"reason": "needs-network", "detail": f"It needs a network or a service, through {name}."}
         names = [node.names[0] for node in ast.walk(definition.node) if isinstance(node, ast.Global)]
         names += [
-            changed.name for changed in self._changes(definition) if changed.module is not definition.module or not empty_like(changed)
+            changed.name
+            for changed in self._changes(definition)
+            if changed.module is not definition.module or not empty_like(changed)
         ]
         return (
-            {"reason": "has-side-effects", "detail": f"It changes the module's {names[0]}, which other tests would see."} if names else None
+            {
+                "reason": "has-side-effects",
+                "detail": f"It changes the module's {names[0]}, which other tests would see.",
+            }
+            if names
+            else None
         )
 
     def _changes(self, function: Definition) -> list[Definition]:

@@ -68,7 +68,9 @@ class Instrumenter:
             behaviour = names.dispatcher(self.graph.project, definition) or self.graph.behaviour_of(definition)
             block["enters"] = sorted({label, behaviour})
         nodes: list[ast.AST] = [
-            inner for inner in ast.walk(node) if inner in self.blocks.of and isinstance(inner, (ast.stmt, ast.expr, ast.comprehension))
+            inner
+            for inner in ast.walk(node)
+            if inner in self.blocks.of and isinstance(inner, (ast.stmt, ast.expr, ast.comprehension))
         ]
         start, end = module.line_starts[node.lineno], module.span(node)[1]
         opening = f"class {definition.owner.name}:" if definition.owner else "if 1:" if node.col_offset else ""
@@ -90,13 +92,20 @@ class Instrumenter:
             )
         )
         changes = [
-            (change, inner) for inner in nodes for find in (mutants.of_operators, mutants.of_values) for change in find(module, inner)
+            (change, inner)
+            for inner in nodes
+            for find in (mutants.of_operators, mutants.of_values)
+            for change in find(module, inner)
         ]
         for change, inner in sorted(changes, key=lambda pair: pair[0][1:]):
             switch = self._next_switch()
             self.blocks.blocks[self.blocks.of[inner]]["mutants"].append(switch)
             self.program.edits[switch] = Edit(
-                len(self.program.functions) - 1, self.blocks.of[inner], change.start - start, change.end - start, change.text
+                len(self.program.functions) - 1,
+                self.blocks.of[inner],
+                change.start - start,
+                change.end - start,
+                change.text,
             )
             self.mutants.append(_record(module, label, change, switch))
         for inner in nodes:
@@ -104,7 +113,9 @@ class Instrumenter:
                 self.program.open_ended.add(self.blocks.of[inner.body[0]])
             for part in ast.walk(inner) if isinstance(inner, ast.JoinedStr) else [inner]:
                 if self.graph.reads_environment(definition, part):
-                    self.program.taints[self.blocks.of[inner]] = f"It depends on the environment, through {last_name(part)}."
+                    self.program.taints[self.blocks.of[inner]] = (
+                        f"It depends on the environment, through {last_name(part)}."
+                    )
 
 
 def _counters(module: Module, nodes: list[ast.AST]) -> list[tuple[int, bytes]]:

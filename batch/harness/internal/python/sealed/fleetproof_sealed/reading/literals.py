@@ -44,7 +44,12 @@ def collect(nodes: Iterable[ast.AST], longest: int) -> Literals:
     for value in (value for node in nodes for value in _values(node)):
         if isinstance(value, str) and len(value) <= longest and value.isprintable():
             texts[value] = wire.text(value)
-        elif isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e300 and math.isfinite(value):
+        elif (
+            isinstance(value, (int, float))
+            and not isinstance(value, bool)
+            and abs(value) < 1e300
+            and math.isfinite(value)
+        ):
             numbers[value] = wire.text(repr(value))
     return {"numbers": list(numbers.values())[:MOST], "texts": list(texts.values())[:MOST]}
 
@@ -54,11 +59,16 @@ def examples(definition: Definition, tests: list[Module]) -> list[ast.AST]:
     found: list[ast.AST] = []
     if isinstance(definition.node, (FunctionNode, ast.ClassDef)):
         with suppress(SyntaxError, ValueError):  # a docstring need not be code
-            found += [ast.parse(e.source) for e in doctest.DocTestParser().get_examples(ast.get_docstring(definition.node) or "")]
+            found += [
+                ast.parse(e.source)
+                for e in doctest.DocTestParser().get_examples(ast.get_docstring(definition.node) or "")
+            ]
     for module in tests:
         for test in module.definitions:
             if isinstance(test.node, FunctionNode) and definition.name in (names := mentioned(test)):
-                found += [test.node] + [d.node for d in module.definitions if d.name in names and isinstance(d.node, ast.Assign)]
+                found += [test.node] + [
+                    d.node for d in module.definitions if d.name in names and isinstance(d.node, ast.Assign)
+                ]
     return found
 
 
@@ -68,4 +78,6 @@ def mentioned(test: Definition) -> set[str]:
 
 
 def calls(name: str, nodes: list[ast.AST]) -> list[ast.Call]:
-    return [inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Call) and last_name(inner) == name]
+    return [
+        inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Call) and last_name(inner) == name
+    ]

@@ -55,7 +55,9 @@ def of_operators(module: Module, node: ast.AST) -> Iterator[Change]:
             if type(op) in ARITHMETIC and not _is_text(left) and not _is_text(right):
                 yield from _between(module, "swap-arithmetic", left, right, *ARITHMETIC[type(op)])
         case ast.Compare():
-            for left, comparison, right in zip([node.left, *node.comparators], node.ops, node.comparators, strict=False):
+            for left, comparison, right in zip(
+                [node.left, *node.comparators], node.ops, node.comparators, strict=False
+            ):
                 old, *others = COMPARISONS[type(comparison)]
                 for operator, new in zip(("negate-comparison", "move-boundary"), others, strict=False):
                     yield from _between(module, operator, left, right, old, new)
@@ -79,11 +81,16 @@ def of_values(module: Module, node: ast.AST) -> Iterator[Change]:
             yield whole("change-constant", node, repr(number + 1))
         case ast.Constant(value=str(words)):
             yield whole("change-constant", node, ascii(words + "?"))
-        case ast.Return(value=ast.expr() as result) if not isinstance(result, ast.Constant) or isinstance(result.value, str):
+        case ast.Return(value=ast.expr() as result) if not isinstance(result, ast.Constant) or isinstance(
+            result.value, str
+        ):
             yield whole("return-zero", node, "return None")
         case ast.Raise():
             yield whole("drop-error", node, "pass")
-        case ast.Assign(targets=[ast.Name()], value=assigned) | ast.AnnAssign(target=ast.Name(), value=ast.expr() as assigned):
+        case (
+            ast.Assign(targets=[ast.Name()], value=assigned)
+            | ast.AnnAssign(target=ast.Name(), value=ast.expr() as assigned)
+        ):
             # Without the assignment, the name would mostly just be unknown.
             if not isinstance(assigned, ast.Constant):
                 yield whole("drop-statement", assigned, "None")

@@ -15,7 +15,9 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         if isinstance(node, ast.If):
             yield from _statements(node.body + node.orelse)
         elif isinstance(node, ast.Try):
-            yield from _statements(node.body + [inner for handler in node.handlers for inner in handler.body] + node.orelse)
+            yield from _statements(
+                node.body + [inner for handler in node.handlers for inner in handler.body] + node.orelse
+            )
         else:
             yield node
 
@@ -47,10 +49,25 @@ class Reader:
         first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
         while first and self.lines[first - 1].lstrip().startswith(b"#"):
             first -= 1
-        public = not any(part.startswith("_") and part not in ("__init__", "__call__") for part in f"{self.package}.{name}".split("."))
-        place = {"file": self.file, "package": self.package, "start": self.starts[first], "end": self.starts[node.end_lineno or 0]}
+        public = not any(
+            part.startswith("_") and part not in ("__init__", "__call__")
+            for part in f"{self.package}.{name}".split(".")
+        )
+        place = {
+            "file": self.file,
+            "package": self.package,
+            "start": self.starts[first],
+            "end": self.starts[node.end_lineno or 0],
+        }
         self.found.append(
-            {**place, "name": name, "kind": kind, "digest": hashlib.sha256(code.encode()).hexdigest(), "public": public, **more}
+            {
+                **place,
+                "name": name,
+                "kind": kind,
+                "digest": hashlib.sha256(code.encode()).hexdigest(),
+                "public": public,
+                **more,
+            }
         )
 
     def read(self, body: list[ast.stmt], owner: str) -> None:
@@ -60,9 +77,18 @@ class Reader:
                     del node.body[0]
                 promises, demands = _parameters(node)
                 is_test = (
-                    node.name.startswith("test") and "test" in self.file and "fixture" not in "".join(map(ast.dump, node.decorator_list))
+                    node.name.startswith("test")
+                    and "test" in self.file
+                    and "fixture" not in "".join(map(ast.dump, node.decorator_list))
                 )
-                self.add(owner + node.name, "test" if is_test else "function", node, ast.dump(node), promises=promises, demands=demands)
+                self.add(
+                    owner + node.name,
+                    "test" if is_test else "function",
+                    node,
+                    ast.dump(node),
+                    promises=promises,
+                    demands=demands,
+                )
             elif isinstance(node, ast.ClassDef) and any(isinstance(inner, Function) for inner in node.body):
                 self.add(owner + node.name, "function", node, "", end=self.starts[node.lineno])
                 self.read(node.body, f"{owner}{node.name}.")

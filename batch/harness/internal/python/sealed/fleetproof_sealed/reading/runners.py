@@ -31,7 +31,9 @@ def choose(source: Path, project: str, files: list[str], tests: list[str]) -> Ru
         _text(folder / name)
         for folder in [top, *top.parents]
         for name, section in SETTINGS.items()
-        if folder.is_relative_to(source) and (folder / name).is_file() and re.search(section, _text(folder / name), re.M)
+        if folder.is_relative_to(source)
+        and (folder / name).is_file()
+        and re.search(section, _text(folder / name), re.M)
     ]
     settings += [_text(top / file) for file in files if file.endswith("/conftest.py") and not NO_TESTS.match(file)]
     # unittest also finds a file such as tests/testthing.py.

@@ -74,7 +74,9 @@ class Screen:
             if module not in self.own and module not in self.imports:
                 raise RefusalError(f"it imports {module}, which is not allowed")
             if isinstance(node, ast.Import):
-                self.bind(alias.asname or module.partition(".")[0], module if alias.asname else module.partition(".")[0])
+                self.bind(
+                    alias.asname or module.partition(".")[0], module if alias.asname else module.partition(".")[0]
+                )
             elif inner := self.member(module, alias.name):
                 self.bind(alias.asname or alias.name, inner)
             elif module == "pytest" and alias.name == "mark":
@@ -89,7 +91,9 @@ class Screen:
             module = self.modules.get(node.id, "")
         elif isinstance(node, ast.Attribute):
             module = self.attribute(node, self.visit(node.value, may_be_module=True))
-        elif isinstance(node, ast.MatchClass | ast.Global) or (isinstance(node, ast.keyword) and node.arg == "indirect"):
+        elif isinstance(node, ast.MatchClass | ast.Global) or (
+            isinstance(node, ast.keyword) and node.arg == "indirect"
+        ):
             raise RefusalError(f"it uses {ast.unparse(node)[:60]}, which is not allowed")
         else:
             for child in ast.iter_child_nodes(node):
@@ -124,19 +128,26 @@ def _check_layout(body: list[ast.stmt]) -> None:
             alias.asname or alias.name for alias in getattr(node, "names", []) if isinstance(alias, ast.alias)
         ]
         names += [n.id for target in getattr(node, "targets", []) for n in ast.walk(target) if isinstance(n, ast.Name)]
-        if hook := next((name for name in names if HOOK.fullmatch(name) or name.startswith("__") != (name == "__init__")), None):
+        if hook := next(
+            (name for name in names if HOOK.fullmatch(name) or name.startswith("__") != (name == "__init__")), None
+        ):
             raise RefusalError(f"it adds the start-up hook {hook}")
         if isinstance(node, ast.ClassDef):
             _check_layout(node.body)
         elif isinstance(node, ast.FunctionDef) and _is_test(node):
             given = " ".join(ast.unparse(d.args[0]) for d in node.decorator_list if isinstance(d, ast.Call) and d.args)
-            if fixtures := {a.arg for a in node.args.args + node.args.kwonlyargs} - {"self", *re.findall(r"\w+", given)}:
+            if fixtures := {a.arg for a in node.args.args + node.args.kwonlyargs} - {
+                "self",
+                *re.findall(r"\w+", given),
+            }:
                 raise RefusalError(f"it asks for the fixture {min(fixtures)}")
         elif not isinstance(node, ast.FunctionDef | ast.Import | ast.ImportFrom | ast.Pass) and (
             not isinstance(node, ast.Assign | ast.Expr) or any(isinstance(inner, ast.Call) for inner in ast.walk(node))
         ):
             raise RefusalError(f"it runs {ast.unparse(node)[:60]} at start-up; move that into a test")
-        if isinstance(node, ast.Assign | ast.ImportFrom) and any(name.lower().startswith("test") and not name.isupper() for name in names):
+        if isinstance(node, ast.Assign | ast.ImportFrom) and any(
+            name.lower().startswith("test") and not name.isupper() for name in names
+        ):
             raise RefusalError("it makes a test other than by defining it")
 
 
@@ -168,7 +179,10 @@ def _screen(request: Request) -> dict[str, Any]:
     kept = {name: node for name, node in tests.items() if name not in idle and name in (request["keep"] or tests)}
     # Printing the tree drops comments, of which one could name another encoding and so other code.
     parts = [node for node in tree.body if node in kept.values() or not (_is_test(node) or isinstance(node, ast.Expr))]
-    texts = [("\n\n" if isinstance(node, ast.FunctionDef | ast.ClassDef) else "") + ast.unparse(node) + "\n" for node in parts]
+    texts = [
+        ("\n\n" if isinstance(node, ast.FunctionDef | ast.ClassDef) else "") + ast.unparse(node) + "\n"
+        for node in parts
+    ]
     return {"text": "".join(texts).lstrip(), "tests": list(kept), "idle": idle}
 
 

@@ -59,7 +59,11 @@ class Shaper:
         assert isinstance(node, FunctionNode)
         positional = node.args.posonlyargs + node.args.args
         defaults = dict(zip(reversed(positional), reversed(node.args.defaults), strict=False))
-        defaults |= {param: default for param, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True) if default}
+        defaults |= {
+            param: default
+            for param, default in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
+            if default
+        }
         params = parameters(node)[1 if function.owner and "staticmethod" not in function.decorators else 0 :]
         uses = {param.arg: Use() for param in params}
         Follower(self.project, function, {name: [use] for name, use in uses.items()}).run()
@@ -68,7 +72,11 @@ class Shaper:
             default, use = defaults.get(param), uses[param.arg]
             use.like(default)
             for call in examples:
-                use.like(call.args[i] if i < len(call.args) else next((k.value for k in call.keywords if k.arg == param.arg), None))
+                use.like(
+                    call.args[i]
+                    if i < len(call.args)
+                    else next((k.value for k in call.keywords if k.arg == param.arg), None)
+                )
             # A default such as Depends(session) is a marker for a framework, and no value.
             optional = default is not None and not (isinstance(default, ast.Call) and last_name(default)[:1].isupper())
             if optional and param in node.args.posonlyargs:
@@ -87,7 +95,9 @@ class Shaper:
             shapes.append({"kind": "list", "items": [rest], "key": "*" + node.args.vararg.arg})
         return shapes
 
-    def _keyed(self, key: str, inside: Definition, annotation: ast.expr | None, use: Use, optional: bool, depth: int) -> Shape | None:
+    def _keyed(
+        self, key: str, inside: Definition, annotation: ast.expr | None, use: Use, optional: bool, depth: int
+    ) -> Shape | None:
         try:
             return {**self.of(inside, annotation, use, depth), "key": key, "optional": optional}
         except Unsupported:
@@ -108,7 +118,9 @@ class Shaper:
             case ast.BinOp(left=left, right=right):
                 return self._any_of(inside, [left, right], use, depth)
             case ast.Subscript(value=generic, slice=args):
-                return self._named(inside, generic, list(args.elts) if isinstance(args, ast.Tuple) else [args], use, depth)
+                return self._named(
+                    inside, generic, list(args.elts) if isinstance(args, ast.Tuple) else [args], use, depth
+                )
         return self._named(inside, annotation, [], use, depth)
 
     def _any_of(self, inside: Definition, annotations: list[ast.expr], use: Use, depth: int) -> Shape:
@@ -147,20 +159,28 @@ class Shaper:
             return {"kind": SETS.get(name.lower(), "list"), "items": [inner(0, use.element)]}
         if name.lower() == "tuple":
             if count := len(args or use.places) * (not args or ast.unparse(args[-1]) != "..."):
-                return {"kind": "row", "items": [inner(i, use.places[i] if i < len(use.places) else None) for i in range(count)]}
+                return {
+                    "kind": "row",
+                    "items": [inner(i, use.places[i] if i < len(use.places) else None) for i in range(count)],
+                }
             return {"kind": "tuple", "items": [inner(0, use.element)]}
         if name.lower() not in MAPPINGS:
             raise Unsupported(ast.unparse(node))
         if not use.keys:
             return {"kind": "dict", "items": [inner(0, None) if args else {"kind": "str"}, inner(1, use.element)]}
         self.guessed = True
-        return {"kind": "keys", "items": [{**inner(1, u), "key": key, "optional": key not in use.required} for key, u in use.keys.items()]}
+        return {
+            "kind": "keys",
+            "items": [{**inner(1, u), "key": key, "optional": key not in use.required} for key, u in use.keys.items()],
+        }
 
     def _guess(self, inside: Definition, use: Use, depth: int) -> Shape:
         self.guessed = True
         for callee, annotation in use.annotations[:1]:
             return self.of(callee, annotation, Use(**{**vars(use), "annotations": []}), depth)
-        kinds = [kind for kind in dict.fromkeys(use.kinds) if kind in SCALARS or kind in ("list", "dict", "set", "tuple")]
+        kinds = [
+            kind for kind in dict.fromkeys(use.kinds) if kind in SCALARS or kind in ("list", "dict", "set", "tuple")
+        ]
         if use.keys and "str" not in kinds:
             kinds = ["dict"]
         elif use.places:
@@ -181,7 +201,11 @@ class Shaper:
             names = [d.name for d in members.values() if isinstance(d.node, ast.Assign) and not d.name.startswith("_")]
             if names:
                 return union([{**where, "kind": "member", "name": f"{definition.qualified}.{name}"} for name in names])
-        return {**where, "kind": "keys" if "TypedDict" in bases else "object", "items": self.arguments(definition, depth + 1)}
+        return {
+            **where,
+            "kind": "keys" if "TypedDict" in bases else "object",
+            "items": self.arguments(definition, depth + 1),
+        }
 
     def arguments(self, definition: Definition, depth: int) -> list[Shape]:
         """Those that make an instance of a class."""
@@ -207,8 +231,12 @@ class Shaper:
                 and not member.name.startswith("_")
             ):
                 text = ast.unparse(node.value) if node.value else ""
-                required = not text or (last_name(node.value or node).lower() == "field" and ("(..." in text or not _gives_default(text)))
-                if "init=False" not in text and (shape := self._keyed(member.name, member, node.annotation, Use(), not required, depth)):
+                required = not text or (
+                    last_name(node.value or node).lower() == "field" and ("(..." in text or not _gives_default(text))
+                )
+                if "init=False" not in text and (
+                    shape := self._keyed(member.name, member, node.annotation, Use(), not required, depth)
+                ):
                     fields.append(shape)
         return fields
 

@@ -8,9 +8,23 @@ from fleetproof_sealed.reading.modules import Definition, FunctionNode, Project,
 
 DEEPEST_CALL = 3
 TEXT_METHODS = set(dir(str)) - set(dir(list)) - set(dir(int))
-NUMBER_FUNCTIONS = {"range": "int", "int": "int", "float": "float", "round": "float", "abs": "float", "divmod": "int", "timedelta": "float"}
+NUMBER_FUNCTIONS = {
+    "range": "int",
+    "int": "int",
+    "float": "float",
+    "round": "float",
+    "abs": "float",
+    "divmod": "int",
+    "timedelta": "float",
+}
 KEEPS_ELEMENTS = {"list", "set", "tuple", "sorted", "reversed", "frozenset", "dict", "iter"}
-DATE_FIELDS = {"year": "date", "weekday": "date", "strftime": "datetime", "isoformat": "datetime", "total_seconds": "timedelta"}
+DATE_FIELDS = {
+    "year": "date",
+    "weekday": "date",
+    "strftime": "datetime",
+    "isoformat": "datetime",
+    "total_seconds": "timedelta",
+}
 DISPLAYS: dict[type, str] = {
     ast.List: "list",
     ast.ListComp: "list",
@@ -66,7 +80,9 @@ class Follower:
         match node:
             case ast.Name(id=name):
                 return self.names.get(name, [])
-            case ast.Assign(targets=[target, *_], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value):
+            case (
+                ast.Assign(targets=[target, *_], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value)
+            ):
                 self.bind(target, self.visit(value))
             case ast.For() | ast.comprehension():
                 self.bind(node.target, [use.item() for use in self.visit(node.iter)])
@@ -74,7 +90,8 @@ class Follower:
                     self.visit(part)
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 *_, last = [
-                    self.visit(part) for part in sorted(ast.iter_child_nodes(node), key=lambda n: not isinstance(n, ast.comprehension))
+                    self.visit(part)
+                    for part in sorted(ast.iter_child_nodes(node), key=lambda n: not isinstance(n, ast.comprehension))
                 ]
                 return [Use(element=use) for use in last]
             case ast.Subscript():

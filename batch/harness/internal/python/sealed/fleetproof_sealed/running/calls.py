@@ -17,7 +17,16 @@ from fleetproof_sealed.running.plain import plain
 
 ROOM = 1500  # characters of a result
 # Unless the project raises one itself, these say that it did not foresee an input.
-FAULTS = (LookupError, ZeroDivisionError, TypeError, AttributeError, NameError, RecursionError, StopIteration, AssertionError)
+FAULTS = (
+    LookupError,
+    ZeroDivisionError,
+    TypeError,
+    AttributeError,
+    NameError,
+    RecursionError,
+    StopIteration,
+    AssertionError,
+)
 FIRST_DRAW = random.Random(0).random()
 
 _caches: list[Any] = []
@@ -44,7 +53,9 @@ class Ending:
             return issubclass(self.error, expected.error) and expected.message in (None, self.message)
         if isinstance(self.result, (int, float)) and isinstance(expected.result, float):
             close: bool = (
-                abs(self.result - expected.result) <= max(1e-6 * abs(expected.result), 1e-12) if abs(self.result) < 1e308 else False
+                abs(self.result - expected.result) <= max(1e-6 * abs(expected.result), 1e-12)
+                if abs(self.result) < 1e308
+                else False
             )
             return close and bool(self.after == expected.after)
         return bool(self.result == expected.result and self.after == expected.after)
@@ -52,7 +63,9 @@ class Ending:
     def encoded(self) -> list[wire.Value]:
         outcome = wire.encode(self.result)
         if self.error:
-            outcome = wire.tagged("raises", [wire.text(self.error.__module__), wire.text(self.error.__name__), wire.encode(self.message)])
+            outcome = wire.tagged(
+                "raises", [wire.text(self.error.__module__), wire.text(self.error.__name__), wire.encode(self.message)]
+            )
         return [outcome, wire.encode(self.after), wire.text(" ".join(sorted(self.needs)))]
 
 
@@ -66,7 +79,10 @@ def _is_plain(value: object) -> bool:
 
 def _importable(error: type[BaseException]) -> type[BaseException]:
     def named(kind: type) -> bool:
-        return getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind and "._" not in f".{kind.__module__}.{kind.__name__}"
+        return (
+            getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
+            and "._" not in f".{kind.__module__}.{kind.__name__}"
+        )
 
     return next(kind for kind in error.__mro__ if named(kind))
 
@@ -79,12 +95,16 @@ def _raised(error: BaseException) -> Ending:
     own = [frame for frame in frames if frame.tb_frame.f_code.co_filename in hooks.loaded.modules] or frames
     code, line = own[-1].tb_frame.f_code, own[-1].tb_lineno
     deliberate = (
-        own[-1] is frames[-1] and dis.opname[code.co_code[own[-1].tb_lasti]] == "RAISE_VARARGS" and not isinstance(error, AssertionError)
+        own[-1] is frames[-1]
+        and dis.opname[code.co_code[own[-1].tb_lasti]] == "RAISE_VARARGS"
+        and not isinstance(error, AssertionError)
     )
     if isinstance(error, FAULTS) and not deliberate and type(error).__module__ == builtins.__name__:
         where = f"{code.co_filename.removeprefix('/src/')}" + ("" if isinstance(error, RecursionError) else f":{line}")
         kind = "panicked" if isinstance(error, AssertionError) else "faulted"
-        return Ending(kind, message=f"{type(error).__name__} at {where}", place=0 if isinstance(error, RecursionError) else line)
+        return Ending(
+            kind, message=f"{type(error).__name__} at {where}", place=0 if isinstance(error, RecursionError) else line
+        )
     # The interpreter's and the libraries' own words change between versions.
     return Ending("returned", error=_importable(type(error)), message=str(error) if deliberate else None)
 
@@ -133,7 +153,9 @@ class Caller:
         hooks.switch(0)
         ending.needs = noted.needs | ({"random"} if random.random() != FIRST_DRAW else set())
         ending.hits, ending.set_up = dict(hooks.hits), noted.set_up
-        if taint := world.taint or next((hooks.loaded.taints[block] for block in ending.hits if block in hooks.loaded.taints), ""):
+        if taint := world.taint or next(
+            (hooks.loaded.taints[block] for block in ending.hits if block in hooks.loaded.taints), ""
+        ):
             ending.kind, ending.message = "unstable", taint
         return ending
 

@@ -132,7 +132,9 @@ class Runner:
         if self.explores and self.spent > self.budget["ample"] and not novel:
             return []
         # Every call of a method runs its constructor, and most would tell nothing new of that.
-        set_up_too = novel and (self.job["cost"] == 1 or self.job["routes"] or not _reached(original.set_up) <= self.seen)
+        set_up_too = novel and (
+            self.job["cost"] == 1 or self.job["routes"] or not _reached(original.set_up) <= self.seen
+        )
         found: set[int] = set()
         for block in original.hits:
             if not self.explores or not self.only_in_set_up(original, block):

@@ -81,7 +81,9 @@ def _mutated(mutant: int, flags: int) -> CodeType:
     for start, end, new in sorted([*patches, (edit.start, edit.end, edit.text)], reverse=True):
         text = text[:start] + new + text[end:]
     found: list[CodeType] = [
-        compile((function.head + text + function.tail).decode(), "/src/" + function.file, "exec", flags, dont_inherit=True)
+        compile(
+            (function.head + text + function.tail).decode(), "/src/" + function.file, "exec", flags, dont_inherit=True
+        )
     ]
     for code in found:
         found += [inner for inner in code.co_consts if isinstance(inner, CodeType)]

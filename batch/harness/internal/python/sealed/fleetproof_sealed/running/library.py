@@ -15,7 +15,17 @@ from fleetproof_sealed.running import forks
 
 MEMORY = 1 << 30  # for each fork
 # A library's own options may ask for plugins, files and processes that only its CI has.
-OPTIONS = ["-o", "addopts=", "-p", "no:cacheprovider", "-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no"]
+OPTIONS = [
+    "-o",
+    "addopts=",
+    "-p",
+    "no:cacheprovider",
+    "-p",
+    "no:randomly",
+    "--rootdir=.",
+    "--continue-on-collection-errors",
+    "--color=no",
+]
 # What a compiler would have refused, in another language.
 LACKING = re.compile(r"^(Name|Import|ModuleNotFound|Attribute)Error|^TypeError: .*(keyword|positional) argument")
 
@@ -49,7 +59,9 @@ class Plugin:
         self.raised: pytest.ExceptionInfo[BaseException] | None = None
         self.plain_import = builtins.__import__
 
-    def lenient_import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+    def lenient_import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
         caller = sys._getframe(1)
         file = caller.f_code.co_filename
         # An indented import may be in a try that expects it to fail.
@@ -79,11 +91,15 @@ class Plugin:
         items: dict[str, list[pytest.Item]] = {}
         for item in session.items:
             items.setdefault(item.nodeid.partition("[")[0], []).append(item)
-        tasks = [forks.Task(partial(self._run, items.get(test["id"], [])), test["seconds"]) for test in self.request["tests"]]
+        tasks = [
+            forks.Task(partial(self._run, items.get(test["id"], [])), test["seconds"]) for test in self.request["tests"]
+        ]
         forks.run_all(tasks, self.request["workers"], MEMORY)
         for task in tasks:
             last = (task.said() or [{"outcome": "not-run"}])[-1]
-            self.results.append({**last, "failure": "time" if task.timed_out else last.get("failure", ""), "seconds": task.took})
+            self.results.append(
+                {**last, "failure": "time" if task.timed_out else last.get("failure", ""), "seconds": task.took}
+            )
         return True
 
     def _run(self, items: list[pytest.Item], say: forks.Say) -> None:
@@ -105,12 +121,17 @@ class Plugin:
         in_library = bool(files) and files[-1] not in self.test_files
         if not in_library and LACKING.search(f"{self.raised.typename}: {self.raised.value}"):
             return {"outcome": "did-not-compile"}
-        return {"outcome": "fail", "failure": "memory" if self.raised.type is MemoryError else "crash" if in_library else "assertion"}
+        return {
+            "outcome": "fail",
+            "failure": "memory" if self.raised.type is MemoryError else "crash" if in_library else "assertion",
+        }
 
 
 def perform(request: Request) -> list[dict[str, Any]]:
     plugin = Plugin(request)
     builtins.__import__ = plugin.lenient_import
     files = sorted({"./" + test["id"].partition("::")[0] for test in request["tests"]})
-    pytest.main([*OPTIONS, "-o", "filterwarnings=", "-o", "required_plugins=", "--tb=no", "--capture=sys", *files], [plugin])
+    pytest.main(
+        [*OPTIONS, "-o", "filterwarnings=", "-o", "required_plugins=", "--tb=no", "--capture=sys", *files], [plugin]
+    )
     return plugin.results

@@ -54,7 +54,11 @@ def perform(request: Request) -> dict[str, Any]:
     forks.run_all(list(tasks.values()), request["workers"], 1 << 30)
     obstacles, looked_at = {}, {}
     for name, task in tasks.items():
-        ending = f"was still running after {IMPORT_SECONDS} s" if task.timed_out else f"ends the process, with code {task.exit_code}"
+        ending = (
+            f"was still running after {IMPORT_SECONDS} s"
+            if task.timed_out
+            else f"ends the process, with code {task.exit_code}"
+        )
         looked_at[name] = sorted(said for said in task.said() if isinstance(said, str))
         verdicts = [said for said in task.said() if not isinstance(said, str)]
         if obstacle := [*verdicts, {"reason": "did-not-build", "detail": f"Importing {name} {ending}."}][0]:

@@ -101,7 +101,9 @@ def replace_clock_and_chance() -> None:
     format_time = time.strftime
     time.strftime = lambda form, when=None: format_time(form, when or time.localtime())
     _set_method(datetime.datetime, "now", lambda cls, tz=None: cls.fromtimestamp(_read(), tz))
-    _set_method(datetime.datetime, "utcnow", lambda cls: cls.fromtimestamp(_read(), datetime.timezone.utc).replace(tzinfo=None))
+    _set_method(
+        datetime.datetime, "utcnow", lambda cls: cls.fromtimestamp(_read(), datetime.timezone.utc).replace(tzinfo=None)
+    )
     _set_method(datetime.date, "today", lambda cls: cls.fromtimestamp(_read()))
     for module in (time, asyncio):
         module.sleep = _tainting("It waits for time to pass.", module.sleep, lambda seconds, *_: seconds > 0, stop=True)  # type: ignore[attr-defined]
@@ -135,7 +137,11 @@ def forbid_effects(bar: Callable[[str, str], NoReturn]) -> None:
         if event in ("open", "os.listdir", "os.scandir"):
             only_reads = event != "open" or not args[2] & (os.O_WRONLY | os.O_RDWR)
             importing = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
-            if isinstance(args[0], int) or importing or (only_reads and os.path.normpath(os.fsdecode(args[0] or "")).startswith(READABLE)):
+            if (
+                isinstance(args[0], int)
+                or importing
+                or (only_reads and os.path.normpath(os.fsdecode(args[0] or "")).startswith(READABLE))
+            ):
                 return
             bar("has-effects", "It uses files, which a test with generated inputs must not do.")
         if event.startswith(ACTING):

@@ -38,7 +38,9 @@ class Session:
         os.environ.update(PYTHONDONTWRITEBYTECODE="1", PATH=os.path.dirname(sys.executable))
         if self.runners["pytest"] or self.runners["alone"]:
             import fleetproof_sealed.testing.with_pytest  # noqa: F401 - once for all forks
-        self.watcher = reads.Watcher(reads.journal(str(READS)), discovers=self.runners["pytest"] or bool(self.runners["django"]))
+        self.watcher = reads.Watcher(
+            reads.journal(str(READS)), discovers=self.runners["pytest"] or bool(self.runners["django"])
+        )
         if start["instrumented"]:
             from fleetproof_sealed.running import hooks
 

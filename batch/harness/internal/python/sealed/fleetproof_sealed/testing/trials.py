@@ -93,7 +93,9 @@ def perform(request: Request) -> dict[str, Any]:
 
     try_all(True, partial(_from_the_start, session))
     try:
-        session.collect(collected := Collected(), lambda: try_all(False, partial(_after_collection, collected)), quick=True)
+        session.collect(
+            collected := Collected(), lambda: try_all(False, partial(_after_collection, collected)), quick=True
+        )
     except CannotRun as cause:
         return {"cause": str(cause)}
     return {}

@@ -1,0 +1,65 @@
+package harness_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
+	"github.com/fleetproof/fleetproof/report"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
+)
+
+func useDjango(t *testing.T) {
+	wheels := testCache() + "/django"
+	must(t, cache.Once(t.Context(), wheels, func(staged string) error {
+		return exec.CommandContext(t.Context(), "python3", "-m", "pip", "download", "--dest", staged, "django").Run()
+	}))
+	must(t, os.CopyFS(usePackages(t), os.DirFS(wheels)))
+}
+
+func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	must(t, os.MkdirAll(testCache(), 0o700))
+	useDjango(t)
+	h := newHarness(t)
+	for name, want := range map[string]struct {
+		sites, own, gain, unknown int
+		functions                 []string
+		warning                   string
+	}{
+		"settings": {sites: 12, own: 12},
+		"hidden":   {sites: 12, own: 12, functions: []string{"tolls.length[list]", "tolls.length[float]"}},
+		"unittest": {sites: 4, own: 3, gain: 1},
+		"django":   {sites: 3, own: 3},
+		"unable":   {sites: 3, unknown: 3, warning: "only_in_our_ci"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			archive, err := os.ReadFile("testdata/python_suite/" + name + ".txtar")
+			must(t, err)
+			run := runOn(t, h, gittest.New(t, string(archive)), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
+			if run.Status() != runs.Finished {
+				t.Fatalf("the run is %s: %s", run.Status(), run.Record.Error)
+			}
+			m, warnings := run.Packages[0].Mutation, fmt.Sprint(report.Warnings(run))
+			if s := m.Strength; s.Sites != want.sites || s.Own != want.own || s.WithPatch != want.own+want.gain ||
+				s.Unknown != want.unknown || !strings.Contains(warnings, want.warning) {
+				t.Errorf("the strength is %+v and the baseline %+v, with the warnings %s", s, m.Baseline, warnings)
+			}
+			all := slices.Concat(m.Mutants, m.Others)
+			for _, function := range want.functions {
+				if !slices.ContainsFunc(all, func(m runs.Mutant) bool { return m.Function == function }) {
+					t.Errorf("no mutant is credited to %s", function)
+				}
+			}
+		})
+	}
+}
