@@ -66,7 +66,8 @@ def _pip(request: Request, command: str, *args: str, said: io.StringIO | None = 
             if downloads.faults:
                 return "the package index gave a connection error"
             lines = re.findall(
-                r"(?m)^(?:ERROR: (?!Could not find a version|Ignored the|ResolutionImpossible)|    (?=.*(?:depends on|requested)))(.*)",
+                r"(?m)^(?:ERROR: (?!Could not find a version|Ignored the|ResolutionImpossible)"
+                r"|    (?=.*(?:depends on|requested)))(.*)",
                 said.getvalue(),
             )
             return "; ".join(lines)[:1000] or "pip failed: " + said.getvalue()[-300:]

@@ -4,6 +4,8 @@ import __future__
 
 import builtins
 import importlib.machinery
+import os
+import runpy
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -100,17 +102,26 @@ def switch(mutant: int) -> None:
         function.__code__ = _mutated(mutant, original.co_flags & __future__.annotations.compiler_flag)
 
 
+def _instrumented(path: str) -> CodeType | None:
+    """Tests often put a folder on the path by way of "..", or by a link."""
+    real = os.path.realpath(path) if path.startswith("/src/") or not path.startswith("/") else path
+    if real not in loaded.modules:
+        return None
+    sys.audit("open", real, "r", 0)  # the result depends on the file, though it is not read
+    return loaded.code(real)
+
+
 def install() -> None:
-    """From here on, the project's modules are imported instrumented."""
+    """From here on, the project's modules are instrumented when they are imported, or run as scripts."""
     for hook in (step, turn, each, register):
         setattr(builtins, f"_fleetproof_{hook.__name__}", hook)
     loader = importlib.machinery.SourceFileLoader
     ordinary = loader.get_code
 
     def get_code(self: importlib.machinery.SourceFileLoader, fullname: str) -> CodeType | None:
-        if self.path not in loaded.modules:
-            return ordinary(self, fullname)
-        sys.audit("open", self.path, "r", 0)  # the result depends on the file, though it is not read
-        return loaded.code(self.path)
+        return _instrumented(self.path) or ordinary(self, fullname)
 
     loader.get_code = get_code  # type: ignore[method-assign,assignment]
+    vars(runpy)["compile"] = lambda text, path, mode: (
+        _instrumented(path) or compile(text, path, mode, dont_inherit=True)
+    )

@@ -1,12 +1,11 @@
 """The start-up that runs, traces and trials share."""
 
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from fleetproof_sealed.running import reads
-from fleetproof_sealed.testing import view, with_unittest
+from fleetproof_sealed.testing import children, view, with_unittest
 from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import Collected
 
@@ -32,10 +31,7 @@ class Session:
         self.start, self.runners = start, start["runners"]
         self.writable = view.make() if start["writable"] else []
         os.chdir(start["dir"])
-        # For the Pythons that tests start.
-        roots = [root for root in sys.path if root.startswith("/src")]
-        os.environ["PYTHONPATH"] = ":".join([*roots, "/sealed/fleetproof_sealed/startup", "/sealed"])
-        os.environ.update(PYTHONDONTWRITEBYTECODE="1", PATH=os.path.dirname(sys.executable))
+        children.prepare()
         if self.runners["pytest"] or self.runners["alone"]:
             import fleetproof_sealed.testing.with_pytest  # noqa: F401 - once for all forks
         self.watcher = reads.Watcher(

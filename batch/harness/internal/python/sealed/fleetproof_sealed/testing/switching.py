@@ -2,6 +2,8 @@
 
 import builtins
 import os
+import runpy
+import sys
 from collections import defaultdict
 from os import write  # a test may replace os.write
 
@@ -62,8 +64,19 @@ def turn_on(switch: int, steps: int) -> None:
 
 
 def inherit() -> None:
+    """Prepares a Python that a test has started."""
+    if os.path.realpath(sys.argv[0]) in hooks.loaded.modules:
+        # The interpreter would compile the script itself, with no hook.
+        options = sys.orig_argv[1 : -len(sys.argv)]
+        os.execv(sys.executable, [sys.executable, *options, "-c", f"import {__name__} as s; s.run_script()", *sys.argv])
     hooks.install()
     if os.environ[SWITCH] == "trace":
         note_blocks()
     else:
         turn_on(int(os.environ[SWITCH]), 0)
+
+
+def run_script() -> None:
+    del sys.argv[0]
+    sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))
+    runpy.run_path(sys.argv[0], run_name="__main__")

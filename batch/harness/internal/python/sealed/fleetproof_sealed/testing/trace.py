@@ -1,5 +1,7 @@
 """The command that runs each group of tests in a fork after one collection, and says what it executes."""
 
+import math
+import threading
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +14,7 @@ from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import CannotRun, Collected, combined, whole
 from fleetproof_sealed.testing.session import MEMORY, Session, claim
 
+LONGEST_WAIT = 10  # seconds
 LONG_TABLE = 6  # rows; a shorter one is not worth a second fork
 
 
@@ -42,6 +45,8 @@ class Listener:
 class Tracer:
     def __init__(self, collected: Collected, seconds: float, undo: Callable[[], None]) -> None:
         self.collected, self.seconds, self.undo = collected, seconds, undo
+        # A fork lacks the threads that start-up left, so a test that needs one would wait for ever.
+        self.idle = LONGEST_WAIT if threading.active_count() > 1 else math.inf
 
     def _in_fork(self, tests: list[str], backwards: bool, say: forks.Say) -> None:
         switching.note_blocks()
@@ -49,7 +54,7 @@ class Tracer:
         listener.report()
 
     def _run(self, tests: list[str], *, backwards: bool) -> tuple[dict[str, Any], list[set[int]]]:
-        task = forks.Task(partial(self._in_fork, tests, backwards), self.seconds)
+        task = forks.Task(partial(self._in_fork, tests, backwards), self.seconds, idle=self.idle)
         forks.run_all([task], 1, MEMORY)
         self.undo()
         return {"outcome": "fail", "seconds": task.took, **(task.said() or [{}])[0]}, switching.take_rows()
