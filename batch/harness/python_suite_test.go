@@ -10,7 +10,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
-	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
@@ -33,13 +32,13 @@ func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
 	for name, want := range map[string]struct {
 		sites, own, gain, unknown int
 		functions                 []string
-		warning                   string
+		failure                   string
 	}{
 		"settings": {sites: 12, own: 12},
-		"hidden":   {sites: 12, own: 12, functions: []string{"tolls.length[list]", "tolls.length[float]"}},
+		"hidden":   {sites: 15, own: 15, functions: []string{"tolls.length[list]", "tolls.length[float]"}},
 		"unittest": {sites: 4, own: 3, gain: 1},
 		"django":   {sites: 3, own: 3},
-		"unable":   {sites: 3, unknown: 3, warning: "only_in_our_ci"},
+		"unable":   {sites: 3, unknown: 3, failure: "only_in_our_ci"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -49,10 +48,10 @@ func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
 			if run.Status() != runs.Finished {
 				t.Fatalf("the run is %s: %s", run.Status(), run.Record.Error)
 			}
-			m, warnings := run.Packages[0].Mutation, fmt.Sprint(report.Warnings(run))
+			m, failures := run.Packages[0].Mutation, fmt.Sprint(run.Packages[0].Results.Failing)
 			if s := m.Strength; s.Sites != want.sites || s.Own != want.own || s.WithPatch != want.own+want.gain ||
-				s.Unknown != want.unknown || !strings.Contains(warnings, want.warning) {
-				t.Errorf("the strength is %+v and the baseline %+v, with the warnings %s", s, m.Baseline, warnings)
+				s.Unknown != want.unknown || !strings.Contains(failures, want.failure) {
+				t.Errorf("the strength is %+v and the baseline %+v, with the failures %s", s, m.Baseline, failures)
 			}
 			all := slices.Concat(m.Mutants, m.Others)
 			for _, function := range want.functions {

@@ -3,6 +3,7 @@ package python
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -139,7 +140,10 @@ func (b *build) Run(ctx context.Context, options adapter.RunOptions) (adapter.Su
 		}
 	}
 	slices.Sort(run.Covered)
-	if cause, isFault := errors.AsType[*adapter.BuildError](err); isFault {
+	if response.Cause != "" && err != nil { // as if one file held them all, and could not be loaded
+		run.Failures, run.Output = map[string]string{b.name: err.Error()}, fmt.Appendln(run.Output, err)
+		return run, nil
+	} else if cause, isFault := errors.AsType[*adapter.BuildError](err); isFault {
 		cause.Whole = run.Output
 	} else if run.Ended {
 		b.noteUncollected(&run)
