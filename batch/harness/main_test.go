@@ -12,16 +12,20 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 )
 
 const ownProcessVariable = "FLEETPROOF_TEST_OWN_PROCESS"
 
-// TestMain trims the shared cache once, where each run would otherwise measure all of it.
+// TestMain tidies the shared cache once, where each run would otherwise measure all of it.
 func TestMain(m *testing.M) {
-	if os.Getenv(ownProcessVariable) == "" {
-		harness.TrimCache(testCache(), 3e9)
+	if m.Run(); os.Getenv(ownProcessVariable) != "" {
+		return
 	}
-	m.Run()
+	for _, entry := range cache.Matching(testCache(), "*/*/repositories/") { // no test meets a repository again
+		entry.Remove()
+	}
+	harness.TrimCache(testCache(), 3e9)
 }
 
 // inOwnProcess runs a top-level test in parallel with others, and reports whether it has done so. t.Parallel alone

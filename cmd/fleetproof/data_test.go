@@ -15,6 +15,7 @@ import (
 func TestOldAdvisoryDataWarnsAndIsNeverGreen(t *testing.T) {
 	slow(t)
 	e := newEstate(t, "")
+	must(t, os.Remove(e.path("cache/go"))) // doctor would measure what other tests share
 	e.addNPM("web")
 	date := time.Now().UTC().AddDate(0, 0, -20).Format(time.DateOnly)
 	e.adviseOn(date, "npm", "GHSA-2", "unused")

@@ -45,7 +45,8 @@ func TestScripts(t *testing.T) {
 			}
 			env.Setenv("HOME", env.WorkDir+"/.home")
 			env.Setenv("DOCKER_HOST", "unix://"+env.WorkDir+"/no-engine.sock")
-			env.Setenv("FLEETPROOF_CACHE", sharedCache)
+			env.Setenv("SHARED_CACHE", sharedCache)
+			env.Setenv("GOGC", os.Getenv("GOGC"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
