@@ -1,7 +1,6 @@
 package harness_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -35,7 +34,7 @@ func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
 		failure                   string
 	}{
 		"settings": {sites: 12, own: 12},
-		"hidden":   {sites: 15, own: 15, functions: []string{"tolls.length[list]", "tolls.length[float]"}},
+		"hidden":   {sites: 15, own: 14, unknown: 1, functions: []string{"tolls.length[list]", "tolls.length[float]"}},
 		"unittest": {sites: 4, own: 3, gain: 1},
 		"django":   {sites: 3, own: 3},
 		"unable":   {sites: 3, unknown: 3, failure: "only_in_our_ci"},
@@ -48,10 +47,10 @@ func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
 			if run.Status() != runs.Finished {
 				t.Fatalf("the run is %s: %s", run.Status(), run.Record.Error)
 			}
-			m, failures := run.Packages[0].Mutation, fmt.Sprint(run.Packages[0].Results.Failing)
+			m := run.Packages[0].Mutation
 			if s := m.Strength; s.Sites != want.sites || s.Own != want.own || s.WithPatch != want.own+want.gain ||
-				s.Unknown != want.unknown || !strings.Contains(failures, want.failure) {
-				t.Errorf("the strength is %+v and the baseline %+v, with the failures %s", s, m.Baseline, failures)
+				s.Unknown != want.unknown || !strings.Contains(m.Baseline.Reason, want.failure) {
+				t.Errorf("the strength is %+v and the baseline %+v", s, m.Baseline)
 			}
 			all := slices.Concat(m.Mutants, m.Others)
 			for _, function := range want.functions {

@@ -107,7 +107,7 @@ func (b *build) perform(ctx context.Context, c pytool.Command, response any, sai
 		}
 	}
 	if err == nil && said.Cause != "" {
-		err = &adapter.BuildError{Output: "its tests cannot start: " + pytool.LastLines([]byte(said.Cause), 4)}
+		err = &adapter.BuildError{Output: strings.Join(strings.Fields(pytool.LastLines([]byte(said.Cause), 4)), " ")}
 	}
 	return result, err
 }

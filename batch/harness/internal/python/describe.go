@@ -80,7 +80,8 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 	}
 	// With nothing of the project or its dependencies on the path, what comes back is fleetproof's own word.
 	_, err = own.workshop.Sealed(ctx, pytool.Command{
-		Name: "reading.describe", Time: readingTime, Scratch: d.program, Mounts: []sandbox.Mount{{Host: own.workspace.Source, Inside: pytool.SourceInside}},
+		Name: "reading.describe", Time: readingTime, Scratch: d.program,
+		Mounts: []sandbox.Mount{{Host: own.workspace.Source, Inside: pytool.SourceInside}},
 		Body: struct {
 			Modules map[string]string `json:"modules"`
 			Tests   []string          `json:"tests"`
@@ -144,9 +145,10 @@ func (own *ownPackage) probe(ctx context.Context) (obstacles map[string]runs.Obs
 		Workers      int      `json:"workers"`
 	}{Modules: slices.Sorted(maps.Keys(own.modules)), Workers: pytool.Workers()}
 	for _, r := range own.resolved {
-		request.Dependencies = append(request.Dependencies, slices.DeleteFunc(own.provided(r.Name), func(module string) bool {
-			return !slices.Contains(own.described.Imports, module) || own.modules[module] != ""
-		})...)
+		request.Dependencies = append(request.Dependencies,
+			slices.DeleteFunc(own.provided(r.Name), func(module string) bool {
+				return !slices.Contains(own.described.Imports, module) || own.modules[module] != ""
+			})...)
 	}
 	var response struct {
 		Obstacles map[string]runs.Obstacle

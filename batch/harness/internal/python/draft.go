@@ -14,7 +14,8 @@ import (
 )
 
 // draftImports are the modules that a model's test may import, beside the project's.
-var draftImports = []string{"base64", "collections", "datetime", "decimal", "fractions", "itertools", "json", "math", "pytest", "re"}
+var draftImports = []string{"base64", "collections", "datetime", "decimal", "fractions", "itertools", "json", "math",
+	"pytest", "re"}
 
 func (u *unit) Brief(file string) (adapter.Brief, bool) {
 	brief := adapter.Brief{Language: "python", Start: "import pytest\n\nimport " + u.module, Imports: draftImports}
@@ -40,7 +41,8 @@ func (u *unit) Screen(ctx context.Context, draft runs.Draft, keep []string) (ada
 		request.Keep = append(request.Keep, strings.TrimPrefix(test, prefix))
 	}
 	_, err := u.workshop.Sealed(ctx, pytool.Command{
-		Name: "reading.screen", Body: request, Time: traceTime, Mounts: []sandbox.Mount{{Host: u.workspace.Source, Inside: pytool.SourceInside}},
+		Name: "reading.screen", Body: request, Time: traceTime,
+		Mounts: []sandbox.Mount{{Host: u.workspace.Source, Inside: pytool.SourceInside}},
 	}, &response)
 	if reason, fatal := adapter.Fault(err); err != nil {
 		return adapter.Screened{Refusal: "it could not be read: " + reason}, fatal

@@ -27,7 +27,8 @@ type order struct {
 }
 
 func (own *ownPackage) order(reader *depfile.Reader, forTests bool) (o order) {
-	files, lock, env := reader.Installed(own.dir), reader.ProjectLock(own.dir), pep.Linux(own.workshop.Interpreter.Version)
+	files, lock, env := reader.Installed(own.dir), reader.ProjectLock(own.dir),
+		pep.Linux(own.workshop.Interpreter.Version)
 	var needs, locked []depfile.Need
 	for _, f := range files {
 		needs = append(needs, slices.DeleteFunc(reader.Placed(f), func(need depfile.Need) bool {
@@ -46,9 +47,10 @@ func (own *ownPackage) order(reader *depfile.Reader, forTests bool) (o order) {
 		case lock != nil && lock.Lock.Exact && len(lock.Lock.Find(need)) > 0:
 			locked = append(locked, need)
 		case made != nil && slices.Contains(files, made) && len(made.Lock.Find(need)) > 0: // its own pin is among the needs
-		case need.Indirect && need.Scope == runs.ScopeDevelopment && slices.ContainsFunc(needs, func(other depfile.Need) bool {
-			return other.Name == need.Name && other.Indirect && other.Scope == runs.ScopeProduction && other.Applies(env)
-		}): // groups that were locked apart may differ, and production's version is the one to test
+		case need.Indirect && need.Scope == runs.ScopeDevelopment &&
+			slices.ContainsFunc(needs, func(other depfile.Need) bool {
+				return other.Name == need.Name && other.Indirect && other.Scope == runs.ScopeProduction && other.Applies(env)
+			}): // groups that were locked apart may differ, and production's version is the one to test
 		case need.IsRelease():
 			o.loose = append(o.loose, need)
 		}
@@ -63,7 +65,9 @@ func (own *ownPackage) order(reader *depfile.Reader, forTests bool) (o order) {
 			}
 		}
 	}
-	installed := slices.DeleteFunc(slices.Clone(own.workspace.Resolved), func(item runs.Item) bool { return item.OnlyListed })
+	installed := slices.DeleteFunc(slices.Clone(own.workspace.Resolved), func(item runs.Item) bool {
+		return item.OnlyListed
+	})
 	o.constraints = append(survey.Constraints(files, env), survey.Replayed(installed)...)
 	return o
 }

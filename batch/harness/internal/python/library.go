@@ -35,7 +35,8 @@ func (p *project) Library(dependency runs.Item) (adapter.Library, error) {
 		return nil, err
 	}
 	workshop, err := pytool.NewWorkshop(p.packages[i].workshop.Interpreter, workspace)
-	return &library{name: dependency.Package, workshop: workshop, workspace: workspace, releases: map[string]*release{}}, err
+	return &library{name: dependency.Package, workshop: workshop, workspace: workspace, releases: map[string]*release{}},
+		err
 }
 
 func (l *library) Toolchain() string { return l.workshop.Interpreter.String() }
@@ -53,7 +54,8 @@ func (*library) Role(file string) adapter.Role {
 	name := path.Base(file)
 	switch isPython := path.Ext(file) == ".py"; {
 	case path.Ext(file) == ".pyc":
-	case isPython && (testFolder.MatchString(file) || name == "conftest.py" || strings.HasPrefix(name, "test_") || file == "tests.py" || file == "test.py"):
+	case isPython && (testFolder.MatchString(file) || name == "conftest.py" || strings.HasPrefix(name, "test_") ||
+		file == "tests.py" || file == "test.py"):
 		return adapter.TestCode
 	case isPython:
 		return adapter.Code
@@ -90,7 +92,9 @@ func (l *library) Release(ctx context.Context, version string) (adapter.Release,
 	if err != nil {
 		return nil, err
 	}
-	installed, err := l.workshop.Install(ctx, slices.DeleteFunc(resolved, func(p pytool.Package) bool { return p.Name != l.name }))
+	installed, err := l.workshop.Install(ctx, slices.DeleteFunc(resolved, func(p pytool.Package) bool {
+		return p.Name != l.name
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +113,8 @@ func (r *release) Files() fs.FS { return os.DirFS(r.dir) }
 
 func (r *release) Outline(ctx context.Context, files []string) (declarations []adapter.Declaration, err error) {
 	_, err = r.workshop.Sealed(ctx, pytool.Command{
-		Name: "reading.outline", Body: files, Time: readingTime, Mounts: []sandbox.Mount{{Host: r.dir, Inside: pytool.SourceInside}},
+		Name: "reading.outline", Body: files, Time: readingTime,
+		Mounts: []sandbox.Mount{{Host: r.dir, Inside: pytool.SourceInside}},
 	}, &declarations)
 	return declarations, err
 }

@@ -23,8 +23,11 @@ type libraryBuild struct {
 	own *ownPackage
 }
 
-func (r *release) Build(ctx context.Context, edits map[string][]byte, testsOf adapter.Release) (_ adapter.Build, err error) {
-	own := &ownPackage{layout: layout{dir: ".", modules: map[string]string{}}, workspace: r.workspace, name: r.name, workshop: r.workshop, installable: true, metadata: r.workspace.Source}
+func (r *release) Build(
+	ctx context.Context, edits map[string][]byte, testsOf adapter.Release,
+) (_ adapter.Build, err error) {
+	own := &ownPackage{layout: layout{dir: ".", modules: map[string]string{}}, workspace: r.workspace, name: r.name,
+		workshop: r.workshop, installable: true, metadata: r.workspace.Source}
 	if own.environment, err = r.environment(ctx, testsOf.(*release)); err != nil {
 		return nil, err
 	}
@@ -38,7 +41,8 @@ func (r *release) environment(ctx context.Context, testsOf *release) (dir string
 		return r.environments[testsOf], nil
 	}
 	resolve := func(forTests []string) ([]pytool.Package, error) {
-		return r.workshop.Resolve(ctx, pytool.Wanted{Production: []string{r.pin}, Development: forTests, Tools: []string{pytestRequirement}})
+		return r.workshop.Resolve(ctx,
+			pytool.Wanted{Production: []string{r.pin}, Development: forTests, Tools: []string{pytestRequirement}})
 	}
 	resolved, err := resolve(testsOf.testsNeed)
 	if reason, _ := adapter.Fault(err); reason != "" && len(testsOf.testsNeed) > 0 {
@@ -58,7 +62,9 @@ func (r *release) environment(ctx context.Context, testsOf *release) (dir string
 	if err != nil {
 		return "", err
 	}
-	if dir, err = r.workshop.Install(ctx, slices.DeleteFunc(resolved, func(p pytool.Package) bool { return p.Name == r.name })); err == nil {
+	if dir, err = r.workshop.Install(ctx, slices.DeleteFunc(resolved, func(p pytool.Package) bool {
+		return p.Name == r.name
+	})); err == nil {
 		r.environments[testsOf] = dir
 	}
 	return dir, err
@@ -81,16 +87,22 @@ func (b libraryBuild) Run(ctx context.Context, tests []adapter.LibraryTest) ([]a
 	}
 	limit := traceTime
 	for _, t := range tests {
-		request.Tests, limit = append(request.Tests, test{t.File + "::" + strings.ReplaceAll(t.Name, ".", "::"), t.Time.Seconds()}), limit+t.Time
+		request.Tests, limit = append(request.Tests,
+			test{t.File + "::" + strings.ReplaceAll(t.Name, ".", "::"), t.Time.Seconds()}), limit+t.Time
 	}
-	ended, err := b.workshop.Sealed(ctx, pytool.Command{Name: "running.library", Body: request, Roots: []string{"."}, Time: limit, Mounts: []sandbox.Mount{
-		{Host: b.own.workspace.Source, Inside: pytool.SourceInside}, {Host: b.own.environment, Inside: pytool.PackagesInside},
-	}}, &response)
-	failures := map[string]string{"assertion": adapter.ByAssertion, "crash": adapter.ByCrash, "time": adapter.ByTime, "memory": adapter.ByMemory}
-	results := slices.Repeat([]adapter.LibraryResult{{Outcome: runs.NotRun, Failure: pytool.LastLines(append(ended.Stdout, ended.Stderr...), 2)}}, len(tests))
+	ended, err := b.workshop.Sealed(ctx,
+		pytool.Command{Name: "running.library", Body: request, Roots: []string{"."}, Time: limit, Mounts: []sandbox.Mount{
+			{Host: b.own.workspace.Source, Inside: pytool.SourceInside},
+			{Host: b.own.environment, Inside: pytool.PackagesInside},
+		}}, &response)
+	failures := map[string]string{"assertion": adapter.ByAssertion, "crash": adapter.ByCrash, "time": adapter.ByTime,
+		"memory": adapter.ByMemory}
+	results := slices.Repeat([]adapter.LibraryResult{{Outcome: runs.NotRun,
+		Failure: pytool.LastLines(append(ended.Stdout, ended.Stderr...), 2)}}, len(tests))
 	for i, r := range response[:min(len(response), len(tests))] {
 		if slices.Contains([]runs.Outcome{runs.Pass, runs.Fail, runs.Skipped, runs.DidNotCompile}, r.Outcome) {
-			results[i] = adapter.LibraryResult{Outcome: r.Outcome, Failure: failures[r.Failure], Duration: time.Duration(min(r.Seconds, limit.Seconds()) * float64(time.Second))}
+			results[i] = adapter.LibraryResult{Outcome: r.Outcome, Failure: failures[r.Failure],
+				Duration: time.Duration(min(r.Seconds, limit.Seconds()) * float64(time.Second))}
 		}
 	}
 	_, fatal := adapter.Fault(err) // tests that stop at start-up have not run
@@ -101,7 +113,9 @@ func (b libraryBuild) Component(ctx context.Context, importPaths []string) (adap
 	if own := b.own; own.component == nil {
 		own.files = slices.DeleteFunc(b.filesWith(own.workspace.Source, adapter.Code), func(file string) bool {
 			top, _, _ := strings.Cut(strings.TrimSuffix(file, ".py"), "/")
-			return !slices.ContainsFunc(importPaths, func(importPath string) bool { return strings.HasPrefix(importPath+".", top+".") })
+			return !slices.ContainsFunc(importPaths, func(importPath string) bool {
+				return strings.HasPrefix(importPath+".", top+".")
+			})
 		})
 		own.files = append(own.files, b.filesWith(own.workspace.Source, adapter.TestCode)...)
 		if own.sort(os.DirFS(own.workspace.Source)); len(own.modules) > mostLibraryModules {

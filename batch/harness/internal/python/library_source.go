@@ -20,7 +20,8 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pep"
 )
 
-// readSource returns the test files of the release's source distribution, if it has one, and what that says its tests require.
+// readSource returns the test files of the release's source distribution, if it has one, and what that says its tests
+// require.
 func (r *release) readSource(ctx context.Context) (tests map[string][]byte, declared []string, err error) {
 	dir, err := r.workshop.NewScratch()
 	if err != nil {
@@ -114,7 +115,8 @@ func (r *release) neededOf(declared []string) []string {
 	}
 	needed := map[string]string{}
 	for _, requirement := range append(declared, matches(extraLine, metadata)...) {
-		if name := adapter.Canonical(requirementName.FindString(requirement)); name != r.name && slices.Contains(wanted, name) {
+		if name := adapter.Canonical(requirementName.FindString(requirement)); name != r.name &&
+			slices.Contains(wanted, name) {
 			needed[name] = max(needed[name], name+pinnedTo.FindString(requirementName.ReplaceAllString(requirement, "")))
 		}
 	}

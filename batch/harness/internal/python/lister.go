@@ -38,7 +38,8 @@ func dependencyFiles(repository fs.FS, start string) (files []string, err error)
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && file != start && slices.Contains([]string{".git", "node_modules", "testdata", "site-packages", "vendor"}, entry.Name()):
+		case entry.IsDir() && file != start &&
+			slices.Contains([]string{".git", "node_modules", "testdata", "site-packages", "vendor"}, entry.Name()):
 			return fs.SkipDir
 		case !entry.IsDir() && depfile.KindOf(file) != depfile.Other:
 			files = append(files, file)

@@ -75,10 +75,11 @@ func TestFilesAreListedWithNoInterpreter(t *testing.T) {
 				t.Fatal(err)
 			}
 			got := listing(t, archive.Files)
-			if !slices.EqualFunc(strings.Split(got, "\n"), strings.Split(string(archive.Comment), "\n"), func(line, want string) bool {
-				start, cut := strings.CutSuffix(want, "...")
-				return line == want || cut && strings.HasPrefix(line, start)
-			}) || strings.Contains(got, "secret") {
+			if !slices.EqualFunc(strings.Split(got, "\n"), strings.Split(string(archive.Comment), "\n"),
+				func(line, want string) bool {
+					start, cut := strings.CutSuffix(want, "...")
+					return line == want || cut && strings.HasPrefix(line, start)
+				}) || strings.Contains(got, "secret") {
 				t.Errorf("got\n%swant\n%s", got, archive.Comment)
 			}
 			for i, f := range archive.Files {
@@ -86,7 +87,8 @@ func TestFilesAreListedWithNoInterpreter(t *testing.T) {
 				if strings.HasSuffix(f.Name, ".txt") {
 					encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 				}
-				if archive.Files[i].Data, err = encoding.NewEncoder().Bytes([]byte(strings.ReplaceAll(string(f.Data), "\n", "\r\n"))); err != nil {
+				if archive.Files[i].Data, err = encoding.NewEncoder().Bytes([]byte(strings.ReplaceAll(string(f.Data), "\n",
+					"\r\n"))); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -99,7 +101,8 @@ func TestFilesAreListedWithNoInterpreter(t *testing.T) {
 
 func TestFilesAreKnownByTheirNames(t *testing.T) {
 	for want, files := range map[string]string{
-		"python": "requirements.in api/dev-requirements.txt requirements/api.txt requirements/py311/ci.txt Requirements.txt requirements-dev.lock constraints.txt ci/constraints-3.11.txt " +
+		"python": "requirements.in api/dev-requirements.txt requirements/api.txt requirements/py311/ci.txt " +
+			"Requirements.txt requirements-dev.lock constraints.txt ci/constraints-3.11.txt " +
 			"pylock.web.toml tool.py.lock environment.yaml environment-gpu.yml conda-lock.yml pixi.lock pixi.toml",
 		"": "requirements.md requirements/README.txt requirements.yml MANIFEST.in robots.txt Cargo.lock environments.yml",
 	} {

@@ -12,13 +12,16 @@ func onlyArgument(p *plan.Plan) []plan.Shape {
 	if p == nil || p.Method != "" || p.IsAsync || len(p.Watched)+len(p.Tables) > 0 {
 		return nil
 	}
-	if required := slices.DeleteFunc(slices.Clone(p.Params), func(s plan.Shape) bool { return s.Optional }); len(required) == 1 && !required[0].Keyword && required[0].Key[0] != '*' {
+	if required := slices.DeleteFunc(slices.Clone(p.Params), func(s plan.Shape) bool {
+		return s.Optional
+	}); len(required) == 1 && !required[0].Keyword && required[0].Key[0] != '*' {
 		return required
 	}
 	return nil
 }
 
-// roundTrips guesses from their names which functions of a module undo one another. The search then has to find no input for which they do not.
+// roundTrips guesses from their names which functions of a module undo one another.
+// The search then has to find no input for which they do not.
 func roundTrips(behaviours []behaviour) []behaviour {
 	var trips []behaviour
 	for _, first := range behaviours {
@@ -27,7 +30,8 @@ func roundTrips(behaviours []behaviour) []behaviour {
 		}
 		inverses := search.Inverses(camelCase(first.Plan.Path))
 		if i := slices.IndexFunc(behaviours, func(second behaviour) bool {
-			return second.File == first.File && onlyArgument(second.Plan) != nil && slices.Contains(inverses, camelCase(second.Plan.Path))
+			return second.File == first.File && onlyArgument(second.Plan) != nil &&
+				slices.Contains(inverses, camelCase(second.Plan.Path))
 		}); i >= 0 {
 			trip := *first.Plan
 			trip.Params, trip.Inverse = onlyArgument(first.Plan), behaviours[i].Plan.Path

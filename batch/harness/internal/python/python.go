@@ -36,10 +36,12 @@ func (Adapter) Check(ctx context.Context, listed []string) (string, error) {
 
 // Register implements adapter.Registrar.
 func (Adapter) Register() []adapter.RegisterEntry {
-	return []adapter.RegisterEntry{{ID: "FR-PY-001", Title: "A result from the sandbox cannot put code into a test", Caught: printer.RefusesCode}}
+	return []adapter.RegisterEntry{{ID: "FR-PY-001", Title: "A result from the sandbox cannot put code into a test",
+		Caught: printer.RefusesCode}}
 }
 
-// Open implements adapter.Adapter. A missing interpreter is a stated gap, so that it costs no other language its result.
+// Open implements adapter.Adapter. A missing interpreter is a stated gap, so that it costs no other language its
+// result.
 func (Adapter) Open(_ context.Context, workspace adapter.Workspace) (adapter.Project, error) {
 	layouts, err := findLayouts(os.DirFS(workspace.Source), workspace.Dir)
 	if err != nil || len(layouts) == 0 {

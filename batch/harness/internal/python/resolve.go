@@ -69,7 +69,9 @@ func (own *ownPackage) prepare(ctx context.Context, s *survey.Survey, note func(
 		return err
 	}
 	err = own.install(ctx, s, note)
-	others := slices.DeleteFunc(slices.Clone(fitting[1:]), func(i pytool.Interpreter) bool { return !i.Precedes(fitting[0]) })
+	others := slices.DeleteFunc(slices.Clone(fitting[1:]), func(i pytool.Interpreter) bool {
+		return !i.Precedes(fitting[0])
+	})
 	for _, interpreter := range others[:min(len(others), mostInterpreters-1)] {
 		if _, noWheel := errors.AsType[pytool.NoWheelError](err); !noWheel {
 			break

@@ -167,22 +167,28 @@ func (u *unit) Results(_ string, results []value.Value) map[string]string {
 func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
 	classes, names := map[string][]printer.Class{}, map[string][]string{}
 	for _, test := range tests {
-		if i := slices.IndexFunc(u.targets, func(target adapter.Target) bool { return target.Symbol == test.Symbol }); i >= 0 {
+		if i := slices.IndexFunc(u.targets, func(target adapter.Target) bool {
+			return target.Symbol == test.Symbol
+		}); i >= 0 {
 			// A replay brings stored cases, which may be of a signature that has since changed.
 			p, params := u.plans[test.Symbol], value.Type{Kind: value.Record, Fields: u.targets[i].Params}
-			test.Cases = slices.DeleteFunc(slices.Clone(test.Cases), func(c search.Case) bool { return !params.Admits(value.Value{Items: c.Args}) })
+			test.Cases = slices.DeleteFunc(slices.Clone(test.Cases),
+				func(c search.Case) bool { return !params.Admits(value.Value{Items: c.Args}) })
 			file, class, _ := strings.Cut(test.Name, "::")
-			classes[file], names[file] = append(classes[file], printer.Class{Name: class, Plan: p, Cases: test.Cases}), append(names[file], test.Name)
+			classes[file], names[file] = append(classes[file], printer.Class{Name: class, Plan: p, Cases: test.Cases}),
+				append(names[file], test.Name)
 		}
 	}
 	var files []adapter.File
 	for _, file := range slices.Sorted(maps.Keys(classes)) {
-		files = append(files, adapter.File{Path: path.Join(u.dir, file), Content: printer.File(classes[file], u.pathToModules()), Tests: names[file]})
+		files = append(files, adapter.File{Path: path.Join(u.dir, file),
+			Content: printer.File(classes[file], u.pathToModules()), Tests: names[file]})
 	}
 	return files, nil
 }
 
-// pathToModules is empty where a test needs none. pytest puts only a test's own folder on the path, and nothing installs an application.
+// pathToModules is empty where a test needs none.
+// pytest puts only a test's own folder on the path, and nothing installs an application.
 func (u *unit) pathToModules() (root string) {
 	if !u.installable && u.testFolder() != u.roots[0] {
 		root, _ = filepath.Rel(u.testFolder(), u.roots[0]) // both are relative

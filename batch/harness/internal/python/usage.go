@@ -21,14 +21,17 @@ func (own *ownPackage) provided(name string) []string {
 	records, _ := filepath.Glob(filepath.Join(own.environment, "*.dist-info", "RECORD")) // the pattern is valid
 	var modules []string
 	for _, record := range records {
-		if distribution, _, _ := strings.Cut(filepath.Base(filepath.Dir(record)), "-"); adapter.Canonical(distribution) == name {
+		if distribution, _, _ := strings.Cut(filepath.Base(filepath.Dir(record)),
+			"-"); adapter.Canonical(distribution) == name {
 			listed, _ := os.ReadFile(record) // pip wrote it
 			for _, match := range topLevel.FindAllStringSubmatch(string(listed), -1) {
 				modules = append(modules, match[1])
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(modules))), func(module string) bool { return module == "__pycache__" })
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(modules))), func(module string) bool {
+		return module == "__pycache__"
+	})
 }
 
 // version is empty for a package that the project's environment lacks.
@@ -86,7 +89,9 @@ func (own *ownPackage) importsThrough(name string) bool {
 		}
 	}
 	return slices.ContainsFunc(dependents[1:], func(dependent string) bool {
-		return slices.ContainsFunc(own.provided(dependent), func(module string) bool { return slices.Contains(own.described.Imports, module) })
+		return slices.ContainsFunc(own.provided(dependent), func(module string) bool {
+			return slices.Contains(own.described.Imports, module)
+		})
 	})
 }
 
@@ -97,7 +102,8 @@ func (own *ownPackage) addUsage(usage *adapter.Usage, modules []string) {
 		}
 		for _, site := range own.described.CallSites {
 			if symbol, found := strings.CutPrefix(site.Symbol, module+"."); found {
-				usage.CallSites[module] = append(usage.CallSites[module], runs.CallSite{Symbol: symbol, File: site.File, Line: site.Line})
+				usage.CallSites[module] = append(usage.CallSites[module],
+					runs.CallSite{Symbol: symbol, File: site.File, Line: site.Line})
 			}
 		}
 	}

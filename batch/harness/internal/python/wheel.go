@@ -19,7 +19,8 @@ import (
 
 const mostUnpacked = 256 << 20
 
-// build makes the project's wheel, sealed, for what only a build gives: files such as _version.py, metadata, and computed requirements.
+// build makes the project's wheel, sealed, for what only a build gives: files such as _version.py, metadata, and
+// computed requirements.
 func (own *ownPackage) build(ctx context.Context, backend depfile.Backend) (required []string, err error) {
 	own.workspace.Progress("building " + own.name)
 	_, wheel, err := own.workshop.Build(ctx, own.workspace.Source, ".", own.dir, backend)
@@ -40,7 +41,8 @@ func (own *ownPackage) build(ctx context.Context, backend depfile.Backend) (requ
 		switch {
 		case entry.FileInfo().IsDir():
 		case strings.HasSuffix(top, ".dist-info"):
-			if message, err := mail.ReadMessage(bytes.NewReader(append(content, "\n\n"...))); err == nil && entry.Name == top+"/METADATA" {
+			if message, err := mail.ReadMessage(bytes.NewReader(append(content, "\n\n"...))); err == nil &&
+				entry.Name == top+"/METADATA" {
 				required = message.Header["Requires-Dist"]
 				own.built = append(own.built, "version "+message.Header.Get("Version"))
 			} else if entry.Name == top+"/entry_points.txt" {

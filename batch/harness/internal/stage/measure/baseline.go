@@ -21,7 +21,7 @@ func (m *measurement) noteBaseline() {
 	var notes []string
 	for _, t := range m.turns {
 		took -= t.relevance
-		if note := qualification(t.result); note != "" {
+		if note := qualification(t.Name(), t.result); note != "" {
 			notes = append(notes, "in "+t.Name()+" "+note)
 		}
 		if m.noteReach(t); t.result == nil {
@@ -53,12 +53,15 @@ func (m *measurement) noteReach(t *turn) {
 	}
 }
 
-func qualification(r *unit.Suite) string {
+func qualification(name string, r *unit.Suite) string {
 	switch {
 	case r == nil:
 		return "it did not finish in time"
 	case r.First.Unbuilt != "":
 		return "it does not compile"
+	case len(r.First.Outcomes) == 0 && r.First.Failures[name] != "":
+		cause, _, _ := strings.Cut(strings.TrimSpace(r.First.Failures[name]), "\n")
+		return fmt.Sprintf("it could not start: %.400s", cause)
 	case r.Fault != "":
 		return "it could not be run against the mutants: " + r.Fault
 	}

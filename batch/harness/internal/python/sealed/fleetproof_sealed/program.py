@@ -35,6 +35,7 @@ class Edit:
 @dataclass
 class Program:
     modules: dict[str, bytes] = field(default_factory=dict)  # marshalled code, by file
+    imports: dict[str, int] = field(default_factory=dict)  # by file, the block that stands for its top level
     functions: list[Function] = field(default_factory=list)
     edits: dict[int, Edit] = field(default_factory=dict)  # by switch
     open_ended: set[int] = field(default_factory=set)  # the blocks that begin the body of a while loop

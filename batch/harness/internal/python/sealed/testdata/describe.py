@@ -51,5 +51,5 @@ section(
         for number, b in enumerate(described["blocks"])
     ],
 )
-for file in sorted({block["file"] for block in described["blocks"]}):
+for file in sorted({block["file"] for block in described["blocks"] if block["statements"]}):
     section("instrumented/" + file, [instrumented[file]])

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from fleetproof_sealed.program import Edit, Function, Program
 from fleetproof_sealed.reading import mutants, names
-from fleetproof_sealed.reading.blocks import Blocks, Marker
+from fleetproof_sealed.reading.blocks import Block, Blocks, Marker
 from fleetproof_sealed.reading.effects import Graph
 from fleetproof_sealed.reading.modules import Definition, FunctionNode, Module, last_name
 
@@ -55,6 +55,11 @@ class Instrumenter:
         outside = (node for node in ast.walk(module.tree) if node not in self.blocks.of)
         changes = sorted((c for node in outside for c in mutants.of_operators(module, node)), key=lambda c: c[1:])
         self.set_aside += [_record(module, module.name, change, 0) for change in changes]
+        # They are credited to the module, which counts as entered once it is imported.
+        self.program.imports[inside] = len(self.blocks.blocks)
+        self.blocks.blocks.append(
+            Block(file=module.file, statements=0, first=1, last=0, switch=0, mutants=[], enters=[module.name])
+        )
         Marker(self.blocks, numbers).visit(module.tree)
         code = compile(ast.fix_missing_locations(module.tree), inside, "exec", dont_inherit=True)
         self.program.modules[inside] = marshal.dumps(code)

@@ -108,6 +108,7 @@ def _instrumented(path: str) -> CodeType | None:
     if real not in loaded.modules:
         return None
     sys.audit("open", real, "r", 0)  # the result depends on the file, though it is not read
+    hits[loaded.imports[real]] += 1
     return loaded.code(real)
 
 

@@ -109,4 +109,6 @@ def collect(args: list[str], collected: Collected, proceed: Callable[[], None], 
     if not plugin.proceeded:
         lines = [line.strip() for line in complaints.getvalue().splitlines()]
         said = [line for line in lines if line and not line.startswith(("inifile:", "rootdir:", "ERROR: usage:"))]
-        raise CannotRun(f"pytest stops with code {int(code)}: " + "\n".join(said[-3:] or collected.unloaded.values()))
+        errors = [line.removeprefix("E ") for line in said if line.startswith("E ")]
+        words = " ".join(said[:1] + errors[-1:] if errors else said[-2:]) or " ".join(collected.unloaded.values())
+        raise CannotRun(f"pytest stops with code {int(code)}: {words}")
