@@ -37,7 +37,8 @@ func Each(t *testing.T, pattern string, produce func(t *testing.T, given []txtar
 				t.Fatal(err)
 			}
 			archive := txtar.Parse(stored)
-			archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, wanted) })
+			isWanted := func(f txtar.File) bool { return strings.HasPrefix(f.Name, wanted) }
+			archive.Files = slices.DeleteFunc(archive.Files, isWanted)
 			for _, file := range produce(t, slices.Clone(archive.Files)) {
 				archive.Files = append(archive.Files, txtar.File{Name: wanted + file.Name, Data: file.Data})
 			}

@@ -45,7 +45,9 @@ func TestAnAimedSearchIsBriefWhereNoMutantIsInReachAndStillFindsCrashes(t *testi
 		{Symbol: "far", Params: params, Reaches: []string{"far"}},
 		{Symbol: "near", Params: params, Reaches: []string{"near", "helper"}},
 		{Symbol: "unknown", Params: params},
-	}, Options{Seed: seedtest.Seed(t), Cases: 4000, Aimed: true, Mutants: []int{7}, Functions: map[int]string{7: "helper"}})
+	}, Options{
+		Seed: seedtest.Seed(t), Cases: 4000, Aimed: true, Mutants: []int{7}, Functions: map[int]string{7: "helper"},
+	})
 	if err != nil || !caller.released {
 		t.Fatalf("error %v, released %t", err, caller.released)
 	}

@@ -24,13 +24,16 @@ func (c lyingCaller) Call(_ context.Context, jobs []driver.Job) ([]driver.Outcom
 }
 
 func FuzzOutcomes(f *testing.F) {
-	f.Add([]byte(`{"Reports": [{"case": 0, "ending": "returned", "results": [{"text": "1"}], "features": [1], "kills": [1], "aside": [2]}]}`))
-	f.Add([]byte(`{"Reports": [{"case": 1, "ending": "panicked", "place": 3}, {"case": -1}, {"case": 9999}], "Death": {"Case": 2, "Mutant": 1, "Ending": "died"}}`))
+	f.Add([]byte(`{"Reports": [{"case": 0, "ending": "returned", "results": [{"text": "1"}],
+		"features": [1], "kills": [1], "in_set_up": [2]}]}`))
+	f.Add([]byte(`{"Reports": [{"case": 1, "ending": "panicked", "place": 3}, {"case": -1}, {"case": 9999}],
+		"Death": {"Case": 2, "Mutant": 1, "Ending": "died"}}`))
 	f.Add([]byte(`{"Reports": [{"case": 0, "ending": "out-of-steps"}], "Death": {"Case": -5, "Ending": "stalled"}}`))
 	f.Add([]byte(`{"Death": {"Case": 9999, "Mutant": 7, "Ending": "overflowed"}}`))
 	function := Function{Symbol: "F", Params: []*value.Type{{Kind: value.Int, Bits: 64}}}
 	f.Fuzz(func(t *testing.T, outcome []byte) {
-		results, _ := Run(t.Context(), lyingCaller{outcome}, []Function{function}, Options{Cases: 24, Mutants: []int{1, 2}})
+		options := Options{Cases: 24, Mutants: []int{1, 2}}
+		results, _ := Run(t.Context(), lyingCaller{outcome}, []Function{function}, options)
 		for _, result := range results {
 			if slices.ContainsFunc(result.Cases, func(c Case) bool { return !function.Admits(c.Args) }) {
 				t.Errorf("a case has arguments that were never drawn: %v", result.Cases)

@@ -57,12 +57,14 @@ func (src *inputSource) draw(n int, corpus []input) []input {
 	// Each of a router's paths, or of an enumeration's values, is tried once by itself.
 	for i, param := range src.params.Fields {
 		for _, declared := range param.Declared {
-			inputs = append(inputs, input{args: withItem(src.params, src.params.Zero(), i, declared), shape: fromConstants})
+			args := withItem(src.params, src.params.Zero(), i, declared)
+			inputs = append(inputs, input{args: args, shape: fromConstants})
 		}
 	}
 	for _, registered := range shape.Registry {
 		for range (n/2*registered.Share + 99) / 100 {
-			inputs = append(inputs, input{args: registered.Draw(src.stream(registered.Name), src.params), shape: registered.Name})
+			args := registered.Draw(src.stream(registered.Name), src.params)
+			inputs = append(inputs, input{args: args, shape: registered.Name})
 		}
 	}
 	for range n / 4 {
@@ -81,14 +83,17 @@ func (src *inputSource) constant(s *seed.Stream, t *value.Type) (value.Value, bo
 		return seed.Pick(s, t.Declared), true
 	case t.Kind == value.List && len(numbers) > 0 && s.IntN(2) == 0: // just past a threshold
 		count := seed.Pick(s, numbers).Float()
-		return value.Value{Items: slices.Repeat([]value.Value{shape.Registry[0].Draw(s, t.Elem)}, int(max(0, min(count, 11)))+1)}, true
+		item := shape.Registry[0].Draw(s, t.Elem)
+		return value.Value{Items: slices.Repeat([]value.Value{item}, int(max(0, min(count, 11)))+1)}, true
 	case t.Numeric() && len(numbers) > 0:
 		return nudge(t, seed.Pick(s, numbers), seed.Pick(s, []int64{0, 0, 1, -1})), true
 	case t.Textual() && len(numbers) > 0 && s.IntN(5) == 0:
-		return value.Value{Text: nudge(&value.Type{Kind: value.Int, Bits: 64}, seed.Pick(s, numbers), seed.Pick(s, []int64{0, 0, 1, -1})).Text}, true
+		integer := &value.Type{Kind: value.Int, Bits: 64}
+		return nudge(integer, seed.Pick(s, numbers), seed.Pick(s, []int64{0, 0, 1, -1})), true
 	case t.Textual() && len(texts) > 0:
 		prefix := seed.Pick(s, []value.Text{"", "", "", "a", "1", "1 ", seed.Pick(s, texts).Text})
-		return value.Value{Text: prefix + seed.Pick(s, texts).Text + seed.Pick(s, []value.Text{"", "", "", "a", "1"})}, true
+		text := prefix + seed.Pick(s, texts).Text
+		return value.Value{Text: text + seed.Pick(s, []value.Text{"", "", "", "a", "1"})}, true
 	}
 	return value.Value{}, false
 }

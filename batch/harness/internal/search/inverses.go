@@ -6,7 +6,8 @@ import (
 )
 
 var verbs = [][2]string{
-	{"Encode", "Decode"}, {"Marshal", "Unmarshal"}, {"Format", "Parse"}, {"Escape", "Unescape"}, {"Quote", "Unquote"}, {"Compress", "Decompress"},
+	{"Encode", "Decode"}, {"Marshal", "Unmarshal"}, {"Format", "Parse"}, {"Escape", "Unescape"},
+	{"Quote", "Unquote"}, {"Compress", "Decompress"},
 	{"Pack", "Unpack"}, {"Serialize", "Deserialize"}, {"Dump", "Load"}, {"To", "From"},
 }
 

@@ -96,7 +96,8 @@ type Options struct {
 	Package string // a label of each function's streams
 	Cases   int    // for each function
 	Mutants []int
-	// Functions names, by switch, the function in which each mutant lies. Any function may reach one that it leaves out.
+	// Functions names, by switch, the function in which each mutant lies.
+	// Any function may reach one that it leaves out.
 	Functions map[int]string
 	// Aimed means that Mutants are only those that the repository's own tests leave alive, which may be none.
 	// A function with nothing to kill is then explored briefly, for crashes and Result.Inputs, and keeps no case.

@@ -18,7 +18,8 @@ func anyType(depth int) *rapid.Generator[*value.Type] {
 		if depth > 0 {
 			kinds = append(kinds, value.List, value.Map, value.Record, value.Pointer, value.Choice)
 		}
-		typ := &value.Type{Kind: rapid.SampledFrom(kinds).Draw(t, "kind"), Bits: rapid.SampledFrom([]int{32, 64}).Draw(t, "bits")}
+		typ := &value.Type{Kind: rapid.SampledFrom(kinds).Draw(t, "kind")}
+		typ.Bits = rapid.SampledFrom([]int{32, 64}).Draw(t, "bits")
 		if depth > 0 {
 			typ.Key, typ.Elem = &value.Type{Kind: value.String}, anyType(depth-1).Draw(t, "element")
 		}
@@ -63,14 +64,16 @@ func TestInputsFitTheirTypesSurviveJSONAndShrink(t *testing.T) {
 	seedtest.Check(t, func(t *rapid.T) {
 		function := Function{
 			Symbol: rapid.String().Draw(t, "symbol"), Params: rapid.SliceOfN(anyType(2), 0, 3).Draw(t, "params"),
-			Numbers: []value.Value{value.Of("1e+300"), value.Of("-99999999999999999999")}, Texts: []value.Value{value.Of("\xff\"")},
+			Numbers: []value.Value{value.Of("1e+300"), value.Of("-99999999999999999999")},
+			Texts:   []value.Value{value.Of("\xff\"")},
 		}
 		source := newInputSource(function, Options{Seed: s})
 		drawn := source.draw(12, nil)
 		for _, in := range slices.Concat(drawn, source.draw(30, drawn)) {
 			var back value.Value
 			encoded, err := json.Marshal(in.args)
-			if err != nil || json.Unmarshal(encoded, &back) != nil || back.Key() != in.args.Key() || !wellTyped(source.params, in.args) {
+			if err != nil || json.Unmarshal(encoded, &back) != nil || back.Key() != in.args.Key() ||
+				!wellTyped(source.params, in.args) {
 				t.Fatalf("%s from %s does not fit, or changed in JSON", encoded, in.shape)
 			}
 		}
@@ -88,7 +91,9 @@ func TestCoverPrefersFewAndThenSimpleCases(t *testing.T) {
 		return &pick{input: input{args: value.Of(text)}, report: driver.Report{Kills: kills}}
 	}
 	var got []value.Text
-	for _, p := range cover([]*pick{candidate("long text", 3), candidate("a", 1), candidate("both", 1, 2), candidate("b", 3), candidate("none")}) {
+	for _, p := range cover([]*pick{
+		candidate("long text", 3), candidate("a", 1), candidate("both", 1, 2), candidate("b", 3), candidate("none"),
+	}) {
 		got = append(got, p.args.Text)
 	}
 	if want := []value.Text{"both", "b"}; !slices.Equal(got, want) {

@@ -21,7 +21,8 @@ func (src *inputSource) vary(s *seed.Stream, t *value.Type, v value.Value) value
 	switch {
 	case t != src.params && s.IntN(6) == 0:
 		return src.fresh(s, t)
-	case t.Kind == value.Choice && (s.IntN(5) == 0 || t.Item(v, 0).Kind == value.Record && len(t.Item(v, 0).Fields) == 0):
+	case t.Kind == value.Choice &&
+		(s.IntN(5) == 0 || t.Item(v, 0).Kind == value.Record && len(t.Item(v, 0).Fields) == 0):
 		i := s.IntN(len(t.Fields))
 		return value.Choose(i, src.fresh(s, t.Fields[i]))
 	case t.Kind == value.Bool:

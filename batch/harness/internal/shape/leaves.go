@@ -10,7 +10,10 @@ import (
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
-var words = []string{"a", "b", "go", "cat", "box", "Alice", "ORDER", "city", "hello world", "one two three", "x1", "a-b", "a_b", "a,b", "k=v", "a.b", "a@example.com"}
+var words = []string{
+	"a", "b", "go", "cat", "box", "Alice", "ORDER", "city", "hello world", "one two three",
+	"x1", "a-b", "a_b", "a,b", "k=v", "a.b", "a@example.com",
+}
 
 func ordinary(s *seed.Stream, t *value.Type) (value.Value, bool) {
 	switch {
@@ -80,8 +83,8 @@ func oneOf(texts ...string) Leaf {
 	}
 }
 
-var numbersAsText = oneOf("0", "1", "7", "42", "-1", "+1", "007", "1.5", "-0.25", ".5", "1.", "1,000", "1 000", "1e3", "0x1f",
-	"1.2.3", "NaN", "2147483648", "18446744073709551616", "12 kB", "3s", "50%")
+var numbersAsText = oneOf("0", "1", "7", "42", "-1", "+1", "007", "1.5", "-0.25", ".5", "1.", "1,000", "1 000",
+	"1e3", "0x1f", "1.2.3", "NaN", "2147483648", "18446744073709551616", "12 kB", "3s", "50%")
 
 func deepNesting(s *seed.Stream, t *value.Type) (value.Value, bool) {
 	if !t.Textual() {
@@ -115,5 +118,7 @@ func calendarEdges(s *seed.Stream, t *value.Type) (value.Value, bool) {
 	if !t.Numeric() {
 		return calendarText(s, t)
 	}
-	return t.FromFloat(seed.Pick(s, []float64{7, 12, 13, 23, 24, 28, 29, 30, 31, 59, 60, 365, 366, 1900, 2000, 2024, 3600, 86400})), true
+	return t.FromFloat(seed.Pick(s, []float64{
+		7, 12, 13, 23, 24, 28, 29, 30, 31, 59, 60, 365, 366, 1900, 2000, 2024, 3600, 86400,
+	})), true
 }

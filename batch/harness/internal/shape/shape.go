@@ -29,8 +29,10 @@ var Registry = []Shape{
 	{"empty-and-nil", 1, 8, emptyAndNil},
 	{"numbers-as-text", 1, 10, numbersAsText},
 	{"nan-and-infinities", 1, 6, floatEdges},
-	{"invalid-utf8", 1, 4, oneOf("\xff", "a\xc3", "\xc0\xaf", "\xed\xa0\x80", "ok\xe2\x82", "\x00", "\xf4\x90\x80\x80")},
-	{"unusual-text", 1, 6, oneOf(" ", " a ", "\t", "a\r\nb", "é", "e\u0301", "ß", "İ", "日本語", "👍", "\u00a0", "\ufeffa", "%s", `"`, `\`)},
+	{"invalid-utf8", 1, 4, oneOf("\xff", "a\xc3", "\xc0\xaf", "\xed\xa0\x80",
+		"ok\xe2\x82", "\x00", "\xf4\x90\x80\x80")},
+	{"unusual-text", 1, 6, oneOf(" ", " a ", "\t", "a\r\nb", "é", "e\u0301", "ß", "İ",
+		"日本語", "👍", "\u00a0", "\ufeffa", "%s", `"`, `\`)},
 	{"deep-nesting", 1, 2, deepNesting},
 	{"long-repeats", 1, 3, longRepeats},
 	{"path-escapes", 1, 3, oneOf("..", "../a", "a/../../b", "/", "/a", "a//b/", `..\a`, `C:\a`, "%2e%2e/a", ".")},
@@ -67,7 +69,8 @@ func Compose(s *seed.Stream, t *value.Type, leaf Leaf) value.Value {
 		}
 		return value.MapOf(items)
 	case value.Record:
-		optional := len(slices.DeleteFunc(slices.Clone(t.Fields), func(field *value.Type) bool { return !field.Optional }))
+		isRequired := func(field *value.Type) bool { return !field.Optional }
+		optional := len(slices.DeleteFunc(slices.Clone(t.Fields), isRequired))
 		for _, field := range t.Fields {
 			// About two are set, however many there are, and a list every other time.
 			if field.Optional && s.IntN(optional+1) > 1 && (field.Kind != value.List || s.IntN(2) == 0) {

@@ -29,8 +29,10 @@ var golden = map[string]string{
 func TestEachVersionOfAShapeIsFrozen(t *testing.T) {
 	text, number := &value.Type{Kind: value.String}, &value.Type{Kind: value.Int, Bits: 64}
 	everyKind := &value.Type{Kind: value.Record, Fields: []*value.Type{
-		text, number, {Kind: value.Bool}, {Kind: value.Uint, Bits: 8}, {Kind: value.Float, Bits: 64}, {Kind: value.Float, Bits: 32}, {Kind: value.Bytes},
-		{Kind: value.List, Elem: number}, {Kind: value.Map, Key: text, Elem: text}, {Kind: value.Pointer, Elem: &value.Type{Kind: value.Record, Fields: []*value.Type{text}}},
+		text, number, {Kind: value.Bool}, {Kind: value.Uint, Bits: 8}, {Kind: value.Float, Bits: 64},
+		{Kind: value.Float, Bits: 32}, {Kind: value.Bytes},
+		{Kind: value.List, Elem: number}, {Kind: value.Map, Key: text, Elem: text},
+		{Kind: value.Pointer, Elem: &value.Type{Kind: value.Record, Fields: []*value.Type{text}}},
 	}}
 	s, err := seed.Parse("019b76da-a800-7000-8000-00000000002a")
 	if err != nil {

@@ -17,11 +17,14 @@ func (t *Type) Admits(v Value) bool {
 		_, err := strconv.ParseFloat(string(v.Text), t.Bits)
 		return err == nil
 	case Choice:
-		return len(v.Items) == 1 && v.Chosen() >= 0 && v.Chosen() < len(t.Fields) && t.Fields[v.Chosen()].Admits(v.Items[0])
+		return len(v.Items) == 1 && v.Chosen() >= 0 && v.Chosen() < len(t.Fields) &&
+			t.Fields[v.Chosen()].Admits(v.Items[0])
 	case String, Bytes:
 		return len(v.Items) == 0
 	}
-	if n := len(v.Items); v.Text != "" || t.Kind == Record && n != len(t.Fields) || t.Kind == Pointer && n != 1 || t.Kind == Map && n%2 != 0 {
+	n := len(v.Items)
+	if v.Text != "" || t.Kind == Record && n != len(t.Fields) || t.Kind == Pointer && n != 1 ||
+		t.Kind == Map && n%2 != 0 {
 		return false
 	}
 	for i, item := range v.Items {

@@ -132,7 +132,12 @@ func (t *Type) FromInt(n *big.Int) Value {
 		return t.FromFloat(f)
 	}
 	least, greatest := t.Bounds()
-	return Of(slices.MinFunc([]*big.Int{slices.MaxFunc([]*big.Int{n, least}, (*big.Int).Cmp), greatest}, (*big.Int).Cmp).String())
+	if n.Cmp(least) < 0 {
+		n = least
+	} else if n.Cmp(greatest) > 0 {
+		n = greatest
+	}
+	return Of(n.String())
 }
 
 // FromFloat returns the value of a numeric type that is nearest to f.
@@ -170,7 +175,8 @@ func (v Value) Float() float64 {
 func MapOf(items []Value) Value {
 	pairs := slices.Collect(slices.Chunk(items, 2))
 	slices.SortStableFunc(pairs, func(a, b []Value) int { return strings.Compare(a[0].Key(), b[0].Key()) })
-	return Value{Items: slices.Concat(slices.CompactFunc(pairs, func(a, b []Value) bool { return a[0].Key() == b[0].Key() })...)}
+	pairs = slices.CompactFunc(pairs, func(a, b []Value) bool { return a[0].Key() == b[0].Key() })
+	return Value{Items: slices.Concat(pairs...)}
 }
 
 // Key is equal for equal values, and only for them.

@@ -14,7 +14,6 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -54,7 +53,8 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 					described.Excluded = append(described.Excluded, runs.Exclusion{Symbol: symbol, Reason: reason})
 					continue
 				}
-				function := Function{Object: object, File: file, Target: adapter.Target{Function: search.Function{Symbol: symbol}}}
+				function := Function{Object: object, File: file}
+				function.Symbol = symbol
 				obstacle := function.plan(graph, p, declaration.Doc.Text())
 				described.Behaviours = append(described.Behaviours, runs.Behaviour{
 					Symbol: symbol, File: file.Path, Line: p.Position(declaration.Pos()).Line,
@@ -79,7 +79,8 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 const heavyCost = 200
 
 func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstacle {
-	planner := &planner{typeMapper: &typeMapper{module: p.Module.Path, sizes: p.Module.Sizes}, graph: graph, function: f.Object}
+	mapper := &typeMapper{module: p.Module.Path, sizes: p.Module.Sizes}
+	planner := &planner{typeMapper: mapper, graph: graph, function: f.Object}
 	if obstacle := graph.obstacle(f.Object, network, acting); obstacle.Reason != "" {
 		return obstacle
 	}
@@ -93,14 +94,16 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 	f.Numbers, f.Texts = graph.constants(f.Object, planner.helpers)
 	f.Reaches = graph.namesReached(p, append([]*types.Func{f.Object}, planner.helpers...))
 	f.Examples = examples(p, f.Object.Name())
-	if f.Routes = planner.routes; planner.serves || slices.ContainsFunc(append(planner.helpers, f.Object), graph.isHeavy) {
+	f.Routes = planner.routes
+	if planner.serves || slices.ContainsFunc(append(planner.helpers, f.Object), graph.isHeavy) {
 		f.Cost = heavyCost
 	}
 	if last := len(f.Outputs) - 1; f.Outputs[last].Type.IsError() {
 		f.Rejects = func(results []value.Value) bool { return len(results) > last && !results[last].Nil }
 	}
 	f.Test = "Test" + strings.ReplaceAll(source.Name(f.Object), ".", "_")
-	mayCrash := planner.partial || strings.HasPrefix(f.Object.Name(), "Must") || strings.Contains(strings.ToLower(doc), "panic")
+	mayCrash := planner.partial || strings.HasPrefix(f.Object.Name(), "Must") ||
+		strings.Contains(strings.ToLower(doc), "panic")
 	f.MayCrash = func([]value.Value) bool { return mayCrash }
 	return runs.Obstacle{}
 }
@@ -115,7 +118,8 @@ func signatureOf(function *types.Func) string {
 		return types.NewTuple(variables...)
 	}
 	s := function.Signature()
-	return types.TypeString(types.NewSignatureType(nil, nil, nil, unnamed(s.Params()), unnamed(s.Results()), s.Variadic()), (*types.Package).Name)
+	s = types.NewSignatureType(nil, nil, nil, unnamed(s.Params()), unnamed(s.Results()), s.Variadic())
+	return types.TypeString(s, (*types.Package).Name)
 }
 
 func whyExcluded(p *source.Package, file *source.File, function *types.Func) string {

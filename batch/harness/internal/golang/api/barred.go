@@ -11,10 +11,12 @@ import (
 var (
 	reachesOut = regexp.MustCompile(`^(os|os/\w+|syscall|plugin|golang\.org/x/sys/\w+)\.([^I]|I[^s])`)
 	// Whoever holds a value of these types can do as much.
-	powerful = regexp.MustCompile(`\b(os\.(File|Process|Root)|os/exec\.|net\.\w*(Conn|Listen|Dialer|Resolver)|net/http\.(Client|Server|Transport|RoundTripper)|database/sql\.DB|reflect\.Value|unsafe\.)`)
+	powerful = regexp.MustCompile(`\b(os\.(File|Process|Root)|os/exec\.|net\.\w*(Conn|Listen|Dialer|Resolver)|` +
+		`net/http\.(Client|Server|Transport|RoundTripper)|database/sql\.DB|reflect\.Value|unsafe\.)`)
 )
 
-// barred says why a test that nobody has read must not use a name of the module, as screen.Rules has it. Dependencies are not looked into.
+// barred says why a test that nobody has read must not use a name of the module, as screen.Rules has it.
+// Dependencies are not looked into.
 func (g *graph) barred(m *source.Module) map[string]string {
 	barred := map[string]string{}
 	for _, p := range m.Packages {
@@ -50,7 +52,8 @@ func (g *graph) whyBarred(object types.Object) string {
 	}
 	for _, n := range g.reach(object, everything) {
 		for _, used := range n.uses {
-			if _, isFunction := used.(*types.Func); isFunction && (reachesOut.MatchString(key(used)) || network.keys.MatchString(key(used))) {
+			_, isFunction := used.(*types.Func)
+			if isFunction && (reachesOut.MatchString(key(used)) || network.keys.MatchString(key(used))) {
 				return "reaches " + key(used)
 			}
 		}

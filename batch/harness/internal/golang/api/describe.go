@@ -57,7 +57,8 @@ func addParts(described *callplan.Type, t types.Type, withParts bool) {
 	case *types.Map:
 		described.Key = new(describe(t.Key(), withParts))
 	case *types.Chan:
-		described.Arrow = [...]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}[t.Dir()]
+		arrows := [...]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}
+		described.Arrow = arrows[t.Dir()]
 	case *types.Signature:
 		described.Params, described.Variadic = mentionedAll(typesOf(t.Params())), t.Variadic()
 		described.Results = mentionedAll(typesOf(t.Results()))

@@ -34,7 +34,8 @@ func jsonMembers(t types.Type, depth int) []string {
 	var members []string
 	for i := 0; fields != nil && depth < 2 && i < fields.NumFields(); i++ {
 		name, _, _ := strings.Cut(reflect.StructTag(fields.Tag(i)).Get("json"), ",")
-		if sample := jsonSample(fields.Field(i).Type(), depth); sample != "" && name != "-" && fields.Field(i).Exported() {
+		sample := jsonSample(fields.Field(i).Type(), depth)
+		if sample != "" && name != "-" && fields.Field(i).Exported() {
 			members = append(members, fmt.Sprintf("%q:%s", cmp.Or(name, fields.Field(i).Name()), sample))
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// An effect is a part of the standard library that acts outside a call, or makes its result depend on more than its arguments.
+// An effect is a part of the standard library that acts outside a call,
+// or makes its result depend on more than its arguments.
 type effect struct {
 	keys         *regexp.Regexp
 	reason, what string
@@ -20,11 +21,15 @@ type effect struct {
 
 var (
 	network = &effect{
-		regexp.MustCompile(`^(net\.(Dial|Listen|Lookup|Resolver\.)|net/http\.(Get$|Head$|Post|ListenAndServe|Client\.(Do|Get|Head|Post)|Server\.ListenAndServe)|net/smtp\.|crypto/tls\.(Dial|Listen)|database/sql\.(DB|Tx|Conn)\.)`),
+		regexp.MustCompile(`^(net\.(Dial|Listen|Lookup|Resolver\.)|` +
+			`net/http\.(Get$|Head$|Post|ListenAndServe|Client\.(Do|Get|Head|Post)|Server\.ListenAndServe)|` +
+			`net/smtp\.|crypto/tls\.(Dial|Listen)|database/sql\.(DB|Tx|Conn)\.)`),
 		runs.ReasonNeedsNetwork, "It needs a network or a service",
 	}
 	acting = &effect{
-		regexp.MustCompile(`^(os/exec\.|os/signal\.|log\.Fatal|os\.(Exit|Setenv|Unsetenv|Clearenv|Chdir|Create|Open|Remove|Rename|Mkdir|WriteFile|ReadFile|ReadDir|Stdin))`),
+		regexp.MustCompile(`^(os/exec\.|os/signal\.|log\.Fatal|` +
+			`os\.(Exit|Setenv|Unsetenv|Clearenv|Chdir|Create|Open|Remove|Rename|Mkdir|` +
+			`WriteFile|ReadFile|ReadDir|Stdin))`),
 		runs.ReasonSideEffects, "It acts on the machine",
 	}
 	clock = &effect{
@@ -32,21 +37,26 @@ var (
 		runs.ReasonUnrepeatable, "It depends on the clock",
 	}
 	chance = &effect{
-		regexp.MustCompile(`^(crypto/rand\.|hash/maphash\.|math/rand(/v2)?\.(Int|Uint|Float|Norm|Exp|Perm|Shuffle|Read|Seed|N$))`),
+		regexp.MustCompile(`^(crypto/rand\.|hash/maphash\.|` +
+			`math/rand(/v2)?\.(Int|Uint|Float|Norm|Exp|Perm|Shuffle|Read|Seed|N$))`),
 		runs.ReasonUnrepeatable, "It draws random numbers",
 	}
 	machine = &effect{
-		regexp.MustCompile(`^(os\.(Get|Lookup|Environ|Expand|Hostname|Executable|Args|TempDir|User)|os/user\.|net\.Interface(s|Addrs|By)|runtime\.(GO|Num|Version|Caller|Stack)|runtime/debug\.)`),
+		regexp.MustCompile(`^(os\.(Get|Lookup|Environ|Expand|Hostname|Executable|Args|TempDir|User)|` +
+			`os/user\.|net\.Interface(s|Addrs|By)|runtime\.(GO|Num|Version|Caller|Stack)|runtime/debug\.)`),
 		runs.ReasonUnrepeatable, "It depends on the machine",
 	}
 	// Trying a few dozen dates would miss a result that differs on one day of the year, or for one seed in a hundred.
 	calendar = &effect{
-		regexp.MustCompile(`^(time\.Time\.(Weekday|Month|Day|YearDay|Hour|Minute|Second|Date|Clock|ISOWeek)|math/rand(/v2)?\.New(Source|PCG))$`),
+		regexp.MustCompile(`^(time\.Time\.(Weekday|Month|Day|YearDay|Hour|Minute|Second|Date|Clock|ISOWeek)|` +
+			`math/rand(/v2)?\.New(Source|PCG))$`),
 		runs.ReasonUnrepeatable, "It depends on the clock",
 	}
 	// heavy is no obstacle. A clock could tell slow calls too, but not the same ones on every machine.
 	heavy = &effect{
-		regexp.MustCompile(`^((text|html)/template\.Template\.(Parse|Execute)|regexp\.(Must)?Compile|net/http\.NewServeMux|compress/\w+\.NewWriter|crypto/(rsa|pbkdf2)\.|golang\.org/x/crypto/(bcrypt|scrypt|argon2))`),
+		regexp.MustCompile(`^((text|html)/template\.Template\.(Parse|Execute)|regexp\.(Must)?Compile|` +
+			`net/http\.NewServeMux|compress/\w+\.NewWriter|` +
+			`crypto/(rsa|pbkdf2)\.|golang\.org/x/crypto/(bcrypt|scrypt|argon2))`),
 		"slow", "",
 	}
 	effects = []*effect{network, acting, clock, chance, machine}
@@ -60,10 +70,12 @@ func (e *effect) through(used types.Object) runs.Obstacle {
 }
 
 func changes(variable types.Object) runs.Obstacle {
-	return runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: fmt.Sprintf("It changes the package variable %s, which other tests would see.", variable.Name())}
+	detail := fmt.Sprintf("It changes the package variable %s, which other tests would see.", variable.Name())
+	return runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: detail}
 }
 
-// obstacle returns the first of the effects that start or anything that it calls has. Changing a package variable counts as acting.
+// obstacle returns the first of the effects that start or anything that it calls has.
+// Changing a package variable counts as acting.
 func (g *graph) obstacle(start types.Object, among ...*effect) runs.Obstacle {
 	called := g.called(start)
 	for _, e := range among {

@@ -12,10 +12,12 @@ const mostTypeParams = 4
 
 var typeCandidates = []types.Type{
 	types.Typ[types.Int], types.Typ[types.String], types.Typ[types.Float64], types.Typ[types.Uint],
-	types.NewSlice(types.Typ[types.Int]), types.NewSlice(types.Typ[types.String]), types.NewMap(types.Typ[types.String], types.Typ[types.Int]),
+	types.NewSlice(types.Typ[types.Int]), types.NewSlice(types.Typ[types.String]),
+	types.NewMap(types.Typ[types.String], types.Typ[types.Int]),
 }
 
-// instantiate returns a function's signature with the simplest types that its constraints allow, or nil if there are none.
+// instantiate returns a function's signature with the simplest types that its constraints allow,
+// or nil if there are none.
 func instantiate(function *types.Func) (*types.Signature, []types.Type) {
 	signature := function.Signature()
 	if signature.TypeParams().Len() > 0 {

@@ -35,7 +35,9 @@ func isPackageLevel(object types.Object) bool {
 }
 
 func newGraph(m *source.Module) *graph {
-	g := &graph{nodes: map[string]*node{}, methods: map[string][]*node{}, own: map[string]bool{}, lazy: map[string]bool{}}
+	g := &graph{
+		nodes: map[string]*node{}, methods: map[string][]*node{}, own: map[string]bool{}, lazy: map[string]bool{},
+	}
 	var inits []*node
 	for _, p := range m.Packages {
 		g.own[p.ImportPath] = true
@@ -64,7 +66,8 @@ func newGraph(m *source.Module) *graph {
 	for _, init := range inits {
 		for _, assigned := range init.assigns {
 			if n := g.nodes[key(assigned.variable)]; n != nil && n.pkg == init.pkg {
-				n.syntax, n.uses, n.calls = append(n.syntax, init.syntax...), append(n.uses, init.uses...), append(n.calls, init.calls...)
+				n.syntax = append(n.syntax, init.syntax...)
+				n.uses, n.calls = append(n.uses, init.uses...), append(n.calls, init.calls...)
 			}
 		}
 	}
@@ -117,7 +120,8 @@ func (g *graph) leadsTo(used types.Object) []*node {
 	return next
 }
 
-// calledThroughInterfaces returns the exported methods of a private type, which exist for other packages to call, as io.Copy calls Read.
+// calledThroughInterfaces returns the exported methods of a private type,
+// which exist for other packages to call, as io.Copy calls Read.
 func (g *graph) calledThroughInterfaces(used types.Object) []*node {
 	var methods []*node
 	if _, isType := used.(*types.TypeName); isType && !used.Exported() {

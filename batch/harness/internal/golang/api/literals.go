@@ -32,7 +32,8 @@ func (l *literals) add(c constant.Value) {
 	if c.Kind() == constant.String {
 		list = &l.texts
 	}
-	if ok && len(v.Text) <= l.longest && len(*list) < mostLiterals && !slices.ContainsFunc(*list, func(have value.Value) bool { return have.Text == v.Text }) {
+	same := func(have value.Value) bool { return have.Text == v.Text }
+	if ok && len(v.Text) <= l.longest && len(*list) < mostLiterals && !slices.ContainsFunc(*list, same) {
 		*list = append(*list, v)
 	}
 }

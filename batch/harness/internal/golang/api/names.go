@@ -18,7 +18,8 @@ func UpperFirst(name string) string {
 // lowerFirst lowers a leading initialism whole, so that URLPath gives urlPath.
 func lowerFirst(name string) string {
 	letters := []rune(name)
-	for i := 0; i < len(letters) && unicode.IsUpper(letters[i]) && (i == 0 || i+1 == len(letters) || !unicode.IsLower(letters[i+1])); i++ {
+	beginsWord := func(i int) bool { return i > 0 && i+1 < len(letters) && unicode.IsLower(letters[i+1]) }
+	for i := 0; i < len(letters) && unicode.IsUpper(letters[i]) && !beginsWord(i); i++ {
 		letters[i] = unicode.ToLower(letters[i])
 	}
 	return string(letters)

@@ -81,7 +81,8 @@ func assigned(syntax ast.Node) []ast.Expr {
 	case *ast.IncDecStmt:
 		return []ast.Expr{syntax.X}
 	case *ast.CallExpr:
-		if name, ok := syntax.Fun.(*ast.Ident); ok && len(syntax.Args) > 0 && slices.Contains([]string{"copy", "delete", "clear"}, name.Name) {
+		name, ok := syntax.Fun.(*ast.Ident)
+		if ok && len(syntax.Args) > 0 && slices.Contains([]string{"copy", "delete", "clear"}, name.Name) {
 			return syntax.Args[:1]
 		}
 	}

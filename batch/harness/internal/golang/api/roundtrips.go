@@ -13,7 +13,8 @@ import (
 
 // undoes reports whether, going by their names, second should give back what first was given.
 func undoes(first, second *types.Func) bool {
-	if receiver := source.Receiver(first); receiver != nil && source.Receiver(second) == nil && first.Name() == "String" {
+	receiver := source.Receiver(first)
+	if receiver != nil && source.Receiver(second) == nil && first.Name() == "String" {
 		name := receiver.Obj().Name()
 		return slices.Contains([]string{"Parse", "Parse" + name, "FromString", name + "FromString"}, second.Name())
 	}
@@ -61,7 +62,8 @@ func roundTrip(first, second Function) (Function, bool) {
 	column.Name = cmp.Or(column.Name, "value")
 	trip.Plan = callplan.Plan{Package: first.Package, Name: first.Name, Columns: []callplan.Column{column}}
 	trip.RoundTrip = &callplan.RoundTrip{
-		There: appliedTo(expr{Column: new(0)}, first.Object, "encoded"), Back: appliedTo(subject, second.Object, "decoded"),
+		There: appliedTo(expr{Column: new(0)}, first.Object, "encoded"),
+		Back:  appliedTo(subject, second.Object, "decoded"),
 	}
 	if filled {
 		trip.RoundTrip.Back, trip.RoundTrip.Fills = callplan.Call{Name: second.Object.Name()}, true

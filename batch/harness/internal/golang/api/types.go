@@ -32,7 +32,8 @@ func (m *typeMapper) convert(t types.Type) *value.Type {
 		return complete(&value.Type{Kind: value.List, Elem: m.convert(t.Elem())})
 	case *types.Map:
 		// Only these keys are equal exactly when they are written alike.
-		if key := m.convert(t.Key()); key != nil && slices.Contains([]value.Kind{value.Bool, value.Int, value.Uint, value.String}, key.Kind) {
+		key := m.convert(t.Key())
+		if key != nil && slices.Contains([]value.Kind{value.Bool, value.Int, value.Uint, value.String}, key.Kind) {
 			return complete(&value.Type{Kind: value.Map, Key: key, Elem: m.convert(t.Elem())})
 		}
 	case *types.Array:
@@ -87,7 +88,8 @@ func (m *typeMapper) record(t *types.Struct) *value.Type {
 
 func (m *typeMapper) named(t *types.Named) *value.Type {
 	_, isPointer := t.Underlying().(*types.Pointer)
-	if isPointer || !t.Obj().Exported() || t.TypeArgs().Len() > 0 || !m.importable(t.Obj().Pkg().Path()) || slices.Contains(m.inside, t) {
+	if isPointer || !t.Obj().Exported() || t.TypeArgs().Len() > 0 || !m.importable(t.Obj().Pkg().Path()) ||
+		slices.Contains(m.inside, t) {
 		return nil
 	}
 	m.inside = append(m.inside, t)
@@ -115,9 +117,7 @@ func (m *typeMapper) spellable(t types.Type) bool {
 		}
 		parts = slices.Collect(t.TypeArgs().Types())
 	case *types.Signature:
-		for _, variable := range slices.Concat(slices.Collect(t.Params().Variables()), slices.Collect(t.Results().Variables())) {
-			parts = append(parts, variable.Type())
-		}
+		parts = slices.Concat(typesOf(t.Params()), typesOf(t.Results()))
 	case *types.Map:
 		parts = []types.Type{t.Key(), t.Elem()}
 	case interface{ Elem() types.Type }:

@@ -47,7 +47,8 @@ func (c *checker) parse(name string, content []byte) *ast.File {
 
 func (c *checker) load(given []txtar.File) *source.Package {
 	p := &source.Package{Module: &source.Module{}, ImportPath: shopPath, Dir: ".", Fset: c.fset, Info: &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
+		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{},
+		Uses: map[*ast.Ident]types.Object{},
 	}}
 	p.Module.Path, p.Module.Packages, p.Module.Sizes = shopPath, []*source.Package{p}, types.SizesFor("gc", "amd64")
 	var syntax []*ast.File

@@ -149,7 +149,8 @@ func (s scope) loop(l callplan.Loop) scope {
 		inner.entry = append(inner.entry, "each"+selector)
 	}
 	s.line(map[callplan.Kind]string{
-		callplan.Bool: "if %s {", callplan.Integer: "for i := 0; i < %s; i++ {", callplan.Slice: "for _, each := range %s {",
+		callplan.Bool: "if %s {", callplan.Integer: "for i := 0; i < %s; i++ {",
+		callplan.Slice: "for _, each := range %s {",
 	}[s.inputs[l.Column].typ.Kind], s.input(l.Column))
 	return inner
 }

@@ -24,16 +24,20 @@ func F(n int) (Row, []byte, error) { return Row{}, nil, nil }`, nil)
 	}
 	p.Module.Packages, p.Module.Sizes = []*source.Package{p}, types.SizesFor("gc", "amd64")
 	_, described := api.Describe(p.Module)
-	f.Add([]byte(`[{"items": [{"text": "1"}, {"items": [{"text": "\\\"); evil(); (\\\""}]}, {"items": [{"text": "evil()"}]},
-		{"items": [{"text": "a"}, {"items": [{"text": "true"}, {"text": "evil()"}]}]}]}, {"text": "b"}, {"nil": true}]`))
-	f.Add([]byte(`[{"items": [{"text": "evil()"}, {"nil": true}, {"nil": true}, {"nil": true}]}, {"nil": true}, {"text": "evil()"}]`))
+	f.Add([]byte(`[{"items": [{"text": "1"}, {"items": [{"text": "\\\"); evil(); (\\\""}]},
+{"items": [{"text": "evil()"}]},
+		{"items": [{"text": "a"}, {"items": [{"text": "true"}, {"text": "evil()"}]}]}]}, {"text": "b"},
+{"nil": true}]`))
+	f.Add([]byte(`[{"items": [{"text": "evil()"}, {"nil": true}, {"nil": true}, {"nil": true}]}, {"nil": true},
+{"text": "evil()"}]`))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		c := search.Case{Args: []value.Value{value.Of("1")}}
 		if json.Unmarshal(encoded, &c.Results) != nil {
 			return
 		}
 		Results(described[p].Functions[0], c.Results)
-		files, err := Print(p, described[p].Functions, []adapter.Test{{Name: "TestF", Symbol: "F", Cases: []search.Case{c}}}, "amd64")
+		tests := []adapter.Test{{Name: "TestF", Symbol: "F", Cases: []search.Case{c}}}
+		files, err := Print(p, described[p].Functions, tests, "amd64")
 		if err != nil {
 			t.Fatal(err)
 		}

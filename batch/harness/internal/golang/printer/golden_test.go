@@ -106,7 +106,8 @@ func guardsOf(p *source.Package, described api.Package) string {
 
 func summaryOf(f api.Function, cases []search.Case) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "# %s: %s, cost %d, routes %t, may crash %t\n", f.Symbol, f.Test, f.Cost, f.Routes, f.MayCrash(nil))
+	fmt.Fprintf(&text, "# %s: %s, cost %d, routes %t, may crash %t\n",
+		f.Symbol, f.Test, f.Cost, f.Routes, f.MayCrash(nil))
 	for _, column := range f.Columns {
 		fmt.Fprintf(&text, "column %q: %s\n", column.Name, goldentest.Type(column.Search))
 	}

@@ -39,7 +39,8 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 		if len(printed.Tests) == 0 {
 			continue
 		}
-		text := fmt.Sprintf("%s%spackage %s_test\n\n%s", BuildLine(file, arch), header, p.Types.Name(), im.around(p.Module.Path, body.String()))
+		text := fmt.Sprintf("%s%spackage %s_test\n\n%s",
+			BuildLine(file, arch), header, p.Types.Name(), im.around(p.Module.Path, body.String()))
 		var err error
 		if printed.Content, err = format.Source([]byte(text)); err != nil {
 			return nil, fmt.Errorf("printing tests for %s: %w", file.Path, err)
@@ -71,12 +72,14 @@ func BuildLine(file *source.File, arch string) string {
 	var conditions []constraint.Expr
 	for _, group := range file.Syntax.Comments {
 		for _, comment := range group.List {
-			if condition, err := constraint.Parse(comment.Text); err == nil && comment.Pos() < file.Syntax.Package && len(conditions) == 0 {
+			condition, err := constraint.Parse(comment.Text)
+			if err == nil && comment.Pos() < file.Syntax.Package && len(conditions) == 0 {
 				conditions = append(conditions, condition)
 			}
 		}
 	}
-	for _, other := range []struct{ goos, goarch, needed string }{{"windows", arch, "linux"}, {"linux", "s390x", arch}} {
+	others := []struct{ goos, goarch, needed string }{{"windows", arch, "linux"}, {"linux", "s390x", arch}}
+	for _, other := range others {
 		context := build.Context{GOOS: other.goos, GOARCH: other.goarch, OpenFile: func(string) (io.ReadCloser, error) {
 			return io.NopCloser(strings.NewReader("package p")), nil
 		}}

@@ -58,5 +58,6 @@ func (s scope) stubMethod(stub string, method callplan.StubMethod) string {
 	if len(method.Returns) > 0 {
 		body += "\nreturn s." + strings.Join(method.Returns, ", s.")
 	}
-	return fmt.Sprintf("\nfunc (s *%s) %s(%s) (%s) {\n%s\n}\n", stub, method.Name, strings.Join(params, ", "), results, body)
+	return fmt.Sprintf("\nfunc (s *%s) %s(%s) (%s) {\n%s\n}\n",
+		stub, method.Name, strings.Join(params, ", "), results, body)
 }

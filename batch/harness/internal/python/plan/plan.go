@@ -83,7 +83,8 @@ func (s Shape) Type() *value.Type {
 		t := item.Type()
 		if item.Optional {
 			// A function's defaults are mostly left alone, where a dict's keys mostly need one another.
-			t = &value.Type{Kind: value.Choice, Fields: []*value.Type{{Kind: value.Record}, t}, Optional: s.Kind != "keys"}
+			t = &value.Type{Kind: value.Choice, Fields: []*value.Type{{Kind: value.Record}, t}}
+			t.Optional = s.Kind != "keys"
 		}
 		items = append(items, t)
 	}
@@ -110,7 +111,8 @@ func (s Shape) Type() *value.Type {
 	return &value.Type{Kind: value.Record, Fields: items}
 }
 
-// OverridesText reports whether a call sets a parameter that has a default to text. Most such take only a few words, or a format.
+// OverridesText reports whether a call sets a parameter that has a default to text.
+// Most such take only a few words, or a format.
 func (p Plan) OverridesText(args []value.Value) bool {
 	columns := p.Columns()
 	if last := len(columns) - 1; last >= 0 && columns[last].Role == Options {

@@ -26,7 +26,8 @@ func newBody(im *imports, p plan.Plan, columns []string) body {
 	for _, table := range p.Tables {
 		name := table.Symbol[strings.LastIndex(table.Symbol, ".")+1:]
 		local := "new_" + strings.ToLower(strings.Trim(name, "_"))
-		b.setUp = append(b.setUp, local+" = "+table.Empty, fmt.Sprintf("monkeypatch.setattr(%s, %s)", quote(table.Symbol), local))
+		b.setUp = append(b.setUp, local+" = "+table.Empty,
+			fmt.Sprintf("monkeypatch.setattr(%s, %s)", quote(table.Symbol), local))
 		if slices.Contains(p.Watched, table.Symbol) {
 			b.watched = append(b.watched, local)
 		}
@@ -44,7 +45,8 @@ func newBody(im *imports, p plan.Plan, columns []string) body {
 		case column.Role == plan.Options:
 			args = append(args, spread(name))
 		case column.Key[0] == '*':
-			args = slices.Insert(args, len(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.Contains(arg, "=") })), "*"+name)
+			isKeyword := func(arg string) bool { return strings.Contains(arg, "=") }
+			args = slices.Insert(args, len(slices.DeleteFunc(slices.Clone(args), isKeyword)), "*"+name)
 		case column.Keyword:
 			args = append(args, column.Key+"="+name)
 		default:
@@ -77,7 +79,8 @@ func newBody(im *imports, p plan.Plan, columns []string) body {
 
 // protocols are how people call these methods.
 var protocols = map[string]string{
-	"__len__": "len(%s)", "__str__": "str(%s)", "__repr__": "repr(%s)", "__iter__": "list(%s)", "__call__": "%s(%s)", "__getitem__": "%s[%s]",
+	"__len__": "len(%s)", "__str__": "str(%s)", "__repr__": "repr(%s)", "__iter__": "list(%s)",
+	"__call__": "%s(%s)", "__getitem__": "%s[%s]",
 	"__contains__": "(%[2]s in %[1]s)", "__eq__": "(%s == %s)", "__lt__": "(%s < %s)", "__add__": "%s + %s",
 }
 
@@ -125,12 +128,17 @@ func Driven(p plan.Plan, cases [][]value.Value) (source string, rows []string) {
 	lines := append(b.setUp, "begin()", fmt.Sprintf("return plain(%s), plain(%s)", b.call, b.after()))
 	if p.Inverse != "" {
 		// Any exception refutes it too.
-		lines = []string{"begin()", "try:", fmt.Sprintf("    holds = %s == %s", b.call, names[0]), "except Exception:", "    holds = False", "assert holds", "return None, None"}
+		lines = []string{
+			"begin()", "try:", fmt.Sprintf("    holds = %s == %s", b.call, names[0]),
+			"except Exception:", "    holds = False", "assert holds", "return None, None",
+		}
 	}
 	if len(p.Tables) > 0 {
-		lines = []string{"with " + im.module("pytest") + ".MonkeyPatch.context() as monkeypatch:", "    " + strings.Join(lines, "\n        ")}
+		header := "with " + im.module("pytest") + ".MonkeyPatch.context() as monkeypatch:"
+		lines = []string{header, "    " + strings.Join(lines, "\n        ")}
 	}
-	return fmt.Sprintf("%s%sdef row(%s):\n    %s\n", im.standard(), im.own(""), strings.Join(names, ", "), strings.Join(lines, "\n    ")), rows
+	return fmt.Sprintf("%s%sdef row(%s):\n    %s\n",
+		im.standard(), im.own(""), strings.Join(names, ", "), strings.Join(lines, "\n    ")), rows
 }
 
 func inputs(im *imports, p plan.Plan, args []value.Value) []expression {
@@ -159,7 +167,8 @@ func Call(p plan.Plan, args []value.Value) string {
 	}
 	b := newBody(im, p, columns)
 	if last := len(b.setUp) - 1; last > 0 && strings.HasSuffix(b.setUp[last-1], ":") {
-		b.setUp = append(b.setUp[:last-1], "["+strings.TrimSpace(b.setUp[last])+" "+strings.TrimSuffix(b.setUp[last-1], ":")+"]")
+		loop, statement := strings.TrimSuffix(b.setUp[last-1], ":"), strings.TrimSpace(b.setUp[last])
+		b.setUp = append(b.setUp[:last-1], "["+statement+" "+loop+"]")
 	}
 	return strings.Join(append(b.setUp, b.call), "; ")
 }

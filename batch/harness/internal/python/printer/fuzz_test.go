@@ -14,8 +14,13 @@ import (
 var stringLiteral = regexp.MustCompile(`(?s)""".*?"""|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`)
 
 func FuzzResults(f *testing.F) {
-	for _, tag := range []string{"int", "float", "str", "bytes", "list", "tuple", "set", "dict", "raises", "object", "enum", "decimal", "datetime"} {
-		f.Add(fmt.Appendf(nil, `[{"text": %q, "items": [{"text": "evil()"}, {"text": "evil()", "items": [{"text": "1"}]}, {"text": "int", "items": [{"text": "1"}]}]}, {"text": "list"}, {}]`, tag))
+	for _, tag := range []string{
+		"int", "float", "str", "bytes", "list", "tuple", "set", "dict", "raises", "object", "enum", "decimal",
+		"datetime",
+	} {
+		f.Add(fmt.Appendf(nil, `[{"text": %q, "items": [{"text": "evil()"},
+			{"text": "evil()", "items": [{"text": "1"}]},
+			{"text": "int", "items": [{"text": "1"}]}]}, {"text": "list"}, {}]`, tag))
 	}
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		var c search.Case

@@ -9,8 +9,10 @@ import (
 )
 
 // Names that tests use for themselves, or that pytest would take for something else.
-var reserved = strings.Fields(`pytest asyncio random datetime decimal dataclasses enum itertools abc sys io pathlib plain begin row self request
-	result subject expected after error message caught method arguments before init options getattr str float set frozenset isinstance list tuple map vars len repr holds monkeypatch`)
+var reserved = strings.Fields(`
+	pytest asyncio random datetime decimal dataclasses enum itertools abc sys io pathlib plain begin row self
+	request result subject expected after error message caught method arguments before init options getattr str
+	float set frozenset isinstance list tuple map vars len repr holds monkeypatch`)
 
 // imports gives each name that a file takes from a module one that nothing else has.
 type imports struct {
@@ -73,7 +75,8 @@ func (im *imports) standard() string {
 
 func (im *imports) own(comment string) string {
 	byModule := map[string][]expression{}
-	for _, key := range slices.SortedFunc(maps.Keys(im.names), func(a, b [2]string) int { return strings.Compare(a[1], b[1]) }) {
+	byName := func(a, b [2]string) int { return strings.Compare(a[1], b[1]) }
+	for _, key := range slices.SortedFunc(maps.Keys(im.names), byName) {
 		item := key[1]
 		if im.names[key] != item {
 			item += " as " + im.names[key]

@@ -104,7 +104,8 @@ func (im *imports) scalar(kind string, v value.Value) string {
 		return im.module("datetime") + latestDate.AddDate(0, 0, -int(v.Float())%12000).Format(".date(2006, 1, 2)")
 	case "datetime":
 		t := latestDate.Add(-time.Duration(v.Float()) * time.Second)
-		return im.module("datetime") + strings.Replace(t.Format(".datetime(2006, 1, 2, ")+fmt.Sprint(t.Hour())+t.Format(", 4, 5)"), ", 0, 0, 0)", ")", 1)
+		call := t.Format(".datetime(2006, 1, 2, ") + fmt.Sprint(t.Hour()) + t.Format(", 4, 5)")
+		return im.module("datetime") + strings.Replace(call, ", 0, 0, 0)", ")", 1)
 	}
 	return string(v.Text)
 }
@@ -147,7 +148,8 @@ func quoteBytes(text string) string {
 	return `b"` + escaped.String() + `"`
 }
 
-// result writes plain data that came from the sandbox. Each scalar is written anew from its value, so that none can carry code.
+// result writes plain data that came from the sandbox.
+// Each scalar is written anew from its value, so that none can carry code.
 func result(v value.Value) (_ expression, ok bool) {
 	var first value.Value
 	if len(v.Items) > 0 {

@@ -11,7 +11,8 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
-const header = "\"\"\"These tests were written by fleetproof from observed results.\n\nThey describe what the code does today, and are yours to edit.\n\"\"\"\n\n"
+const header = "\"\"\"These tests were written by fleetproof from observed results.\n\n" +
+	"They describe what the code does today, and are yours to edit.\n\"\"\"\n\n"
 
 const addToPath = "%s.path.insert(0, str((%s.Path(__file__).parent / %s).resolve()))\n\n"
 
@@ -64,7 +65,8 @@ func File(classes []Class, root string) []byte {
 	if im.modules["itertools"] {
 		body.WriteString("\n\n" + sealed.Plain())
 	}
-	return []byte(header + strings.TrimPrefix(im.standard()+"\n", "\n") + "import pytest\n\n" + path + im.own(comment) + body.String())
+	head := strings.TrimPrefix(im.standard()+"\n", "\n") + "import pytest\n\n" + path + im.own(comment)
+	return []byte(header + head + body.String())
 }
 
 // Draft returns the file for a model's code. root is as for File.
@@ -72,7 +74,8 @@ func Draft(code, root string) []byte {
 	if root != "" {
 		code = "import pathlib\nimport sys\n\n" + fmt.Sprintf(addToPath, "sys", "pathlib", quote(root)) + code
 	}
-	return []byte(strings.Replace(header, "fleetproof from observed results", "a language model, and checked by fleetproof", 1) + code)
+	const author = "a language model, and checked by fleetproof"
+	return []byte(strings.Replace(header, "fleetproof from observed results", author, 1) + code)
 }
 
 // RefusesCode reports whether a file stays free of code that a case's results try to carry.
@@ -81,8 +84,9 @@ func RefusesCode() bool {
 	hostile := func(tag string, items ...value.Value) search.Case {
 		return search.Case{Results: []value.Value{{Text: value.Text(tag), Items: items}, value.Of("list"), {}}}
 	}
-	return !strings.Contains(string(File([]Class{{Name: "TestF", Plan: plan.Plan{Module: "m", Path: "f"}, Cases: []search.Case{
+	class := Class{Name: "TestF", Plan: plan.Plan{Module: "m", Path: "f"}, Cases: []search.Case{
 		hostile("int", value.Of(code)), hostile("float", value.Of(code)), hostile(code),
 		hostile("raises", value.Of("builtins"), value.Of(code), value.Of("NoneType")),
-	}}}, "")), code)
+	}}
+	return !strings.Contains(string(File([]Class{class}, "")), code)
 }

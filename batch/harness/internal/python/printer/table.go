@@ -28,7 +28,9 @@ func (t *table) add(c search.Case) {
 	var first, second expression
 	var ok, alsoOK bool
 	if raised := c.Results[outcome].Items; t.raising {
-		if ok = len(raised) == 3 && dottedName.MatchString(string(raised[0].Text)) && dottedName.MatchString(string(raised[1].Text)); ok {
+		ok = len(raised) == 3 && dottedName.MatchString(string(raised[0].Text)) &&
+			dottedName.MatchString(string(raised[1].Text))
+		if ok {
 			first = atom(t.name(string(raised[0].Text), string(raised[1].Text)))
 			second, alsoOK = result(raised[2])
 		}
@@ -78,8 +80,10 @@ func (t *table) method() string {
 		rows = append(rows, expression{"pytest.param(", append(cells, atom("id="+quote(id))), ")"})
 	}
 	const indent = "        "
-	return "    @pytest.mark.parametrize(\n" + tuple(heading).lines(indent, ",") + expression{"[", rows, "]"}.exploded(indent, ",") + "    )\n" +
-		expression{"def " + title + "(", append([]expression{atom("self")}, params...), ")"}.lines("    ", ":") + indent + strings.Join(lines, "\n"+indent) + "\n"
+	return "    @pytest.mark.parametrize(\n" + tuple(heading).lines(indent, ",") +
+		expression{"[", rows, "]"}.exploded(indent, ",") + "    )\n" +
+		expression{"def " + title + "(", append([]expression{atom("self")}, params...), ")"}.lines("    ", ":") +
+		indent + strings.Join(lines, "\n"+indent) + "\n"
 }
 
 // checks returns a method's name, those of its two expectations where it has them, and its statements.
@@ -111,5 +115,6 @@ func (t *table) checks(b body) (title string, expectations, lines []string) {
 	if slices.ContainsFunc(t.rows, func(row []expression) bool { return !known(row) }) {
 		check = "assert message in (None, str(caught.value))"
 	}
-	return "test_raises", []string{"error", "message"}, append(lines, "with pytest.raises(error) as caught:", "    "+seen(b.call), check)
+	return "test_raises", []string{"error", "message"},
+		append(lines, "with pytest.raises(error) as caught:", "    "+seen(b.call), check)
 }

@@ -25,17 +25,21 @@ func forbidEffects() error {
 		syscall.SYS_EXECVE, syscall.SYS_KILL,
 	}
 	// The syscall package does not name these two on every architecture.
-	numbers, known := map[string]struct{ seccomp, statAt uint32 }{"amd64": {317, 262}, "arm64": {277, 79}}[runtime.GOARCH]
+	byArch := map[string]struct{ seccomp, statAt uint32 }{"amd64": {317, 262}, "arm64": {277, 79}}
+	numbers, known := byArch[runtime.GOARCH]
 	if !known {
 		return fmt.Errorf("generating tests is not supported on %s", runtime.GOARCH)
 	}
 	filter := []syscall.SockFilter{{Code: loadNumber}}
 	for _, number := range append(forbidden, numbers.statAt) {
-		filter = append(filter, syscall.SockFilter{Code: jumpIfEqual, Jf: 1, K: number}, syscall.SockFilter{Code: finish, K: trap})
+		filter = append(filter,
+			syscall.SockFilter{Code: jumpIfEqual, Jf: 1, K: number}, syscall.SockFilter{Code: finish, K: trap})
 	}
 	filter = append(filter, syscall.SockFilter{Code: finish, K: allow})
 	program := syscall.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := syscall.RawSyscall(uintptr(numbers.seccomp), setFilter, allThreads, uintptr(unsafe.Pointer(&program))); errno != 0 {
+	_, _, errno := syscall.RawSyscall(uintptr(numbers.seccomp), setFilter, allThreads,
+		uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
 		return fmt.Errorf("installing a seccomp filter: %w", errno)
 	}
 	return nil

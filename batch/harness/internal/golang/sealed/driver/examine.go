@@ -167,7 +167,8 @@ func (r *runner) worthTrying(i int, original answer, executed hooks.Call, novel 
 		if !r.living[id] {
 			continue
 		}
-		if _, dead := slices.BinarySearch(r.Dead, id); !r.explores || !r.onlyInSetUp(id, executed) || setUpToo && !dead {
+		_, dead := slices.BinarySearch(r.Dead, id)
+		if !r.explores || !r.onlyInSetUp(id, executed) || setUpToo && !dead {
 			mutants = append(mutants, id)
 		}
 	}

@@ -20,7 +20,8 @@ type progress struct {
 const progressSize = int(unsafe.Sizeof(progress{}))
 
 func mapProgress(file *os.File) (*progress, error) {
-	memory, err := syscall.Mmap(int(file.Fd()), 0, progressSize, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+	const access = syscall.PROT_READ | syscall.PROT_WRITE
+	memory, err := syscall.Mmap(int(file.Fd()), 0, progressSize, access, syscall.MAP_SHARED)
 	if err != nil {
 		return nil, err
 	}
