@@ -74,6 +74,9 @@ func forgeStandIn(t *testing.T) string {
 }
 
 func TestDiscovery(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for rate limits to lift")
+	}
 	t.Setenv("GITHUB_TOKEN", "hub-token")
 	t.Setenv("GITLAB_TOKEN", "lab-token")
 	t.Setenv("EXPIRED", "expired-token")

@@ -11,7 +11,7 @@ import (
 )
 
 func TestExportedMutantsGiveTheHeadlinesShares(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	e := newEstate(t, "")
 	e.addGo("shop")
 	e.commit("shop", "m_test.go", "package m\n\nimport \"testing\"\n\n"+

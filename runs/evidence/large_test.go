@@ -52,6 +52,9 @@ func TestOnlyARunTooLargeForCosignGetsAListOfSubjects(t *testing.T) {
 }
 
 func TestALargeRunIsCheckedAsFullyAsASmallOne(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it verifies a thousand files many times")
+	}
 	w, signer := runOfSize(t, 1100)
 	addLargeFeedback(t, w, signer)
 	late, list := numbered(1090), "attest/"+runs.SubjectsName

@@ -126,6 +126,9 @@ func (s toServer) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func TestTheService(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out the client's retries")
+	}
 	api := http.NewServeMux()
 	api.HandleFunc("POST /v1/querybatch", func(w http.ResponseWriter, r *http.Request) {
 		var batch struct{ Queries []struct{ Version string } }

@@ -22,6 +22,9 @@ import (
 const wheelName = "tiny-1.0-py3-none-any.whl"
 
 func TestDamagedDownloadsAndWheelsAreReplaced(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts pip ten times")
+	}
 	var wheel bytes.Buffer
 	archive := zip.NewWriter(&wheel)
 	for name, content := range map[string]string{"METADATA": "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\n", "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n", "RECORD": ""} {
