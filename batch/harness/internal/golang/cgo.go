@@ -40,10 +40,10 @@ func (s *suite) buildAsNeeded(build func(*suite) (*testrun.Tests, error)) (adapt
 		return nil, &adapter.BuildError{Output: handicap}
 	}
 	tests, err := build(s.withoutCgo)
-	if fault, _ := errors.AsType[*adapter.BuildError](err); fault != nil {
+	if fault, _ := errors.AsType[*adapter.BuildError](err); fault != nil && !strings.HasSuffix(why, fault.Output) {
 		return nil, &adapter.BuildError{Output: handicap + fault.Output}
 	} else if err != nil {
-		return nil, err
+		return nil, err // cgo is not to blame for what fails in the same way without it
 	}
 	tests.Handicap = handicap
 	return tests, nil

@@ -37,7 +37,8 @@ var FindCCompiler = sync.OnceValue(func() CCompiler {
 })
 
 func (c CCompiler) addTo(spec *sandbox.Spec) {
-	spec.Env = append(spec.Env, "CC="+c.Program, "PATH=/usr/bin")
+	// The default, -O2 -g, takes several times as long for a large library such as SQLite.
+	spec.Env = append(spec.Env, "CC="+c.Program, "PATH=/usr/bin", "CGO_CFLAGS=-O1")
 	for _, dir := range systemFolders {
 		if host, err := filepath.EvalSymlinks(dir); err == nil {
 			spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: host, Inside: dir})

@@ -49,8 +49,9 @@ type Workshop struct {
 	preparing sync.Mutex
 	spawn     string // the host folder of the spawn program, once the caches are ready
 
-	compiling chan struct{} // holds a place for each go command under way
-	views     views
+	compiling  chan struct{} // holds a place for each go command under way
+	compilingC sync.Mutex    // two commands would each compile the same C library
+	views      views
 }
 
 // A Module is one go.mod of the repository.
@@ -105,6 +106,10 @@ func (w *Workshop) NewScratch() (string, error) { return folder.New(w.workspace.
 func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...string) ([]byte, error) {
 	if err := w.prepareCaches(ctx); err != nil {
 		return nil, err
+	}
+	if m.Cgo {
+		w.compilingC.Lock()
+		defer w.compilingC.Unlock()
 	}
 	select {
 	case w.compiling <- struct{}{}:
