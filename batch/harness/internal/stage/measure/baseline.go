@@ -19,8 +19,9 @@ func (m *measurement) noteBaseline() {
 	b, took := &m.work.Own.Baseline, time.Since(m.started)
 	b.Status, b.Exercised = runs.Ran, map[string][]string{}
 	var notes []string
+	var relevance time.Duration // the longest, since that of several suites may overlap
 	for _, t := range m.turns {
-		took -= t.relevance
+		relevance = max(relevance, t.relevance)
 		if note := qualification(t.Name(), t.result); note != "" {
 			notes = append(notes, "in "+t.Name()+" "+note)
 		}
@@ -35,7 +36,7 @@ func (m *measurement) noteBaseline() {
 	if b.Tests == 0 && len(notes) > 0 {
 		b.Status = runs.DidNotRun
 	}
-	b.Reason, b.Seconds = strings.Join(notes, "; "), stage.Seconds(took)
+	b.Reason, b.Seconds = strings.Join(notes, "; "), stage.Seconds(took-relevance)
 }
 
 func (m *measurement) noteReach(t *turn) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -52,6 +53,7 @@ type measurement struct {
 	trials  stage.Clock // when the budget for trials ends
 	origin  runs.Origin // of the draw
 	started time.Time
+	mu      sync.Mutex // for the verdicts and the stored suites
 }
 
 func (m *measurement) perform(ctx context.Context) error {
@@ -65,7 +67,7 @@ func (m *measurement) perform(ctx context.Context) error {
 	}
 	m.work.Verdicts = mutation.NewVerdicts(m.work.Sites, m.draw())
 	m.plan(component.Suites)
-	// One more than the workers, since a suite that is built waits for its trials' turn.
+	// More than the workers, since a suite that is built may wait for its trials' turn.
 	if err := stage.Each(ctx, 2*m.env.Workers-1, m.turns, m.measure); err != nil {
 		return err
 	}
@@ -106,7 +108,14 @@ func (m *measurement) plan(suites []adapter.OwnSuite) {
 	slices.SortFunc(m.turns, func(a, b *turn) int {
 		return cmp.Or(len(a.reaches)-len(b.reaches), strings.Compare(a.Name(), b.Name()))
 	})
-	for i := 1; i < len(m.turns); i++ {
-		m.turns[i].after, m.turns[i-1].othersWait = m.turns[i-1].over, true
+	lastToReach := map[string]*turn{}
+	for i, t := range m.turns {
+		for _, name := range t.reaches {
+			if earlier := lastToReach[name]; earlier != nil && !slices.Contains(t.after, earlier) {
+				t.after = append(t.after, earlier)
+			}
+			lastToReach[name] = t
+		}
+		t.othersWait = i+1 < len(m.turns)
 	}
 }

@@ -13,21 +13,22 @@ import (
 	"github.com/fleetproof/fleetproof/report"
 )
 
-// A turn is one suite's part of the measurement. Suites are built at once, but face the mutants one after another:
+// A turn is one suite's part of the measurement. Suites that share mutants face them one after another:
 // each gets only those that are still alive, and the result must not depend on which was quicker.
 type turn struct {
 	adapter.OwnSuite
-	reaches     []string
-	after, over chan struct{}
-	othersWait  bool
-	result      *unit.Suite   // nil if it was late
-	relevance   time.Duration // what that took
+	reaches    []string
+	after      []*turn
+	over       chan struct{}
+	othersWait bool
+	result     *unit.Suite   // nil if it was late
+	relevance  time.Duration // what that took
 }
 
 func (t *turn) wait(ctx context.Context) error {
-	if t.after != nil {
+	for _, earlier := range t.after {
 		select {
-		case <-t.after:
+		case <-earlier.over:
 		case <-ctx.Done():
 		}
 	}
@@ -42,7 +43,7 @@ func (m *measurement) measure(ctx context.Context, t *turn) error {
 			return err
 		}
 		// An earlier suite may have stopped killing what this one was never asked about.
-		if len(m.work.Verdicts.Open(&stored.SuiteResult)) == 0 {
+		if len(m.open(&stored.SuiteResult)) == 0 {
 			m.add(t, stored)
 			return nil
 		}
@@ -57,7 +58,15 @@ func (m *measurement) measure(ctx context.Context, t *turn) error {
 	return err
 }
 
+func (m *measurement) open(r *mutation.SuiteResult) []*mutation.Site {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.work.Verdicts.Open(r)
+}
+
 func (m *measurement) add(t *turn, result *unit.Suite) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if t.result = result; result == nil {
 		m.work.Verdicts.Add(&mutation.SuiteResult{Doubt: mutation.DoubtLate}, t.reaches)
 		return
@@ -121,7 +130,7 @@ const (
 )
 
 func (m *measurement) judge(ctx context.Context, t *turn, suite *mutation.Suite) error {
-	open, end := m.work.Verdicts.Open(&suite.Result), m.trials.Share(lastTrials).End()
+	open, end := m.open(&suite.Result), m.trials.Share(lastTrials).End()
 	if t.othersWait {
 		end = m.trials.Share(trialsBeforeOthers).End()
 	}
@@ -131,7 +140,9 @@ func (m *measurement) judge(ctx context.Context, t *turn, suite *mutation.Suite)
 		return err
 	}
 	if judged < len(open) {
+		m.mu.Lock()
 		m.work.Verdicts.Draw.StopAt(open[judged])
+		m.mu.Unlock()
 	}
 	started := time.Now()
 	defer func() { t.relevance = time.Since(started) }()
