@@ -17,6 +17,10 @@ type Component struct {
 	API    runs.API
 	Units  []Unit
 	Suites []OwnSuite // none where the repository has no test
+	// TestedElsewhere names the units whose code the tests of another component can run. Those face no mutant of theirs.
+	TestedElsewhere []string
+	// LeftOut are files of tests that the run's settings exclude, as a build tag does.
+	LeftOut []string
 }
 
 // Counterpart returns the unit that has the same name as another component's, or nil.

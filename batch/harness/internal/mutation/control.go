@@ -10,13 +10,11 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A test that noticed mutants runs again with none on: twice, and once more for every ten that it noticed, since a
-// flaky test earns more false kills the more mutants it faces. Each trial that it passed counts as one of those.
+// Tests that noticed mutants run again with none on: twice, or more if one of their kills did not repeat.
 const (
-	leastControls     = 2
-	mostControls      = 12
-	noticesPerControl = 10
-	crowdControls     = 4
+	leastControls = 2
+	mostControls  = 12
+	crowdControls = 4
 )
 
 // A check is tests that must pass with no mutant on, for some notices to stand.
@@ -54,11 +52,10 @@ func (c *check) repeats() int {
 	if c.counted == 0 {
 		return 1
 	}
-	wanted := min(leastControls+c.counted/noticesPerControl, mostControls)
-	if len(c.tests) == 1 {
-		wanted -= c.tests[0].passes
+	if slices.ContainsFunc(c.tests, func(t *test) bool { return t.unsteady }) {
+		return mostControls
 	}
-	return max(wanted, leastControls)
+	return leastControls
 }
 
 // control returns the sites whose verdict it has shown not to be the mutant's doing.
@@ -71,11 +68,15 @@ func (s *Suite) control(ctx context.Context, notices []notice) (again []*Site, e
 			trials, owners = append(trials, s.build.trial(0, groups[key].tests...)), append(owners, key)
 		}
 	}
+	repeated := s.toRepeat(notices)
+	for _, n := range repeated {
+		trials = append(trials, s.build.trial(n.site.Switch, n.tests...))
+	}
 	results, err := s.build.try(ctx, trials)
 	if err != nil {
 		return nil, err
 	}
-	for i, result := range results {
+	for i, result := range results[:len(owners)] {
 		group := groups[owners[i]]
 		if Status(result) == runs.Survived || group == nil {
 			continue
@@ -96,6 +97,7 @@ func (s *Suite) control(ctx context.Context, notices []notice) (again []*Site, e
 		}
 		delete(groups, owners[i])
 	}
+	s.voidUnrepeated(repeated, results[len(owners):])
 	return s.sitesWith(func(v Verdict) bool { return v.Status == "" || s.Result.SetAside[v.By] != "" }), nil
 }
 

@@ -13,8 +13,8 @@ import (
 const (
 	// A test that takes longer faces only the mutants that the quicker ones leave.
 	slowTest = 300 * time.Millisecond
-	// Each repeat sets a flaky test aside, or has the trials run one at a time.
-	mostRepeats = 5
+	// Each repeat trusts some test less, or has the trials run one at a time.
+	mostRepeats = 8
 	// The fewest mutants that are tried before the budget is looked at again.
 	smallestBatch = 10
 )
@@ -73,7 +73,10 @@ func (s *Suite) judge(ctx context.Context, sites []*Site) error {
 // rounds orders the tests that a mutant faces, until a round notices it: the one that does least, since that
 // kills most mutants at the lowest cost; then the quick ones; then the rest.
 func (s *Suite) rounds(site *Site) (rounds [][]*test) {
-	covering := s.build.covering[site.Switch]
+	steady := func(tests []*test) []*test {
+		return slices.DeleteFunc(slices.Clone(tests), func(t *test) bool { return slices.Contains(s.unrepeated[site], t) })
+	}
+	covering := steady(s.build.covering[site.Switch])
 	isSlow := func(t *test) bool { return t.Duration-s.build.startUp > slowTest }
 	quick := slices.DeleteFunc(slices.Clone(covering), isSlow)
 	if len(quick) > 0 {
@@ -84,7 +87,7 @@ func (s *Suite) rounds(site *Site) (rounds [][]*test) {
 	}
 	last := slices.DeleteFunc(slices.Clone(covering), func(t *test) bool { return !isSlow(t) })
 	if s.needsAll[site.Switch] && len(s.every) > len(quick) {
-		last = s.every
+		last = steady(s.every)
 	} else if s.build.reorders {
 		rounds, last = nil, slices.Concat(append(rounds, last)...)
 	}
@@ -124,10 +127,6 @@ func (s *Suite) tryRounds(ctx context.Context, sites []*Site) (notices []notice,
 			if rounds[site] = rounds[site][1:]; Status(results[i]) != runs.Survived {
 				rounds[site], notices = nil, append(notices, notice{site, tests, culprit(results[i], tests)})
 				s.Result.Verdicts[site.ID] = s.verdict(results[i], tests)
-				continue
-			}
-			for _, t := range tests {
-				t.passes++
 			}
 		}
 	}

@@ -70,6 +70,8 @@ func (v *Verdicts) Conclude() {
 	for _, site := range v.sites.All {
 		mayRun := site.Switch == 0 && v.linked[site.Unit] && (site.Function == "" || v.entered[site.Function])
 		switch {
+		case !v.Draw.Has(site) && v.reached[site]: // whether it was judged before the budget ended is chance
+			site.BaselineStatus, site.BaselineKilledBy = "", ""
 		case site.Noticed():
 			site.Doubt = ""
 		case site.Doubt != "":

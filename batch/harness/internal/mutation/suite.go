@@ -24,6 +24,8 @@ const (
 	doubtMutants  = "tests that could run them do not work with mutants compiled in"
 	doubtSetAside = "tests that run them fail, hang or are flaky"
 	doubtFixed    = "they cannot be switched on at run time"
+	// DoubtElsewhere is for code that is tested from outside its component.
+	DoubtElsewhere = "tests of another module or project can run them, and those were not tried"
 	// DoubtLate is for a suite that did not finish in its share of the deadline.
 	DoubtLate = "the deadline left no time for tests that could run them"
 )
@@ -61,15 +63,18 @@ type Suite struct {
 	// every has also the tests that pass only after others. needsAll has the switches that must face all of those.
 	every    []*test
 	needsAll map[int]bool
-	closer   adapter.Tests
+	// unrepeated has, for a site, the tests that failed under it once and not again.
+	unrepeated map[*Site][]*test
+	closer     adapter.Tests
 }
 
 // Open runs a suite with no mutant on, sets aside the tests that do not pass, and learns what the others execute.
 // The caller must close the suite, also after an error.
 func Open(ctx context.Context, own adapter.OwnSuite, sites *Sites) (*Suite, error) {
-	s := &Suite{own: own, sites: sites, needsAll: map[int]bool{}, Result: SuiteResult{
+	s := &Suite{own: own, sites: sites, needsAll: map[int]bool{}, unrepeated: map[*Site][]*test{}}
+	s.Result = SuiteResult{
 		SetAside: map[string]runs.SetAside{}, Verdicts: map[string]Verdict{}, Killers: map[string][]string{},
-	}}
+	}
 	r := &s.Result
 	build, err := own.Instrument(ctx)
 	if err == nil {

@@ -17,6 +17,7 @@ type scriptedTest struct {
 	name            string
 	executes, kills []int
 	failsOnRun      int    // counted from 1 over its trials
+	failsOnce       bool   // in its first trial
 	needs           string // a test that must have run before it in the process
 	needsQuiet      bool   // it fails beside another trial
 	takes           time.Duration
@@ -66,6 +67,7 @@ func (s scriptedSuite) Try(_ context.Context, trials []adapter.Trial) (results [
 		for _, t := range s.named(trial.Tests) {
 			t.trials++
 			if trial.Switch == adapter.ForcedFailure || slices.Contains(t.kills, trial.Switch) || t.needsQuiet && !trial.Alone ||
+				t.failsOnce && t.trials == 1 ||
 				t.failsOnRun > 0 && t.trials%t.failsOnRun == 0 || t.needs != "" && !slices.Contains(trial.Tests, t.needs) {
 				result.Failed, result.FailedIn = true, t.name
 				break
@@ -122,6 +124,10 @@ func TestVerdictsAreOnlyWhatTestsHaveShown(t *testing.T) {
 		"a flaky test's kills are void": {
 			[]*scriptedTest{{name: "flaky", executes: all, failsOnRun: 2}, {name: "b", executes: all, kills: []int{2}}},
 			[]string{unknown, killed, unknown, alive}, []string{"flaky"},
+		},
+		"a kill that does not repeat is void, though no control fails": {
+			[]*scriptedTest{{name: "rare", executes: []int{1}, failsOnce: true}, {name: "b", executes: []int{2}, kills: []int{2}}},
+			[]string{unknown, killed, alive, alive}, nil,
 		},
 		"a test that needs another runs after it": {
 			[]*scriptedTest{{name: "a", executes: []int{1}}, {name: "b", executes: all, kills: []int{1, 2}, needs: "a"}},

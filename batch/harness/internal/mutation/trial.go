@@ -27,7 +27,8 @@ const traceTime = 2 * time.Minute
 type test struct {
 	name string
 	adapter.Trace
-	passes int // how many trials it has passed
+	kills    int
+	unsteady bool // one of its kills did not repeat
 }
 
 // A mutantBuild is instrumented tests, with what each of them executes.

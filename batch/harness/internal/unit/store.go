@@ -95,9 +95,10 @@ type Merged struct {
 	Gaps []runs.Gap `json:",omitempty"`
 }
 
-// A Sample is the draw of mutants that the suites' verdicts are about. Its seed is that of its origin.
+// A Sample is the draw of mutants that the suites' verdicts are about.
+// Its seed is that of its origin, and it depends on the run's settings alone.
 type Sample struct {
-	Origin runs.Origin
+	Key
 	Chance float64
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // noteBaseline says which tests faced the mutants, and in what ways the suites did not do so whole.
-func (m *measurement) noteBaseline() {
+func (m *measurement) noteBaseline(leftOut []string) {
 	b, took := &m.work.Own.Baseline, time.Since(m.started)
 	b.Status, b.Exercised = runs.Ran, map[string][]string{}
 	var notes []string
@@ -32,6 +32,9 @@ func (m *measurement) noteBaseline() {
 		for test, functions := range t.result.Killers {
 			b.Exercised[test] = stage.BehavioursAmong(m.pkg, functions)
 		}
+	}
+	for _, file := range leftOut {
+		b.SetAside = append(b.SetAside, runs.SetAsideTest{Name: file, Why: runs.AsideSkipped})
 	}
 	if b.Tests == 0 && len(notes) > 0 {
 		b.Status = runs.DidNotRun

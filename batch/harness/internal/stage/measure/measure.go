@@ -71,11 +71,14 @@ func (m *measurement) perform(ctx context.Context) error {
 	if err := stage.Each(ctx, 2*m.env.Workers-1, m.turns, m.measure); err != nil {
 		return err
 	}
+	m.work.Verdicts.Add(&mutation.SuiteResult{Doubt: mutation.DoubtElsewhere}, component.TestedElsewhere)
+	m.work.Own.Unmeasured = slices.Clone(component.TestedElsewhere)
 	m.work.Verdicts.Conclude()
 	if chance := m.work.Verdicts.Draw.Chance; chance < 1 {
-		m.work.Now.Sample = &unit.Sample{Origin: m.origin, Chance: chance}
+		m.work.Now.Sample = &unit.Sample{Key: m.env.Key(adapter.Inputs{}, nil), Chance: chance}
+		m.work.Now.Sample.Origin = m.origin
 	}
-	m.noteBaseline()
+	m.noteBaseline(component.LeftOut)
 	return errors.Join(m.judgeFailures(ctx), m.writeRuns())
 }
 
@@ -85,7 +88,7 @@ func (m *measurement) draw() *mutation.Draw {
 	if m.origin = m.env.Reuse.Origin; m.pkg.Facts.Risk.Budget.Level != runs.BudgetFull {
 		chance = min(1, reducedSites/float64(len(sites)))
 	}
-	if earlier := m.work.Earlier.Sample; earlier != nil {
+	if earlier := m.work.Earlier.Sample; earlier != nil && earlier.Holds(m.env.Reuse.Head, adapter.Inputs{}) {
 		m.origin, chance = earlier.Origin, min(chance, earlier.Chance)
 	}
 	if was := m.env.ReplayedPackage(m.pkg); was == nil || was.Mutation == nil || was.Mutation.Strength == nil {
