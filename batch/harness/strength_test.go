@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,5 +89,81 @@ func TestWhereASuiteCannotRunNothingIsCalledGain(t *testing.T) {
 	request, err := os.ReadFile(filepath.Join(run.Dir, own.Path(runs.PullRequestFile)))
 	if text := string(request); err != nil || !strings.Contains(text, "unknown") || strings.Contains(text, " 0%") || strings.Contains(text, "0.00") {
 		t.Errorf("the request says (%v):\n%s", err, text)
+	}
+}
+
+// Each package has tests that could kill its mutants, and that a plain count would miss.
+const hiddenTests = `-- go.mod --
+module example.com/m
+
+go 1.22
+
+require example.com/lib v0.0.0
+
+replace example.com/lib => ./lib
+-- lib/go.mod --
+module example.com/lib
+
+go 1.22
+-- lib/l.go --
+package lib
+
+func Tax(n int) int { return n * 2 }
+-- rows/p.go --
+package rows
+
+func Fee(n int) int { return n + 1 }
+-- rows/p_test.go --
+package rows
+
+import (
+	"testing"
+
+	"example.com/lib"
+)
+
+func TestRows(t *testing.T) {
+	t.Run("broken", func(t *testing.T) { t.Fail() })
+	t.Run("fee", func(t *testing.T) { t.Log(Fee(1)) })
+}
+
+func TestTax(t *testing.T) { t.Log(lib.Tax(1)) }
+
+func TestMore(*testing.T) {}
+-- leaks/p.go --
+package leaks
+
+func Next(n int) int { return n + 1 }
+-- leaks/p_test.go --
+package leaks
+
+import (
+	"os"
+	"testing"
+)
+
+func TestMain(m *testing.M) { m.Run(); os.Exit(1) }
+
+func TestNext(t *testing.T) { t.Log(Next(1)) }
+-- tagged/p_test.go --
+//go:build integration
+
+package tagged
+`
+
+func TestTestsThatFacedNoMutantLeaveItUnknownOrAreNamed(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	run := runOn(t, newHarness(t), gittest.New(t, hiddenTests), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
+	for _, name := range []string{"example.com/m", "example.com/lib"} {
+		if s := packageOf(t, run, name).Mutation.Strength; s.Sites == 0 || s.Unknown != s.Sites {
+			t.Errorf("the strength of %s is %+v", name, s)
+		}
+	}
+	own := packageOf(t, run, "example.com/m")
+	const aside = "[{example.com/m/leaks fails} {rows.TestRows fails} {tagged/p_test.go skipped}]"
+	if got := fmt.Sprint(own.Mutation.Baseline.SetAside); got != aside || len(own.Results.Failing) != 2 {
+		t.Errorf("it set aside %s, and these fail: %+v", got, own.Results.Failing)
 	}
 }

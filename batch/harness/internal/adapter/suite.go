@@ -55,9 +55,11 @@ type SuiteRun struct {
 	// Failures holds what each failing test said, and each file of tests that could not be loaded.
 	Failures map[string]string
 	Ended    bool // every test got its turn
-	TimedOut bool
-	Stalled  bool     // it was stopped at RunOptions.Patience
-	Hung     []string // the tests that were then under way
+	// FailsWhole means that it ended and no test failed, but the runner did, as when a check for leaks follows the tests.
+	FailsWhole bool
+	TimedOut   bool
+	Stalled    bool     // it was stopped at RunOptions.Patience
+	Hung       []string // the tests that were then under way
 }
 
 // Mutants are the edits that a unit's source allows. They come in the same order for the same source.
@@ -101,7 +103,7 @@ type Reorderer interface {
 	Reorders() bool
 }
 
-// A Trace is what a group of tests executes, up to their end or failure.
+// A Trace is what a group of tests executes, up to their end, also past a row that fails.
 type Trace struct {
 	Outcome runs.Outcome
 	// Switches are those of the mutants that ran in the tests, and AtStartUp of those that ran before, such as at import.

@@ -115,6 +115,7 @@ func (p *project) describeOnce(ctx context.Context, m *module) (adapter.Componen
 		if err != nil {
 			return adapter.Component{}, err
 		}
+		component.TestedElsewhere = p.testedElsewhere(m, component.Units)
 		m.component = &component
 	}
 	return *m.component, nil
@@ -146,6 +147,7 @@ func (m *module) describe(ctx context.Context, repository fs.FS) (adapter.Compon
 		component.Units, units[pkg.ImportPath] = append(component.Units, u), u
 	}
 	component.Suites = m.suites(repository, units, dependencies)
+	component.LeftOut = m.leftOut(component.Suites)
 	return component, nil
 }
 

@@ -16,7 +16,8 @@ import (
 type module struct {
 	gotool.Module
 	manifest  *manifest.Mod
-	goFolders []string
+	goFolders []string // with production code
+	testFiles []string
 
 	// From resolving.
 	workshop *gotool.Workshop // nil without a toolchain
@@ -52,8 +53,11 @@ func findModules(repository fs.FS) ([]*module, error) {
 		name, dir := entry.Name(), path.Dir(file)
 		ignored := file != "." && (name[0] == '.' || name[0] == '_')
 		if !entry.IsDir() {
-			if m := owners[dir]; m != nil && !ignored && path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") &&
-				!slices.Contains(m.goFolders, dir) {
+			switch m := owners[dir]; {
+			case m == nil || ignored || path.Ext(name) != ".go":
+			case strings.HasSuffix(name, "_test.go"):
+				m.testFiles = append(m.testFiles, file)
+			case !slices.Contains(m.goFolders, dir):
 				m.goFolders = append(m.goFolders, dir)
 			}
 			return nil

@@ -67,7 +67,7 @@ func TestWhatATestWritesIsUndoneAndWhatItReadsIsNoted(t *testing.T) {
 			expect(t, "trial", result, "{true false false }")
 		}
 	}
-	expect(t, "reads", tests.Reads(), "[files/testdata/early.txt files/testdata/golden.txt settings.json]")
+	expect(t, "reads", tests.Reads(), "[files files/testdata/early.txt files/testdata/golden.txt settings.json]")
 
 	const start = `exec.Command(os.Args[0], "-test.list=.").Run()`
 	c = openShop(t, `os.Stat("../settings.json")`, start, "package files_test\n",

@@ -21,6 +21,7 @@ const (
 	doubtUnloaded = "tests that could run them did not load"
 	doubtUnended  = "tests that could run them did not run to their end"
 	doubtFailing  = "half or more of the tests that could run them fail in the sandbox"
+	doubtWhole    = "a suite that could run them fails as a whole"
 	doubtMutants  = "tests that could run them do not work with mutants compiled in"
 	doubtSetAside = "tests that run them fail, hang or are flaky"
 	doubtFixed    = "they cannot be switched on at run time"
@@ -92,7 +93,7 @@ func Open(ctx context.Context, own adapter.OwnSuite, sites *Sites) (*Suite, erro
 	if len(r.First.Failures) == 0 {
 		r.Again = WholeRun{}
 	}
-	if s.noteRun(); err != nil || r.Fault != "" || r.First.GivenUp != "" && len(r.First.Hung) == 0 {
+	if s.noteRun(); err != nil || r.Fault != "" || r.First.FailsWhole || r.First.GivenUp != "" && len(r.First.Hung) == 0 {
 		return s, err
 	}
 	return s, s.giveUp(s.trace(ctx, build))
@@ -132,6 +133,8 @@ func (s *Suite) noteRun() {
 	switch failing := len(r.First.Failed()); {
 	case r.First.Unbuilt != "":
 		doubt = doubtUnbuilt
+	case r.First.FailsWhole:
+		r.SetAside[s.own.Name()], doubt = runs.AsideFails, doubtWhole
 	case doubt == "" && !r.First.Ended:
 		doubt = doubtUnended
 	case doubt == "" && failing > 0 && 2*failing >= ran:

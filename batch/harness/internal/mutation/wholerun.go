@@ -26,10 +26,11 @@ type WholeRun struct {
 	Outcomes map[string]runs.Outcome
 	// Failures holds what each failing test said, and each file that could not be loaded.
 	// Tests that do not get as far as failing by name fail as the suite.
-	Failures map[string]string `json:",omitempty"`
-	Hung     []string          `json:",omitempty"`
-	GivenUp  string            `json:",omitempty"` // why they were not started again
-	Ended    bool
+	Failures   map[string]string `json:",omitempty"`
+	Hung       []string          `json:",omitempty"`
+	GivenUp    string            `json:",omitempty"` // why they were not started again
+	Ended      bool
+	FailsWhole bool `json:",omitempty"` // no test fails, but the suite does
 
 	Output  []byte `json:"-"`
 	listed  []string
@@ -49,6 +50,9 @@ func RunWhole(ctx context.Context, name string, tests adapter.Tests, without []s
 		whole.Output, whole.covered = append(whole.Output, run.Output...), append(whole.covered, run.Covered...)
 		if whole.Ended = run.Ended; len(run.Listed) > 0 {
 			whole.listed = run.Listed
+		}
+		if whole.FailsWhole = run.FailsWhole; run.FailsWhole {
+			whole.Failures[name] = string(run.Output)
 		}
 		culprits := run.Hung
 		if run.Stalled {

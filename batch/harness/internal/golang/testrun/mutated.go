@@ -20,7 +20,7 @@ const trialOutput = 256
 func (t *Tests) Trace(ctx context.Context, groups [][]string, limit time.Duration) ([]adapter.Trace, error) {
 	var processes []gotool.Process
 	for _, group := range groups {
-		args := append(t.arguments(natives(group)), "-test.failfast")
+		args := t.arguments(natives(group)) // a subtest that fails must not hide what the later ones run
 		processes = append(processes, gotool.Process{Args: args, Time: limit, Keep: trialOutput})
 	}
 	exits, traced, err := t.run(ctx, processes, true)

@@ -15,6 +15,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/hooks"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/plan"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -129,6 +130,9 @@ func (t *Tests) Run(ctx context.Context, options adapter.RunOptions) (adapter.Su
 		return adapter.SuiteRun{}, err
 	}
 	run := t.suiteRun(exits[0], tests)
+	if !run.Ended { // the test log, which has the files that were looked for in vain, is lost
+		t.noteReads([]string{plan.Everything})
+	}
 	for _, trace := range traces {
 		run.Covered = t.Code.blocks(slices.Concat(trace.atStartUp, trace.inTests))
 	}
@@ -157,6 +161,7 @@ func (t *Tests) suiteRun(exit gotool.Exit, tests []string) adapter.SuiteRun {
 			}
 		}
 	}
+	run.FailsWhole = output.Ended && exit.ExitCode != 0 && len(run.Failures) == 0
 	if len(output.Outcomes)+len(output.UnderWay) == 0 && !output.Ended {
 		run.Output = fmt.Appendf(run.Output, "\nthe tests stopped at start-up, with exit code %d\n", exit.ExitCode)
 	}

@@ -101,9 +101,9 @@ func (m *measurement) noteFailing(t *turn, before mutation.WholeRun) map[string]
 			unjudged[why] = append(unjudged[why], name)
 		}
 		// What was never seen to load may only need the way in which its own CI starts it.
-		if repeats && (passed || lacked == "" && (isTest || first.Unbuilt != "")) {
+		if repeats && (passed || lacked == "" && (isTest || first.Unbuilt != "" || first.FailsWhole)) {
 			log := path.Join(path.Dir(m.pkg.Path(runs.ResultsFile)), runs.RunBaseline, runs.LogName)
-			failing := runs.FailingTest{Name: name, PassedAtBase: passed, Unloaded: !isTest, Log: log}
+			failing := runs.FailingTest{Name: name, PassedAtBase: passed, Unloaded: !isTest && !first.FailsWhole, Log: log}
 			m.work.Own.Failing = append(m.work.Own.Failing, failing)
 		}
 	}
@@ -119,7 +119,7 @@ func passedBefore(head, base mutation.WholeRun, name string) bool {
 		return false
 	}
 	for test, outcome := range base.Outcomes {
-		if _, ran := head.Outcomes[test]; outcome == runs.Pass && !ran {
+		if _, ran := head.Outcomes[test]; outcome == runs.Pass && (!ran || head.FailsWhole) {
 			return true
 		}
 	}

@@ -49,9 +49,11 @@ func (v *view) reset(logged []string) {
 	slices.Sort(changed)
 	changed = slices.Compact(changed)
 	for _, name := range opened {
-		if !v.reads[name] && (v.inOriginal(name) || !isAtOrBelow(name, changed)) {
-			v.reads[name] = true
+		// What a test made may have any name. It may also have looked for it first, so its folder's names count.
+		for !v.reads[name] && !v.inOriginal(name) && isAtOrBelow(name, changed) {
+			name = path.Dir(name)
 		}
+		v.reads[name] = true
 	}
 	for _, name := range changed {
 		if name == "." || !isAtOrBelow(path.Dir(name), changed) {
