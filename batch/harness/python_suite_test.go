@@ -36,6 +36,7 @@ func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
 		"settings": {sites: 12, own: 12},
 		"hidden":   {sites: 15, own: 14, unknown: 1, functions: []string{"tolls.length[list]", "tolls.length[float]"}},
 		"unittest": {sites: 4, own: 3, gain: 1},
+		"rows":     {sites: 4, own: 1, unknown: 3},
 		"django":   {sites: 3, own: 3},
 		"unable":   {sites: 3, unknown: 3, failure: "only_in_our_ci"},
 	} {

@@ -3,6 +3,8 @@ package python
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -77,13 +79,25 @@ func (u *unit) Inputs() adapter.Inputs {
 	return sortedInputs(paths, append(u.facts(), "targets "+runs.Digest(described)))
 }
 
+// possibleData lists all files and folders of a project but its documentation,
+// since no hook sees what an extension reads in C.
+func possibleData(source fs.FS, dir string) (paths []string) {
+	// An error shows in the state of the path that has it.
+	_ = fs.WalkDir(source, dir, func(file string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		if ending := path.Ext(file); ending != ".md" && ending != ".rst" || testFolder.MatchString(file) {
+			paths = append(paths, file)
+		}
+		return nil
+	})
+	return paths
+}
+
 func (s ownSuite) Inputs() adapter.Inputs {
-	paths := slices.Concat(s.files, s.settings(settingsFiles...), s.settings("conftest.py"))
-	for _, file := range s.files {
-		paths = append(paths, slices.DeleteFunc(above(file), func(dir string) bool {
-			return dir != s.dir && within(s.dir, dir) == ""
-		})...)
-	}
+	paths := possibleData(os.DirFS(s.workspace.Source), s.dir)
+	paths = slices.Concat(paths, s.settings(settingsFiles...), s.settings("conftest.py"))
 	chosen, _ := json.Marshal([]any{s.described.Runners, s.nested}) // it is plain data
 	return sortedInputs(paths, append(s.facts(), "runners "+runs.Digest(chosen)))
 }

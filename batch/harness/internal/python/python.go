@@ -108,5 +108,11 @@ func (p *project) Component(ctx context.Context, item runs.Item) (adapter.Compon
 	if i < 0 {
 		return adapter.Unbuilt(item.Package, errors.New("it has no modules to test")), nil
 	}
-	return p.packages[i].describeOnce(ctx)
+	component, err := p.packages[i].describeOnce(ctx)
+	if p.testedElsewhere(p.packages[i]) {
+		for _, unit := range component.Units {
+			component.TestedElsewhere = append(component.TestedElsewhere, unit.Name())
+		}
+	}
+	return component, err
 }

@@ -33,10 +33,8 @@ class Listener:
         switching.begin_row()
 
     def ended(self, test: str, outcome: str, words: str) -> None:
+        """The rows after one that fails still run, or their mutants would seem to be reached by no test."""
         self.outcome = combined(self.outcome, outcome)
-        if outcome == "fail":
-            self.report()
-            forks.leave(1)
 
     def report(self) -> None:
         self.say({"outcome": self.outcome or "not-run", "steps": switching.steps_taken()})
