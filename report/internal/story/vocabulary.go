@@ -2,7 +2,7 @@ package story
 
 import "github.com/fleetproof/fleetproof/report/internal/document"
 
-// Nearly every line here builds a document, so its parts have short names.
+// Document and its parts have short names here, since nearly every line builds one.
 type (
 	Document = document.Document
 	Block    = document.Block
