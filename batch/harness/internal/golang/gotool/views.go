@@ -24,6 +24,8 @@ const (
 	temporaryInside = "/tmp"
 	// Work that takes less than this is not worth another sandbox.
 	joinAfter = 150 * time.Millisecond
+	// This many processes are worth one, however quick they are.
+	worthASandbox = 32
 	// A whole suite may need more than any of its tests.
 	suiteMemory = 2 * processMemory
 )
@@ -96,7 +98,7 @@ func (w *Workshop) RunApart(
 	if err != nil {
 		return nil, nil, err
 	}
-	reports, err := w.shareOut(ctx, spec, min(len(processes), mostSandboxes()))
+	reports, err := w.shareOut(ctx, spec, len(processes))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -107,8 +109,10 @@ func (w *Workshop) RunApart(
 	return exits, reads, err
 }
 
-// shareOut starts one sandbox, and up to most in all while the work lasts and the machine has room.
-func (w *Workshop) shareOut(ctx context.Context, spec sandbox.Spec, most int) ([]plan.Report, error) {
+// shareOut starts the sandboxes that some processes are sure to need, and more while the work lasts and the machine
+// has room.
+func (w *Workshop) shareOut(ctx context.Context, spec sandbox.Spec, processes int) ([]plan.Report, error) {
+	most := min(processes, mostSandboxes())
 	reports, failures, ended := make([]plan.Report, most), make([]error, most), make(chan struct{}, most)
 	var running sync.WaitGroup
 	start := func(i int) {
@@ -117,8 +121,11 @@ func (w *Workshop) shareOut(ctx context.Context, spec sandbox.Spec, most int) ([
 			ended <- struct{}{}
 		})
 	}
-	start(0)
-	for started := 1; started < most; {
+	started := max(1, min(processes/worthASandbox, workers()-int(w.views.inUse.Load())))
+	for i := range started {
+		start(i)
+	}
+	for started < most {
 		select {
 		case <-ended: // so every process has been taken
 			started = most
