@@ -106,3 +106,17 @@ func TestATestThatHangsIsWaitedForOnceAndNamed(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEndlessCallIsADefectThoughFmtRecoversFromItsEnd(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	const source = "-- m.go --\npackage m\n\nimport \"fmt\"\n\ntype Kind int\n\nfunc (k Kind) String() string {\n" +
+		"\tif k == 0 {\n\t\treturn \"none\"\n\t}\n\treturn k.String()\n}\n\n" +
+		"func Describe(k Kind) string { return fmt.Sprint(k) }\n"
+	own := runOn(t, newHarness(t), gittest.New(t, goMod+source), seedtest.Seed(t), runs.Args{Target: runs.TargetCode}).Packages[0]
+	crashes := slices.ContainsFunc(own.Manifest.Crashes, func(c runs.Crash) bool { return c.Symbol == "Describe" })
+	if counts := own.Results.Counts; !crashes || counts.PassOnNew != counts.Total {
+		t.Errorf("the crashes are %+v, and the tests %+v", own.Manifest.Crashes, own.Results.Tests)
+	}
+}

@@ -49,8 +49,11 @@ func call(function any, args []wireValue) (result answer) {
 			result = crashed(recover())
 		}
 	}()
-	calling = false
+	calling, hooks.RanOut = false, false
 	out := callee.Call(in)
+	if hooks.RanOut {
+		return answer{ending: outOfSteps}
+	}
 	var results []wireValue
 	for _, v := range out {
 		e := encoder{room: resultRoom}

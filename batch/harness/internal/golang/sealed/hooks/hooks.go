@@ -36,6 +36,9 @@ const (
 // OutOfSteps is the panic that ends a call in a driver.
 type OutOfSteps struct{}
 
+// RanOut is set with that panic, since code may recover from it, as package fmt does.
+var RanOut bool
+
 // Set before the package under test initialises, so a mutant acts from the start, as an edit would.
 var (
 	active    = number(MutantVariable)
@@ -108,6 +111,7 @@ func checkSteps() {
 	}
 	if stepLimit > 0 && steps > stepLimit {
 		if panicking {
+			RanOut = true
 			panic(OutOfSteps{})
 		}
 		os.Exit(ExitOutOfSteps)
