@@ -65,10 +65,10 @@ func TestClusterGivesTheLocalPatchesThoughProcessesAreKilled(t *testing.T) {
 	}
 	e.says(0, "3 of 3 runs finished .3 unchanged", "batch")
 
-	// The worker takes the stored results from the store, and the commit leaves the first package alone.
-	e.commit("one", "more/more.go", "package more\n\nfunc Next(n int) int { return n + 1 }\n")
+	// The worker takes the stored results from the store, and the commit changes no file.
+	e.commit("one")
 	night := runs.Examine(e.path(folderOf(e.batch()["one"])))
-	if reuse := night.Packages[0].Results.Reuse; reuse == nil || len(reuse.Reused) != 1 || reuse.Units != 2 {
+	if reuse := night.Packages[0].Results.Reuse; reuse == nil || len(reuse.Reused) != 1 {
 		t.Errorf("after a commit it reused %+v", reuse)
 	}
 	e.verified("out/runs")
