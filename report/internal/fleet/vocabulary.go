@@ -2,7 +2,9 @@ package fleet
 
 import "github.com/fleetproof/fleetproof/report/internal/document"
 
-// Document and its parts have short names here, since nearly every line builds one.
+// Nearly every line here builds a document, so its parts have short names.
+//
+//nolint:revive // package document describes each
 type (
 	Document = document.Document
 	Block    = document.Block
