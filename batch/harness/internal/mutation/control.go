@@ -21,35 +21,36 @@ const (
 type check struct {
 	tests   []*test
 	notices []notice
-	counted int // those of the notices that ask for repeats
+	blamed  bool // some notice blames these tests, and not only the last of them
 }
 
 // checks has each notice's culprit alone, where it passes alone. The tests that ran before it may have made it fail,
 // which one run of them shows.
 func (s *Suite) checks(notices []notice) map[string]*check {
 	checks := map[string]*check{}
-	add := func(n notice, tests []*test, counted int) {
+	add := func(n notice, tests []*test, blamed bool) {
 		key := strings.Join(names(tests), "\n")
 		if checks[key] == nil {
 			checks[key] = &check{tests: tests}
 		}
-		checks[key].notices, checks[key].counted = append(checks[key].notices, n), checks[key].counted+counted
+		c := checks[key]
+		c.notices, c.blamed = append(c.notices, n), c.blamed || blamed
 	}
 	for _, n := range notices {
 		if !slices.Contains(s.build.tests, n.by) {
-			add(n, n.tests, 1)
+			add(n, n.tests, true)
 			continue
 		}
-		add(n, []*test{n.by}, 1)
+		add(n, []*test{n.by}, true)
 		if place := slices.Index(n.tests, n.by); place > 0 {
-			add(n, n.tests[:place+1], 0)
+			add(n, n.tests[:place+1], false)
 		}
 	}
 	return checks
 }
 
 func (c *check) repeats() int {
-	if c.counted == 0 {
+	if !c.blamed {
 		return 1
 	}
 	if slices.ContainsFunc(c.tests, func(t *test) bool { return t.unsteady }) {
