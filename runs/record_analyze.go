@@ -120,6 +120,8 @@ type Usage struct {
 	Compared  []string   `json:"compared_packages,omitempty"` // those whose functions get the same calls in both versions
 	Diff      *APIDiff   `json:"api_diff,omitempty"`
 	Gaps      []Gap      `json:"gaps,omitempty"`
+	// TracedIn is the earlier run whose call graph was reused for the advisories, if any.
+	TracedIn *Origin `json:"traced_in,omitempty"`
 }
 
 // An APIDiff is what became of a dependency's public declarations between two versions.

@@ -22,6 +22,7 @@ type Reuse struct {
 type Origin struct {
 	runs.Origin
 	Units, Suites []string
+	Traced        []string // the dependencies for whose advisories its call graph was used
 }
 
 func (o *Origin) add(r runs.Reused) {
@@ -39,16 +40,23 @@ func (o *Origin) folder() string {
 // ReuseOf is empty for a run that computed everything, and for a pruned one.
 func ReuseOf(run *runs.Run) (r Reuse) {
 	byID := map[string]*Origin{}
+	origin := func(o runs.Origin) *Origin {
+		if byID[o.RunID] == nil {
+			byID[o.RunID] = &Origin{Origin: o}
+		}
+		return byID[o.RunID]
+	}
 	for _, p := range run.Packages {
+		if p.Usage != nil && p.Usage.TracedIn != nil {
+			from := origin(*p.Usage.TracedIn)
+			from.Traced, r.all.Traced = append(from.Traced, p.Package), append(r.all.Traced, p.Package)
+		}
 		if p.Results == nil || p.Results.Reuse == nil {
 			continue
 		}
 		r.units, r.suites = r.units+p.Results.Reuse.Units, r.suites+p.Results.Reuse.Suites
 		for _, reused := range p.Results.Reuse.Reused {
-			if byID[reused.RunID] == nil {
-				byID[reused.RunID] = &Origin{Origin: reused.Origin}
-			}
-			byID[reused.RunID].add(reused)
+			origin(reused.Origin).add(reused)
 			r.all.add(reused)
 		}
 	}
@@ -78,7 +86,10 @@ func (r Reuse) Said() document.Line {
 	if n := len(r.all.Suites); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d of %s", n, words.Count(r.suites, "suite")))
 	}
-	said := document.Join("reused ", strings.Join(parts, " and "), " from the run of ", r.Origins[0].Link())
+	if len(r.all.Traced) > 0 {
+		parts = append(parts, "the call graph")
+	}
+	said := document.Join("reused ", words.List(parts), " from the run of ", r.Origins[0].Link())
 	if earlier := len(r.Origins) - 1; earlier > 0 {
 		said = document.Join(said, " and ", words.Count(earlier, "earlier run"))
 	}

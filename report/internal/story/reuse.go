@@ -19,6 +19,9 @@ func reuseBlocks(r figures.Reuse) []Block {
 		for _, suite := range o.Suites {
 			names = append(names, line("The results of the suite ", code(suite), ", from ", code(o.RunID)))
 		}
+		for _, dependency := range o.Traced {
+			names = append(names, line("What the call graph says of ", code(dependency), ", from ", code(o.RunID)))
+		}
 	}
 	return []Block{
 		paragraph("A unit is code that gets its generated tests together. A suite is tests of the repository that start ",

@@ -66,6 +66,14 @@ func Some(items []string, separator string) string {
 	return strings.Join(items, separator)
 }
 
+// List joins items as a sentence does: "a, b and c".
+func List(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
 // FirstLine drops the rest of a text.
 func FirstLine(text string) string {
 	first, _, _ := strings.Cut(text, "\n")

@@ -106,6 +106,8 @@ type Usage struct {
 	// Trace, if set, looks for calls from an entry point to one of a package's symbols, or to any of its functions if
 	// none is given. For an empty importPath it only says why Imported may be missing some.
 	Trace func(importPath string, symbols []string) Reach
+	// TraceInputs, if set, gives all that the answers of Trace depend on, so that later runs may reuse them.
+	TraceInputs func() Inputs
 }
 
 // A BuildError holds a compiler's words.

@@ -20,6 +20,7 @@ type Store struct {
 	Suites map[string]*Suite
 	Merged map[string]*Merged
 	Sample *Sample `json:",omitempty"`
+	Traces *Traces `json:",omitempty"` // all that a dependency has
 }
 
 // NewStore has no result.
@@ -102,6 +103,12 @@ type Sample struct {
 	Chance float64
 }
 
+// Traces are what the call graph said of a dependency's vulnerable code, by the package and symbols asked for.
+type Traces struct {
+	Key
+	Answers map[string]adapter.Reach
+}
+
 // Expire drops the results that were computed before some time.
 func (s *Store) Expire(before time.Time) {
 	maps.DeleteFunc(s.Units, func(_ string, r *Result) bool { return r.Origin.Started.Before(before) })
@@ -109,6 +116,9 @@ func (s *Store) Expire(before time.Time) {
 	maps.DeleteFunc(s.Merged, func(_ string, r *Merged) bool { return r.Origin.Started.Before(before) })
 	if s.Sample != nil && s.Sample.Origin.Started.Before(before) {
 		s.Sample = nil
+	}
+	if s.Traces != nil && s.Traces.Origin.Started.Before(before) {
+		s.Traces = nil
 	}
 }
 

@@ -73,6 +73,21 @@ func (g *Graph) OfTests(importPath string) adapter.Inputs {
 	return g.of(importPath, g.withTests(importPath))
 }
 
+// OfAll gives the inputs of reading every package, with its files for other builds.
+// summaries stand for the files that some packages have in this build.
+func (g *Graph) OfAll(summaries map[string]string) adapter.Inputs {
+	in := adapter.Inputs{Facts: slices.Clone(g.facts)}
+	for importPath, p := range g.listed {
+		if summary := summaries[importPath]; summary != "" {
+			in.Facts, p.GoFiles = append(in.Facts, summary), nil
+		}
+		p.EmbedFiles, p.GoFiles = nil, slices.Concat(p.GoFiles, p.IgnoredGoFiles)
+		g.add(&in, p)
+		in.Facts = append(in.Facts, fmt.Sprint(importPath, p.DepOnly))
+	}
+	return adapter.Inputs{Paths: sorted(in.Paths), Facts: sorted(in.Facts)}
+}
+
 // Beyond gives the paths that stand for what imports add to a package's inputs.
 func (g *Graph) Beyond(importPath string, imports []string) []string {
 	own, added := g.withImports(importPath), []string{}

@@ -26,6 +26,10 @@ func dependency(ctx context.Context, env *stage.Env, p *runs.Package) error {
 	if err != nil {
 		return err
 	}
+	traces := newTracer(env, p, usage)
+	if usage.TraceInputs != nil {
+		usage.Trace = traces.trace
+	}
 	record := exposures(env, p, usage)
 	p.Usage = &runs.Usage{CallSites: []runs.CallSite{}}
 	// The standard library's would be most of the code.
@@ -45,7 +49,8 @@ func dependency(ctx context.Context, env *stage.Env, p *runs.Package) error {
 		p.Usage.Gaps = append(p.Usage.Gaps, runs.Gap{Subject: "the changes in " + p.Package, Reason: reason, Passing: fault.IsPassing(failure)})
 	}
 	p.Usage.Gaps = env.RedactGaps(p.Usage.Gaps)
-	return errors.Join(err, env.JSON(p.Path(runs.ExposuresFile), record), env.JSON(p.Path(runs.UsageFile), p.Usage))
+	return errors.Join(err, traces.store(),
+		env.JSON(p.Path(runs.ExposuresFile), record), env.JSON(p.Path(runs.UsageFile), p.Usage))
 }
 
 func exposures(env *stage.Env, p *runs.Package, usage adapter.Usage) runs.Exposures {
