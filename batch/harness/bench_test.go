@@ -23,7 +23,7 @@ func TestBenchSwitching(t *testing.T) {
 	gittest.Git(t, ".", "clone", "--quiet", os.Getenv("REPO"), dir)
 	var setAside []string
 	for _, test := range mutation.Baseline.SetAside {
-		setAside = append(setAside, test.Name[strings.LastIndex(test.Name, ".")+1:])
+		setAside = append(setAside, nativeName(test.Name))
 	}
 	// Without -count, the go command runs only the tests that an edit can change.
 	args := []string{"test", "-vet=off", "-timeout=30s", "-failfast", "-skip=^(" + strings.Join(setAside, "|") + ")$", "./..."}
@@ -41,6 +41,11 @@ func TestBenchSwitching(t *testing.T) {
 	for _, mutant := range mutants[:min(len(mutants), 100)] {
 		undo := editInto(t, dir, mutant)
 		out, err := goIn(t, dir, args...)
+		// One test may hang before the one that fails has its turn.
+		if mutant.BaselineStatus == runs.Killed && slices.Contains(statusesOf(out, err), runs.TimedOut) {
+			out, err = goIn(t, dir, append(slices.Clip(args), "-run=^"+nativeName(mutant.BaselineKilledBy)+"$")...)
+			agreed["of these, only with the killing test alone"]++
+		}
 		undo()
 		if slices.Contains(statusesOf(out, err), mutant.BaselineStatus) {
 			agreed[mutant.BaselineStatus]++
@@ -51,6 +56,8 @@ func TestBenchSwitching(t *testing.T) {
 	}
 	t.Logf("agreed with editing and compiling again: %v", agreed)
 }
+
+func nativeName(test string) string { return test[strings.LastIndex(test, ".")+1:] }
 
 func editInto(t *testing.T, dir string, mutant runs.Mutant) (undo func()) {
 	t.Helper()

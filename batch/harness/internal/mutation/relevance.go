@@ -44,7 +44,11 @@ func (s *Suite) JudgeRelevance(ctx context.Context, end time.Time) error {
 	if s.build == nil {
 		return nil
 	}
-	return s.giveUp(s.judgeSuspects(ctx, s.suspects(end)))
+	reason, fatal := adapter.Fault(s.judgeSuspects(ctx, s.suspects(end)))
+	if reason != "" { // the verdicts stand
+		s.Result.Relevance.Examined.Application = 0
+	}
+	return fatal
 }
 
 func (s *Suite) suspects(end time.Time) (suspects []*suspect) {

@@ -27,10 +27,13 @@ func NewVerdicts(sites *Sites, draw *Draw) *Verdicts {
 }
 
 // Open returns, by rank, the drawn mutants that a suite reaches, that no earlier one noticed and that it has not judged.
-func (v *Verdicts) Open(r *SuiteResult) []*Site {
+func (v *Verdicts) Open(r *SuiteResult, earlier []map[string]Verdict) []*Site {
 	var open []*Site
 	for _, id := range r.Reached {
-		if _, judged := r.Verdicts[id]; !judged && !v.sites.ByID[id].Noticed() {
+		noticed := slices.ContainsFunc(earlier, func(verdicts map[string]Verdict) bool {
+			return verdicts[id].Status != "" && verdicts[id].Status != runs.Survived
+		})
+		if _, judged := r.Verdicts[id]; !judged && !noticed {
 			open = append(open, v.sites.ByID[id])
 		}
 	}

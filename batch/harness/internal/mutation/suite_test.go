@@ -96,7 +96,7 @@ func measure(t *testing.T, n int, end time.Time, tests ...*scriptedTest) (*Verdi
 	if err != nil {
 		t.Fatal(err)
 	}
-	open := verdicts.Open(&suite.Result)
+	open := verdicts.Open(&suite.Result, nil)
 	judged, err := suite.Judge(t.Context(), open, end)
 	if err != nil || suite.Close() != nil {
 		t.Fatal(err)

@@ -53,7 +53,7 @@ type measurement struct {
 	trials  stage.Clock // when the budget for trials ends
 	origin  runs.Origin // of the draw
 	started time.Time
-	mu      sync.Mutex // for the verdicts and the stored suites
+	mu      sync.Mutex // for the draw
 }
 
 func (m *measurement) perform(ctx context.Context) error {
@@ -70,6 +70,9 @@ func (m *measurement) perform(ctx context.Context) error {
 	// More than the workers, since a suite that is built may wait for its trials' turn.
 	if err := stage.Each(ctx, 2*m.env.Workers-1, m.turns, m.measure); err != nil {
 		return err
+	}
+	for _, t := range m.turns {
+		m.add(t)
 	}
 	m.work.Verdicts.Add(&mutation.SuiteResult{Doubt: mutation.DoubtElsewhere}, component.TestedElsewhere)
 	m.work.Own.Unmeasured = slices.Clone(component.TestedElsewhere)
@@ -106,19 +109,26 @@ func (m *measurement) draw() *mutation.Draw {
 // plan puts the suites that reach least first. They are nearest to the code, and leave the fewest mutants to the others.
 func (m *measurement) plan(suites []adapter.OwnSuite) {
 	for _, suite := range suites {
-		m.turns = append(m.turns, &turn{OwnSuite: suite, reaches: suite.Reaches(), over: make(chan struct{})})
+		m.turns = append(m.turns, newTurn(suite))
 	}
 	slices.SortFunc(m.turns, func(a, b *turn) int {
 		return cmp.Or(len(a.reaches)-len(b.reaches), strings.Compare(a.Name(), b.Name()))
 	})
-	lastToReach := map[string]*turn{}
 	for i, t := range m.turns {
-		for _, name := range t.reaches {
-			if earlier := lastToReach[name]; earlier != nil && !slices.Contains(t.after, earlier) {
+		for _, earlier := range m.turns[:i] {
+			if overlap(earlier.reaches, t.reaches) {
 				t.after = append(t.after, earlier)
 			}
-			lastToReach[name] = t
 		}
 		t.othersWait = i+1 < len(m.turns)
 	}
+}
+
+func (m *measurement) add(t *turn) {
+	if t.result == nil {
+		m.work.Verdicts.Add(&mutation.SuiteResult{Doubt: mutation.DoubtLate}, t.reaches)
+		return
+	}
+	m.work.Now.Suites[t.Name()] = t.result
+	m.work.Verdicts.Add(&t.result.SuiteResult, t.reaches)
 }

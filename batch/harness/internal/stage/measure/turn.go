@@ -2,151 +2,76 @@ package measure
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
-	"github.com/fleetproof/fleetproof/report"
 )
 
-// A turn is one suite's part of the measurement. Suites that share mutants face them one after another:
+// A turn is one suite's part of the measurement. Suites that execute the same mutants face them one after another:
 // each gets only those that are still alive, and the result must not depend on which was quicker.
 type turn struct {
 	adapter.OwnSuite
-	reaches    []string
-	after      []*turn
-	over       chan struct{}
+	reaches    []string // units, sorted
+	after      []*turn  // the earlier ones that link any of those
 	othersWait bool
+	reached    *promise[[]string] // the mutants that its tests execute, sorted
+	verdicts   *promise[map[string]mutation.Verdict]
 	result     *unit.Suite   // nil if it was late
 	relevance  time.Duration // what that took
 }
 
-func (t *turn) wait(ctx context.Context) error {
-	for _, earlier := range t.after {
-		select {
-		case <-earlier.over:
-		case <-ctx.Done():
+func newTurn(suite adapter.OwnSuite) *turn {
+	return &turn{
+		OwnSuite: suite, reaches: slices.Sorted(slices.Values(suite.Reaches())),
+		reached: newPromise[[]string](), verdicts: newPromise[map[string]mutation.Verdict](),
+	}
+}
+
+// wait returns the verdicts of the earlier suites that execute any of the same mutants.
+func (t *turn) wait(ctx context.Context, reached []string) (earlier []map[string]mutation.Verdict, _ error) {
+	reached = slices.Sorted(slices.Values(reached))
+	t.reached.set(reached)
+	for _, other := range t.after {
+		if overlap(other.reached.get(ctx), reached) {
+			earlier = append(earlier, other.verdicts.get(ctx))
 		}
 	}
-	return ctx.Err()
+	return earlier, ctx.Err()
 }
 
-func (m *measurement) measure(ctx context.Context, t *turn) error {
-	defer close(t.over)
-	stored := m.work.Earlier.Suites[t.Name()]
-	if stored != nil && stored.Holds(m.env.Reuse.Head, t.Inputs()) && m.work.Sites.Fit(&stored.SuiteResult) {
-		if err := t.wait(ctx); err != nil {
-			return err
-		}
-		// An earlier suite may have stopped killing what this one was never asked about.
-		if len(m.open(&stored.SuiteResult)) == 0 {
-			m.add(t, stored)
-			return nil
-		}
-	}
-	result, err := m.compute(ctx, t)
-	if err == nil {
-		err = t.wait(ctx)
-	}
-	if err == nil {
-		m.add(t, result)
-	}
-	return err
-}
-
-func (m *measurement) open(r *mutation.SuiteResult) []*mutation.Site {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.work.Verdicts.Open(r)
-}
-
-func (m *measurement) add(t *turn, result *unit.Suite) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if t.result = result; result == nil {
-		m.work.Verdicts.Add(&mutation.SuiteResult{Doubt: mutation.DoubtLate}, t.reaches)
-		return
-	}
-	m.work.Now.Suites[t.Name()] = result
-	m.work.Verdicts.Add(&result.SuiteResult, t.reaches)
-}
-
-// Of what a failing test said, this much is stored to tell its cause from.
-const failureBytes = 16 << 10
-
-// compute returns nil if the deadline left no time.
-func (m *measurement) compute(ctx context.Context, t *turn) (_ *unit.Suite, err error) {
-	ctx, sandboxes := stage.Tallied(ctx)
-	defer func() { m.env.Sandbox.Add(sandboxes.Take()) }()
-	var suite *mutation.Suite
-	inTime, err := m.step(ctx, t, func(ctx context.Context) (err error) {
-		m.env.Progress(t.Name() + ", its own tests")
-		suite, err = mutation.Open(ctx, t.OwnSuite, m.work.Sites)
-		return err
+func overlap(names, sorted []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return found
 	})
-	if err == nil && inTime {
-		err = t.wait(ctx)
-	}
-	if err == nil && inTime {
-		inTime, err = m.step(ctx, t, func(ctx context.Context) error { return m.judge(ctx, t, suite) })
-	}
-	if suite != nil {
-		err = errors.Join(err, suite.Close())
-	}
-	if err != nil || !inTime {
-		return nil, err
-	}
-	r := suite.Result
-	result := &unit.Suite{SuiteResult: r, Sandbox: sandboxes.Take()}
-	for _, failures := range []map[string]string{r.First.Failures, r.Again.Failures} {
-		for name, said := range failures {
-			failures[name] = unit.Shorten(said, failureBytes)
-		}
-	}
-	result.Log = stage.Log(slices.Concat(r.First.Output, r.Again.Output), len(r.First.Failures)+len(r.First.Hung) > 0)
-	// What did not build may do so another night, and costs little to try.
-	if r.First.Unbuilt == "" && r.Fault == "" {
-		result.Key = m.env.Key(t.Inputs(), r.Reads)
-	}
-	return result, nil
 }
 
-func (m *measurement) step(ctx context.Context, t *turn, work func(context.Context) error) (bool, error) {
-	clock := m.clock
-	if t.othersWait {
-		clock = clock.BeforeOthers()
-	}
-	return m.env.InTime(ctx, clock, m.pkg, "measuring "+ownTestsOf(t), work)
+// A promise keeps the first value that it is set to.
+type promise[T any] struct {
+	once  sync.Once
+	kept  chan struct{}
+	value T
 }
 
-// Of the budget that is left, a suite's trials may take this much.
-const (
-	trialsBeforeOthers = 0.5
-	lastTrials         = 0.8
-)
+func newPromise[T any]() *promise[T] { return &promise[T]{kept: make(chan struct{})} }
 
-func (m *measurement) judge(ctx context.Context, t *turn, suite *mutation.Suite) error {
-	open, end := m.open(&suite.Result), m.trials.Share(lastTrials).End()
-	if t.othersWait {
-		end = m.trials.Share(trialsBeforeOthers).End()
-	}
-	m.env.Progress(t.Name() + ", " + report.Count(len(open), "mutant"))
-	judged, err := suite.Judge(ctx, open, end)
-	if err != nil {
-		return err
-	}
-	if judged < len(open) {
-		m.mu.Lock()
-		m.work.Verdicts.Draw.StopAt(open[judged])
-		m.mu.Unlock()
-	}
-	started := time.Now()
-	defer func() { t.relevance = time.Since(started) }()
-	return suite.JudgeRelevance(ctx, end)
+func (p *promise[T]) set(value T) {
+	p.once.Do(func() {
+		p.value = value
+		close(p.kept)
+	})
 }
 
-func ownTestsOf(t *turn) string { return "the repository's own tests of " + t.Name() }
+// get returns the zero value if ctx ends first.
+func (p *promise[T]) get(ctx context.Context) (value T) {
+	select {
+	case <-p.kept:
+		return p.value
+	case <-ctx.Done():
+		return value
+	}
+}
