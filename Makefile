@@ -2,7 +2,7 @@
 export CGO_ENABLED := 0
 
 # The tests start thousands of short Go processes, which need not collect garbage so often.
-check test: export GOGC := 300
+check test test-long: export GOGC := 300
 
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
@@ -23,7 +23,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo check fuzz test test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
+.PHONY: build release demo check fuzz test test-long test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 build:
 	@.ci/ensure git
@@ -48,9 +48,15 @@ check:
 	go vet ./...
 	@go test -short -vet=off $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -vE '/($(SLOW_PACKAGES))$$')
 
+LONG_TESTS = '^($(shell grep '^Test' .ci/long-tests | paste -sd '|'))$$'
+
 test:
 	@.ci/ensure git bwrap podman runc newuidmap openssl pip3
-	@$(SEEDED) go test -count=1 -timeout 45m ./... $(OR_KEEP_SEED)
+	@$(SEEDED) go test -count=1 -timeout 45m -skip $(LONG_TESTS) ./... $(OR_KEEP_SEED)
+
+test-long:
+	@.ci/ensure git bwrap openssl pip3
+	@$(SEEDED) go test -count=1 -timeout 45m -run $(LONG_TESTS) ./batch/harness ./cmd/fleetproof/... $(OR_KEEP_SEED)
 
 # Fuzzing cannot be seeded, so it runs by hand. What it finds lands in testdata, and is then part of `make test`.
 # Minimising each new input would take nearly all the time, since records are large.
