@@ -51,7 +51,7 @@ check:
 LONG_TESTS = '^($(shell grep '^Test' .ci/long-tests | paste -sd '|'))$$'
 
 test:
-	@.ci/ensure git bwrap podman runc newuidmap openssl pip3
+	@.ci/ensure git bwrap podman runc newuidmap openssl pip3 pg_ctlcluster redis-server
 	@$(SEEDED) go test -count=1 -timeout 45m -skip $(LONG_TESTS) ./... $(OR_KEEP_SEED)
 
 test-long:

@@ -17,7 +17,10 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 	r, isMember := b.members[name]
 	request := harness.Request{
 		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.startingFor(r),
-		Args:        runs.Args{Head: r.Ref, Target: r.Target, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget, Rejected: b.Fleet.Rejected(b.Runs, name)},
+		Args: runs.Args{
+			Head: r.Ref, Target: r.Target, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget,
+			Rejected: b.Fleet.Rejected(b.Runs, name), Env: r.Env, Setup: r.Setup, Services: r.Services,
+		},
 		ProofBudget: r.ProofTime(),
 	}
 	request.Deadline, request.Shortened = b.deadlineOf(r)

@@ -62,17 +62,20 @@ func (r Repository) names() []string { return append([]string{r.Name}, r.Formerl
 
 // Settings can be given for one repository, for a source of them, and as defaults.
 type Settings struct {
-	Team        string    `yaml:"team,omitempty"`
-	Ref         string    `yaml:"ref,omitempty"`
-	Dir         string    `yaml:"dir,omitempty"`
-	Tags        []string  `yaml:"tags,omitempty"`
-	Target      string    `yaml:"target,omitempty"`
-	Budget      string    `yaml:"budget,omitempty"`
-	ProofBudget *Duration `yaml:"proof_budget,omitempty"`
-	Deadline    *Duration `yaml:"deadline,omitempty"`
-	RerunAfter  *Duration `yaml:"rerun_after,omitempty"`
-	WriteUp     string    `yaml:"write_up,omitempty"`
-	Propose     *bool     `yaml:"propose,omitempty"`
+	Team        string            `yaml:"team,omitempty"`
+	Ref         string            `yaml:"ref,omitempty"`
+	Dir         string            `yaml:"dir,omitempty"`
+	Tags        []string          `yaml:"tags,omitempty"`
+	Target      string            `yaml:"target,omitempty"`
+	Budget      string            `yaml:"budget,omitempty"`
+	ProofBudget *Duration         `yaml:"proof_budget,omitempty"`
+	Deadline    *Duration         `yaml:"deadline,omitempty"`
+	RerunAfter  *Duration         `yaml:"rerun_after,omitempty"`
+	WriteUp     string            `yaml:"write_up,omitempty"`
+	Propose     *bool             `yaml:"propose,omitempty"`
+	Env         map[string]string `yaml:"env,omitempty"`
+	Setup       []string          `yaml:"setup,omitempty"`
+	Services    []string          `yaml:"services,omitempty"`
 }
 
 func (s Settings) or(defaults Settings) Settings {
@@ -83,6 +86,15 @@ func (s Settings) or(defaults Settings) Settings {
 	s.Propose = cmp.Or(s.Propose, defaults.Propose)
 	if s.Tags == nil {
 		s.Tags = defaults.Tags
+	}
+	if s.Env == nil {
+		s.Env = defaults.Env
+	}
+	if s.Setup == nil {
+		s.Setup = defaults.Setup
+	}
+	if s.Services == nil {
+		s.Services = defaults.Services
 	}
 	return s
 }

@@ -53,6 +53,8 @@ func TestTheSchemaAndTheReaderAgree(t *testing.T) {
 		string(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(manual)[1]): true,
 		cleanFleet: true, cleanFleet + "defaults: {rerun_after: 0}": true, cleanFleet + "deadline: 30": false, cleanFleet + "defaults: {taem: a}": false,
 		"discover: [{github: a, gitlab: b}]": false, "repositories: [{name: a}]": false, "runs: a": false, cleanFleet + "gate: {require: [G14]}": false,
+		cleanFleet + "defaults: {env: {PORT: 8080, DEBUG: true}, setup: [make], services: []}": true,
+		cleanFleet + "defaults: {env: [A=1]}":                                                  false, cleanFleet + "defaults: {env: {A: [1]}}": false, cleanFleet + "defaults: {setup: make}": false,
 		cleanFleet + "cache_limit: 1.5GiB": true, cleanFleet + "cache_limit: 0": true, cleanFleet + "cache_limit: 20": false,
 		cleanFleet + "defaults: {target: code, proof_budget: 0}": true, cleanFleet + "defaults: {target: tests}": false, cleanFleet + "defaults: {proof_budget: 5}": false,
 	}

@@ -43,6 +43,9 @@ func check(node *yaml.Node, t reflect.Type, what string) error {
 				return err
 			}
 		}
+	case t.Kind() == reflect.Map && (node.Kind != yaml.MappingNode || node.Decode(reflect.New(t).Interface()) != nil):
+		return fmt.Errorf("line %d: %s must have names with single values, as in {NAME: value}", node.Line, what)
+	case t.Kind() == reflect.Map:
 	case node.Kind != yaml.ScalarNode:
 		return fmt.Errorf("line %d: %s must be a single value", node.Line, what)
 	case t.Kind() == reflect.Pointer:

@@ -106,6 +106,9 @@ func (s *Settings) settle(dir string, node *yaml.Node) error {
 	return cmp.Or(
 		checkChoice(node, "target", s.Target, runs.TargetAll, runs.TargetCode, runs.TargetDependencies),
 		checkChoice(node, "budget", s.Budget, runs.BudgetFull, runs.BudgetReduced),
+		atLine(child(node, "env"), harness.CheckEnvironment(runs.Args{Env: s.Env})),
+		atLine(child(node, "setup"), harness.CheckEnvironment(runs.Args{Setup: s.Setup})),
+		atLine(child(node, "services"), harness.CheckEnvironment(runs.Args{Services: s.Services})),
 		failIf(s.Dir != "" && !filepath.IsLocal(s.Dir), child(node, "dir"), "dir must be a folder within the repository, such as services/api"),
 		failIf(s.WriteUp != "" && (err != nil || !info.Mode().IsRegular()), node, "the write-up %s is not a file", s.WriteUp),
 	)

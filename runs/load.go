@@ -119,7 +119,7 @@ func (l loader) load() {
 	run.PipelineTriage = decode[Triage](l, PipelineTriageFile)
 	run.Summary = decode[AccountingSummary](l, AccountingSummaryFile)
 	if run.Record.Format == Format {
-		run.Lookup = decode[Lookup](l, LookupFile)
+		run.Lookup, run.Environment = decode[Lookup](l, LookupFile), decode[Environment](l, EnvironmentFile)
 		run.Carried, run.Pruned = decode[Carried](l, CarriedFile), decode[Pruned](l, PrunedFile)
 		for _, to := range []string{ToRepository, ToOverlay} {
 			if offer := decode[Offer](l, ProposalFile.In(to)); offer != nil {

@@ -23,6 +23,7 @@ const (
 	WorklistFile          = "intake/worklist.json"
 	LookupFile            = "intake/vulns.json"
 	SBOMFile              = "intake/sbom.new.cdx.json"
+	EnvironmentFile       = "intake/environment.json"
 	PipelineFile          = "analyze/pipeline.json"
 	PipelineTriageFile    = "triage/pipeline.json"
 	AccountingSummaryFile = "triage/accounting-summary.json"

@@ -84,6 +84,10 @@ type Args struct {
 	Model  *Model   `json:"model,omitempty"`
 	// Rejected are tests that are not offered again.
 	Rejected []Rejection `json:"rejected,omitempty"`
+	// Env, Setup and Services are for the repository's own tests. Each is inferred if it is nil, and not if it is empty.
+	Env      map[string]string `json:"env,omitzero"`
+	Setup    []string          `json:"setup,omitzero"`
+	Services []string          `json:"services,omitzero"`
 }
 
 // A Timing is one finished stage.

@@ -14,6 +14,8 @@ type Run struct {
 	Worklist  *Worklist
 	Lookup    *Lookup
 	Pipeline  *Pipeline
+	// Environment is nil if the tests got nothing beside their code.
+	Environment *Environment
 	// PipelineTriage holds the findings that belong to no package.
 	PipelineTriage *Triage
 	Summary        *AccountingSummary

@@ -34,6 +34,7 @@ var kinds = []kind{
 	{"*", runs.SandboxName, record[runs.SandboxRecord]}, {"*", "summary.json", theirs},
 	{"selfcheck", "selfcheck.json", record[runs.Selfcheck]},
 	{"intake", "worklist.json", record[runs.Worklist]}, {"intake", "vulns.json", record[runs.Lookup]}, {"intake", "sbom.new.cdx.json", always},
+	{"intake", "environment.json", record[runs.Environment]},
 	{"analyze", "pipeline.json", record[runs.Pipeline]}, {"analyze", runs.FactsFile.Name, record[runs.Facts]},
 	{"analyze", runs.APIFile.Name, record[runs.API]}, {"analyze", runs.ExposuresFile.Name, record[runs.Exposures]},
 	{"analyze", runs.UsageFile.Name, record[runs.Usage]},

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
@@ -80,7 +81,7 @@ func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
 	if slices.ContainsFunc(source.Packages, func(p *runs.Package) bool { return p.ModelWork != nil && p.ModelWork.Lost }) {
 		return false
 	}
-	if !maps.Equal(was.Installed, r.installed(ctx, slices.Collect(maps.Keys(was.Installed)))) {
+	if !maps.Equal(was.Installed, r.installed(ctx, slices.Collect(maps.Keys(was.Installed)))) || environment.Outdated(ctx, source.Environment) {
 		return false
 	}
 	// Our signature must not come to vouch for a folder that anyone could have put there.

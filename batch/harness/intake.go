@@ -12,6 +12,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/inventory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
@@ -98,6 +99,7 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	if info, err := os.Stat(filepath.Join(workspace.Source, workspace.Dir)); err != nil || !info.IsDir() {
 		return fmt.Errorf("the commit has no folder %s", workspace.Dir)
 	}
+	env.Environment = r.environmentIn(&workspace)
 	project, err := openProject(ctx, workspace, omitted)
 	if err != nil {
 		return err
@@ -112,10 +114,12 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 		}
 	}
 	env.Source, env.Run.Record = os.DirFS(workspace.Source), r.record
-	env.Reuse = r.reuseOf(workspace.Source)
 	r.record.Languages = project.AllLanguages()
 	r.record.Installed = r.installed(ctx, r.record.Languages)
 	err = intake.Run(ctx, env, r.lookUp, omitted)
+	if env.Reuse = r.reuseOf(env.Environment); env.Base != nil {
+		env.Base.Tree = r.treeOf(env.Base.Environment)
+	}
 	maps.Copy(r.record.Tools, env.Project.Tools()) // resolving chooses the toolchains
 	env.Run.Record = r.record
 	return err
@@ -165,12 +169,24 @@ func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage
 	if err != nil {
 		return nil, err
 	}
+	base := &stage.Base{Changed: changed, Environment: r.environmentIn(&workspace)}
 	project, err := openProject(ctx, workspace, omitted)
-	if project == nil {
-		return &stage.Base{Changed: changed, Tree: r.treeOf(workspace.Source)}, err
+	if project != nil {
+		base.Project = project
 	}
-	return &stage.Base{Project: project, Changed: changed, Tree: r.treeOf(workspace.Source)}, nil
+	return base, err
 }
+
+// environmentIn gives a workspace an environment of its own.
+func (r *run) environmentIn(workspace *adapter.Workspace) *environment.Environment {
+	workspace.Environment = &environment.Environment{
+		Source: workspace.Source, Scratch: workspace.Scratch, Sandbox: workspace.Sandbox, Args: r.record.Args,
+	}
+	return workspace.Environment
+}
+
+// CheckEnvironment says what is wrong with the variables, setup commands and services of some settings, or returns nil.
+func CheckEnvironment(args runs.Args) error { return environment.Check(args) }
 
 // openProject returns nil for a commit with nothing that can be read.
 func openProject(ctx context.Context, workspace adapter.Workspace, omitted []runs.Exclusion) (*inventory.Project, error) {
@@ -182,7 +198,9 @@ func openProject(ctx context.Context, workspace adapter.Workspace, omitted []run
 			tested = append(tested, &inventory.Tested{Adapter: a, Project: project})
 		}
 	}
-	return inventory.Around(tested, listers, workspace, omitted)
+	project, err := inventory.Around(tested, listers, workspace, omitted)
+	workspace.Environment.Project = project
+	return project, err
 }
 
 func (r *run) lookUp(ctx context.Context, worklist *runs.Worklist) runs.Lookup {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/server"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
@@ -36,6 +38,7 @@ func Diagnose(ctx context.Context, config Config) []Diagnosis {
 	version, err := checkout.GitVersion(ctx)
 	note("git", version, err)
 	all = append(all, tryToolchains(ctx, config.Toolchains)...)
+	all = append(all, findServers(ctx)...)
 	advisories, err := tryAdvisories(ctx, config)
 	note("advisories", advisories.Detail, err)
 	all[len(all)-1].Warning = advisories.Warning
@@ -75,6 +78,15 @@ func tryToolchains(ctx context.Context, listed []string) []Diagnosis {
 	}
 	for i := range all {
 		all[i].OK = some
+	}
+	return all
+}
+
+// findServers asks for none, since only some repositories' tests need one.
+func findServers(ctx context.Context) (all []Diagnosis) {
+	for _, kind := range server.Kinds {
+		missing := "not installed; for tests that need it, " + kind.Install
+		all = append(all, Diagnosis{Name: kind.Name, OK: true, Detail: cmp.Or(kind.Find(ctx).Version, missing)})
 	}
 	return all
 }

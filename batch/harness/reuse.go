@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
@@ -11,11 +12,11 @@ import (
 )
 
 // reuseOf says what every result of this run depends on, and where earlier ones may be found.
-func (r *run) reuseOf(source string) stage.Reuse {
+func (r *run) reuseOf(head *environment.Environment) stage.Reuse {
 	dir := r.reuseSource()
 	record := r.record
 	return stage.Reuse{
-		Head:   r.treeOf(source),
+		Head:   r.treeOf(head),
 		Origin: runs.Origin{RunID: record.RunID, Started: record.Started, Head: record.Head, Seed: record.Seed},
 		Earlier: func(p *runs.Package) unit.Store {
 			store := unit.NewStore()
@@ -28,9 +29,9 @@ func (r *run) reuseOf(source string) stage.Reuse {
 	}
 }
 
-func (r *run) treeOf(source string) *unit.Tree {
+func (r *run) treeOf(commit *environment.Environment) *unit.Tree {
 	args := r.record.Args
-	return unit.NewTree(os.DirFS(source), r.record.HarnessVersion, fmt.Sprint(r.sandbox.Identity()),
+	return unit.NewTree(os.DirFS(commit.Source), r.record.HarnessVersion, fmt.Sprint(r.sandbox.Identity()), commit.Facts(),
 		fmt.Sprintf("%q %q %q %q", args.Keep, args.Tags, args.Dir, args.Budget))
 }
 

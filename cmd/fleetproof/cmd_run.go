@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -24,6 +27,9 @@ func runCommand() *cli.Command {
 			&cli.BoolFlag{Name: "fresh", Usage: "with --base, reuse no result of an earlier run; --seed implies it"},
 			choice(&cli.StringFlag{Name: "target", Usage: "what is in scope"}, runs.TargetAll, runs.TargetCode, runs.TargetDependencies),
 			&cli.StringSliceFlag{Name: "tag", Usage: "build with `TAG`; can be repeated"},
+			&cli.StringSliceFlag{Name: "env", Usage: "give the repository's tests `NAME=VALUE`, which is published; can be repeated", DefaultText: "inferred", KeepSpace: true},
+			&cli.StringSliceFlag{Name: "setup", Usage: "first run `COMMAND`, sealed; can be repeated", DefaultText: "inferred"},
+			&cli.StringSliceFlag{Name: "services", Aliases: []string{"service"}, Usage: "start `SERVER` for the tests: postgres, redis, or a URL of one; can be repeated", DefaultText: "inferred"},
 			&cli.StringFlag{Name: "dir", Usage: "run only on the repository's `FOLDER`"},
 			choice(&cli.StringFlag{Name: "budget", Usage: "how much work a package gets at most"}, runs.BudgetFull, runs.BudgetReduced),
 			&cli.StringFlag{Name: "proof-budget", Usage: "spend at most `TIME` on proofs of advisories, and defer the rest; 0 defers all", DefaultText: "5m"},
@@ -60,6 +66,13 @@ func runOne(c *cli.Context) error {
 	if err := cmp.Or(budgetErr, deadlineErr); err != nil {
 		return err
 	}
+	args := runs.Args{
+		Head: c.String("head"), Base: c.String("base"), Target: c.String("target"), Keep: c.String("keep"),
+		Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget"),
+	}
+	if err := addEnvironment(c, &args); err != nil {
+		return usage(err)
+	}
 	config := configOf(c, fleet)
 	h, err := harness.Open(c.Context, config)
 	if err != nil {
@@ -67,7 +80,7 @@ func runOne(c *cli.Context) error {
 	}
 	request := harness.Request{
 		Location: c.Args().First(), Name: harness.RepositoryName(c.Args().First()), Seed: s, Deadline: deadline, ProofBudget: &proofBudget,
-		Args: runs.Args{Head: c.String("head"), Base: c.String("base"), Target: c.String("target"), Keep: c.String("keep"), Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget")},
+		Args: args,
 	}
 	request.Args.Rejected, request.Latest = fleet.Rejected(config.Runs, request.Name), harness.Latest(config.Runs, request.Name)
 	// A given seed must decide the tests alone.
@@ -96,6 +109,27 @@ func runOne(c *cli.Context) error {
 		return errors.Join(err, errors.New("the run failed: "+progress.Plain(entry.Error)))
 	}
 	return errors.Join(err, gateError(gate.Misses(run.Dir)))
+}
+
+// addEnvironment takes an empty value for none, which keeps that part from being inferred.
+func addEnvironment(c *cli.Context, args *runs.Args) error {
+	given := func(flag string) []string {
+		if !c.IsSet(flag) {
+			return nil
+		}
+		return slices.DeleteFunc(append([]string{}, c.StringSlice(flag)...), func(value string) bool { return value == "" })
+	}
+	if args.Setup, args.Services = given("setup"), given("services"); c.IsSet("env") {
+		args.Env = map[string]string{}
+	}
+	for _, setting := range given("env") {
+		name, value, has := strings.Cut(setting, "=")
+		if !has {
+			return fmt.Errorf("--env needs NAME=VALUE, since %s is not taken from this machine", name)
+		}
+		args.Env[name] = value
+	}
+	return harness.CheckEnvironment(*args)
 }
 
 func durationOf(c *cli.Context, flag string, byDefault time.Duration) (time.Duration, error) {

@@ -24,6 +24,9 @@ func GapsOf(run *runs.Run) []CitedGap {
 	if run.Lookup != nil {
 		gaps = append(gaps, citeGaps(run.Lookup.Gaps, runs.LookupFile)...)
 	}
+	if run.Environment != nil {
+		gaps = append(gaps, citeGaps(run.Environment.Gaps, runs.EnvironmentFile)...)
+	}
 	for _, p := range run.Packages {
 		for _, gap := range PackageGaps(p) {
 			if !slices.ContainsFunc(gaps, func(earlier CitedGap) bool { return earlier.Gap == gap.Gap }) {

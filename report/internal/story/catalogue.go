@@ -39,6 +39,7 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"selfcheck", "selfcheck.json", "audit", "The failure register and the sandbox probe."},
 	{"intake", "worklist.json", "reviewer", "Every package of the dependency graph, and which are in scope."},
 	{"intake", "vulns.json", "security", "The advisory lookup: its source, and what matched."},
+	{"intake", "environment.json", "developer", "The servers, setup and variables that the repository's tests got."},
 	{"intake", "sbom.*", "audit", "The bill of materials, in CycloneDX."},
 	{"analyze", "pipeline.json", "security", "The CI definitions that were read, and their gaps."},
 	{"triage", "pipeline.json", "reviewer", "Each of those gaps as a finding, with the change that corrects it."},

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -55,10 +56,12 @@ type Workspace struct {
 	Toolchains []string
 	Resolved   []runs.Item // in a replay, the dependencies to resolve to
 	Sandbox    sandbox.Sandbox
-	Progress   func(string)
+	// Environment is for the repository's own suites. It is ready once the project has been resolved.
+	Environment *environment.Environment
+	Progress    func(string)
 }
 
-// A Project is a repository's code in one ecosystem. It may also be a UsageReader and a Librarian.
+// A Project is a repository's code in one ecosystem. It may also be a UsageReader, a Librarian and a ShellProvider.
 type Project interface {
 	Tools() map[string]string
 	// Resolve downloads dependencies. It is the one step with a network, and runs none of their code.
@@ -77,6 +80,11 @@ type UsageReader interface {
 type Librarian interface {
 	// Library is nil for a dependency whose releases no adapter can run.
 	Library(dependency runs.Item) (Library, error)
+}
+
+// A ShellProvider is a project whose toolchain setup commands can use, once it has been resolved.
+type ShellProvider interface {
+	Shell(ctx context.Context) (environment.Shell, error)
 }
 
 // UsageOf is unread for a project that is no UsageReader.

@@ -9,7 +9,20 @@ const (
 	LacksFolder  Lack = "a folder to write to"
 	LacksProgram Lack = "a program or a library"
 	LacksSetting Lack = "a setting"
+	LacksTables  Lack = "a database's user or tables"
+	LacksSetup   Lack = "the setup that failed"
 )
+
+// Remedy says how the fleet file can provide it, or is empty.
+func (l Lack) Remedy() string {
+	const add = "add to the repository's entry in the fleet file:\n"
+	return map[Lack]string{
+		LacksServer:  "\nIf that is PostgreSQL or Redis, " + add + "services: [postgres://USER@HOST:PORT/DATABASE, redis]",
+		LacksSetting: "\nTo set it, " + add + "env: {NAME: value}",
+		LacksTables: "\nTo make them, " + add +
+			"services: [postgres://USER@HOST:PORT/DATABASE]\nsetup: [psql -f schema.sql]",
+	}[l]
+}
 
 // A FailureReader is a suite that knows the words in which its language says what a test lacked.
 type FailureReader interface {

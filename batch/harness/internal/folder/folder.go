@@ -29,6 +29,13 @@ func Link(from, to string, keep func(string) bool) error {
 	})
 }
 
+// Copy is for a sandbox that may write the files, and so must not get links to them.
+func Copy(from, to string) error {
+	return errors.Join(os.CopyFS(to, os.DirFS(from)), filepath.WalkDir(to, func(name string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, sandbox.Grant(name))
+	}))
+}
+
 // Remove is os.RemoveAll, also for folders that even their owner may not empty, as a repository's tests or the go command leave them.
 func Remove(dir string) error {
 	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
@@ -103,6 +104,14 @@ func (p *project) Tools() map[string]string {
 		return nil
 	}
 	return map[string]string{"go": strings.Join(names, ", ")}
+}
+
+// Shell implements adapter.ShellProvider, with the toolchain of the outermost module that has one.
+func (p *project) Shell(ctx context.Context) (environment.Shell, error) {
+	if i := slices.IndexFunc(p.modules, func(m *module) bool { return m.workshop != nil }); i >= 0 {
+		return p.modules[i].workshop.Shell(ctx)
+	}
+	return environment.Shell{}, nil
 }
 
 func (p *project) Component(ctx context.Context, item runs.Item) (adapter.Component, error) {

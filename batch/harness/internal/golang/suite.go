@@ -55,7 +55,7 @@ func (m *module) newSuite(
 ) *suite {
 	dir, _ := g.Dir(listed)
 	importable := len(listed.GoFiles)+len(listed.CgoFiles)+len(listed.TestGoFiles) > 0
-	s := &suite{testedPackage: testedPackage{m.workshop, m.Module, g, listed.ImportPath, dir, listed.Name, importable}}
+	s := &suite{testedPackage: testedPackage{m.workshop, m.Module, g, listed.ImportPath, dir, listed.Name, importable, true}}
 	for _, importPath := range g.Linked(listed.ImportPath) {
 		if u := units[importPath]; u != nil {
 			s.reached = append(s.reached, u)

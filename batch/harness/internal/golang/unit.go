@@ -38,7 +38,7 @@ func newUnit(
 	w *gotool.Workshop, pkg *source.Package, described api.Package, in *mutate.Instrumenter, g *inputs.Graph,
 ) *unit {
 	return &unit{
-		testedPackage: testedPackage{w, pkg.Module.Module, g, pkg.ImportPath, pkg.Dir, pkg.Types.Name(), true},
+		testedPackage: testedPackage{w, pkg.Module.Module, g, pkg.ImportPath, pkg.Dir, pkg.Types.Name(), true, false},
 		pkg:           pkg, functions: described.Functions, guards: described.Guards, barred: described.Barred,
 		instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) { return in.Instrument(pkg, described.Guards) }),
 	}

@@ -13,7 +13,8 @@ import (
 type Tested struct {
 	adapter.Adapter
 	adapter.Project
-	found []string // the package URLs of its items
+	found        []string // the package URLs of its items
+	dependencies []runs.Item
 }
 
 // Tools implements adapter.Project.
@@ -30,6 +31,7 @@ func (t *Tested) resolve(ctx context.Context) (adapter.Inventory, error) {
 	for _, item := range inventory.Items {
 		t.found = append(t.found, item.PURL)
 	}
+	t.dependencies = (&runs.Worklist{Items: inventory.Items}).Dependencies()
 	return inventory, err
 }
 

@@ -29,6 +29,9 @@ type start struct {
 	Ignore       []string `json:"ignore"`
 	Writable     bool     `json:"writable"`
 	Instrumented bool     `json:"instrumented"`
+	Ask          string   `json:"ask"`
+	Answer       string   `json:"answer"`
+	ownSuite     bool
 }
 
 // A build is some tests, ready to start. Nothing is compiled for it: one instrumented copy serves all builds.
@@ -95,9 +98,16 @@ func (b *build) perform(ctx context.Context, c pytool.Command, response any, sai
 			c.Mounts = append(c.Mounts, sandbox.Mount{Host: dir, Inside: inside, Writable: true})
 		}
 	}
+	var filledBy []string
+	if b.start.ownSuite {
+		c.Environment, c.Read = b.workspace.Environment, func(paths []string) { filledBy = paths }
+	}
 	result, err := b.workshop.Sealed(ctx, c, response)
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	for _, read := range filledBy {
+		b.reads[read] = true
+	}
 	if err != nil {
 		b.reads[everything] = true // it did not say what it read
 	}

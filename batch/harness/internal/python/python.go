@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/survey"
@@ -56,12 +57,13 @@ func (Adapter) Open(_ context.Context, workspace adapter.Workspace) (adapter.Pro
 
 // The abilities that the harness finds by asking.
 var (
-	_ adapter.Registrar   = Adapter{}
-	_ adapter.UsageReader = (*project)(nil)
-	_ adapter.Librarian   = (*project)(nil)
-	_ adapter.Comparer    = (*unit)(nil)
-	_ adapter.Reorderer   = (*build)(nil)
-	_ adapter.Screener    = (*unit)(nil)
+	_ adapter.Registrar     = Adapter{}
+	_ adapter.UsageReader   = (*project)(nil)
+	_ adapter.Librarian     = (*project)(nil)
+	_ adapter.ShellProvider = (*project)(nil)
+	_ adapter.Comparer      = (*unit)(nil)
+	_ adapter.Reorderer     = (*build)(nil)
+	_ adapter.Screener      = (*unit)(nil)
 )
 
 type project struct {
@@ -101,6 +103,14 @@ func (p *project) Tools() map[string]string {
 		return nil
 	}
 	return map[string]string{"python": strings.Join(slices.Compact(slices.Sorted(slices.Values(used))), ", ")}
+}
+
+// Shell implements adapter.ShellProvider, with the packages of the first project that has them installed.
+func (p *project) Shell(context.Context) (environment.Shell, error) {
+	if i := slices.IndexFunc(p.packages, func(own *ownPackage) bool { return own.problem == nil }); i >= 0 {
+		return p.packages[i].workshop.Shell(p.packages[i].environment, p.packages[i].roots)
+	}
+	return environment.Shell{}, nil
 }
 
 func (p *project) Component(ctx context.Context, item runs.Item) (adapter.Component, error) {

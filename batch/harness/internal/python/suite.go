@@ -46,9 +46,16 @@ func (s ownSuite) Merged() []string {
 }
 
 func (s ownSuite) Build(_ context.Context, generated []adapter.File) (adapter.Tests, error) {
-	return s.newBuild(start{Runners: s.described.Runners, Writable: true}, generated, "")
+	return s.newBuild(s.start(false), generated, "")
 }
 
 func (s ownSuite) Instrument(context.Context) (adapter.Mutated, error) {
-	return s.newBuild(start{Runners: s.described.Runners, Writable: true, Instrumented: true}, nil, "")
+	return s.newBuild(s.start(true), nil, "")
+}
+
+func (s ownSuite) start(instrumented bool) start {
+	ask, answer := s.workspace.Environment.Pipes()
+	return start{
+		Runners: s.described.Runners, Writable: true, Instrumented: instrumented, Ask: ask, Answer: answer, ownSuite: true,
+	}
 }

@@ -5,16 +5,18 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A Base is the commit that a run compares its head with.
 type Base struct {
-	Project adapter.Project  // nil if nothing in it can be read
-	Items   []runs.Item      // once intake has resolved it
-	Changed map[string][]int // the head's lines that differ, by file
-	Tree    *unit.Tree
+	Project     adapter.Project  // nil if nothing in it can be read
+	Items       []runs.Item      // once intake has resolved it
+	Changed     map[string][]int // the head's lines that differ, by file
+	Tree        *unit.Tree
+	Environment *environment.Environment
 }
 
 // BaseOf returns what stood in a first-party package's folder at the base, or a dependency's version there. It is empty in a rescan, and for a new package.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/runs"
@@ -29,8 +30,10 @@ type Env struct {
 	Source   fs.FS     // the commit
 	Project  adapter.Project
 	Base     *Base // nil in a rescan
-	Sandbox  *Recorder
-	Progress func(detail string)
+	// Environment is that of the head, once intake has prepared it.
+	Environment *environment.Environment
+	Sandbox     *Recorder
+	Progress    func(detail string)
 	// Redact removes this machine's paths and credentials from what host tools said.
 	Redact func(string) string
 	Model  *model.Session // nil without one

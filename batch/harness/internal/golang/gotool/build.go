@@ -18,6 +18,8 @@ import (
 type Binary struct {
 	folder string // on the host
 	dir    string // the package's folder in the repository
+	// OwnSuite means that it has the repository's own tests, which get the run's environment.
+	OwnSuite bool
 }
 
 // Close frees its room on the disk.

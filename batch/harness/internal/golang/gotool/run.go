@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/plan"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -81,12 +82,14 @@ func (w *Workshop) prepare(b Binary, scratch string, p plan.Plan) (sandbox.Spec,
 	}, WriteJSON(filepath.Join(work, "plan.json"), p)
 }
 
-func (w *Workshop) runSpawn(ctx context.Context, spec sandbox.Spec) (report plan.Report, _ error) {
-	result, err := w.workspace.Sandbox.Run(ctx, spec)
+// runSpawn takes a nil environment for code that gets none.
+func (w *Workshop) runSpawn(ctx context.Context, spec sandbox.Spec, e *environment.Environment) (report plan.Report, _ error) {
+	result, reads, err := e.Run(ctx, w.workspace.Sandbox, spec)
 	if err == nil && (result.ExitCode != 0 || json.Unmarshal(result.Stdout, &report) != nil) {
 		err = &adapter.BuildError{Output: fmt.Sprintf("the sandbox's runner ended early (exit %d, limit %q): %s",
 			result.ExitCode, result.Exceeded, Diagnostics(result.Stderr))}
 	}
+	report.Reads = append(report.Reads, reads...)
 	return report, err
 }
 
@@ -116,7 +119,7 @@ func (w *Workshop) RunMany(ctx context.Context, b Binary, scratch string, proces
 		return nil, err
 	}
 	spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: w.workspace.Source, Inside: sourceInside})
-	report, err := w.runSpawn(ctx, spec)
+	report, err := w.runSpawn(ctx, spec, nil)
 	if err != nil {
 		return nil, err
 	}

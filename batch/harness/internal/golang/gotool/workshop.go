@@ -132,14 +132,19 @@ func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...str
 	return w.sealedGo(ctx, spec)
 }
 
+// With no HOME, the go command also keeps no telemetry.
+func sealedEnv() []string {
+	return []string{
+		"GOROOT=" + rootInside, "GOCACHE=" + cacheInside, "GOMODCACHE=" + modulesInside, "GOPROXY=off", "GOENV=off",
+		"GOPATH=" + sandbox.ScratchDir + "/gopath", "TMPDIR=" + sandbox.ScratchDir, "GOMAXPROCS=" + strconv.Itoa(workers()),
+	}
+}
+
 func (w *Workshop) sealedGo(ctx context.Context, spec sandbox.Spec) ([]byte, error) {
 	spec.Command = append([]string{rootInside + "/bin/go"}, spec.Command...)
 	spec.Mounts = append(spec.Mounts, w.Toolchain.mounts()...)
 	spec.Limits = buildLimits
-	// With no HOME, the go command also keeps no telemetry.
-	spec.Env = append(spec.Env, "GOROOT="+rootInside, "GOCACHE="+cacheInside, "GOMODCACHE="+modulesInside, "GOPROXY=off",
-		"GOENV=off",
-		"GOPATH="+sandbox.ScratchDir+"/gopath", "TMPDIR="+sandbox.ScratchDir, "GOMAXPROCS="+strconv.Itoa(workers()))
+	spec.Env = append(spec.Env, sealedEnv()...)
 	result, err := w.workspace.Sandbox.Run(ctx, spec)
 	switch {
 	case err != nil:

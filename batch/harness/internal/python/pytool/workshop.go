@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/sealed"
 	"github.com/fleetproof/fleetproof/runs"
@@ -93,6 +94,9 @@ type Command struct {
 	// OtherZone is far from UTC, and off the hour.
 	OtherZone bool
 	Scratch   string // a new one by default, which is removed
+	// Environment is set for the repository's own tests. Read then gets the paths that a server's data came from.
+	Environment *environment.Environment
+	Read        func(paths []string)
 }
 
 // Sealed runs a command. If it leaves no response, the error is a *adapter.BuildError.
@@ -107,8 +111,12 @@ func (w *Workshop) Sealed(ctx context.Context, c Command, response any) (result 
 	if err != nil {
 		return result, err
 	}
-	if result, err = w.workspace.Sandbox.Run(ctx, spec); err != nil {
+	spec.Env = append(spec.Env, c.Environment.Variables()...)
+	result, reads, err := c.Environment.Run(ctx, w.workspace.Sandbox, spec)
+	if err != nil {
 		return result, err
+	} else if reads != nil {
+		c.Read(reads)
 	}
 	folder, err := runs.OpenFolder(c.Scratch)
 	if err != nil {
@@ -147,6 +155,22 @@ func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
 			"OPENBLAS_NUM_THREADS=1", "SOURCE_DATE_EPOCH=1700000000", "SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0", "PDM_BUILD_SCM_VERSION=0.0.0", "PBR_VERSION=0.0.0"),
 		Limits: sandbox.Limits{Time: c.Time, MemoryBytes: int64(Workers()+2) << 30, Processes: 1024, OutputBytes: 16 << 20, FileBytes: 256 << 20},
 	}, errors.Join(err, viewErr, os.WriteFile(filepath.Join(c.Scratch, "request.json"), data, 0o644))
+}
+
+// Shell lets a setup command run Python, with the packages in a host folder and the modules in roots.
+func (w *Workshop) Shell(packages string, roots []string) (environment.Shell, error) {
+	mounts, env, err := w.Interpreter.view(w.own + "/empty")
+	var searched []string
+	for _, root := range roots {
+		searched = append(searched, path.Join(SourceInside, root))
+	}
+	programs := path.Dir(w.Interpreter.program())
+	return environment.Shell{
+		Mounts: append(mounts, sandbox.Mount{Host: w.Interpreter.Real, Inside: programs + "/python"},
+			sandbox.Mount{Host: packages, Inside: PackagesInside}),
+		Path: []string{programs},
+		Env:  append(env, "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+strings.Join(append(searched, PackagesInside), ":")),
+	}, err
 }
 
 // LastLines returns the end of some output, where Python says what went wrong.

@@ -66,6 +66,9 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 			items[i].Folder = freeFolder(item, folders)
 		}
 	}
+	if err := prepareEnvironments(ctx, env, items, lookup); err != nil {
+		return err
+	}
 	worklist.Created = stage.Now()
 	sbom, err := billOfMaterials(record, worklist, inventory.Edges)
 	if err != nil {

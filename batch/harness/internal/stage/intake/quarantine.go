@@ -10,15 +10,20 @@ import (
 
 // quarantine keeps all code of an ecosystem from running while its graph has a malicious package, since any import could start that.
 func quarantine(project adapter.Project, items []runs.Item, lookup runs.Lookup) adapter.Project {
-	q := quarantined{project, map[string]error{}}
+	return quarantined{project, malicious(items, lookup)}
+}
+
+// malicious gives a reason for each type of package of which one is.
+func malicious(items []runs.Item, lookup runs.Lookup) map[string]error {
+	reasons := map[string]error{}
 	for _, item := range items {
 		for _, a := range lookup.Advisories {
 			if a.Malicious && a.About(item, item.Version) {
-				q.reasons[item.Type()] = fmt.Errorf("nothing was run, because %s reports %s %s as malicious", a.ID, a.Package, a.Version)
+				reasons[item.Type()] = fmt.Errorf("nothing was run, because %s reports %s %s as malicious", a.ID, a.Package, a.Version)
 			}
 		}
 	}
-	return q
+	return reasons
 }
 
 type quarantined struct {

@@ -24,6 +24,7 @@ var sandboxLacks = []struct {
 	{regexp.MustCompile(`(?i)connection refused|network is unreachable|no route to host|no such host|name resolution|` +
 		`name or service not known|could not translate host|connect call failed|(could not|can't|cannot) connect to|` +
 		`is the server running|dial (tcp|udp|unix) `), adapter.LacksServer},
+	{regexp.MustCompile(`(relation|database|role) \\?"[^"]+" does not exist`), adapter.LacksTables},
 	{regexp.MustCompile(`(?i)read-only file system|readonly database|unable to open database file`), adapter.LacksFolder},
 	{regexp.MustCompile(`executable file not found|: (command )?not found\n`), adapter.LacksProgram},
 	{regexp.MustCompile(`(?i)environment variable`), adapter.LacksSetting},
@@ -89,11 +90,16 @@ func (m *measurement) noteFailing(t *turn, before mutation.WholeRun) map[string]
 		_, isTest := first.Outcomes[name]
 		passed, lacked := passedBefore(first, before, name), lackedBy(t.OwnSuite, first.Failures[name])
 		var why string
+		if m.env.Environment.Unready() {
+			lacked = adapter.LacksSetup
+		}
 		switch {
 		case !repeats:
 			why = "failed once, and not when run again"
+		case !passed && lacked == adapter.LacksSetup:
+			why = "failed, which may be for want of " + string(lacked)
 		case !passed && lacked != "":
-			why = "failed for want of " + string(lacked) + ", which the sandbox lacks"
+			why = "failed for want of " + string(lacked) + ", which the sandbox lacks" + lacked.Remedy()
 		case !isTest && name != t.Name():
 			why = "could not be loaded"
 		}

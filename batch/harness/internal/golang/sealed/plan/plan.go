@@ -15,6 +15,7 @@ const Everything = "./..."
 type Plan struct {
 	Program, Dir string
 	Processes    []Process
+	Env          []string // for all of them, after their own
 	Workers      int
 	MemoryBytes  uint64 // for each process
 	// Work is a folder for the processes' output. Sandboxes that share it and the plan also share the processes out.
@@ -27,6 +28,8 @@ type Plan struct {
 type View struct {
 	Original, Copy string
 	Temporary      []string // folders that each process finds empty
+	// If set, a line written to the pipe Ask has the servers' data put back, and one from Answer says that it is.
+	Ask, Answer string
 }
 
 // A Process is one run of the program.

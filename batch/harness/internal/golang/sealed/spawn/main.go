@@ -69,10 +69,22 @@ func runAtOnce(p *plan.Plan) plan.Report {
 	return plan.Report{Exits: exits}
 }
 
+func restoreServers(v plan.View) {
+	must(os.WriteFile(v.Ask, []byte("restore\n"), 0))
+	answer, err := os.Open(v.Answer)
+	must(err)
+	defer answer.Close()
+	_, err = answer.Read(make([]byte, 1))
+	must(err)
+}
+
 func runInView(p *plan.Plan) (report plan.Report) {
 	v := openView(*p.View)
 	for i := range p.Processes {
 		if output := claim(p, i); output != nil {
+			if len(report.Exits) > 0 && v.Ask != "" {
+				restoreServers(v.View)
+			}
 			testLog := fmt.Sprint(p.Work, "/log-", i)
 			p.Processes[i].Args = append(p.Processes[i].Args, "-test.testlogfile="+testLog)
 			report.Exits = append(report.Exits, run(p, i, output))

@@ -22,7 +22,7 @@ func run(p *plan.Plan, i int, output *os.File) plan.Exit {
 	must(err)
 	defer nothing.Close()
 	pid, err := syscall.ForkExec(p.Program, append([]string{p.Program}, process.Args...), &syscall.ProcAttr{
-		Dir: p.Dir, Env: process.Env, Files: []uintptr{nothing.Fd(), output.Fd(), output.Fd()},
+		Dir: p.Dir, Env: append(process.Env, p.Env...), Files: []uintptr{nothing.Fd(), output.Fd(), output.Fd()},
 		Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
 	must(err)

@@ -17,4 +17,6 @@ class Start(TypedDict):
     runners: Runners
     ignore: list[str]  # other projects' folders
     writable: bool
+    ask: str  # the pipes of the servers' keeper, if there are servers
+    answer: str
     instrumented: bool

@@ -1,6 +1,7 @@
 """The start-up that runs, traces and trials share."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -64,8 +65,9 @@ class Session:
         return with_pytest()
 
     def undoing(self) -> Callable[[], None]:
-        """Returns the function that puts back all writable folders as they are now."""
+        """Returns the function that puts back all writable folders and the servers' data as they are now."""
         self.watcher.paused = True
+        self._ask_servers("save")
         snapshots = [view.Snapshot(folder) for folder in self.writable]
         self.watcher.paused = False
 
@@ -73,9 +75,20 @@ class Session:
             self.watcher.paused = True
             for snapshot in snapshots:
                 snapshot.restore()
+            self._ask_servers("restore")
             self.watcher.paused = False
 
         return undo
+
+    def _ask_servers(self, word: str) -> None:
+        if not self.start["ask"]:
+            return
+        # Either ends every connection, and Django would keep using those of its start-up.
+        if word == "save" and "django.db" in sys.modules:
+            sys.modules["django.db"].connections.close_all()
+        Path(self.start["ask"]).write_text(word + "\n")
+        with open(self.start["answer"], "rb", buffering=0) as answer:
+            answer.read(1)
 
     def reads(self) -> list[str]:
         return sorted(set(READS.read_text(errors="replace").split("\0")) - {""})

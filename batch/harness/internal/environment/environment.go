@@ -1,0 +1,214 @@
+// Package environment gives a repository's own tests what its CI gives them, and still sealed:
+// variables, servers, and the work of setup commands. It knows no language.
+package environment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/infer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/server"
+	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/sandbox"
+)
+
+// An Environment is that of one commit. A nil one, and one that was not prepared, gives tests nothing.
+type Environment struct {
+	Source, Scratch string // host folders, as in a workspace
+	Sandbox         sandbox.Sandbox
+	Args            runs.Args
+	Project         Project
+
+	record    runs.Environment
+	variables []string
+	services  []*service // those that work
+	prepared  string     // the host folder of their data
+	etc       string     // that of the files that name hosts and users
+	filledBy  []string   // the paths that their data depends on
+	unready   bool
+}
+
+// A Project is the code that setup commands work on.
+type Project interface {
+	// Shell has the toolchains and dependencies of all its languages.
+	Shell(ctx context.Context) (Shell, error)
+	// Reload reads the source again, after files were added.
+	Reload(ctx context.Context) error
+}
+
+// A Shell is what a setup command needs to use a toolchain.
+type Shell struct {
+	Mounts    []sandbox.Mount
+	Path, Env []string
+}
+
+type service struct {
+	kind    *server.Kind
+	clients []server.Access
+	from    string
+	server.Installed
+}
+
+// Check says what is wrong with the settings for an environment, or returns nil.
+func Check(args runs.Args) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(args.Env)) {
+		err = cmp.Or(err, infer.Settable(name))
+	}
+	for _, text := range args.Services {
+		_, wrong := server.Parse(text)
+		err = cmp.Or(err, wrong)
+	}
+	if strings.ContainsRune(fmt.Sprint(args.Env, args.Setup), 0) {
+		return errors.New("a variable or a setup command has a zero byte")
+	}
+	return err
+}
+
+// Prepare infers what the settings do not give, makes the servers' data, and runs the setup.
+// What fails for the repository's own reasons, or for want of a program, is a gap in the record.
+func (e *Environment) Prepare(ctx context.Context) error {
+	if err := Check(e.Args); err != nil {
+		return err
+	}
+	needs := infer.From(os.DirFS(e.Source), cmp.Or(e.Args.Dir, "."))
+	if e.Args.Env == nil || e.Args.Services == nil {
+		e.record.Gaps = needs.Unread
+	}
+	if e.Args.Services == nil {
+		e.record.Gaps = append(e.record.Gaps, needs.Lacking...)
+	}
+	addressed := e.chooseVariables(needs.Variables)
+	if err := e.createServices(ctx, e.chooseServices(append(addressed, needs.Services...))); err != nil {
+		return err
+	}
+	if e.Args.Setup == nil {
+		return e.migrate(ctx, needs.Migrations)
+	}
+	return e.setUp(ctx)
+}
+
+// Abandon records that the preparation was not begun or not finished.
+func (e *Environment) Abandon(reason string) {
+	e.services = nil
+	for i := range e.record.Services {
+		e.record.Services[i].Missing = true
+	}
+	e.fail("the environment of the repository's tests", reason)
+}
+
+func (e *Environment) fail(subject, reason string) {
+	e.unready, e.record.Gaps = true, append(e.record.Gaps, runs.Gap{Subject: subject, Reason: reason})
+}
+
+// chooseVariables returns the servers whose addresses they hold.
+func (e *Environment) chooseVariables(variables map[string]infer.Variable) (addressed []infer.Service) {
+	if e.Args.Env != nil {
+		variables = map[string]infer.Variable{}
+		for name, value := range e.Args.Env {
+			variables[name] = infer.Variable{Value: value}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		v := variables[name]
+		e.variables = append(e.variables, name+"="+v.Value)
+		e.record.Variables = append(e.record.Variables, runs.Provided{Name: name, From: v.From})
+		if access, isAddress := infer.ServiceIn(v.Value); isAddress {
+			addressed = append(addressed, infer.Service{Access: access, From: v.From})
+		}
+	}
+	return addressed
+}
+
+// chooseServices has one server of each kind, which answers to every address that is known for that kind.
+func (e *Environment) chooseServices(inferred []infer.Service) (chosen []*service) {
+	var given []infer.Service
+	for _, text := range e.Args.Services {
+		access, _ := server.Parse(text) // it was checked
+		given = append(given, infer.Service{Access: access})
+	}
+	for _, kind := range server.Kinds {
+		isOther := func(s infer.Service) bool { return s.Kind != kind }
+		own := slices.DeleteFunc(slices.Clone(given), isOther)
+		if e.Args.Services != nil && len(own) == 0 {
+			continue
+		}
+		if own = append(own, slices.DeleteFunc(slices.Clone(inferred), isOther)...); len(own) > 0 {
+			s := &service{kind: kind, from: own[0].From}
+			for _, one := range own {
+				s.clients = append(s.clients, one.Access)
+			}
+			chosen = append(chosen, s)
+		}
+	}
+	return chosen
+}
+
+var hostName = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
+
+func (s *service) hosts() []string {
+	hosts := server.Distinct(append([]server.Access{{Host: "localhost"}}, s.clients...), func(a server.Access) string { return a.Host })
+	return slices.DeleteFunc(hosts, func(host string) bool { return !hostName.MatchString(host) })
+}
+
+func (s *service) provided() runs.Provided {
+	detail := fmt.Sprintf("at %s, port %s", strings.Join(s.hosts(), " or "),
+		strings.ReplaceAll(strings.Trim(fmt.Sprint(server.Ports(s.clients)), "[]"), " ", " or "))
+	if databases := s.databases(); len(databases) > 0 {
+		detail += ", with the database " + strings.Join(databases, " and ")
+	}
+	return runs.Provided{Name: s.kind.Name, From: s.from, Version: s.Version, Detail: detail}
+}
+
+// databases is empty for a server that takes no SQL.
+func (s *service) databases() []string {
+	if s.kind.Apply == nil {
+		return nil
+	}
+	return server.Distinct(s.clients, func(a server.Access) string { return cmp.Or(a.Database, a.User) })
+}
+
+// Record is nil if there is nothing to tell.
+func (e *Environment) Record() *runs.Environment {
+	if r := e.record; len(r.Variables)+len(r.Services)+len(r.Setup)+len(r.Gaps) == 0 {
+		return nil
+	}
+	return new(e.record)
+}
+
+// Variables are for the processes of the repository's own tests, as NAME=value.
+func (e *Environment) Variables() []string {
+	if e == nil {
+		return nil
+	}
+	return e.variables
+}
+
+// Unready reports whether a setup failed, so that any test may fail for that.
+func (e *Environment) Unready() bool { return e != nil && e.unready }
+
+// Facts are all that results depend on, beyond the paths that Run returns.
+func (e *Environment) Facts() string {
+	var clients []string
+	for _, s := range e.services {
+		for _, client := range s.clients {
+			client.Kind = nil
+			clients = append(clients, fmt.Sprint(s.kind.Name, s.Version, client))
+		}
+	}
+	return fmt.Sprintf("%q %q %v %t", e.variables, clients, e.record.Setup, e.unready)
+}
+
+// Outdated reports whether a server that a run wanted has been installed, removed or upgraded since.
+func Outdated(ctx context.Context, record *runs.Environment) bool {
+	return record != nil && slices.ContainsFunc(record.Services, func(was runs.Provided) bool {
+		access, err := server.Parse(was.Name)
+		return err != nil || access.Kind.Find(ctx).Version != was.Version
+	})
+}

@@ -1,0 +1,78 @@
+package infer
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Migrations are the SQL that makes a database's tables.
+type Migrations struct {
+	Path  string // of a folder, or of one file
+	Files []Migration
+}
+
+// A Migration is the part of a file that goes forward.
+type Migration struct{ Name, SQL string }
+
+var (
+	migrationFolder = regexp.MustCompile(`(?i)(^|/)(migrations?|migrate|schema)(/(sql|postgres(ql)?|pg))?$`)
+	backwardFile    = regexp.MustCompile(`(?i)[._-]down\.sql$|^U\d.*__`)
+	backwardPart    = regexp.MustCompile(`(?im)^--\s*(\+goose |\+migrate |migrate:)down\b|^---- create above / drop below`)
+	digits          = regexp.MustCompile(`\d+`)
+)
+
+// findMigrations takes the outermost folder that is named for them, and has SQL.
+func (r *reader) findMigrations() (found *Migrations) {
+	_ = fs.WalkDir(r.repository, r.dir, func(name string, entry fs.DirEntry, err error) error { // it returns none
+		switch {
+		case err != nil || !entry.IsDir():
+		case slices.Contains([]string{"vendor", "node_modules", "testdata"}, entry.Name()),
+			found != nil && strings.Count(name, "/") >= strings.Count(found.Path, "/"):
+			return fs.SkipDir
+		case migrationFolder.MatchString(name):
+			found = cmp.Or(r.migrationsAt(name), found)
+		}
+		return nil
+	})
+	return found
+}
+
+// migrationsAt is nil if there are none.
+func (r *reader) migrationsAt(place string) *Migrations {
+	files := []string{place}
+	entries, _ := fs.ReadDir(r.repository, place) // it may be a file
+	for _, entry := range entries {
+		files = append(files, path.Join(place, entry.Name()))
+	}
+	slices.SortStableFunc(files, func(a, b string) int { return slices.Compare(numbersIn(a), numbersIn(b)) })
+	m := &Migrations{Path: place}
+	for _, file := range files {
+		if path.Ext(file) != ".sql" || backwardFile.MatchString(path.Base(file)) {
+			continue
+		}
+		text, err := r.text(file)
+		if err != nil {
+			r.noteUnread(file, err)
+			return nil
+		}
+		m.Files = append(m.Files, Migration{path.Base(file), backwardPart.Split(text, 2)[0]})
+	}
+	if len(m.Files) == 0 {
+		return nil
+	}
+	return m
+}
+
+// numbersIn lets 9_users.sql come before 10_orders.sql.
+func numbersIn(file string) (numbers []uint64) {
+	for _, text := range digits.FindAllString(path.Base(file), -1) {
+		number, _ := strconv.ParseUint(text, 10, 64) // one that is too large comes last
+		numbers = append(numbers, number)
+	}
+	return numbers
+}

@@ -1,0 +1,53 @@
+package intake
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Of the time that is left, preparing the environment of one commit may take this much.
+const environmentShare = 0.2
+
+// prepareEnvironments records the head's. The base's only tells whether a failing test passed there.
+func prepareEnvironments(ctx context.Context, env *stage.Env, items []runs.Item, lookup runs.Lookup) error {
+	tested := func(item runs.Item) bool { return item.Change == runs.ChangeFirstParty && item.Folder != "" }
+	if !slices.ContainsFunc(items, tested) && len(env.Environment.Args.Setup) == 0 {
+		return nil
+	}
+	if err := prepare(ctx, env, env.Environment, items, lookup); err != nil {
+		return err
+	}
+	if base := env.Base; base != nil && base.Project != nil {
+		if err := prepare(ctx, env, base.Environment, base.Items, *lookup.Base); err != nil {
+			return err
+		}
+	}
+	record := env.Environment.Record()
+	if record == nil {
+		return nil
+	}
+	record.Gaps = env.RedactGaps(record.Gaps)
+	if _, err := env.WriteSandboxRecord("intake"); err != nil {
+		return err
+	}
+	return env.JSON(runs.EnvironmentFile, record)
+}
+
+func prepare(ctx context.Context, env *stage.Env, e *environment.Environment, items []runs.Item, lookup runs.Lookup) error {
+	if len(e.Args.Setup) > 0 {
+		if len(malicious(items, lookup)) > 0 { // a command could start it, whatever its language
+			e.Abandon("no setup command was run, because a dependency is reported as malicious")
+			return nil
+		}
+		env.Progress("running the setup")
+	}
+	inTime, err := env.Within(ctx, env.Clock.Share(environmentShare), e.Prepare)
+	if !inTime {
+		e.Abandon("it did not finish in its share of the run's deadline")
+	}
+	return err
+}
