@@ -46,3 +46,24 @@ func TestOwnSuitesGetTheirEnvironmentOrSayWhatToAdd(t *testing.T) {
 		t.Errorf("without its server it has %+v and %+v, and warns %q", s, own.Results.Failing, report.Warnings(run))
 	}
 }
+
+func TestASuiteRunsThoughGoSumLacksItsChecksums(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	lib := serveModule(t, "testdata/call-graph.txtar")
+	dir := gittest.New(t, strings.ReplaceAll(goMod+`require LIBRARY v1.0.0
+-- main.go --
+package main
+func next(n int) int { return n + 1 }
+func main() {}
+-- main_test.go --
+package main
+import ("testing"; "LIBRARY")
+func TestNext(t *testing.T) { if next(lib.Map(3)) != 4 { t.Fail() } }
+`, "LIBRARY", lib))
+	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
+	if s := run.Packages[0].Mutation.Strength; s.Own == 0 || s.Unknown > 0 || !strings.Contains(fmt.Sprint(run.Environment), "go mod tidy") {
+		t.Errorf("the strength is %+v, in %+v", s, run.Environment)
+	}
+}

@@ -21,6 +21,7 @@ type Inventory struct {
 	Gaps     []runs.Gap // dependencies are missing, and no one file is the cause
 	Untested []runs.Gap // nothing is missing, but code cannot be tested
 	Omitted  []runs.Exclusion
+	Mended   []runs.Provided // what the commit lacked to be built, and the run's copy of it was given
 }
 
 // A Lister gives the dependencies of files that belong to no code that is tested.

@@ -174,12 +174,13 @@ func (s *service) databases() []string {
 	return server.Distinct(s.clients, func(a server.Access) string { return cmp.Or(a.Database, a.User) })
 }
 
-// Record is nil if there is nothing to tell.
-func (e *Environment) Record() *runs.Environment {
-	if r := e.record; len(r.Variables)+len(r.Services)+len(r.Setup)+len(r.Gaps) == 0 {
+// Record is nil if there is nothing to tell. earlier is setup that was done before the environment's own.
+func (e *Environment) Record(earlier ...runs.Provided) *runs.Environment {
+	r := e.record
+	if r.Setup = slices.Concat(earlier, r.Setup); len(r.Variables)+len(r.Services)+len(r.Setup)+len(r.Gaps) == 0 {
 		return nil
 	}
-	return new(e.record)
+	return &r
 }
 
 // Variables are for the processes of the repository's own tests, as NAME=value.

@@ -3,12 +3,8 @@ package golang
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
@@ -43,18 +39,10 @@ func (m *module) findBuildList(ctx context.Context, repository fs.FS) buildList 
 
 // askMendedBuildList lets the go command complete a copy of a go.mod or go.sum that is not tidy.
 func (m *module) askMendedBuildList(ctx context.Context, repository fs.FS) (buildList, error) {
-	scratch, err := m.workshop.NewScratch()
+	_, copied, err := m.copyModFiles(repository)
 	if err != nil {
 		return buildList{}, err
 	}
-	for _, name := range []string{"go.mod", "go.sum"} {
-		content, _ := fs.ReadFile(repository, path.Join(m.Dir, name)) // go.sum may be missing
-		err = errors.Join(err, os.WriteFile(filepath.Join(scratch, name), content, 0o600))
-	}
-	if err != nil {
-		return buildList{}, err
-	}
-	copied := "-modfile=" + filepath.Join(scratch, "go.mod")
 	if _, err := m.workshop.Host(ctx, m.Module, nil, "list", "-mod=mod", copied, "-m", "-e", "all"); err != nil {
 		return buildList{}, err
 	}

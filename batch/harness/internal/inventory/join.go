@@ -23,6 +23,7 @@ func (all *joined) add(one adapter.Inventory) {
 	}
 	all.Items, all.Files = append(all.Items, one.Items...), append(all.Files, one.Files...)
 	all.Gaps, all.Omitted = append(all.Gaps, one.Gaps...), append(all.Omitted, one.Omitted...)
+	all.Mended = append(all.Mended, one.Mended...)
 	for _, gap := range one.Untested {
 		if !slices.Contains(all.Untested, gap) {
 			all.Untested = append(all.Untested, gap)

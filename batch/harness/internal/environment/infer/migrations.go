@@ -28,9 +28,9 @@ var (
 
 // findMigrations takes the outermost folder that is named for them, and has SQL.
 func (r *reader) findMigrations() (found *Migrations) {
-	_ = fs.WalkDir(r.repository, r.dir, func(name string, entry fs.DirEntry, err error) error { // it returns none
+	_ = fs.WalkDir(r.repository, r.dir, func(name string, entry fs.DirEntry, _ error) error { // what cannot be read has none
 		switch {
-		case err != nil || !entry.IsDir():
+		case entry == nil || !entry.IsDir():
 		case slices.Contains([]string{"vendor", "node_modules", "testdata"}, entry.Name()),
 			found != nil && strings.Count(name, "/") >= strings.Count(found.Path, "/"):
 			return fs.SkipDir

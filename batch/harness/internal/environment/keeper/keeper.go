@@ -24,7 +24,8 @@ const (
 	Work     = "/keeper/work"
 	// Ask and Answer are named pipes. The command writes a line to one and waits for a line from the other:
 	// "restore" puts back the servers' data, and "save" makes the present data what is put back.
-	Ask, Answer = Work + "/ask", Work + "/answer"
+	Ask    = Work + "/ask"
+	Answer = Work + "/answer"
 )
 
 // Files in Work.

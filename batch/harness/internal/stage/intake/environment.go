@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -13,12 +14,12 @@ import (
 const environmentShare = 0.2
 
 // prepareEnvironments records the head's. The base's only tells whether a failing test passed there.
-func prepareEnvironments(ctx context.Context, env *stage.Env, items []runs.Item, lookup runs.Lookup) error {
+func prepareEnvironments(ctx context.Context, env *stage.Env, inventory adapter.Inventory, lookup runs.Lookup) error {
 	tested := func(item runs.Item) bool { return item.Change == runs.ChangeFirstParty && item.Folder != "" }
-	if !slices.ContainsFunc(items, tested) && len(env.Environment.Args.Setup) == 0 {
+	if !slices.ContainsFunc(inventory.Items, tested) && len(env.Environment.Args.Setup) == 0 {
 		return nil
 	}
-	if err := prepare(ctx, env, env.Environment, items, lookup); err != nil {
+	if err := prepare(ctx, env, env.Environment, inventory.Items, lookup); err != nil {
 		return err
 	}
 	if base := env.Base; base != nil && base.Project != nil {
@@ -26,7 +27,7 @@ func prepareEnvironments(ctx context.Context, env *stage.Env, items []runs.Item,
 			return err
 		}
 	}
-	record := env.Environment.Record()
+	record := env.Environment.Record(inventory.Mended...)
 	if record == nil {
 		return nil
 	}

@@ -66,7 +66,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 			items[i].Folder = freeFolder(item, folders)
 		}
 	}
-	if err := prepareEnvironments(ctx, env, items, lookup); err != nil {
+	if err := prepareEnvironments(ctx, env, inventory, lookup); err != nil {
 		return err
 	}
 	worklist.Created = stage.Now()
