@@ -102,14 +102,16 @@ func (l *layout) sort(repository fs.FS) {
 	}) && !slices.Contains(l.files, source+"/__init__.py") {
 		l.roots = []string{source, l.dir}
 	}
-	l.findTests(repository)
+	testFolders := l.findTests(repository)
 	for _, file := range l.files {
 		root := l.roots[slices.IndexFunc(l.roots, func(root string) bool { return within(root, file) != "" })]
 		name := strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(within(root, file), ".py"), "/__init__"), "/", ".")
 		content, _ := fs.ReadFile(repository, file) // the reader says what is wrong with it
 		switch {
-		case slices.Contains(l.tests, file) || l.helpsTests(file):
+		case slices.Contains(l.tests, file):
 		case toolFile.MatchString(path.Base(file)) || isAside(within(l.dir, path.Dir(file))) || name == "__init__":
+		case slices.ContainsFunc(testFolders, func(dir string) bool { return within(dir, file) != "" }):
+			l.excluded = append(l.excluded, runs.Exclusion{Symbol: file, Reason: "it lies in a folder of tests"})
 		case generated.Match(content[:min(len(content), 400)]):
 			l.excluded = append(l.excluded, runs.Exclusion{Symbol: file, Reason: "generated code"})
 		case !moduleName.MatchString(name):
