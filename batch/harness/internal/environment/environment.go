@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/infer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/server"
@@ -33,14 +34,15 @@ type Environment struct {
 	etc       string     // that of the files that name hosts and users
 	filledBy  []string   // the paths that their data depends on
 	unready   bool
+	users     sync.Map // the suites that have connected to a server, each with the server
 }
 
 // A Project is the code that setup commands work on.
 type Project interface {
 	// Shell has the toolchains and dependencies of all its languages.
 	Shell(ctx context.Context) (Shell, error)
-	// Reload reads the source again, after files were added.
-	Reload(ctx context.Context) error
+	// Reload reads the source again, after files were added. It refuses if they change the dependencies.
+	Reload(ctx context.Context) (refused bool, _ error)
 }
 
 // A Shell is what a setup command needs to use a toolchain.
@@ -65,8 +67,8 @@ func Check(args runs.Args) (err error) {
 		_, wrong := server.Parse(text)
 		err = cmp.Or(err, wrong)
 	}
-	if strings.ContainsRune(fmt.Sprint(args.Env, args.Setup), 0) {
-		return errors.New("a variable or a setup command has a zero byte")
+	if text := fmt.Sprint(args.Env, args.Setup); strings.ContainsRune(text, 0) || len(text) > 96<<10 {
+		return errors.New("variables and setup commands may have up to 96 KiB, and no zero byte")
 	}
 	return err
 }
@@ -84,11 +86,16 @@ func (e *Environment) Prepare(ctx context.Context) error {
 	if e.Args.Services == nil {
 		e.record.Gaps = append(e.record.Gaps, needs.Lacking...)
 	}
-	addressed := e.chooseVariables(needs.Variables)
-	if err := e.createServices(ctx, e.chooseServices(append(addressed, needs.Services...))); err != nil {
+	if e.Args.Env != nil {
+		clear(needs.Variables)
+	}
+	for name, value := range e.Args.Env {
+		needs.Variables[name] = infer.Variable{Value: value}
+	}
+	if err := e.createServices(ctx, e.chooseServices(append(addressedBy(needs.Variables), needs.Services...))); err != nil {
 		return err
 	}
-	if e.Args.Setup == nil {
+	if e.setVariables(needs.Variables); e.Args.Setup == nil {
 		return e.migrate(ctx, needs.Migrations)
 	}
 	return e.setUp(ctx)
@@ -96,7 +103,7 @@ func (e *Environment) Prepare(ctx context.Context) error {
 
 // Abandon records that the preparation was not begun or not finished.
 func (e *Environment) Abandon(reason string) {
-	e.services = nil
+	e.services, e.filledBy = nil, nil
 	for i := range e.record.Services {
 		e.record.Services[i].Missing = true
 	}
@@ -107,23 +114,27 @@ func (e *Environment) fail(subject, reason string) {
 	e.unready, e.record.Gaps = true, append(e.record.Gaps, runs.Gap{Subject: subject, Reason: reason})
 }
 
-// chooseVariables returns the servers whose addresses they hold.
-func (e *Environment) chooseVariables(variables map[string]infer.Variable) (addressed []infer.Service) {
-	if e.Args.Env != nil {
-		variables = map[string]infer.Variable{}
-		for name, value := range e.Args.Env {
-			variables[name] = infer.Variable{Value: value}
-		}
-	}
+// addressedBy returns the servers whose addresses some variables hold.
+func addressedBy(variables map[string]infer.Variable) (addressed []infer.Service) {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		v := variables[name]
-		e.variables = append(e.variables, name+"="+v.Value)
-		e.record.Variables = append(e.record.Variables, runs.Provided{Name: name, From: v.From})
-		if access, isAddress := infer.ServiceIn(v.Value); isAddress {
-			addressed = append(addressed, infer.Service{Access: access, From: v.From})
+		if access, isAddress := infer.ServiceIn(variables[name].Value); isAddress {
+			addressed = append(addressed, infer.Service{Access: access, From: variables[name].From})
 		}
 	}
 	return addressed
+}
+
+// setVariables leaves out an inferred address at which nothing would answer, so that the application's default holds.
+func (e *Environment) setVariables(variables map[string]infer.Variable) {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		v := variables[name]
+		access, isAddress := infer.ServiceIn(v.Value)
+		if isAddress && v.From != "" && !slices.ContainsFunc(e.services, func(s *service) bool { return s.kind == access.Kind }) {
+			continue
+		}
+		e.variables = append(e.variables, name+"="+v.Value)
+		e.record.Variables = append(e.record.Variables, runs.Provided{Name: name, From: v.From})
+	}
 }
 
 // chooseServices has one server of each kind, which answers to every address that is known for that kind.
@@ -133,18 +144,22 @@ func (e *Environment) chooseServices(inferred []infer.Service) (chosen []*servic
 		access, _ := server.Parse(text) // it was checked
 		given = append(given, infer.Service{Access: access})
 	}
+	var taken []int
 	for _, kind := range server.Kinds {
-		isOther := func(s infer.Service) bool { return s.Kind != kind }
+		isOther := func(s infer.Service) bool {
+			return s.Kind != kind || !s.Plain() || slices.Contains(taken, cmp.Or(s.Port, kind.Port))
+		}
 		own := slices.DeleteFunc(slices.Clone(given), isOther)
 		if e.Args.Services != nil && len(own) == 0 {
 			continue
 		}
-		if own = append(own, slices.DeleteFunc(slices.Clone(inferred), isOther)...); len(own) > 0 {
+		own = append(own, slices.DeleteFunc(slices.Clone(inferred), isOther)...)
+		if slices.ContainsFunc(own, func(s infer.Service) bool { return !s.Optional }) {
 			s := &service{kind: kind, from: own[0].From}
 			for _, one := range own {
 				s.clients = append(s.clients, one.Access)
 			}
-			chosen = append(chosen, s)
+			chosen, taken = append(chosen, s), append(taken, server.Ports(s.clients)...)
 		}
 	}
 	return chosen
@@ -191,8 +206,15 @@ func (e *Environment) Variables() []string {
 	return e.variables
 }
 
-// Unready reports whether a setup failed, so that any test may fail for that.
-func (e *Environment) Unready() bool { return e != nil && e.unready }
+// Unready reports whether a suite that read some paths may fail because a setup did.
+// Migrations matter only to one that used a server.
+func (e *Environment) Unready(reads []string) bool {
+	onlyMigrations := e.Args.Setup == nil && len(e.filledBy) > 0
+	return e.unready && (!onlyMigrations || slices.Contains(reads, e.filledBy[len(e.filledBy)-1]))
+}
+
+// Filled reports whether the servers have all the tables that the commit makes.
+func (e *Environment) Filled() bool { return !e.unready && len(e.filledBy) > 0 && len(e.services) > 0 }
 
 // Facts are all that results depend on, beyond the paths that Run returns.
 func (e *Environment) Facts() string {

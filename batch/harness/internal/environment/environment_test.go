@@ -34,7 +34,7 @@ func must[T any](value T, err error) T {
 type plain struct{ reloads int }
 
 func (*plain) Shell(context.Context) (environment.Shell, error) { return environment.Shell{}, nil }
-func (p *plain) Reload(context.Context) error                   { p.reloads++; return nil }
+func (p *plain) Reload(context.Context) (bool, error)           { p.reloads++; return false, nil }
 
 func prepare(t *testing.T, kind, archive string, args runs.Args) *environment.Environment {
 	t.Helper()
@@ -55,7 +55,7 @@ func prepare(t *testing.T, kind, archive string, args runs.Args) *environment.En
 func shell(t *testing.T, e *environment.Environment, script string) (result sandbox.Result, reads []string) {
 	t.Helper()
 	ask, answer := e.Pipes()
-	result, reads, err := e.Run(t.Context(), e.Sandbox, sandbox.Spec{
+	result, reads, err := e.Run(t.Context(), e.Sandbox, "suite", sandbox.Spec{
 		Command: []string{"/bin/bash", "-c", fmt.Sprintf("keeper() { echo $1 >%s; read <%s; }\n%s", ask, answer, script)},
 		Env: append(e.Variables(),
 			"PATH="+filepath.Dir(must(server.Parse("postgres")).Kind.Find(t.Context()).Program)+":/usr/bin"),
@@ -111,14 +111,15 @@ jobs:
     env: {KEY: hunter2}
     steps: [{run: make migrate test}]
 -- migrations/1.sql --
+CREATE DATABASE shop;
 CREATE TABLE t (n int);
 -- migrations/2.sql --
 `
 
 func TestAMigrationThatFailsIsAGapAndTheServerStays(t *testing.T) {
-	e := prepare(t, "bwrap", migrating+"CREATE TABLE t (n int);\n", runs.Args{})
+	e := prepare(t, "bwrap", migrating+"INSERT INTO t VALUES ('hunter2');\n", runs.Args{})
 	result, reads := shell(t, e, `psql -At -h db -U postgres shop -c "SELECT count(*) FROM t"`)
-	if gaps := gapsOf(e); !e.Unready() || !strings.Contains(gaps, `2.sql:1: ERROR:  relation "t" already exists`) ||
+	if gaps := gapsOf(e); !e.Unready(reads) || e.Unready(nil) || !strings.Contains(gaps, `2.sql:1: ERROR:  invalid input syntax for type integer: "$KEY"`) ||
 		!strings.Contains(gaps, "\nsetup: [") || string(result.Stdout) != "0\n" || !slices.Contains(reads, "migrations/...") {
 		t.Errorf("the gaps are %s; a test reads %q and gets %s%s", gaps, reads, result.Stdout, result.Stderr)
 	}
@@ -135,7 +136,7 @@ func TestAServerThatIsNotInstalledIsAGapUntilItIs(t *testing.T) {
 	}
 	t.Setenv("PATH", bwrap)
 	e := prepare(t, "bwrap", "-- .env.example --\nCACHE=redis://cache\n", runs.Args{})
-	if gaps := gapsOf(e); !strings.Contains(gaps, "redis-server") || !e.Record().Services[0].Missing || e.Unready() {
+	if gaps := gapsOf(e); !strings.Contains(gaps, "redis-server") || !e.Record().Services[0].Missing || e.Unready(nil) || e.Variables() != nil {
 		t.Errorf("the gaps are %s", gaps)
 	}
 	before := environment.Outdated(t.Context(), e.Record())
@@ -160,7 +161,7 @@ func TestASetupAddsPlainFilesAndEndsAtTheFirstFailure(t *testing.T) {
 		"sleep 600":                       "it was stopped after 5s",
 	} {
 		e := prepare(t, "bwrap", "-- app/kept --\ncommitted\n", runs.Args{Dir: "app", Env: map[string]string{"WHO": "us"}, Setup: []string{
-			"mkdir gen; echo $WHO >gen/new; echo edited >kept; ln -s /etc/passwd link; mkfifo pipe", failing, "touch later",
+			"mkdir gen; echo $WHO >gen/new; chmod +x gen/new; echo edited >kept; ln -s /etc/passwd link; mkfifo pipe", failing, "touch later",
 		}})
 		var files []string
 		for _, name := range []string{"gen/new", "kept", "link", "pipe", "later"} {
@@ -168,8 +169,11 @@ func TestASetupAddsPlainFilesAndEndsAtTheFirstFailure(t *testing.T) {
 				files = append(files, string(must(os.ReadFile(filepath.Join(e.Source, "app", name)))))
 			}
 		}
+		if must(os.Stat(filepath.Join(e.Source, "app/gen/new"))).Mode()&0o100 == 0 {
+			t.Error("a program that was added cannot be run")
+		}
 		setup := e.Record().Setup
-		if !slices.Equal(files, []string{"us\n", "committed\n"}) || e.Project.(*plain).reloads != 1 || !e.Unready() ||
+		if !slices.Equal(files, []string{"us\n", "committed\n"}) || e.Project.(*plain).reloads != 1 || !e.Unready(nil) ||
 			!strings.Contains(gapsOf(e), want) || setup[0].Missing || !setup[1].Missing || !setup[2].Missing {
 			t.Errorf("after %q the files hold %q, and the record is %+v", failing, files, e.Record())
 		}

@@ -30,39 +30,45 @@ func (e *Environment) Pipes() (ask, answer string) {
 	return keeper.Ask, keeper.Answer
 }
 
-// Run runs a command beside servers of its own, which start with the prepared data and end with it.
+// Run runs a suite's command beside servers of its own, which start with the prepared data and end with it.
 // If it used one, reads are the paths of the repository that their data came from.
 func (e *Environment) Run(
-	ctx context.Context, in sandbox.Sandbox, spec sandbox.Spec,
+	ctx context.Context, in sandbox.Sandbox, suite string, spec sandbox.Spec,
 ) (_ sandbox.Result, reads []string, _ error) {
 	if e == nil || len(e.services) == 0 {
 		result, err := in.Run(ctx, spec)
 		return result, nil, err
 	}
-	result, used, err := e.keep(ctx, in, spec, e.services, false)
-	if used {
+	var plan keeper.Plan
+	for _, s := range e.services {
+		if _, uses := e.users.Load([2]string{suite, s.kind.Name}); uses {
+			plan.Warm = append(plan.Warm, s.kind.Name)
+		}
+	}
+	result, used, err := e.keep(ctx, in, spec, e.services, plan)
+	for _, name := range used {
+		e.users.Store([2]string{suite, name}, true)
 		reads = e.filledBy
 	}
 	return result, reads, err
 }
 
-// keep runs a command under the keeper. If lasting, the prepared data keeps what it did.
+// keep runs a command under the keeper, and names the servers that it connected to.
 func (e *Environment) keep(
-	ctx context.Context, in sandbox.Sandbox, spec sandbox.Spec, services []*service, lasting bool,
-) (_ sandbox.Result, used bool, _ error) {
+	ctx context.Context, in sandbox.Sandbox, spec sandbox.Spec, services []*service, plan keeper.Plan,
+) (_ sandbox.Result, used []string, _ error) {
 	work, err := folder.New(e.Scratch)
 	if err != nil {
-		return sandbox.Result{}, false, err
+		return sandbox.Result{}, nil, err
 	}
 	defer folder.Remove(work) //nolint:errcheck // what stays goes with the workspace
 	self, err := os.Executable()
 	mounts := append(server.Libraries(),
 		sandbox.Mount{Host: self, Inside: keeper.Program}, sandbox.Mount{Host: work, Inside: keeper.Work, Writable: true},
-		sandbox.Mount{Host: e.prepared, Inside: keeper.Prepared, Writable: lasting})
+		sandbox.Mount{Host: e.prepared, Inside: keeper.Prepared, Writable: plan.Lasting})
 	for _, name := range etcFiles {
 		mounts = append(mounts, sandbox.Mount{Host: filepath.Join(e.etc, name), Inside: "/etc/" + name})
 	}
-	plan := keeper.Plan{Lasting: lasting}
 	for _, s := range services {
 		started := s.kind.Start(s.Installed, s.clients, plan.Data(s.kind.Name))
 		started.Name, started.Ports = s.kind.Name, server.Ports(s.clients)
@@ -70,14 +76,18 @@ func (e *Environment) keep(
 	}
 	content, planErr := json.Marshal(plan)
 	if err := errors.Join(err, planErr, os.WriteFile(filepath.Join(work, keeper.PlanFile), content, 0o644)); err != nil {
-		return sandbox.Result{}, false, err
+		return sandbox.Result{}, nil, err
 	}
 	spec.Command, spec.Mounts = append([]string{keeper.Program}, spec.Command...), merge(mounts, spec.Mounts)
 	spec.Limits.MemoryBytes += serverMemory
 	spec.Limits.Processes += serverProcesses
 	result, err := in.Run(ctx, spec)
-	_, unused := os.Lstat(filepath.Join(work, keeper.UsedFile))
-	return result, unused == nil, err
+	for _, s := range plan.Servers {
+		if _, unused := os.Lstat(filepath.Join(work, keeper.UsedFile+s.Name)); unused == nil {
+			used = append(used, s.Name)
+		}
+	}
+	return result, used, err
 }
 
 // merge keeps the first mount at each place, and none that a folder of the system already shows.

@@ -2,11 +2,9 @@ package environment
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/infer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/keeper"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/server"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
@@ -54,44 +52,6 @@ func (e *Environment) create(ctx context.Context, s *service) (failure string, e
 		failure = "it could not be made ready: " + failure
 	}
 	return failure, err
-}
-
-const migrationsInside = "/migrations"
-
-// migrate fills every database that is known by name.
-func (e *Environment) migrate(ctx context.Context, migrations *infer.Migrations) error {
-	i := slices.IndexFunc(e.services, func(s *service) bool { return s.kind.Apply != nil })
-	if i < 0 || migrations == nil {
-		return nil
-	}
-	s, files, names := e.services[i], map[string][]byte{}, []string{}
-	for _, file := range migrations.Files {
-		files[file.Name], names = []byte(file.SQL), append(names, path.Join(migrationsInside, file.Name))
-	}
-	dir, err := folder.New(e.Scratch)
-	if err == nil {
-		err = folder.Edit(dir, files)
-	}
-	var failure string
-	for _, database := range s.databases() {
-		if err == nil && failure == "" {
-			client := s.clients[0]
-			client.Database = database
-			failure, err = e.step(ctx, sandbox.Spec{
-				Command: s.kind.Apply(s.Installed, names), Env: s.kind.Variables(client),
-				Mounts: []sandbox.Mount{{Host: dir, Inside: migrationsInside}},
-			}, []*service{s})
-		}
-	}
-	e.filledBy = []string{migrations.Path, migrations.Path + "/..."}
-	e.record.Setup = []runs.Provided{{
-		Name: "migrations", From: migrations.Path, Detail: "the last is " + path.Base(names[len(names)-1]), Missing: failure != "",
-	}}
-	if failure != "" {
-		e.fail("the migrations in "+migrations.Path, fmt.Sprintf("%s\nTo make the tables in another way, add to the "+
-			"repository's entry in the fleet file, with your own command:\nsetup: [psql -f schema.sql]", failure))
-	}
-	return err
 }
 
 // clientVariables point the servers' own programs at them.

@@ -2,16 +2,19 @@ package environment
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/keeper"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/server"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/runs"
@@ -39,8 +42,14 @@ func (e *Environment) step(ctx context.Context, spec sandbox.Spec, services []*s
 	spec.Limits = sandbox.Limits{
 		Time: StepTime, MemoryBytes: 4 << 30, Processes: 1024, OutputBytes: 16 << 20, FileBytes: mostAddedBytes,
 	}
-	result, _, err := e.keep(ctx, e.Sandbox, spec, services, true)
+	result, _, err := e.keep(ctx, e.Sandbox, spec, services, keeper.Plan{Lasting: true})
 	said := bytes.TrimSpace(slices.Concat(result.Stdout, result.Stderr))
+	for i, variable := range e.variables {
+		// A short value is hardly a secret, and would be found everywhere.
+		if name, value, _ := strings.Cut(variable, "="); e.record.Variables[i].From != "" && len(value) > 5 {
+			said = bytes.ReplaceAll(said, []byte(value), []byte("$"+name))
+		}
+	}
 	said = bytes.ToValidUTF8(said[max(0, len(said)-saidBytes):], nil)
 	switch {
 	case err != nil || result.ExitCode == 0 && result.Exceeded == "":
@@ -102,28 +111,36 @@ func (e *Environment) shell(ctx context.Context, copied string) (sandbox.Spec, e
 
 // takeAdded brings the new files into the source. Those of the commit stay as they are, since every result is about them.
 func (e *Environment) takeAdded(ctx context.Context, copied string) error {
-	added, err := e.added(copied)
+	added, programs, err := e.added(copied)
 	if err != nil {
 		e.fail("the files that the setup added", err.Error())
 		return nil
 	} else if len(added) == 0 {
 		return nil
 	}
-	if err := folder.Edit(e.Source, added); err != nil {
+	err = folder.Edit(e.Source, added)
+	for _, name := range programs {
+		err = cmp.Or(err, os.Chmod(filepath.Join(e.Source, name), 0o755))
+	}
+	if err != nil {
 		return err
 	}
-	return e.Project.Reload(ctx)
+	refused, err := e.Project.Reload(ctx)
+	if refused {
+		e.fail("the code that the setup added", "its files change the versions of dependencies, and only those of the commit were looked up")
+	}
+	return err
 }
 
 // added has only regular files, and none below a link or a file of the commit.
-func (e *Environment) added(copied string) (map[string][]byte, error) {
+func (e *Environment) added(copied string) (added map[string][]byte, programs []string, _ error) {
 	made, err := os.OpenRoot(copied)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer made.Close()
 	added, room := map[string][]byte{}, int64(mostAddedBytes)
-	return added, fs.WalkDir(made.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(made.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -141,7 +158,10 @@ func (e *Environment) added(copied string) (map[string][]byte, error) {
 			return errors.New("they are over the limit of 256 MiB and 20,000 files")
 		}
 		content, err := made.ReadFile(name)
-		added[name] = append([]byte{}, content...)
+		if added[name] = append([]byte{}, content...); info.Mode()&0o100 != 0 {
+			programs = append(programs, name)
+		}
 		return err
 	})
+	return added, programs, err
 }

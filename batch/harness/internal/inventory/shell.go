@@ -23,20 +23,24 @@ func (p *Project) Shell(ctx context.Context) (all environment.Shell, _ error) {
 	return all, nil
 }
 
-// Reload implements environment.Project. The inventory stays that of the commit.
-func (p *Project) Reload(ctx context.Context) error {
+// Reload implements environment.Project.
+func (p *Project) Reload(ctx context.Context) (refused bool, _ error) {
 	for _, tested := range p.tested {
 		workspace := p.workspace
 		workspace.Resolved = tested.dependencies
 		project, err := tested.Open(ctx, workspace)
-		if err == nil && project != nil {
-			if _, err = project.Resolve(ctx); err == nil {
-				tested.Project = project
-			}
+		if err != nil || project == nil {
+			return project == nil, err
 		}
-		if err != nil {
-			return err
+		again := &Tested{Adapter: tested.Adapter, Project: project}
+		if _, err := again.resolve(ctx); err != nil {
+			return false, err
+		}
+		if slices.Equal(slices.Sorted(slices.Values(again.found)), slices.Sorted(slices.Values(tested.found))) {
+			tested.Project = project
+		} else {
+			refused = true
 		}
 	}
-	return nil
+	return refused, nil
 }

@@ -83,7 +83,7 @@ func (r *reader) read(file string, check func(file string, root *yaml.Node)) {
 	if _, tried := r.documents[file]; tried {
 		return
 	}
-	documents, err := r.parse(file)
+	documents, err := Parse(r.repository, file, heaviestFile)
 	if r.documents[file] = documents; err != nil {
 		r.unread(file, err.Error())
 		return
@@ -103,14 +103,15 @@ func (r *reader) root(file string) *yaml.Node {
 	return &yaml.Node{}
 }
 
-func (r *reader) parse(file string) (documents []*yaml.Node, err error) {
-	switch info, err := fs.Stat(r.repository, file); {
+// Parse reads a file of CI. It refuses one that is heavier than some bytes with its aliases written out.
+func Parse(repository fs.FS, file string, heaviest int) (documents []*yaml.Node, err error) {
+	switch info, err := fs.Stat(repository, file); {
 	case err != nil || !info.Mode().IsRegular():
 		return nil, errors.New("the commit has no such file")
 	case info.Size() > largestFile:
 		return nil, errors.New("it is over the limit of 1 MiB")
 	}
-	content, err := fs.ReadFile(r.repository, file)
+	content, err := fs.ReadFile(repository, file)
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); err == nil; {
 		var document yaml.Node
 		if err = decoder.Decode(&document); err == nil {
@@ -120,8 +121,8 @@ func (r *reader) parse(file string) (documents []*yaml.Node, err error) {
 	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if weight(&yaml.Node{Content: documents}, heaviestFile) > heaviestFile {
-		return nil, errors.New("it is over the limit of 16 MiB with its aliases written out")
+	if weight(&yaml.Node{Content: documents}, heaviest) > heaviest {
+		return nil, fmt.Errorf("it is over the limit of %d MiB with its aliases written out", heaviest>>20)
 	}
 	if slices.ContainsFunc(documents, func(root *yaml.Node) bool { return root.Kind != yaml.MappingNode && root.Tag != "!!null" }) {
 		return nil, errors.New("it is not a YAML mapping")

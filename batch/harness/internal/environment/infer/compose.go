@@ -37,8 +37,8 @@ func (r *reader) compose(dotenv map[string]string) {
 		service := main.Services[name]
 		c := service.container(name, dotenv)
 		c.ports = published(append(service.Ports, override.Services[name].Ports...), dotenv)
-		if r.addContainer(c, file) && r.Migrations == nil {
-			r.Migrations = r.initialSQL(path.Dir(file), service.Volumes)
+		if r.addContainer(c, file) {
+			r.addInitialSQL(path.Dir(file), service.Volumes)
 		}
 	}
 }
@@ -56,13 +56,16 @@ func (s composeService) container(name string, dotenv map[string]string) contain
 	return c
 }
 
-// initialSQL is what PostgreSQL's image would run at its first start.
-func (r *reader) initialSQL(dir string, volumes []named) *Migrations {
+// addInitialSQL adds what PostgreSQL's image would run at its first start.
+func (r *reader) addInitialSQL(dir string, volumes []named) {
 	for _, volume := range volumes {
 		source, target, _ := strings.Cut(volume.Value, ":")
-		if strings.HasPrefix(cmp.Or(volume.Target, target), "/docker-entrypoint-initdb.d") {
-			return r.migrationsAt(path.Join(dir, cmp.Or(volume.Source, source)))
+		if !strings.HasPrefix(cmp.Or(volume.Target, target), "/docker-entrypoint-initdb.d") {
+			continue
+		}
+		if found := r.migrationsAt(path.Join(dir, cmp.Or(volume.Source, source))); found != nil {
+			found.Initial = true
+			r.addMigrations(*found)
 		}
 	}
-	return nil
 }

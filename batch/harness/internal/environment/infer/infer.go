@@ -16,16 +16,22 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/server"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/pipeline"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-const largestFile = 1 << 20
+const (
+	largestFile  = 1 << 20
+	mostServices = 64 // each host and port is one
+	// Variables may be this long together, since each is an argument of the sandbox.
+	longestVariables = 96 << 10
+)
 
 // Needs are what a repository says that its tests need.
 type Needs struct {
 	Variables  map[string]Variable
 	Services   []Service
-	Migrations *Migrations
+	Migrations []Migrations
 	// Lacking are the servers of its CI that cannot be started, and Unread the files that could not be read.
 	Lacking, Unread []runs.Gap
 }
@@ -37,6 +43,8 @@ type Variable struct{ Value, From string }
 type Service struct {
 	server.Access
 	From string
+	// Optional means that CI runs the tests without it, so it only says how to reach a server that is wanted anyway.
+	Optional bool
 }
 
 // A job is one of CI that runs tests.
@@ -57,6 +65,7 @@ type container struct {
 type reader struct {
 	repository fs.FS
 	dir        string
+	length     int // of the variables so far
 	Needs
 }
 
@@ -69,7 +78,7 @@ func From(repository fs.FS, dir string) Needs {
 	example, exampleFile := r.dotenv(".env.test", ".env.example", ".env.sample", ".env.dist")
 	// CI that passes without these values shows that the tests do not want them.
 	if tests.file == "" && len(committed) == 0 || exampleFile != "" && strings.Contains(tests.script, path.Base(exampleFile)) {
-		r.addVariables(withoutForeignURLs(example), exampleFile)
+		r.addVariables(example, exampleFile)
 	}
 	for _, c := range tests.images {
 		if !r.addContainer(c, tests.file) {
@@ -80,9 +89,12 @@ func From(repository fs.FS, dir string) Needs {
 	}
 	if maps.Copy(example, committed); len(r.Services) == 0 {
 		r.compose(example)
+		for i := range r.Services {
+			r.Services[i].Optional = tests.file != "" && !strings.Contains(tests.script, "compose")
+		}
 	}
-	if r.Migrations == nil && migrates.MatchString(tests.script) {
-		r.Migrations = r.findMigrations()
+	if migrates.MatchString(tests.script) {
+		r.findMigrations()
 	}
 	return r.Needs
 }
@@ -111,10 +123,16 @@ var (
 )
 
 func (r *reader) addVariables(variables map[string]string, from string) {
-	for name, value := range variables {
-		if _, known := r.Variables[name]; !known && Settable(name) == nil && !strings.ContainsRune(value, 0) {
-			r.Variables[name] = Variable{value, from}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		value := variables[name]
+		if _, known := r.Variables[name]; known || Settable(name) != nil || strings.ContainsRune(value, 0) || isForeignURL(value) {
+			continue
 		}
+		if r.length += len(name) + len(value) + 2; r.length > longestVariables {
+			r.noteUnread(from, errors.New("its variables are over the limit of 96 KiB"))
+			return
+		}
+		r.Variables[name] = Variable{value, from}
 	}
 }
 
@@ -128,7 +146,10 @@ func (r *reader) addContainer(c container, from string) bool {
 		access.Kind = kind
 		for _, access.Host = range c.hosts {
 			for _, access.Port = range append(slices.Clip(c.ports), kind.Port) {
-				r.Services = append(r.Services, Service{access, from})
+				if len(r.Services) == mostServices {
+					return true
+				}
+				r.Services = append(r.Services, Service{Access: access, From: from})
 			}
 		}
 		return true
@@ -166,9 +187,9 @@ func (r *reader) text(file string) (string, error) {
 
 // decode leaves empty the parts that have another shape than expected, as one that is an expression has.
 func (r *reader) decode(file string, target any) {
-	text, err := r.text(file)
-	if err == nil {
-		err = yaml.Unmarshal([]byte(text), target)
+	documents, err := pipeline.Parse(r.repository, file, 2*largestFile)
+	if len(documents) > 0 {
+		err = documents[len(documents)-1].Decode(target) // GitLab may have a header before it
 	}
 	if _, partly := errors.AsType[*yaml.TypeError](err); err != nil && !partly {
 		r.noteUnread(file, err)

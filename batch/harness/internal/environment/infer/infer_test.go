@@ -21,9 +21,10 @@ func describe(needs infer.Needs) string {
 		fmt.Fprintf(&text, "%s=%q from %s\n", name, needs.Variables[name].Value, needs.Variables[name].From)
 	}
 	for _, s := range needs.Services {
-		fmt.Fprintf(&text, "%s://%s:%s@%s:%d/%s from %s\n", s.Kind.Name, s.User, s.Password, s.Host, s.Port, s.Database, s.From)
+		fmt.Fprintf(&text, "%s://%s:%s@%s:%d/%s from %s%s\n", s.Kind.Name, s.User, s.Password, s.Host, s.Port, s.Database, s.From,
+			map[bool]string{true: ", if wanted"}[s.Optional])
 	}
-	if m := needs.Migrations; m != nil {
+	for _, m := range needs.Migrations {
 		for _, file := range m.Files {
 			fmt.Fprintf(&text, "%s: %s %q\n", m.Path, file.Name, strings.Join(strings.Fields(file.SQL), " "))
 		}
@@ -62,12 +63,26 @@ func TestNeedsAreInferredFromFilesAsAnyEditorSavesThem(t *testing.T) {
 	}
 }
 
+func TestFilesPastTheLimitsAreGaps(t *testing.T) {
+	for name, content := range map[string]string{
+		".gitlab-ci.yml":           "test: {script: &a [*a]}",
+		".github/workflows/ci.yml": "jobs: {a: {steps: [{run: test, env: {A: " + strings.Repeat("x", 200<<10) + "}}]}}",
+		".env.example":             "A=" + strings.Repeat("x", 30<<10) + "\nB=$A\nC=$A\nD=$A\n",
+	} {
+		needs := infer.From(fstest.MapFS{name: {Data: []byte(content)}}, ".")
+		if len(needs.Unread) != 1 || !strings.Contains(needs.Unread[0].Reason, "over the limit") {
+			t.Errorf("%s gives the gaps %v", name, needs.Unread)
+		}
+	}
+}
+
 func TestAnAddressNamesItsServer(t *testing.T) {
 	for value, want := range map[string]string{
 		"postgresql+psycopg://app:pw@db:5433/shop":         "postgres app db 5433 shop",
 		"postgres://127.0.0.1/shop?user=app":               "postgres app 127.0.0.1 0 shop",
 		"host=db user=app dbname='shop' sslmode=disable":   "postgres app db 0 shop",
 		"redis://:pw@cache/2":                              "redis  cache 0 2",
+		"postgres://db/a%00b":                              "",
 		"postgres://db:80/shop":                            "",
 		"mysql://db/shop":                                  "",
 		"postgres":                                         "",

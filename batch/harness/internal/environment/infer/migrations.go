@@ -14,6 +14,8 @@ import (
 type Migrations struct {
 	Path  string // of a folder, or of one file
 	Files []Migration
+	// Initial means that it runs once for the server, and not in each database.
+	Initial bool
 }
 
 // A Migration is the part of a file that goes forward.
@@ -27,7 +29,8 @@ var (
 )
 
 // findMigrations takes the outermost folder that is named for them, and has SQL.
-func (r *reader) findMigrations() (found *Migrations) {
+func (r *reader) findMigrations() {
+	var found *Migrations
 	_ = fs.WalkDir(r.repository, r.dir, func(name string, entry fs.DirEntry, _ error) error { // what cannot be read has none
 		switch {
 		case entry == nil || !entry.IsDir():
@@ -39,7 +42,15 @@ func (r *reader) findMigrations() (found *Migrations) {
 		}
 		return nil
 	})
-	return found
+	if found != nil {
+		r.addMigrations(*found)
+	}
+}
+
+func (r *reader) addMigrations(m Migrations) {
+	if !slices.ContainsFunc(r.Migrations, func(other Migrations) bool { return other.Path == m.Path }) {
+		r.Migrations = append(r.Migrations, m)
+	}
 }
 
 // migrationsAt is nil if there are none.

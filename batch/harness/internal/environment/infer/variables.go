@@ -2,9 +2,9 @@ package infer
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,7 +42,7 @@ func (r *reader) dotenv(names ...string) (variables map[string]string, file stri
 		r.noteUnread(file, err)
 	}
 	unescape := strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`)
-	for _, found := range assignment.FindAllStringSubmatch(text, -1) {
+	for _, found := range assignment.FindAllStringSubmatch(text, mostAssignments) {
 		if value, _ := expand(unescape.Replace(found[2])+found[4], variables); value+found[3] != "" {
 			variables[found[1]] = value + found[3]
 		}
@@ -50,7 +50,7 @@ func (r *reader) dotenv(names ...string) (variables map[string]string, file stri
 	return variables, file
 }
 
-const longestValue = 32 << 10
+const longestValue, mostAssignments = 32 << 10, 1000
 
 var reference = regexp.MustCompile(`^(\w*):?([-?]?)(.*)$`)
 
@@ -75,14 +75,11 @@ func expand(text string, variables map[string]string) (_ string, complete bool) 
 
 var serverURL = regexp.MustCompile(`^([a-z][a-z0-9+]*)://`)
 
-// withoutForeignURLs drops those of servers that cannot be started, so that the application's defaults hold.
-func withoutForeignURLs(variables map[string]string) map[string]string {
-	variables = maps.Clone(variables)
-	maps.DeleteFunc(variables, func(_, value string) bool {
-		_, err := server.Parse(value)
-		return serverURL.MatchString(value) && err != nil && !strings.HasPrefix(value, "http") && !strings.HasPrefix(value, "sqlite")
-	})
-	return variables
+// isForeignURL is true for a server that cannot be started. Without its address, the application's defaults hold.
+func isForeignURL(value string) bool {
+	_, err := server.Parse(value)
+	return serverURL.MatchString(value) && err != nil && !slices.ContainsFunc([]string{"http", "sqlite", "file"},
+		func(scheme string) bool { return strings.HasPrefix(value, scheme) })
 }
 
 // ServiceIn returns the server that a variable's value is the address of, if any.

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"slices"
 	"syscall"
 )
 
@@ -31,7 +32,7 @@ const (
 // Files in Work.
 const (
 	PlanFile = "plan.json"
-	UsedFile = "used" // it exists once something has connected
+	UsedFile = "used-" // with a server's name, it exists once something has connected to that
 )
 
 // ExitFailed is for a server that does not work. That ends the sandbox, so that it cannot pass for a failing test.
@@ -42,6 +43,8 @@ type Plan struct {
 	Servers []Server
 	// Lasting has the servers run on Prepared itself, which then keeps what the command did.
 	Lasting bool
+	// Warm names the servers that start before the command, so that its first test does not wait for them.
+	Warm []string
 }
 
 // Data is the folder in which a server keeps its data.
@@ -71,7 +74,9 @@ func keep(command []string) (exitCode int) {
 	must(errors.Join(err, json.Unmarshal(content, &plan)))
 	var servers []*kept
 	for _, server := range plan.Servers {
-		servers = append(servers, listenFor(server, plan))
+		if servers = append(servers, listenFor(server, plan)); slices.Contains(plan.Warm, server.Name) {
+			servers[len(servers)-1].start()
+		}
 	}
 	go obey(openPipe(Ask), openPipe(Answer), servers)
 	cmd := exec.Command(command[0], command[1:]...)

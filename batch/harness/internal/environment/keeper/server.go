@@ -73,8 +73,10 @@ func (k *kept) relay(client net.Conn) {
 func (k *kept) connect(client net.Conn) *net.UnixConn {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if len(k.clients) == 0 {
+		must(os.WriteFile(path.Join(Work, UsedFile+k.Name), nil, 0o644))
+	}
 	if k.clients = append(k.clients, client); k.process == nil {
-		must(os.WriteFile(path.Join(Work, UsedFile), nil, 0o644))
 		k.start()
 	}
 	server, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: k.Socket})

@@ -97,7 +97,10 @@ func majorOf(program string) int {
 func beside(i Installed, name string) string { return filepath.Join(filepath.Dir(i.Program), name) }
 
 func psql(i Installed) []string {
-	return []string{beside(i, "psql"), "--no-psqlrc", "--quiet", "--output=/dev/null", "--set=ON_ERROR_STOP=1"}
+	return []string{
+		beside(i, "psql"), "--no-psqlrc", "--quiet", "--output=/dev/null", "--set=ON_ERROR_STOP=1",
+		"--set=VERBOSITY=terse", // or an error would quote the statement and its rows
+	}
 }
 
 // fillPostgres also adds the sandbox's own user, whom a client that names none asks for.

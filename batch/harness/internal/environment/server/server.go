@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/keeper"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -71,7 +72,17 @@ func Parse(text string) (Access, error) {
 	if a.Port, _ = strconv.Atoi(address.Port()); address.Port() != "" && !IsPort(a.Port) {
 		return Access{}, fmt.Errorf("the port of %q must be from 1024 to 65535, since nothing in the sandbox is root", text)
 	}
+	if !a.Plain() {
+		return Access{}, fmt.Errorf("%.100q has a name that is too long, or a control character", text)
+	}
 	return a, nil
+}
+
+// Plain reports whether its names can be arguments of a command.
+func (a Access) Plain() bool {
+	const longest = 500
+	names := a.Host + a.User + a.Password + a.Database
+	return len(names) <= longest && !strings.ContainsFunc(names, unicode.IsControl)
 }
 
 // IsPort reports whether an unprivileged server can listen there.

@@ -82,9 +82,16 @@ func (w *Workshop) prepare(b Binary, scratch string, p plan.Plan) (sandbox.Spec,
 	}, WriteJSON(filepath.Join(work, "plan.json"), p)
 }
 
-// runSpawn takes a nil environment for code that gets none.
-func (w *Workshop) runSpawn(ctx context.Context, spec sandbox.Spec, e *environment.Environment) (report plan.Report, _ error) {
-	result, reads, err := e.Run(ctx, w.workspace.Sandbox, spec)
+// environmentOf is nil for a binary of generated tests alone.
+func (w *Workshop) environmentOf(b Binary) *environment.Environment {
+	if b.OwnSuite {
+		return w.workspace.Environment
+	}
+	return nil
+}
+
+func (w *Workshop) runSpawn(ctx context.Context, b Binary, spec sandbox.Spec) (report plan.Report, _ error) {
+	result, reads, err := w.environmentOf(b).Run(ctx, w.workspace.Sandbox, "go "+b.dir, spec)
 	if err == nil && (result.ExitCode != 0 || json.Unmarshal(result.Stdout, &report) != nil) {
 		err = &adapter.BuildError{Output: fmt.Sprintf("the sandbox's runner ended early (exit %d, limit %q): %s",
 			result.ExitCode, result.Exceeded, Diagnostics(result.Stderr))}
@@ -119,7 +126,7 @@ func (w *Workshop) RunMany(ctx context.Context, b Binary, scratch string, proces
 		return nil, err
 	}
 	spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: w.workspace.Source, Inside: sourceInside})
-	report, err := w.runSpawn(ctx, spec, nil)
+	report, err := w.runSpawn(ctx, b, spec)
 	if err != nil {
 		return nil, err
 	}

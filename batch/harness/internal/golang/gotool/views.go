@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/plan"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -59,7 +58,7 @@ func (w *Workshop) takeView() (string, error) {
 	return view, errors.Join(err, os.WriteFile(filepath.Join(view, "hosts"), []byte("127.0.0.1 localhost\n"), 0o644))
 }
 
-func (w *Workshop) runInView(ctx context.Context, spec sandbox.Spec, e *environment.Environment) (plan.Report, error) {
+func (w *Workshop) runInView(ctx context.Context, b Binary, spec sandbox.Spec) (plan.Report, error) {
 	w.views.inUse.Add(1)
 	defer w.views.inUse.Add(-1)
 	view, err := w.takeView()
@@ -71,7 +70,7 @@ func (w *Workshop) runInView(ctx context.Context, spec sandbox.Spec, e *environm
 	for _, name := range viewFolders {
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: filepath.Join(view, name), Inside: name, Writable: true})
 	}
-	report, err := w.runSpawn(ctx, spec, e)
+	report, err := w.runSpawn(ctx, b, spec)
 	if err != nil {
 		_ = folder.Remove(view) // what stays goes with the workspace
 		return report, err
@@ -95,17 +94,13 @@ func (w *Workshop) RunApart(
 	if len(processes) == 1 && processes[0].Idle == 0 {
 		p.MemoryBytes = suiteMemory
 	}
-	var e *environment.Environment
-	if b.OwnSuite {
-		e = w.workspace.Environment
-	}
-	p.View.Ask, p.View.Answer = e.Pipes()
-	p.Env = e.Variables()
+	p.View.Ask, p.View.Answer = w.environmentOf(b).Pipes()
+	p.Env = w.environmentOf(b).Variables()
 	spec, err := w.prepare(b, scratch, p)
 	if err != nil {
 		return nil, nil, err
 	}
-	reports, err := w.shareOut(ctx, spec, e, len(processes))
+	reports, err := w.shareOut(ctx, b, spec, len(processes))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,15 +113,13 @@ func (w *Workshop) RunApart(
 
 // shareOut starts the sandboxes that some processes are sure to need, and more while the work lasts and the machine
 // has room.
-func (w *Workshop) shareOut(
-	ctx context.Context, spec sandbox.Spec, e *environment.Environment, processes int,
-) ([]plan.Report, error) {
+func (w *Workshop) shareOut(ctx context.Context, b Binary, spec sandbox.Spec, processes int) ([]plan.Report, error) {
 	most := min(processes, mostSandboxes())
 	reports, failures, ended := make([]plan.Report, most), make([]error, most), make(chan struct{}, most)
 	var running sync.WaitGroup
 	start := func(i int) {
 		running.Go(func() {
-			reports[i], failures[i] = w.runInView(ctx, spec, e)
+			reports[i], failures[i] = w.runInView(ctx, b, spec)
 			ended <- struct{}{}
 		})
 	}

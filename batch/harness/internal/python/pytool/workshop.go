@@ -112,7 +112,7 @@ func (w *Workshop) Sealed(ctx context.Context, c Command, response any) (result 
 		return result, err
 	}
 	spec.Env = append(spec.Env, c.Environment.Variables()...)
-	result, reads, err := c.Environment.Run(ctx, w.workspace.Sandbox, spec)
+	result, reads, err := c.Environment.Run(ctx, w.workspace.Sandbox, w.own, spec) // a workshop has one suite
 	if err != nil {
 		return result, err
 	} else if reads != nil {

@@ -46,9 +46,9 @@ func prepare(ctx context.Context, env *stage.Env, e *environment.Environment, it
 		}
 		env.Progress("running the setup")
 	}
-	inTime, err := env.Within(ctx, env.Clock.Share(environmentShare), e.Prepare)
+	inTime, err := env.InTime(ctx, env.Clock.Share(environmentShare), &runs.Package{}, "preparing the environment", e.Prepare)
 	if !inTime {
-		e.Abandon("it did not finish in its share of the run's deadline")
+		e.Abandon("the tests ran without its servers, since there was no time to make them ready")
 	}
 	return err
 }

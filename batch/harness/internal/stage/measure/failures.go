@@ -90,8 +90,10 @@ func (m *measurement) noteFailing(t *turn, before mutation.WholeRun) map[string]
 		_, isTest := first.Outcomes[name]
 		passed, lacked := passedBefore(first, before, name), lackedBy(t.OwnSuite, first.Failures[name])
 		var why string
-		if m.env.Environment.Unready() {
+		if m.env.Environment.Unready(t.result.Key.Reads) {
 			lacked = adapter.LacksSetup
+		} else if lacked == adapter.LacksTables && m.env.Environment.Filled() { // the commit may lack a migration
+			lacked = ""
 		}
 		switch {
 		case !repeats:

@@ -84,7 +84,7 @@ class Session:
         if not self.start["ask"]:
             return
         # Either ends every connection, and Django would keep using those of its start-up.
-        if word == "save" and "django.db" in sys.modules:
+        if word == "save" and "django.db" in sys.modules and sys.modules["django.conf"].settings.configured:
             sys.modules["django.db"].connections.close_all()
         Path(self.start["ask"]).write_text(word + "\n")
         with open(self.start["answer"], "rb", buffering=0) as answer:
