@@ -47,6 +47,7 @@ type API struct {
 	Excluded   []Exclusion `json:"excluded,omitempty"`
 	Gaps       []Gap       `json:"gaps,omitempty"` // parts that do not build, in the compiler's words
 	Changes    *APIChanges `json:"since_base,omitempty"`
+	Routes     []Route     `json:"routes,omitempty"`
 }
 
 // APIChanges lists behaviours by what became of them since the base.

@@ -52,6 +52,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	slices.Reverse(newestFirst)
 	d.Add("history", "History", e.runTable(newestFirst))
 	if latest != nil && m.lastKnown((*sighting).finished) != nil {
+		d.Add("routes", "Routes", RouteBlocks(latest.Tested())...)
 		d.Add("tests", "Tests on offer", offeredFiles(latest.Tested())...)
 	}
 	return d

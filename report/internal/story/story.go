@@ -65,6 +65,7 @@ func addWork(d *Document, run *runs.Run) {
 		leftOut = append(leftOut, exclusions("Entries of the commit that were not read", run.Worklist.Omitted))
 	}
 	d.Add("gaps", "What was left out", leftOut...)
+	d.Add("routes", "Routes", fleet.RouteBlocks(run)...)
 	d.Add("environment", "Environment", environmentBlocks(run.Environment)...)
 	d.Add("dependencies", "Dependencies", inventoryBlocks(run)...)
 	d.Add("advisories", "Advisories", advisoryBlocks(run)...)

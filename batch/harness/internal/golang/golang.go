@@ -18,6 +18,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/mutate"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/routes"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/screen"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/runs"
@@ -147,7 +148,9 @@ func (m *module) describe(ctx context.Context, repository fs.FS) (adapter.Compon
 	}
 	described, packages := api.Describe(m.source)
 	described.Gaps = slices.Concat(described.Gaps, m.source.TooNew)
-	described.Excluded = append(described.Excluded, m.excludedFolders()...)
+	var unlisted []runs.Exclusion
+	described.Routes, unlisted = routes.List(m.source)
+	described.Excluded = slices.Concat(described.Excluded, m.excludedFolders(), unlisted)
 	component := adapter.Component{API: described}
 	units, instrumenter, dependencies := map[string]*unit{}, mutate.New(m.source), m.dependencies(m.tested)
 	for _, pkg := range m.source.Packages {
