@@ -45,14 +45,17 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly))
 	d.Add("advisories", "Advisories", e.exposureBlocks(m)...)
 	d.Add("findings", "Findings", findingBlocks(m.findings)...)
+	hasRun := latest != nil && m.lastKnown((*sighting).finished) != nil
+	if hasRun {
+		d.Add("routes", "Routes", RouteBlocks(latest.Tested())...)
+	}
 	d.Add("trends", "Trends", e.trendBlocks()...)
 	d.Add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(m.runs)))
 	d.Add("generators", "Generators and acceptance", e.makerBlocks()...)
 	newestFirst := slices.Clone(m.runs)
 	slices.Reverse(newestFirst)
 	d.Add("history", "History", e.runTable(newestFirst))
-	if latest != nil && m.lastKnown((*sighting).finished) != nil {
-		d.Add("routes", "Routes", RouteBlocks(latest.Tested())...)
+	if hasRun {
 		d.Add("tests", "Tests on offer", offeredFiles(latest.Tested())...)
 	}
 	return d

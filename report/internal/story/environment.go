@@ -17,7 +17,7 @@ func environmentBlocks(e *runs.Environment) []Block {
 			from = line("Inferred from ", code(part.From))
 		}
 		if part.Missing {
-			what = line(code(part.Name), " ", Span{Text: "is missing.", Tone: Unknown}, " See “What was left out”.")
+			what = line(code(part.Name), " ", Span{Text: "not done", Tone: Unknown}, " “What was left out” says why.")
 		}
 		rows = append(rows, row(kind, what, from))
 	}
@@ -34,8 +34,8 @@ func environmentBlocks(e *runs.Environment) []Block {
 		return nil
 	}
 	return []Block{
-		paragraph("The repository's own tests ran sealed, in ", link("this environment", runs.EnvironmentFile), ". To change it, set ",
-			code("services"), ", ", code("setup"), " or ", code("env"), " in the fleet file."),
+		paragraph("The repository's own tests get ", link("this environment", runs.EnvironmentFile),
+			", inside the sandbox. To change it, set ", code("services"), ", ", code("setup"), " or ", code("env"), " in the fleet file."),
 		table(rows, "Part", "What", "From"),
 	}
 }

@@ -156,7 +156,7 @@ func TestASetupAddsPlainFilesAndEndsAtTheFirstFailure(t *testing.T) {
 	defer func(usual time.Duration) { environment.StepTime = usual }(environment.StepTime)
 	environment.StepTime = 5 * time.Second
 	for failing, want := range map[string]string{
-		"echo no such target >&2; exit 3": "it ended with code 3:\nno such target",
+		"echo no such target >&2; exit 3": "it ended with code 3: no such target",
 		"false; true":                     "it ended with code 1",
 		"sleep 600":                       "it was stopped after 5s",
 	} {

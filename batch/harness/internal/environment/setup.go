@@ -61,7 +61,7 @@ func (e *Environment) step(ctx context.Context, spec sandbox.Spec, services []*s
 	default:
 		failure = fmt.Sprint("it ended with code ", result.ExitCode)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s:\n%s", failure, said), ":\n"), nil
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s", failure, said), ": "), nil
 }
 
 // setUp runs the given commands in order on a copy of the source, until one fails.
