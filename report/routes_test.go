@@ -26,7 +26,7 @@ func TestARouteGetsCreditOnlyForKillsInItsOwnHandler(t *testing.T) {
 	}}}
 	story, _ := report.Story(run, runs.Verification{}, nil)
 	for _, want := range []string{
-		"registers 4 routes. For 1 of them", "`GET /half` | 1 of 2 |", "`GET /unrun` | No test runs it |",
+		"4 routes in the source. For 1 of them", "`GET /half` | 1 of 2 |", "`GET /unrun` | No test runs it |",
 		"`GET /unknown` | Unknown |", "`ANY /foreign` | No mutant to judge by | Not found",
 	} {
 		if text := story.Markdown(""); !strings.Contains(string(text), want) {

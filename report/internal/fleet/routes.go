@@ -88,7 +88,7 @@ func RouteBlocks(run *runs.Run) []Block {
 		title = fmt.Sprint("The first ", routesShown)
 	}
 	return []Block{
-		paragraph("The source registers ", words.Count(len(rows), "route"), ". For ", tested,
+		paragraph("The run found ", words.Count(len(rows), "route"), " in the source. For ", tested,
 			" of them, your tests catch a mutant in the handler's own lines. A test may call a handler directly, so this does ",
 			"not show that the route was requested, or that its middleware was checked."),
 		fold(title, table(rows[:min(len(rows), routesShown)], "Route", "Your tests catch", "Handler")),

@@ -73,6 +73,7 @@ func (w *walker) register(f *function, call *ast.CallExpr, how *registration, on
 	if len(args) <= how.handlerAt {
 		return route
 	}
+	delete(w.unfollowed, call)
 	texts := textsOf(args[:how.handlerAt])
 	if len(texts) > 0 {
 		route.prefix, texts = texts[len(texts)-1], texts[:len(texts)-1]

@@ -26,7 +26,6 @@ type function struct {
 	syntax    *ast.FuncDecl
 	callers   []*function
 	registers bool // itself, or through a function that it calls
-	entered   bool
 }
 
 // A router is a mux, a group of one, or a route that is still being described.
@@ -40,12 +39,17 @@ type router struct {
 
 // List gives the routes in the order of their paths, and the places that register some whose paths are not known.
 func List(m *source.Module) (routes []runs.Route, unlisted []runs.Exclusion) {
-	w := &walker{functions: map[string]*function{}, values: map[types.Object]value{}}
-	all := w.index(m)
-	for _, f := range all {
-		if f.registers && !slices.ContainsFunc(f.callers, func(caller *function) bool { return caller != f }) {
-			w.enter(f, nil)
-		}
+	w := &walker{
+		functions: map[string]*function{}, values: map[types.Object]value{},
+		active: map[*ast.BlockStmt]bool{}, unfollowed: map[*ast.CallExpr]*function{},
+	}
+	w.enterAll(w.index(m))
+	leaveOut := func(file string, line int, reason string) {
+		unlisted = append(unlisted, runs.Exclusion{Symbol: fmt.Sprintf("the routes of %s:%d", file, line), Reason: reason})
+	}
+	for call, f := range w.unfollowed {
+		at := f.pkg.Position(call.Lparen)
+		leaveOut(at.Filename, at.Line, "the code that registers them could not be followed")
 	}
 	for _, r := range w.registered {
 		if r.below != nil && slices.ContainsFunc(w.registered, func(other *router) bool { return other.within(r.below) }) {
@@ -53,9 +57,9 @@ func List(m *source.Module) (routes []runs.Route, unlisted []runs.Exclusion) {
 		}
 		route, path := *r.handler, strings.ReplaceAll(r.path(), "//", "/")
 		if strings.Trim(path, "/"+unknown) == "" && strings.Contains(path, unknown) {
-			unlisted = append(unlisted, runs.Exclusion{
-				Symbol: fmt.Sprintf("the routes of %s:%d", route.File, route.Line), Reason: "their paths are decided at run time",
-			})
+			leaveOut(route.File, route.Line, "their paths are decided at run time")
+			continue
+		} else if !strings.ContainsAny(path, "/"+unknown) { // a name, as of a job or a command
 			continue
 		}
 		for _, route.Method = range r.allowed() {
@@ -67,7 +71,7 @@ func List(m *source.Module) (routes []runs.Route, unlisted []runs.Exclusion) {
 		return cmp.Or(compare(a, b), strings.Compare(a.File, b.File), a.Line-b.Line)
 	})
 	routes = slices.CompactFunc(routes, func(a, b runs.Route) bool { return compare(a, b) == 0 })
-	slices.SortFunc(unlisted, func(a, b runs.Exclusion) int { return strings.Compare(a.Symbol, b.Symbol) })
+	slices.SortFunc(unlisted, func(a, b runs.Exclusion) int { return strings.Compare(a.Symbol+a.Reason, b.Symbol+b.Reason) })
 	return routes, slices.Compact(unlisted)
 }
 
@@ -75,6 +79,20 @@ func List(m *source.Module) (routes []runs.Route, unlisted []runs.Exclusion) {
 func compare(a, b runs.Route) int {
 	return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Method, b.Method),
 		strings.Compare(a.HandlerFile, b.HandlerFile), a.First-b.First)
+}
+
+// enterAll goes from the outside in. It comes back for a function that its callers only mention, as a command's.
+func (w *walker) enterAll(all []*function) {
+	entered := func(f *function) bool { _, was := w.active[f.syntax.Body]; return was }
+	for progress := true; progress && w.entries <= mostEntries; {
+		progress = false
+		for _, f := range all {
+			if f.registers && !entered(f) && !slices.ContainsFunc(f.callers, func(c *function) bool { return c != f && !entered(c) }) {
+				w.enter(f, nil)
+				progress = true
+			}
+		}
+	}
 }
 
 // index finds the functions that lead to a registration.
@@ -96,7 +114,7 @@ func (w *walker) index(m *source.Module) (all []*function) {
 				callee := w.own(f.pkg.Info.Uses[name])
 				callee.callers = append(callee.callers, f)
 			} else if call, ok := node.(*ast.CallExpr); ok && w.registrationOf(typeutil.Callee(f.pkg.Info, call)) != nil {
-				queue = append(queue, f)
+				queue, w.unfollowed[call] = append(queue, f), f
 			}
 		}
 	}

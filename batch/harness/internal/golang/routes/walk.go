@@ -32,20 +32,22 @@ type walker struct {
 	functions  map[string]*function // by full name
 	values     map[types.Object]value
 	registered []*router
+	active     map[*ast.BlockStmt]bool     // the bodies that were entered, and whether that is still under way
+	unfollowed map[*ast.CallExpr]*function // the registrations that have not been come to
 	entries    int
 }
 
-// enter follows a function with some arguments, and gives the first router that it returns.
 func (w *walker) enter(f *function, args []value) value {
-	if w.entries++; f.entered || w.entries > mostEntries {
-		return value{}
-	}
-	f.entered = true
-	defer func() { f.entered = false }()
 	return w.follow(f, f.syntax.Type, f.syntax.Body, args)
 }
 
+// follow goes through a function with some arguments, and gives the first router that it returns.
 func (w *walker) follow(f *function, signature *ast.FuncType, body *ast.BlockStmt, args []value) (result value) {
+	if w.entries++; w.active[body] || w.entries > mostEntries {
+		return value{}
+	}
+	w.active[body] = true
+	defer func() { w.active[body] = false }()
 	var names []*ast.Ident
 	for _, field := range signature.Params.List {
 		names = append(names, field.Names...)
@@ -117,6 +119,12 @@ func (w *walker) evaluate(f *function, e ast.Expr) value {
 	} else if _, isList := known.Type.Underlying().(*types.Slice); !isList {
 		v.texts = nil
 	}
+	// A value of the module's own type is served by its ServeHTTP, whoever made it.
+	if serve, _, _ := types.LookupFieldOrMethod(known.Type, true, nil, "ServeHTTP"); w.own(serve) != nil && !isFunction(known.Type) {
+		v.handler = handlerOf(w.own(serve))
+	} else if !isHandler(known.Type) {
+		v.handler = runs.Route{}
+	}
 	return v
 }
 
@@ -144,16 +152,6 @@ func (w *walker) evaluateParts(f *function, e ast.Expr) (v value) {
 			return value{function: own, handler: handlerOf(own)}
 		}
 		v = w.values[object]
-	}
-	return w.orServer(f, e, v)
-}
-
-// orServer takes a value of the module's own type for the handler that its ServeHTTP is.
-func (w *walker) orServer(f *function, e ast.Expr, v value) value {
-	if t := f.pkg.Info.TypeOf(e); t != nil && v.handler.HandlerFile == "" {
-		if serve, _, _ := types.LookupFieldOrMethod(t, true, nil, "ServeHTTP"); w.own(serve) != nil {
-			v.handler = handlerOf(w.own(serve))
-		}
 	}
 	return v
 }
@@ -212,11 +210,9 @@ func (w *walker) routerOf(f *function, selector *ast.SelectorExpr, receiver valu
 // callBack follows the functions among some values, which their receiver may call.
 func (w *walker) callBack(values []value, args ...value) {
 	for _, v := range values {
-		if w.entries++; v.function == nil || w.entries > mostEntries {
-			continue
-		} else if v.literal != nil {
+		if v.literal != nil {
 			w.follow(v.function, v.literal.Type, v.literal.Body, args)
-		} else if v.function.registers {
+		} else if v.function != nil && v.function.registers {
 			w.enter(v.function, args)
 		}
 	}
@@ -235,13 +231,26 @@ func (w *walker) callOwn(own *function, args []value) value {
 	}
 	w.callBack(args)
 	v := passedOn(args)
-	if v.handler.HandlerFile == "" {
+	if !wraps(own) {
 		v.handler = handlerOf(own)
 	}
 	if texts := textsOf(args); len(texts) == 1 && strings.HasPrefix(texts[0], "/") {
 		v.texts = texts
 	}
 	return v
+}
+
+// wraps reports whether a function takes another, or a handler.
+func wraps(f *function) bool {
+	return slices.ContainsFunc(f.syntax.Type.Params.List, func(field *ast.Field) bool {
+		t := f.pkg.Info.TypeOf(field.Type)
+		return t != nil && (isFunction(t) || isHandler(t))
+	})
+}
+
+func isFunction(t types.Type) bool {
+	_, is := t.Underlying().(*types.Signature)
+	return is
 }
 
 // passedOn is the handler or the router among a call's arguments, which its result is taken to wrap.
