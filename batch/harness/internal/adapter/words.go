@@ -9,7 +9,7 @@ const (
 	LacksFolder  Lack = "a folder to write to"
 	LacksProgram Lack = "a program or a library"
 	LacksSetting Lack = "a setting"
-	LacksTables  Lack = "a database's user or tables"
+	LacksTables  Lack = "a database's tables"
 	LacksSetup   Lack = "the setup that failed"
 )
 

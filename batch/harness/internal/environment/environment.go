@@ -213,8 +213,8 @@ func (e *Environment) Unready(reads []string) bool {
 	return e.unready && (!onlyMigrations || slices.Contains(reads, e.filledBy[len(e.filledBy)-1]))
 }
 
-// Filled reports whether the servers have all the tables that the commit makes.
-func (e *Environment) Filled() bool { return !e.unready && len(e.filledBy) > 0 && len(e.services) > 0 }
+// Filled reports whether the servers have the tables of the commit's migrations.
+func (e *Environment) Filled() bool { return !e.unready && len(e.filledBy) > 0 && e.Args.Setup == nil }
 
 // Facts are all that results depend on, beyond the paths that Run returns.
 func (e *Environment) Facts() string {

@@ -50,10 +50,8 @@ func (e *Environment) apply(ctx context.Context, s *service, m infer.Migrations)
 	if err == nil {
 		err = folder.Edit(dir, files)
 	}
-	if len(databases) == 0 {
-		databases = []string{""} // the server's default
-	} else if m.Initial {
-		databases = databases[len(databases)-1:] // the container's own comes after those of the variables
+	if m.Initial || len(databases) == 0 {
+		databases = []string{s.clients[len(s.clients)-1].Database} // the container's comes last
 	}
 	for i := 0; i < len(databases) && err == nil && failure == ""; i++ {
 		client := s.clients[0]
@@ -66,7 +64,7 @@ func (e *Environment) apply(ctx context.Context, s *service, m infer.Migrations)
 	return failure, err
 }
 
-var creation = regexp.MustCompile(`(?i)\bcreate\s+(database|user|role)\s+"?([\w-]+)[^;\n]*;`)
+var creation = regexp.MustCompile(`(?im)^[ \t]*create\s+(database|user|role)\s+"?([\w-]+)[^;\n]*;`)
 
 // withoutWhatExists drops the statements that would make a user or a database which the server was given already.
 func (s *service) withoutWhatExists(sql string) string {

@@ -125,7 +125,7 @@ var (
 func (r *reader) addVariables(variables map[string]string, from string) {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		value := variables[name]
-		if _, known := r.Variables[name]; known || Settable(name) != nil || strings.ContainsRune(value, 0) || isForeignURL(value) {
+		if _, known := r.Variables[name]; known || Settable(name) != nil || strings.ContainsRune(value, 0) || foreignURL.MatchString(value) {
 			continue
 		}
 		if r.length += len(name) + len(value) + 2; r.length > longestVariables {

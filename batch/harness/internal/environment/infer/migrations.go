@@ -48,9 +48,7 @@ func (r *reader) findMigrations() {
 }
 
 func (r *reader) addMigrations(m Migrations) {
-	if !slices.ContainsFunc(r.Migrations, func(other Migrations) bool { return other.Path == m.Path }) {
-		r.Migrations = append(r.Migrations, m)
-	}
+	r.Migrations = append(slices.DeleteFunc(r.Migrations, func(other Migrations) bool { return other.Path == m.Path }), m)
 }
 
 // migrationsAt is nil if there are none.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -73,14 +72,11 @@ func expand(text string, variables map[string]string) (_ string, complete bool) 
 	}), complete
 }
 
-var serverURL = regexp.MustCompile(`^([a-z][a-z0-9+]*)://`)
-
-// isForeignURL is true for a server that cannot be started. Without its address, the application's defaults hold.
-func isForeignURL(value string) bool {
-	_, err := server.Parse(value)
-	return serverURL.MatchString(value) && err != nil && !slices.ContainsFunc([]string{"http", "sqlite", "file"},
-		func(scheme string) bool { return strings.HasPrefix(value, scheme) })
-}
+var (
+	serverURL = regexp.MustCompile(`^[a-z][a-z0-9+]*://`)
+	// The servers of these cannot be started. Without such an address, the application's default holds.
+	foreignURL = regexp.MustCompile(`^(mysql|mariadb|mssql|sqlserver|oracle|mongodb|cassandra|amqp|nats|kafka|memcache)[a-z0-9+]*://`)
+)
 
 // ServiceIn returns the server that a variable's value is the address of, if any.
 func ServiceIn(value string) (server.Access, bool) {

@@ -24,7 +24,8 @@ var sandboxLacks = []struct {
 	{regexp.MustCompile(`(?i)connection refused|network is unreachable|no route to host|no such host|name resolution|` +
 		`name or service not known|could not translate host|connect call failed|(could not|can't|cannot) connect to|` +
 		`is the server running|dial (tcp|udp|unix) `), adapter.LacksServer},
-	{regexp.MustCompile(`(relation|database|role) \\?"[^"]+" does not exist`), adapter.LacksTables},
+	{regexp.MustCompile(`(database|role) \\?"[^"]+" does not exist`), adapter.LacksServer},
+	{regexp.MustCompile(`relation \\?"[^"]+" does not exist`), adapter.LacksTables},
 	{regexp.MustCompile(`(?i)read-only file system|readonly database|unable to open database file`), adapter.LacksFolder},
 	{regexp.MustCompile(`executable file not found|: (command )?not found\n`), adapter.LacksProgram},
 	{regexp.MustCompile(`(?i)environment variable`), adapter.LacksSetting},
