@@ -59,16 +59,19 @@ func PackageStrength(p *runs.Package) runs.PackageStrength {
 	return s
 }
 
-// PatchGain counts the mutants that an accepted test kills, and that the repository's suite is known to miss.
-func PatchGain(p *runs.Package) int {
+// PatchGain counts a package's gains.
+func PatchGain(p *runs.Package) int { return CountIf(p.Mutation.Mutants, IsGain(p)) }
+
+// IsGain tells the mutants that an accepted test kills, and that the repository's suite is known to miss.
+func IsGain(p *runs.Package) func(runs.Mutant) bool {
 	accepted := map[string]bool{}
 	for _, test := range p.Accepted() {
 		accepted[test] = true
 	}
-	return CountIf(p.Mutation.Mutants, func(m runs.Mutant) bool {
+	return func(m runs.Mutant) bool {
 		return m.BaselineStatus == runs.Survived &&
 			slices.ContainsFunc(m.KilledBy, func(test string) bool { return accepted[test] })
-	})
+	}
 }
 
 // UncountedParts returns code whose sites are missing from the total, so that any share of that would flatter.

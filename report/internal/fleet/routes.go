@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/report/internal/figures"
 	"github.com/fleetproof/fleetproof/report/internal/words"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -14,7 +15,7 @@ const routesShown = 500
 // A handlerScore counts the mutants in a handler's own lines.
 type handlerScore struct{ all, unknown, unreached, own, withPatch int }
 
-func scoreOf(route runs.Route, mutants []runs.Mutant, accepted []string) (s handlerScore) {
+func scoreOf(route runs.Route, mutants []runs.Mutant, isGain func(runs.Mutant) bool) (s handlerScore) {
 	for _, m := range mutants {
 		if m.Line < route.First || m.Line > route.Last {
 			continue
@@ -25,8 +26,7 @@ func scoreOf(route runs.Route, mutants []runs.Mutant, accepted []string) (s hand
 		case m.BaselineStatus == runs.Killed:
 			s.own++
 			s.withPatch++
-		case m.BaselineStatus == runs.Survived &&
-			slices.ContainsFunc(m.KilledBy, func(test string) bool { return slices.Contains(accepted, test) }):
+		case isGain(m):
 			s.withPatch++
 		}
 		if m.BaselineUnreached {
@@ -63,12 +63,12 @@ func RouteBlocks(run *runs.Run) []Block {
 		if p.API == nil || len(p.API.Routes) == 0 || !p.FirstParty() {
 			continue
 		}
-		byFile, mutation, accepted := map[string][]runs.Mutant{}, cmp.Or(p.Mutation, &runs.Mutation{}), p.Accepted()
+		byFile, mutation, isGain := map[string][]runs.Mutant{}, cmp.Or(p.Mutation, &runs.Mutation{}), figures.IsGain(p)
 		for _, m := range slices.Concat(mutation.Mutants, mutation.Others) {
 			byFile[m.File] = append(byFile[m.File], m)
 		}
 		for _, route := range p.API.Routes {
-			score, handler := scoreOf(route, byFile[route.HandlerFile], accepted), line("Not found in this code")
+			score, handler := scoreOf(route, byFile[route.HandlerFile], isGain), line("Not found in this code")
 			if place := code(fmt.Sprint(route.HandlerFile, ":", route.First)); route.Handler != "" {
 				handler = line(code(route.Handler), " in ", place)
 			} else if route.HandlerFile != "" {

@@ -43,11 +43,10 @@ func measuredBlocks(p *runs.Package) []Block {
 // Those that a test executes come first, since one more assertion may kill them.
 func leftAlive(p *runs.Package) []runs.Mutant {
 	var reached, unreached []runs.Mutant
-	accepted := p.Accepted()
+	isGain := figures.IsGain(p)
 	for _, m := range slices.Concat(p.Mutation.Mutants, p.Mutation.Others) {
 		switch {
-		case m.BaselineStatus != runs.Survived:
-		case slices.ContainsFunc(m.KilledBy, func(test string) bool { return slices.Contains(accepted, test) }):
+		case m.BaselineStatus != runs.Survived, isGain(m):
 		case m.BaselineUnreached:
 			unreached = append(unreached, m)
 		default:
