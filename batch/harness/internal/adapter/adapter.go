@@ -56,7 +56,7 @@ type Workspace struct {
 	Toolchains []string
 	Resolved   []runs.Item // in a replay, the dependencies to resolve to
 	Sandbox    sandbox.Sandbox
-	// Environment is for the repository's own suites. It is ready once the project has been resolved.
+	// Environment is for the repository's own suites. Intake prepares it, after the project has been resolved.
 	Environment *environment.Environment
 	Progress    func(string)
 }

@@ -67,7 +67,7 @@ func Check(args runs.Args) (err error) {
 		_, wrong := server.Parse(text)
 		err = cmp.Or(err, wrong)
 	}
-	if text := fmt.Sprint(args.Env, args.Setup); strings.ContainsRune(text, 0) || len(text) > 96<<10 {
+	if text := fmt.Sprint(args.Env, args.Setup); strings.ContainsRune(text, 0) || len(text) > infer.LongestVariables {
 		return errors.New("variables and setup commands may have up to 96 KiB, and no zero byte")
 	}
 	return err

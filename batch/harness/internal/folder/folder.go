@@ -36,6 +36,16 @@ func Copy(from, to string) error {
 	}))
 }
 
+// Existing mounts those of some paths that the host has, each at the same place.
+func Existing(paths ...string) (mounts []sandbox.Mount) {
+	for _, name := range paths {
+		if host, err := filepath.EvalSymlinks(name); err == nil {
+			mounts = append(mounts, sandbox.Mount{Host: host, Inside: name})
+		}
+	}
+	return mounts
+}
+
 // Remove is os.RemoveAll, also for folders that even their owner may not empty, as a repository's tests or the go command leave them.
 func Remove(dir string) error {
 	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {

@@ -31,7 +31,8 @@ type module struct {
 
 	source    *source.Module
 	component *adapter.Component
-	broken    error // why some of its code does not compile
+	traced    *adapter.Inputs // what its call graph depends on, once a dependency has asked
+	broken    error           // why some of its code does not compile
 }
 
 func newModule(mod *manifest.Mod) *module {

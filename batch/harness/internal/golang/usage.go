@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
@@ -45,13 +44,13 @@ func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usag
 		slices.SortFunc(sites, compareCallSites)
 	}
 	if usage.Complete = unanalysed == nil; usage.Complete {
-		usage.TraceInputs = sync.OnceValue(func() (all adapter.Inputs) {
+		usage.TraceInputs = func() (all adapter.Inputs) {
 			for _, m := range users {
 				one := m.traceInputs()
 				all.Paths, all.Facts = append(all.Paths, one.Paths...), append(all.Facts, one.Facts...)
 			}
 			return all
-		})
+		}
 	}
 	usage.Trace = func(importPath string, symbols []string) adapter.Reach {
 		var found adapter.Reach
@@ -69,13 +68,17 @@ func (p *project) Usage(ctx context.Context, dependency runs.Item) (adapter.Usag
 
 // traceInputs has the module's packages by their structure, which a changed constant or comment leaves as it is.
 func (m *module) traceInputs() adapter.Inputs {
+	if m.traced != nil {
+		return *m.traced
+	}
 	structures := map[string]string{}
 	if !m.workshop.Toolchain.Newer() { // or else an answer may name a line that could not be type-checked
 		for _, pkg := range m.source.Packages {
 			structures[pkg.ImportPath] = pkg.Structure()
 		}
 	}
-	return m.dependencies(slices.Concat(m.program.Packages, m.program.Elsewhere)).OfAll(structures)
+	m.traced = new(m.dependencies(slices.Concat(m.program.Packages, m.program.Elsewhere)).OfAll(structures))
+	return *m.traced
 }
 
 // whyUnanalysed returns what keeps any advisory of a dependency from being cleared for this module.

@@ -20,7 +20,9 @@ type Site struct {
 }
 
 // Noticed reports whether a test of the repository is known to fail or to hang under it.
-func (s *Site) Noticed() bool { return s.BaselineStatus != "" && s.BaselineStatus != runs.Survived }
+func (s *Site) Noticed() bool { return noticed(s.BaselineStatus) }
+
+func noticed(status string) bool { return status != "" && status != runs.Survived }
 
 // Sites are all mutants and statements of a component.
 type Sites struct {

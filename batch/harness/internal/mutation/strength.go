@@ -30,10 +30,8 @@ func NewVerdicts(sites *Sites, draw *Draw) *Verdicts {
 func (v *Verdicts) Open(r *SuiteResult, earlier []map[string]Verdict) []*Site {
 	var open []*Site
 	for _, id := range r.Reached {
-		noticed := slices.ContainsFunc(earlier, func(verdicts map[string]Verdict) bool {
-			return verdicts[id].Status != "" && verdicts[id].Status != runs.Survived
-		})
-		if _, judged := r.Verdicts[id]; !judged && !noticed {
+		notices := func(verdicts map[string]Verdict) bool { return noticed(verdicts[id].Status) }
+		if _, judged := r.Verdicts[id]; !judged && !slices.ContainsFunc(earlier, notices) {
 			open = append(open, v.sites.ByID[id])
 		}
 	}

@@ -29,13 +29,16 @@ func (l *layout) findTests(repository fs.FS) (folders []string) {
 		}
 	}
 	for _, file := range l.files {
-		content, _ := fs.ReadFile(repository, file) // the reader says what is wrong with it
+		has := func(code *regexp.Regexp) bool {
+			content, _ := fs.ReadFile(repository, file) // the reader says what is wrong with it
+			return code.Match(content)
+		}
 		configured := slices.ContainsFunc(settings["python_files"], func(pattern string) bool {
-			return endsWith(file, pattern) && (pattern != "*.py" || testFunction.Match(content))
+			return endsWith(file, pattern) && (pattern != "*.py" || has(testFunction))
 		})
 		top, _, _ := strings.Cut(within(l.dir, file), "/")
 		namedForTests := strings.HasPrefix(path.Base(file), "test") || testsFolder.MatchString(top)
-		if !configured && !testFile.MatchString(path.Base(file)) && (!namedForTests || !testCase.Match(content)) {
+		if !configured && !testFile.MatchString(path.Base(file)) && (!namedForTests || !has(testCase)) {
 			continue
 		}
 		l.tests = append(l.tests, file)

@@ -23,8 +23,8 @@ import (
 const (
 	largestFile  = 1 << 20
 	mostServices = 64 // each host and port is one
-	// Variables may be this long together, since each is an argument of the sandbox.
-	longestVariables = 96 << 10
+	// LongestVariables is for all of them together, since each is an argument of the sandbox.
+	LongestVariables = 96 << 10
 )
 
 // Needs are what a repository says that its tests need.
@@ -128,7 +128,7 @@ func (r *reader) addVariables(variables map[string]string, from string) {
 		if _, known := r.Variables[name]; known || Settable(name) != nil || strings.ContainsRune(value, 0) || foreignURL.MatchString(value) {
 			continue
 		}
-		if r.length += len(name) + len(value) + 2; r.length > longestVariables {
+		if r.length += len(name) + len(value) + 2; r.length > LongestVariables {
 			r.noteUnread(from, errors.New("its variables are over the limit of 96 KiB"))
 			return
 		}

@@ -1,7 +1,7 @@
 // Package keeper runs a command inside a sandbox, beside the servers that it may need.
 //
 // The keeper listens on the servers' ports itself, and starts a server when something first connects. So tests that
-// use none pay for none, and the keeper knows whose data to put back. Like the sandbox's launcher, it takes over in
+// use none wait for none, and the keeper knows whose data to put back. Like the sandbox's launcher, it takes over in
 // init when the running binary is started under its name.
 package keeper
 

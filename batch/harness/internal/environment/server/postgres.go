@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/keeper"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -82,10 +83,10 @@ func findPostgres() (string, []sandbox.Mount) {
 		prefix + "/share/postgresql", "/usr/share/postgresql", "/usr/share/pgsql",
 	}
 	// Only then is the folder PostgreSQL's own, and not one such as ~/.local/share.
-	if len(existing(prefix+"/share/postgres.bki")) > 0 {
+	if len(folder.Existing(prefix+"/share/postgres.bki")) > 0 {
 		paths = append(paths, prefix+"/share")
 	}
-	return program, existing(paths...)
+	return program, folder.Existing(paths...)
 }
 
 func majorOf(program string) int {

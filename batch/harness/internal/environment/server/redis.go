@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/keeper"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -30,7 +31,7 @@ var redis = &Kind{
 			// The program is often a link, and acts by the name under which it is started.
 			if program, err := exec.LookPath(name); err == nil && filepath.IsAbs(program) {
 				target, _ := filepath.EvalSymlinks(program) // it was just found
-				return program, existing(program, redisClient(program), prefixOf(target)+"/lib")
+				return program, folder.Existing(program, redisClient(program), prefixOf(target)+"/lib")
 			}
 		}
 		return "", nil

@@ -16,6 +16,7 @@ import (
 	"unicode"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/keeper"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -122,24 +123,14 @@ func (k *Kind) Find(ctx context.Context) (i Installed) {
 	return i
 }
 
-// existing mounts those of some paths that the host has, each at the same place.
-func existing(paths ...string) (mounts []sandbox.Mount) {
-	for _, name := range paths {
-		if host, err := filepath.EvalSymlinks(name); err == nil {
-			mounts = append(mounts, sandbox.Mount{Host: host, Inside: name})
-		}
-	}
-	return mounts
-}
-
 // Libraries are what any of the host's programs may load.
 func Libraries() []sandbox.Mount {
-	return existing("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/usr/share/zoneinfo")
+	return folder.Existing("/usr/lib", "/usr/lib64", "/lib", "/lib64", "/usr/share/zoneinfo")
 }
 
 // Programs are the system's, with what a shell and its usual tools need beside Libraries.
 func Programs() []sandbox.Mount {
-	return existing("/usr/bin", "/bin", "/usr/libexec", "/usr/include", "/usr/share", "/etc/alternatives")
+	return folder.Existing("/usr/bin", "/bin", "/usr/libexec", "/usr/include", "/usr/share", "/etc/alternatives")
 }
 
 // prefixOf is the folder in whose bin a program lies.

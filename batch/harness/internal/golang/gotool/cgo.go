@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -39,11 +40,7 @@ var FindCCompiler = sync.OnceValue(func() CCompiler {
 func (c CCompiler) addTo(spec *sandbox.Spec) {
 	// The default, -O2 -g, takes several times as long for a large library such as SQLite.
 	spec.Env = append(spec.Env, "CC="+c.Program, "PATH=/usr/bin", "CGO_CFLAGS=-O1")
-	for _, dir := range systemFolders {
-		if host, err := filepath.EvalSymlinks(dir); err == nil {
-			spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: host, Inside: dir})
-		}
-	}
+	spec.Mounts = append(spec.Mounts, folder.Existing(systemFolders...)...)
 }
 
 // LeftOutCgo reports whether a package that was listed on the host has a file that only cgo would let in.

@@ -42,7 +42,7 @@ func (w *walker) registrationOf(callee types.Object) *registration {
 			continue
 		}
 		// With no text, only a route that has its path already takes a handler.
-		if !isHandler(t) || i == 0 && !strings.HasSuffix(strings.TrimPrefix(signature.Recv().Type().String(), "*"), ".Route") {
+		if !isHandler(t) || i == 0 && !strings.HasSuffix(signature.Recv().Type().String(), ".Route") {
 			return nil
 		}
 		return &registration{name, i, variadic}

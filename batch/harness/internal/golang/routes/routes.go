@@ -110,8 +110,8 @@ func (w *walker) index(m *source.Module) (all []*function) {
 	var queue []*function
 	for _, f := range all {
 		for node := range ast.Preorder(f.syntax.Body) {
-			if name, ok := node.(*ast.Ident); ok && w.own(f.pkg.Info.Uses[name]) != nil {
-				callee := w.own(f.pkg.Info.Uses[name])
+			name, _ := node.(*ast.Ident)
+			if callee := w.own(f.pkg.Info.Uses[name]); callee != nil {
 				callee.callers = append(callee.callers, f)
 			} else if call, ok := node.(*ast.CallExpr); ok && w.registrationOf(typeutil.Callee(f.pkg.Info, call)) != nil {
 				queue, w.unfollowed[call] = append(queue, f), f

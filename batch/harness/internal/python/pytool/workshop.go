@@ -140,10 +140,7 @@ func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
 		Roots []string `json:"roots"`
 		Sites []string `json:"sites"`
 		Body  any      `json:"body"`
-	}{[]string{}, []string{PackagesInside, ProjectInside}, c.Body}
-	for _, root := range c.Roots {
-		request.Roots = append(request.Roots, path.Join(SourceInside, root))
-	}
+	}{inSource(c.Roots), []string{PackagesInside, ProjectInside}, c.Body}
 	data, err := json.Marshal(request)
 	mounts, env, viewErr := w.Interpreter.view(w.own + "/empty")
 	zone := map[bool]string{false: "UTC", true: "CHAST-12:45"}[c.OtherZone]
@@ -160,17 +157,22 @@ func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
 // Shell lets a setup command run Python, with the packages in a host folder and the modules in roots.
 func (w *Workshop) Shell(packages string, roots []string) (environment.Shell, error) {
 	mounts, env, err := w.Interpreter.view(w.own + "/empty")
-	var searched []string
-	for _, root := range roots {
-		searched = append(searched, path.Join(SourceInside, root))
-	}
 	programs := path.Dir(w.Interpreter.program())
 	return environment.Shell{
 		Mounts: append(mounts, sandbox.Mount{Host: w.Interpreter.Real, Inside: programs + "/python"},
 			sandbox.Mount{Host: packages, Inside: PackagesInside}),
 		Path: []string{programs},
-		Env:  append(env, "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+strings.Join(append(searched, PackagesInside), ":")),
+		Env:  append(env, "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+strings.Join(append(inSource(roots), PackagesInside), ":")),
 	}, err
+}
+
+// inSource gives folders of the repository as a sandbox sees them.
+func inSource(dirs []string) []string {
+	inside := []string{}
+	for _, dir := range dirs {
+		inside = append(inside, path.Join(SourceInside, dir))
+	}
+	return inside
 }
 
 // LastLines returns the end of some output, where Python says what went wrong.
