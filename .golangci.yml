@@ -59,7 +59,7 @@ linters:
           deny:
             - { pkg: github.com/fleetproof/fleetproof/, desc: sandbox imports no sibling }
         stages-know-no-language:
-          files: ["**/internal/stage/**", "**/internal/mutation/**", "**/internal/unit/**", "**/internal/search/**", "**/internal/shape/**", "**/internal/adapter/**", "**/internal/proof/**", "**/internal/release/**", "!$test"]
+          files: ["**/internal/stage/**", "**/internal/mutation/**", "**/internal/unit/**", "**/internal/search/**", "**/internal/scenario/**", "**/internal/shape/**", "**/internal/adapter/**", "**/internal/proof/**", "**/internal/release/**", "!$test"]
           deny:
             - { pkg: github.com/fleetproof/fleetproof/batch/harness/internal/golang, desc: go through package adapter }
             - { pkg: github.com/fleetproof/fleetproof/batch/harness/internal/python, desc: go through package adapter }

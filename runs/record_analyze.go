@@ -58,9 +58,10 @@ type APIChanges struct {
 	BaseGaps []Gap    `json:"base_gaps,omitempty"`
 }
 
-// A Behaviour is a public function or method.
+// A Behaviour is a public function or method, or a route.
 type Behaviour struct {
 	Symbol    string   `json:"symbol"`
+	Kind      string   `json:"kind,omitempty"` // empty for a function
 	File      string   `json:"file"`
 	Line      int      `json:"line"`
 	Signature string   `json:"signature,omitempty"`

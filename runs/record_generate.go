@@ -17,6 +17,7 @@ type Manifest struct {
 	TakenFrom  string        `json:"taken_from_run,omitempty"` // in a replay that executes stored tests
 	Comparison *Comparison   `json:"against_base,omitempty"`
 	Tried      int           `json:"cases_tried"`
+	Routes     []SeenRoute   `json:"routes,omitempty"`
 	// Inexact lists why the same seed might not give the same tests.
 	Inexact   []string  `json:"inexact,omitempty"`
 	Generated time.Time `json:"generated"`
@@ -43,6 +44,9 @@ type Difference struct {
 // VerdictOtherResult is that of a Difference in which neither version crashes.
 const VerdictOtherResult = VerdictChanged + ": another result"
 
+// VerdictOpened is that of a Difference in which a route lets in a caller whom the base refused.
+const VerdictOpened = VerdictChanged + ": it no longer refuses the caller"
+
 // Generator holds the versions that, with the seed, decide what is generated.
 type Generator struct {
 	Version    string         `json:"version"`
@@ -55,6 +59,7 @@ const (
 	CategoryUnit     = "unit"     // it checks one function's results
 	CategoryNegative = "negative" // every case expects an error
 	CategoryModel    = "model"    // a model wrote it
+	CategoryScenario = "scenario" // it sends requests to the running service
 	CategoryProperty = "property" // one function undoes another
 )
 
@@ -82,9 +87,11 @@ type Discard struct {
 
 // Kinds of Crash.
 const (
-	CrashPanic = "panic" // raised by the code itself
-	CrashFault = "fault" // raised by the runtime, such as an index out of range
-	CrashHang  = "hang"
+	CrashPanic  = "panic" // raised by the code itself
+	CrashFault  = "fault" // raised by the runtime, such as an index out of range
+	CrashHang   = "hang"
+	CrashExit   = "exit"         // a request ended the service
+	CrashStatus = "server-error" // a request got a status from 500 on
 )
 
 // A Crash is a call that did not return. It is never an expected value.
@@ -96,5 +103,8 @@ type Crash struct {
 	Args       json.RawMessage `json:"args,omitempty"` // as in cases.json
 	Shape      string          `json:"shape"`
 	Documented bool            `json:"documented,omitempty"` // the function's name or comment says that it panics
-	Extreme    bool            `json:"extreme,omitempty"`    // even shrunk, the input holds a huge number
+	// Route means that Symbol is a route, and Reproducer commands for a shell.
+	Route   bool   `json:"route,omitempty"`
+	At      string `json:"at,omitempty"`      // the file and line of a route's panic
+	Extreme bool   `json:"extreme,omitempty"` // even shrunk, the input holds a huge number
 }

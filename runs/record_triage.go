@@ -66,6 +66,7 @@ const (
 	ReasonNotSampled   = "strength-not-sampled"
 	ReasonFlaky        = "flaky"
 	ReasonDidNotBuild  = "did-not-build"
+	ReasonDidNotStart  = "did-not-start"
 	ReasonUnsupported  = "unsupported-signature"
 	ReasonUnrepeatable = "not-repeatable"
 	ReasonSideEffects  = "has-side-effects"

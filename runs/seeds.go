@@ -60,7 +60,7 @@ func SeedRecordOf(run *Run) SeedRecord {
 		}
 		use.Versions["generator"], use.Versions["derivation"] = p.Manifest.Generator.Version, p.Manifest.Generator.Derivation
 		for _, crash := range p.Manifest.Crashes {
-			if !crash.Documented {
+			if !crash.Documented && !crash.Route {
 				use.Failing = append(use.Failing, FailingCase{p.Package, crash})
 			}
 		}

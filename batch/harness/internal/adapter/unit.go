@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
@@ -46,7 +47,7 @@ func Unbuilt(name string, cause error) Component {
 
 // A Unit is code that gets its generated tests together, such as a Go package or a Python module.
 // Its methods return a *BuildError when the fault lies in the code.
-// It may also be a Comparer, a Screener and a LateBinder.
+// It may also be a Comparer, a Screener, a LateBinder and a Service.
 type Unit interface {
 	Name() string
 	// Inputs are all that its mutants, its targets and the builds below depend on.
@@ -109,6 +110,19 @@ type Test struct {
 	Category string        `json:"category"`
 	Negative int           `json:"negative_cases"` // how many expect an error
 	Cases    []search.Case `json:"cases"`
+	// A service's test has scenarios in place of cases. Claims are the ids of the mutants that they killed in the search.
+	Launch    *scenario.Launch    `json:"launch,omitempty"`
+	Scenarios []scenario.Scenario `json:"scenarios,omitempty"`
+	Claims    []string            `json:"claims,omitempty"`
+}
+
+// Size is the number of its cases or requests.
+func (t Test) Size() int {
+	n := len(t.Cases)
+	for _, s := range t.Scenarios {
+		n += len(s.Steps)
+	}
+	return n
 }
 
 // A File is a printed test file, by its path in the repository.

@@ -27,14 +27,15 @@ type Environment struct {
 	Args            runs.Args
 	Project         Project
 
-	record    runs.Environment
-	variables []string
-	services  []*service // those that work
-	prepared  string     // the host folder of their data
-	etc       string     // that of the files that name hosts and users
-	filledBy  []string   // the paths that their data depends on
-	unready   bool
-	users     sync.Map // the suites that have connected to a server, each with the server
+	record     runs.Environment
+	variables  []string
+	services   []*service // those that work
+	prepared   string     // the host folder of their data
+	etc        string     // that of the files that name hosts and users
+	filledBy   []string   // the paths that their data depends on
+	migrations string     // the path of those that made its tables
+	unready    bool
+	users      sync.Map // the suites that have connected to a server, each with the server
 }
 
 // A Project is the code that setup commands work on.

@@ -32,6 +32,9 @@ func (e *Environment) migrate(ctx context.Context, all []infer.Migrations) error
 					"repository's entry in the fleet file, with your own command:\nsetup: [psql -f schema.sql]")
 			}
 		}
+		if !e.unready && (!m.Initial || e.migrations == "") {
+			e.migrations = m.Path
+		}
 		e.filledBy = append(e.filledBy, m.Path, m.Path+"/...")
 		e.record.Setup = append(e.record.Setup, runs.Provided{
 			Name: "migrations", From: m.Path, Detail: "the last is " + m.Files[len(m.Files)-1].Name, Missing: e.unready,

@@ -23,7 +23,7 @@ func (m *module) listWithCgo(ctx context.Context) {
 
 // buildAsNeeded uses cgo for a suite that has C in it, as `go test` does. Failing that it builds without, which many
 // packages allow for, and every failure then says so.
-func (s *suite) buildAsNeeded(build func(*suite) (*testrun.Tests, error)) (adapter.Mutated, error) {
+func (s *suite) buildAsNeeded(build func(*suite) (*testrun.Tests, error)) (*testrun.Tests, error) {
 	why := "this machine has no gcc or clang in /usr/bin"
 	if len(s.cgo) == 0 || gotool.FindCCompiler().Program != "" {
 		tests, err := build(s)

@@ -125,6 +125,7 @@ func (p *project) describeOnce(ctx context.Context, m *module) (adapter.Componen
 		if err != nil {
 			return adapter.Component{}, err
 		}
+		m.addServices(p.repository, &component)
 		component.TestedElsewhere = p.testedElsewhere(m, component.Units)
 		m.component = &component
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/manifest"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/reach"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
@@ -27,6 +28,7 @@ type module struct {
 	provided, providedElsewhere map[string][]string
 	// All that its packages and their tests import, by the host's folders. With cgo only if one of those has C.
 	tested, testedWithCgo []gotool.ListedPackage
+	withCgo               *inputs.Graph // that of testedWithCgo
 	program               *reach.Program
 
 	source    *source.Module

@@ -3,7 +3,6 @@ package golang
 import (
 	"context"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -27,21 +26,16 @@ type suite struct {
 
 // suites returns one for each folder with tests, by name. g is the module's graph without cgo.
 func (m *module) suites(repository fs.FS, units map[string]*unit, g *inputs.Graph) (suites []adapter.OwnSuite) {
-	withCgo, byName := m.dependencies(m.testedWithCgo), map[string]*suite{}
-	for _, listed := range m.tested {
+	var names []string
+	for _, listed := range slices.Concat(m.tested, m.testedWithCgo) {
 		if hasTests(listed) {
-			byName[listed.ImportPath] = m.newSuite(repository, listed, units, g)
+			names = append(names, listed.ImportPath)
 		}
 	}
-	for _, listed := range m.testedWithCgo {
-		if cgo := withCgo.WithCgo(listed.ImportPath); hasTests(listed) && len(cgo) > 0 {
-			s := m.newSuite(repository, listed, units, withCgo)
-			s.cgo, s.withoutCgo, byName[listed.ImportPath] = cgo, byName[listed.ImportPath], s
-			s.module.Cgo = true
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if s := m.suiteIn(repository, name, units, g, (*inputs.Graph).Linked); s != nil {
+			suites = append(suites, s)
 		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		suites = append(suites, byName[name])
 	}
 	return suites
 }
@@ -50,13 +44,34 @@ func hasTests(listed gotool.ListedPackage) bool {
 	return !listed.DepOnly && listed.ForTest == "" && len(listed.TestGoFiles)+len(listed.XTestGoFiles) > 0
 }
 
+// suiteIn has cgo if what links gives for the package has C. It is nil for a folder that has nothing to build.
+func (m *module) suiteIn(
+	repository fs.FS, importPath string, units map[string]*unit, g *inputs.Graph, links func(*inputs.Graph, string) []string,
+) (s *suite) {
+	if listed := g.Listed(importPath); hasTests(listed) || units[importPath] != nil && listed.Name == "main" {
+		s = m.newSuite(repository, listed, units, g, links(g, importPath))
+	}
+	if m.withCgo == nil {
+		m.withCgo = m.dependencies(m.testedWithCgo)
+	}
+	linked := links(m.withCgo, importPath)
+	if cgo := m.withCgo.WithCgo(linked); len(cgo) > 0 {
+		without := s
+		s = m.newSuite(repository, m.withCgo.Listed(importPath), units, m.withCgo, linked)
+		s.cgo, s.withoutCgo, s.module.Cgo = cgo, without, true
+	}
+	return s
+}
+
 func (m *module) newSuite(
-	repository fs.FS, listed gotool.ListedPackage, units map[string]*unit, g *inputs.Graph,
+	repository fs.FS, listed gotool.ListedPackage, units map[string]*unit, g *inputs.Graph, linked []string,
 ) *suite {
 	dir, _ := g.Dir(listed)
 	importable := len(listed.GoFiles)+len(listed.CgoFiles)+len(listed.TestGoFiles) > 0
-	s := &suite{testedPackage: testedPackage{m.workshop, m.Module, g, listed.ImportPath, dir, listed.Name, importable, true}}
-	for _, importPath := range g.Linked(listed.ImportPath) {
+	s := &suite{testedPackage: testedPackage{
+		m.workshop, m.Module, g, listed.ImportPath, dir, listed.Name, importable, gotool.Everything,
+	}}
+	for _, importPath := range linked {
 		if u := units[importPath]; u != nil {
 			s.reached = append(s.reached, u)
 		}
@@ -101,7 +116,7 @@ func (s *suite) Reaches() (names []string) {
 
 func (s *suite) Hosts() []string {
 	if slices.Contains(s.Reaches(), s.importPath) {
-		return []string{s.importPath}
+		return []string{s.importPath, serviceName(s.importPath)}
 	}
 	return nil
 }
@@ -115,22 +130,34 @@ func (s *suite) Merged() (tests []string) {
 }
 
 func (s *suite) Build(ctx context.Context, generated []adapter.File) (adapter.Tests, error) {
-	return s.buildAsNeeded(func(s *suite) (*testrun.Tests, error) {
+	return orNil(s.buildAsNeeded(func(s *suite) (*testrun.Tests, error) {
 		binary, err := s.workshop.BuildTests(ctx, s.module, s.dir, overlayOf(generated))
 		if err != nil {
 			return nil, err
 		}
 		return s.tests(binary, s.files(), parseTests(generated)), nil
-	})
+	}))
 }
 
-// Instrument leaves a unit as it is if it has no mutants to give. The unit says why.
-func (s *suite) Instrument(ctx context.Context) (adapter.Mutated, error) {
-	units := slices.DeleteFunc(slices.Clone(s.reached), func(u *unit) bool {
+// instrumentable leaves out a unit that has no mutants to give. The unit says why.
+func (s *suite) instrumentable() []*unit {
+	return slices.DeleteFunc(slices.Clone(s.reached), func(u *unit) bool {
 		_, err := u.instrumented()
 		return err != nil
 	})
-	return s.buildAsNeeded(func(s *suite) (*testrun.Tests, error) {
+}
+
+func (s *suite) Instrument(ctx context.Context) (adapter.Mutated, error) {
+	units := s.instrumentable()
+	return orNil(s.buildAsNeeded(func(s *suite) (*testrun.Tests, error) {
 		return s.instrument(ctx, units, map[string][]byte{}, s.files(), nil)
-	})
+	}))
+}
+
+// orNil keeps a nil pointer out of the interface.
+func orNil(tests *testrun.Tests, err error) (adapter.Mutated, error) {
+	if err != nil {
+		return nil, err
+	}
+	return tests, nil
 }

@@ -29,7 +29,7 @@ type testedPackage struct {
 	graph                 *inputs.Graph
 	importPath, dir, name string
 	importable            bool // false if it has only external tests
-	ownSuite              bool
+	gets                  gotool.Provision
 }
 
 func (p testedPackage) Name() string { return p.importPath }
@@ -98,7 +98,7 @@ func (p testedPackage) tests(binary gotool.Binary, own, generated []testFile) *t
 		}
 	}
 	names := p.list(slices.Concat(own, generated))
-	binary.OwnSuite = p.ownSuite
+	binary.Gets = p.gets
 	return &testrun.Tests{
 		Binary: binary, Workshop: p.workshop, Qualify: p.qualify, Names: names,
 		Imported: p.graph.Beyond(p.importPath, imports),

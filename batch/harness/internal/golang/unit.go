@@ -38,7 +38,7 @@ func newUnit(
 	w *gotool.Workshop, pkg *source.Package, described api.Package, in *mutate.Instrumenter, g *inputs.Graph,
 ) *unit {
 	return &unit{
-		testedPackage: testedPackage{w, pkg.Module.Module, g, pkg.ImportPath, pkg.Dir, pkg.Types.Name(), true, false},
+		testedPackage: testedPackage{w, pkg.Module.Module, g, pkg.ImportPath, pkg.Dir, pkg.Types.Name(), true, gotool.Nothing},
 		pkg:           pkg, functions: described.Functions, guards: described.Guards, barred: described.Barred,
 		instrumented: sync.OnceValues(func() (*mutate.Instrumented, error) { return in.Instrument(pkg, described.Guards) }),
 	}
@@ -121,11 +121,7 @@ func (u *unit) Build(ctx context.Context, generated []adapter.File) (adapter.Tes
 }
 
 func (u *unit) Instrument(ctx context.Context, generated []adapter.File) (adapter.Mutated, error) {
-	tests, err := u.instrument(ctx, []*unit{u}, u.overlay(generated), nil, parseTests(generated))
-	if err != nil {
-		return nil, err
-	}
-	return tests, nil
+	return orNil(u.instrument(ctx, []*unit{u}, u.overlay(generated), nil, parseTests(generated)))
 }
 
 // buildInstrumented compiles the package with its mutants, the overlay, and the named sealed packages.

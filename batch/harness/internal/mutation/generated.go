@@ -33,6 +33,8 @@ type Scoring struct {
 	Sites  []*Site
 	Budget int // the most mutants to try
 	Stream *seed.Stream
+	// Claims, if set, takes the place of the budget. It has the mutants to try, each with the only tests to try it on.
+	Claims map[string][]string
 }
 
 // ScoreEach credits a test only with what it kills in a process of its own, where no other's state can interfere.
@@ -51,8 +53,30 @@ func ScoreEach(ctx context.Context, build adapter.Mutated, scoring Scoring) (Sco
 	b := newMutantBuild(build, traced)
 	sites := slices.DeleteFunc(slices.Clone(scoring.Sites), func(s *Site) bool { return len(b.covering[s.Switch]) == 0 })
 	score.Executed = len(sites)
-	score.Mutants, err = b.tryEachTest(ctx, byTurns(scoring.Stream, sites, scoring.Budget))
+	if scoring.Claims == nil {
+		sites = byTurns(scoring.Stream, sites, scoring.Budget)
+	} else {
+		sites = b.narrow(sites, scoring.Claims)
+	}
+	score.Mutants, err = b.tryEachTest(ctx, sites)
 	return score, err
+}
+
+// narrow has each mutant face only the tests that claim it.
+func (b *mutantBuild) narrow(sites []*Site, claims map[string][]string) []*Site {
+	return slices.DeleteFunc(sites, func(site *Site) bool {
+		claimants, listed := claims[site.ID]
+		b.covering[site.Switch] = slices.DeleteFunc(b.covering[site.Switch], func(t *test) bool {
+			return !slices.Contains(claimants, t.name)
+		})
+		return !listed
+	})
+}
+
+// Stronger is the status of a mutant under two sets of tests.
+func Stronger(a, b string) string {
+	precedence := []string{runs.Survived, runs.TimedOut, runs.BreaksStartup, runs.Killed}
+	return precedence[max(slices.Index(precedence, a), slices.Index(precedence, b))]
 }
 
 // byTurns keeps at most budget sites, in their order. Those that the repository's tests miss come first,
@@ -93,15 +117,12 @@ func (b *mutantBuild) tryEachTest(ctx context.Context, sites []*Site) ([]Scored,
 		}
 	}
 	results, err := b.tryChecked(ctx, trials)
-	precedence := []string{runs.Survived, runs.TimedOut, runs.BreaksStartup, runs.Killed}
 	for i, result := range results {
 		mutant, status := owners[i], Status(result)
 		if status == runs.Killed {
 			mutant.KilledBy = append(mutant.KilledBy, trials[i].Tests...)
 		}
-		if slices.Index(precedence, status) > slices.Index(precedence, mutant.Status) {
-			mutant.Status = status
-		}
+		mutant.Status = Stronger(mutant.Status, status)
 	}
 	return scored, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -79,22 +80,45 @@ func (e *Env) Reused(key unit.Key) bool {
 	return key.Digest != "" && key.Origin.RunID != e.Reuse.Origin.RunID
 }
 
-// Aimed gives the mutants that the search tries to kill in a unit.
-func (e *Env) Aimed(work *Work, name string) (sites []*mutation.Site) {
-	for _, site := range work.Sites.ByUnit[name] {
-		if site.Switch != 0 && (!site.Noticed() || e.Run.Record.Args.Keep == runs.KeepAll) {
-			sites = append(sites, site)
-		}
+// SitesOf gives the mutants that a unit's generated tests face.
+func (w *Work) SitesOf(u adapter.Unit) (sites []*mutation.Site) {
+	for _, name := range adapter.Reached(u) {
+		sites = append(sites, w.Sites.ByUnit[name]...)
 	}
 	return sites
 }
 
+// SymbolsOf names the behaviours that a unit's generated tests may be about.
+func SymbolsOf(u adapter.Unit) (symbols []string) {
+	for _, target := range u.Targets() {
+		if !target.Property {
+			symbols = append(symbols, target.Symbol)
+		}
+	}
+	if service, serves := u.(adapter.Service); serves {
+		for _, route := range service.Application().Routes {
+			symbols = append(symbols, route.Symbol)
+		}
+	}
+	return symbols
+}
+
+// Aims reports whether the search tries to kill a mutant.
+func (e *Env) Aims(site *mutation.Site) bool {
+	return site.Switch != 0 && (!site.Noticed() || e.Run.Record.Args.Keep == runs.KeepAll)
+}
+
+// Aimed gives those mutants of a unit.
+func (e *Env) Aimed(work *Work, u adapter.Unit) []*mutation.Site {
+	return slices.DeleteFunc(work.SitesOf(u), func(site *mutation.Site) bool { return !e.Aims(site) })
+}
+
 // UnitFacts are what a unit's generated tests depend on, beyond the adapter's inputs.
-func (e *Env) UnitFacts(work *Work, name string) (facts []string) {
-	for _, site := range e.Aimed(work, name) {
+func (e *Env) UnitFacts(work *Work, u adapter.Unit) (facts []string) {
+	for _, site := range e.Aimed(work, u) {
 		facts = append(facts, site.ID)
 	}
-	return append(facts, work.HostOf[name])
+	return append(facts, work.HostOf[u.Name()])
 }
 
 // A store that is larger could not be read back.

@@ -57,6 +57,8 @@ type Generated struct {
 	Discarded []runs.Discard      `json:",omitempty"`
 	Crashes   []runs.Crash        `json:",omitempty"`
 	Inexact   []string            `json:",omitempty"`
+	Routes    []runs.SeenRoute    `json:",omitempty"`
+	Gaps      []runs.Gap          `json:",omitempty"` // as for a service that does not start
 	Tried     int
 	Starting  []runs.FailingCase         `json:",omitempty"`
 	Kept      map[string][][]value.Value `json:",omitempty"`

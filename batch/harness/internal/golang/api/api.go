@@ -66,9 +66,9 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 			}
 		}
 		functions = append(functions, roundTrips(functions)...)
-		taken := declaredInTests(p)
+		taken := DeclaredInTests(p)
 		for i := range functions {
-			functions[i].Test = p.Qualify(freeName(taken, functions[i].Test))
+			functions[i].Test = p.Qualify(FreeName(taken, functions[i].Test))
 		}
 		packages[p] = Package{functions, graph.guards(p), barred}
 	}
@@ -134,8 +134,8 @@ func whyExcluded(p *source.Package, file *source.File, function *types.Func) str
 	return ""
 }
 
-// declaredInTests returns the package-level names of a package's test files.
-func declaredInTests(p *source.Package) map[string]bool {
+// DeclaredInTests returns the package-level names of a package's test files.
+func DeclaredInTests(p *source.Package) map[string]bool {
 	names := map[string]bool{"TestMain": true}
 	for _, file := range p.Tests {
 		for name := range topLevel(file.Syntax) {
@@ -182,7 +182,7 @@ func topLevel(file *ast.File) map[string]ast.Node {
 	return declared
 }
 
-func freeName(taken map[string]bool, base string) string {
+func FreeName(taken map[string]bool, base string) string {
 	name := base
 	for n := 1; taken[name]; n++ {
 		name = base + "Cases"

@@ -18,9 +18,18 @@ import (
 type Binary struct {
 	folder string // on the host
 	dir    string // the package's folder in the repository
-	// OwnSuite means that it has the repository's own tests, which get the run's environment.
-	OwnSuite bool
+	Gets   Provision
 }
+
+// A Provision is how much of the run's environment some tests get.
+type Provision int
+
+// A generated test needs nothing, or a service's the servers. The repository's own tests also get the variables.
+const (
+	Nothing Provision = iota
+	Servers
+	Everything
+)
 
 // Close frees its room on the disk.
 func (b Binary) Close() error {

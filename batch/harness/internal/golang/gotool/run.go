@@ -82,9 +82,11 @@ func (w *Workshop) prepare(b Binary, scratch string, p plan.Plan) (sandbox.Spec,
 	}, WriteJSON(filepath.Join(work, "plan.json"), p)
 }
 
-// environmentOf is nil for a binary of generated tests alone.
+// Environment is that of the repository's tests. It is nil for a dependency.
+func (w *Workshop) Environment() *environment.Environment { return w.workspace.Environment }
+
 func (w *Workshop) environmentOf(b Binary) *environment.Environment {
-	if b.OwnSuite {
+	if b.Gets != Nothing {
 		return w.workspace.Environment
 	}
 	return nil

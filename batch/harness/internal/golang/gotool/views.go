@@ -95,7 +95,9 @@ func (w *Workshop) RunApart(
 		p.MemoryBytes = suiteMemory
 	}
 	p.View.Ask, p.View.Answer = w.environmentOf(b).Pipes()
-	p.Env = w.environmentOf(b).Variables()
+	if b.Gets == Everything {
+		p.Env = w.Environment().Variables()
+	}
 	spec, err := w.prepare(b, scratch, p)
 	if err != nil {
 		return nil, nil, err

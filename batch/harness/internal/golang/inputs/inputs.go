@@ -48,9 +48,15 @@ func (g *Graph) Linked(importPath string) []string {
 	return sorted(linked)
 }
 
-// WithCgo returns the packages in a package's test binary that have C, apart from the standard library's.
-func (g *Graph) WithCgo(importPath string) []string {
-	return slices.DeleteFunc(g.Linked(importPath), func(name string) bool {
+// Imported is Linked without what only the package's tests import.
+func (g *Graph) Imported(importPath string) []string { return sorted(g.withImports(importPath)) }
+
+// Listed is empty for a package that the graph lacks.
+func (g *Graph) Listed(importPath string) gotool.ListedPackage { return g.listed[importPath] }
+
+// WithCgo returns those of some packages that have C, apart from the standard library's.
+func (g *Graph) WithCgo(linked []string) []string {
+	return slices.DeleteFunc(slices.Clone(linked), func(name string) bool {
 		return g.listed[name].Standard || len(g.listed[name].CgoFiles) == 0
 	})
 }

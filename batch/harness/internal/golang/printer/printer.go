@@ -18,7 +18,8 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 )
 
-const header = "// These tests were written by fleetproof from observed results. They describe\n" +
+// Header starts a file of generated tests.
+const Header = "// These tests were written by fleetproof from observed results. They describe\n" +
 	"// what the code does today, and are yours to edit.\n\n"
 
 // Print returns a test file beside each source file that has tests.
@@ -27,7 +28,7 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 	taken := api.TakenNames(p)
 	for _, file := range p.Files {
 		im := newImports(taken)
-		printed := adapter.File{Path: freePath(p, file)}
+		printed := adapter.File{Path: FreePath(p, strings.TrimSuffix(path.Base(file.Path), ".go"))}
 		var body strings.Builder
 		for _, function := range functions {
 			i := slices.IndexFunc(tests, func(test adapter.Test) bool { return test.Symbol == function.Symbol })
@@ -40,7 +41,7 @@ func Print(p *source.Package, functions []api.Function, tests []adapter.Test, ar
 			continue
 		}
 		text := fmt.Sprintf("%s%spackage %s_test\n\n%s",
-			BuildLine(file, arch), header, p.Types.Name(), im.around(p.Module.Path, body.String()))
+			BuildLine(file, arch), Header, p.Types.Name(), im.around(p.Module.Path, body.String()))
 		var err error
 		if printed.Content, err = format.Source([]byte(text)); err != nil {
 			return nil, fmt.Errorf("printing tests for %s: %w", file.Path, err)
@@ -58,8 +59,8 @@ var printedPath = regexp.MustCompile(`_fleetproof\d*_test\.go$`)
 // Printed reports whether a test file has a name that Print gives.
 func Printed(file string) bool { return printedPath.MatchString(file) }
 
-func freePath(p *source.Package, file *source.File) string {
-	stem := strings.TrimSuffix(path.Base(file.Path), ".go")
+// FreePath is that of a new test file in a package.
+func FreePath(p *source.Package, stem string) string {
 	name := stem + "_fleetproof_test.go"
 	for n := 2; slices.Contains(p.Entries, name); n++ {
 		name = fmt.Sprintf("%s_fleetproof%d_test.go", stem, n)

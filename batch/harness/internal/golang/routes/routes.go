@@ -1,4 +1,4 @@
-// Package routes lists a module's HTTP routes from its source.
+// Package routes lists a module's HTTP routes and gRPC methods from its source.
 //
 // It follows the code that registers them, in order, and keeps track of only two kinds of value: texts and routers.
 // A router is known by the names and signatures of its methods, which nearly all libraries share, and not by its package.
@@ -43,7 +43,9 @@ func List(m *source.Module) (routes []runs.Route, unlisted []runs.Exclusion) {
 		functions: map[string]*function{}, values: map[types.Object]value{},
 		active: map[*ast.BlockStmt]bool{}, unfollowed: map[*ast.CallExpr]*function{},
 	}
-	w.enterAll(w.index(m))
+	all := w.index(m)
+	w.enterAll(all)
+	routes, unlisted = w.grpcMethods(m, all)
 	leaveOut := func(file string, line int, reason string) {
 		unlisted = append(unlisted, runs.Exclusion{Symbol: fmt.Sprintf("the routes of %s:%d", file, line), Reason: reason})
 	}
@@ -71,6 +73,14 @@ func List(m *source.Module) (routes []runs.Route, unlisted []runs.Exclusion) {
 		return cmp.Or(compare(a, b), strings.Compare(a.File, b.File), a.Line-b.Line)
 	})
 	routes = slices.CompactFunc(routes, func(a, b runs.Route) bool { return compare(a, b) == 0 })
+	same := map[string]int{}
+	for i := range routes {
+		symbol := routes[i].Method + " " + routes[i].Path
+		if same[symbol]++; same[symbol] > 1 {
+			symbol += fmt.Sprint(" #", same[symbol])
+		}
+		routes[i].Symbol = symbol
+	}
 	slices.SortFunc(unlisted, func(a, b runs.Exclusion) int { return strings.Compare(a.Symbol+a.Reason, b.Symbol+b.Reason) })
 	return routes, slices.Compact(unlisted)
 }

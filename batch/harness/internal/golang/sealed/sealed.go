@@ -1,6 +1,6 @@
 // Package sealed embeds the Go programs that run inside the sandbox. They are
-// compiled there by the user's toolchain, so they import only the standard
-// library and keep to Go 1.21.
+// compiled there by the user's toolchain, so they keep to Go 1.21, and import only
+// the standard library, or gRPC for a program that has it.
 package sealed
 
 import (
@@ -12,6 +12,7 @@ import (
 )
 
 //go:embed hooks/*.go driver/*.go plan/*.go spawn/*.go
+//go:embed service/start.go service/send.go service/database.go service/grpc.go service/play*.go
 var sources embed.FS
 
 const ownPath = "github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
@@ -25,6 +26,8 @@ const (
 	Driver = "driver"
 	Plan   = "plan"
 	Spawn  = "spawn"
+	// Service is not laid in as a package. Its files become tests of the repository's own.
+	Service = "service"
 )
 
 // ImportPath returns a package's import path once it is laid into module.

@@ -34,6 +34,8 @@ type Tests struct {
 	Handicap string
 	// Imported is what generated tests import beyond the inputs, as paths.
 	Imported []string
+	// ReadsLittle means that the processes which its tests start work on copies, and so do not read the repository.
+	ReadsLittle bool
 	// Code is that of the instrumented packages.
 	Code Code
 
@@ -108,7 +110,9 @@ func (t *Tests) noteReads(reads []string) {
 		t.reads = map[string]bool{}
 	}
 	for _, name := range reads {
-		t.reads[name] = true
+		if name != plan.Everything || !t.ReadsLittle {
+			t.reads[name] = true
+		}
 	}
 }
 

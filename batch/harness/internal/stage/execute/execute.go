@@ -107,7 +107,7 @@ func (e *execution) takeUnits() (fresh []*testedUnit, err error) {
 		if result == nil {
 			continue
 		}
-		t := &testedUnit{Unit: u, Result: result, sites: e.work.Sites.ByUnit[u.Name()]}
+		t := &testedUnit{Unit: u, Result: result, sites: e.work.SitesOf(u)}
 		if t.files, err = u.Print(result.Generated.Tests); err != nil {
 			return nil, err
 		}
@@ -148,7 +148,7 @@ func (e *execution) writePasses() (err error) {
 		for label, pass := range map[string]unit.Pass{runs.RunHead: ran.Head, runs.RunAgain: ran.Again, runs.RunBase: ran.Base} {
 			passes[label] = append(passes[label], pass)
 		}
-		scoring, e.results.Gaps = append(scoring, ran.ScoreSandbox), append(e.results.Gaps, ran.Gaps...)
+		scoring, e.results.Gaps = append(scoring, ran.ScoreSandbox), slices.Concat(e.results.Gaps, u.Generated.Gaps, ran.Gaps)
 	}
 	for _, h := range e.hosts {
 		passes[runs.RunMerged], e.results.Gaps = append(passes[runs.RunMerged], h.Pass), append(e.results.Gaps, h.Gaps...)

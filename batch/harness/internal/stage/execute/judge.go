@@ -31,10 +31,9 @@ func (e *execution) judge() {
 // discardLate gives the accounting the reason why a unit has no tests.
 func (e *execution) discardLate(u *testedUnit) {
 	m := e.pkg.Manifest
-	for _, target := range u.Targets() {
-		known := slices.ContainsFunc(m.Discarded, func(d runs.Discard) bool { return d.Symbol == target.Symbol })
-		if !known && !target.Property {
-			m.Discarded = append(m.Discarded, runs.Discard{Symbol: target.Symbol, Obstacle: stage.OutOfTime})
+	for _, symbol := range stage.SymbolsOf(u.Unit) {
+		if !slices.ContainsFunc(m.Discarded, func(d runs.Discard) bool { return d.Symbol == symbol }) {
+			m.Discarded = append(m.Discarded, runs.Discard{Symbol: symbol, Obstacle: stage.OutOfTime})
 		}
 	}
 }
@@ -49,7 +48,7 @@ func (e *execution) resultOf(u *testedUnit, test adapter.Test, file string) runs
 		versions.Old = cmp.Or(ran.Base.Outcomes[name], runs.NotRun)
 	}
 	return runs.TestResult{
-		Name: name, File: file, Category: test.Category, Symbol: test.Symbol, Cases: len(test.Cases), Negative: test.Negative,
+		Name: name, File: file, Category: test.Category, Symbol: test.Symbol, Cases: test.Size(), Negative: test.Negative,
 		Versions: versions, Verdict: Verdict(versions),
 	}
 }

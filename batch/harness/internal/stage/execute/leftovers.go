@@ -24,7 +24,7 @@ func (e *execution) leftovers(m *runs.Mutation) []model.Task {
 	var unvalidated, weak []model.Task
 	shown, mutants := map[string]bool{}, slices.Concat(m.Mutants, m.Others)
 	for _, b := range e.pkg.API.Behaviours {
-		if !e.mayHaveModelTest(b) {
+		if b.Kind == runs.KindRoute || !e.mayHaveModelTest(b) {
 			continue
 		}
 		var edits []string

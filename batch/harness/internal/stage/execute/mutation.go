@@ -23,6 +23,7 @@ func (e *execution) score() *runs.Mutation {
 			m.SetAside++
 		}
 	}
+	placeOf := map[string]int{}
 	for _, u := range e.tested() {
 		if fault := u.Executed.ScoreFault; fault != "" {
 			m.Gaps = append(m.Gaps, runs.Gap{Subject: "the mutants of " + u.Name(), Reason: fault})
@@ -32,7 +33,14 @@ func (e *execution) score() *runs.Mutation {
 		}
 		m.Sites += u.Executed.Score.Executed
 		for _, scored := range e.credit(u, m) {
-			m.Mutants = append(m.Mutants, e.mutantOf(scored))
+			// A service's tests face mutants that a function's have faced too.
+			if i, faced := placeOf[scored.ID]; faced {
+				m.Sites--
+				m.Mutants[i].Status = mutation.Stronger(m.Mutants[i].Status, scored.Status)
+				m.Mutants[i].KilledBy = slices.Concat(m.Mutants[i].KilledBy, scored.KilledBy)
+			} else {
+				placeOf[scored.ID], m.Mutants = len(m.Mutants), append(m.Mutants, e.mutantOf(scored))
+			}
 		}
 	}
 	e.listOthers(m)

@@ -49,7 +49,7 @@ func (e *execution) seal(u *testedUnit) bool {
 	if u.Generated.Faulty || len(u.Executed.Gaps) > 0 || u.Executed.ScoreFault != "" || !compared {
 		return false
 	}
-	facts, reads := e.env.UnitFacts(e.work, u.Name()), slices.Compact(slices.Sorted(slices.Values(u.Reads)))
+	facts, reads := e.env.UnitFacts(e.work, u.Unit), slices.Compact(slices.Sorted(slices.Values(u.Reads)))
 	u.Key = e.env.Key(u.Inputs(), reads, facts...)
 	if older := e.work.Base.Counterpart(u); older != nil {
 		u.Against = e.env.Base.Tree.Digest(older.Inputs(), reads, facts...)

@@ -58,7 +58,7 @@ func (e *execution) runUnit(ctx context.Context, u *testedUnit) error {
 // instrument builds the tests with mutants, or returns nil. A file that does not compile costs no other its result.
 func (u *testedUnit) instrument(ctx context.Context) (adapter.Mutated, error) {
 	mutated, err := u.Instrument(ctx, u.files)
-	if reason, _ := adapter.Fault(err); reason != "" && len(u.files) > 1 {
+	if reason, _ := adapter.Fault(err); reason != "" && len(u.files) > 1 && !u.serves() {
 		all := slices.Clone(u.files)
 		for _, file := range all {
 			if tests, err := u.Build(ctx, []adapter.File{file}); err == nil {
@@ -145,6 +145,9 @@ func (e *execution) scoreUnit(ctx context.Context, u *testedUnit, mutated adapte
 			}
 		}
 	}
+	if u.serves() {
+		scoring.Claims = e.claims(u)
+	}
 	e.env.Progress(u.Name() + ", against its mutants")
 	score, err := mutation.ScoreEach(ctx, mutated, scoring)
 	if err == nil {
@@ -152,4 +155,24 @@ func (e *execution) scoreUnit(ctx context.Context, u *testedUnit, mutated adapte
 	}
 	ran.ScoreFault, err = adapter.Fault(err)
 	return err
+}
+
+// serves means that its files need each other, and that each of its tests runs much of the code.
+func (u *testedUnit) serves() bool {
+	_, is := u.Unit.(adapter.Service)
+	return is
+}
+
+// claims has an entry for each mutant that the search has tried, with the tests that killed it there.
+func (e *execution) claims(u *testedUnit) map[string][]string {
+	claims := map[string][]string{}
+	for _, site := range e.env.Aimed(e.work, u.Unit) {
+		claims[site.ID] = nil
+	}
+	for _, test := range u.Generated.Tests {
+		for _, id := range test.Claims {
+			claims[id] = append(claims[id], test.Name)
+		}
+	}
+	return claims
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"slices"
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -76,7 +75,7 @@ func (g *generation) plan(ctx context.Context, component adapter.Component) (err
 	}
 	g.readKept()
 	for _, u := range component.Units {
-		if len(u.Targets()) == 0 {
+		if _, serves := u.(adapter.Service); !serves && len(u.Targets()) == 0 {
 			continue
 		}
 		s := &searched{u, g.reusable(u)}
@@ -119,6 +118,7 @@ func (g *generation) record(s *searched) error {
 	g.tests, m.Tried = append(g.tests, found.Tests...), m.Tried+found.Tried
 	m.Discarded, m.Crashes = append(m.Discarded, found.Discarded...), append(m.Crashes, found.Crashes...)
 	m.Inexact, m.Starting = append(m.Inexact, found.Inexact...), append(m.Starting, found.Starting...)
+	m.Routes = append(m.Routes, found.Routes...)
 	if all, one := m.Comparison, s.Comparison; all != nil && one != nil {
 		maps.Copy(all.Inputs, one.Inputs)
 		all.Differences, all.Gaps = append(all.Differences, one.Differences...), append(all.Gaps, one.Gaps...)
@@ -128,7 +128,10 @@ func (g *generation) record(s *searched) error {
 	for _, file := range files {
 		entry := runs.TestFile{
 			File: file.Path, Category: runs.CategoryUnit, Digest: runs.Digest(file.Content),
-			Tests: slices.Clone(file.Tests), Cut: []runs.Cut{},
+			Tests: append([]string{}, file.Tests...), Cut: []runs.Cut{},
+		}
+		if _, serves := s.Unit.(adapter.Service); serves {
+			entry.Category = runs.CategoryScenario
 		}
 		for _, test := range file.Tests {
 			if cut, wasCut := found.Cuts[test]; wasCut {

@@ -19,6 +19,9 @@ func (g *generation) generate(ctx context.Context, s *searched) error {
 	s.Generated = unit.Generated{Cuts: map[string]runs.Cut{}, Kept: map[string][][]value.Value{}}
 	var results []search.Result
 	inTime, err := g.turns.Take(ctx, g.pkg, "generating tests for "+s.Name(), func(ctx context.Context) (err error) {
+		if service, serves := s.Unit.(adapter.Service); serves {
+			return g.explore(ctx, s, service)
+		}
 		g.env.Progress(s.Name() + ", " + report.Count(len(targets), "function"))
 		results, err = g.search(ctx, s)
 		return err
@@ -34,8 +37,9 @@ func (g *generation) generate(ctx context.Context, s *searched) error {
 	if !inTime {
 		obstacle = stage.OutOfTime
 	}
-	for _, target := range targets {
-		s.discard(target, obstacle)
+	s.Generated = unit.Generated{Sandbox: s.Generated.Sandbox, Kept: s.Generated.Kept, Starting: s.Generated.Starting}
+	for _, symbol := range stage.SymbolsOf(s.Unit) {
+		s.Generated.Discarded = append(s.Generated.Discarded, runs.Discard{Symbol: symbol, Obstacle: obstacle})
 	}
 	s.Generated.Faulty, s.Comparison = true, nil
 	return fatal
@@ -57,7 +61,7 @@ func (g *generation) search(ctx context.Context, s *searched) ([]search.Result, 
 	}()
 	options := g.options(s)
 	options.Functions = map[int]string{}
-	for _, site := range g.env.Aimed(g.work, s.Name()) {
+	for _, site := range g.env.Aimed(g.work, s.Unit) {
 		options.Mutants, options.Functions[site.Switch] = append(options.Mutants, site.Switch), site.Function
 	}
 	options.Aimed = len(options.Mutants) < g.switchable(s)

@@ -18,7 +18,7 @@ func (g *generation) reusable(u adapter.Unit) *unit.Result {
 	if stored == nil {
 		return nil
 	}
-	facts := g.env.UnitFacts(g.work, u.Name())
+	facts := g.env.UnitFacts(g.work, u)
 	if !stored.Holds(g.env.Reuse.Head, u.Inputs(), facts...) || g.hasNewStartingCase(u, stored.Generated) {
 		return nil
 	}
@@ -33,11 +33,8 @@ func (g *generation) reusable(u adapter.Unit) *unit.Result {
 	}
 	// At a base with the same digest it is the same code, so its tests do there what they do here.
 	if atBase := g.env.Base.Tree.Digest(older.Inputs(), stored.Reads, facts...); atBase == stored.Digest {
-		result.Against, result.Comparison = atBase, &runs.Comparison{}
+		result.Against, result.Comparison = atBase, &runs.Comparison{Unchanged: stage.SymbolsOf(u)}
 		result.Executed.Base = unit.Pass{Outcomes: stored.Executed.Head.Outcomes}
-		for _, target := range u.Targets() {
-			result.Comparison.Unchanged = append(result.Comparison.Unchanged, target.Symbol)
-		}
 	} else if atBase != stored.Against {
 		return nil
 	}
@@ -99,14 +96,15 @@ func (g *generation) takeOver() error {
 		maps.Equal(was.Generator.Shapes, is.Shapes) {
 		return nil
 	}
-	m.Generator, m.Discarded, m.Crashes = was.Generator, was.Discarded, was.Crashes
+	m.Generator, m.Discarded, m.Crashes, m.Routes = was.Generator, was.Discarded, was.Crashes, was.Routes
 	m.TakenFrom, g.waiting = g.env.Replayed.Record.RunID, nil
 	tests, err := stage.TestsIn(g.env.Replayed.Dir, g.pkg)
 	for _, s := range g.units {
 		s.Generated.Faulty = true // it is not this generator's work, so no later run may take it for that
 		for _, test := range tests {
 			// Units have had other bounds in earlier releases, but a function has kept its name.
-			if slices.ContainsFunc(s.Targets(), func(target adapter.Target) bool { return target.Symbol == test.Symbol }) {
+			if slices.ContainsFunc(s.Targets(), func(target adapter.Target) bool { return target.Symbol == test.Symbol }) ||
+				test.Launch != nil && test.Unit == s.Name() {
 				test.Unit = s.Name()
 				s.Generated.Tests = append(s.Generated.Tests, test)
 			}

@@ -18,7 +18,12 @@ func account(p *runs.Package) *runs.Accounting {
 	}
 	accepted := p.Accepted()
 	for _, behaviour := range p.API.Behaviours {
-		unit := runs.Unit{Symbol: behaviour.Symbol, State: runs.Validated, Evidence: Validation(p.Mutation, accepted, behaviour)}
+		unit := runs.Unit{Symbol: behaviour.Symbol, State: runs.Validated}
+		if i := slices.IndexFunc(p.API.Routes, func(r runs.Route) bool { return r.Symbol == behaviour.Symbol }); i >= 0 {
+			unit.Evidence = routeValidation(p, accepted, p.API.Routes[i])
+		} else {
+			unit.Evidence = Validation(p.Mutation, accepted, behaviour)
+		}
 		if unit.Evidence == "" {
 			obstacle := whyNotValidated(p, behaviour)
 			unit.State, unit.Reason, unit.Evidence = runs.StatedGap, obstacle.Reason, obstacle.Detail
@@ -85,6 +90,8 @@ func whyNotValidated(p *runs.Package, behaviour runs.Behaviour) runs.Obstacle {
 		return runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: verdict}
 	case state != runs.TestCandidate:
 		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: verdict}
+	case scored && behaviour.Kind == runs.KindRoute:
+		return runs.Obstacle{Reason: runs.ReasonNotChecked, Detail: test.Name + " requests it, and no kept test of it killed a mutant in its handler."}
 	case !scored || p.Mutation.Sampled < p.Mutation.Sites:
 		return runs.Obstacle{Reason: runs.ReasonNotSampled, Detail: test.Name + " passes, and not all of the mutants that it executes were run."}
 	}

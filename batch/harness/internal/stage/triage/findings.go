@@ -34,7 +34,7 @@ func findings(p *runs.Package) []runs.Finding {
 		return found
 	}
 	if p.Results != nil { // unless there was no time to analyse it
-		found = append(found, slices.Concat(failingTests(p), defects(p), unnoticed(p), unreached(p))...)
+		found = append(found, slices.Concat(failingTests(p), routeDefects(p), defects(p), unnoticed(p), unreached(p))...)
 	}
 	if p.Relevance != nil {
 		for _, proposal := range p.Relevance.Proposals {
@@ -52,6 +52,10 @@ func changes(p *runs.Package) []runs.Finding {
 	var found []runs.Finding
 	for _, d := range p.Manifest.Comparison.Differences {
 		f := finding(runs.ClassBehaviour, d.Symbol, 0.9, toTeam, p.Path(runs.ManifestFile), fmt.Sprintf("%s gives %s, where %s gave %s.", d.Symbol, d.New, cmp.Or(p.OldVersion, "the base"), d.Old))
+		if d.Verdict == runs.VerdictOpened {
+			f.Routing = toTeam + " and " + toSecurity
+			f.Summary = fmt.Sprintf("%s no longer refuses a caller: it gives %s, where the base gave %s.", d.Symbol, d.New, d.Old)
+		}
 		f.Reproducers = []string{d.Reproducer}
 		found = append(found, f)
 	}
@@ -92,7 +96,7 @@ func defects(p *runs.Package) []runs.Finding {
 			return crash.Kind != runs.CrashHang && (group[0].Message == crash.Message || nearby)
 		})
 		switch {
-		case crash.Documented:
+		case crash.Documented || crash.Route:
 		case i < 0:
 			groups = append(groups, []runs.Crash{crash})
 		default:

@@ -51,11 +51,15 @@ func hit(id int) {
 	}
 }
 
-func forgetHits() {
+// forgetHits returns the switches that it forgets.
+func forgetHits() (ids []int) {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, c := range reached {
-		c.count = 0
+		if c.count = 0; watched {
+			ids = append(ids, c.id)
+		}
 	}
 	reached = reached[:0]
+	return ids
 }

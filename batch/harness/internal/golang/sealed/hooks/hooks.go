@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // The protocol between an instrumented test binary and the harness.
@@ -44,14 +45,16 @@ var (
 	active    = number(MutantVariable)
 	stepLimit = number(StepsVariable)
 	trace     = openTrace()
-	recording = trace != nil
+	recording = trace != nil || watched
+	// A process that a test has started, such as a service, is part of that test from its first step.
+	startedByTest = !slices.Contains(os.Args, FramingFlag)
+	testsBegan    = startedByTest
 )
 
 // Atomic counters would slow a tight loop tenfold. Goroutines that race lose a few steps, which the limits allow for.
 var (
 	steps, nextCheck int64
 	place            int
-	testsBegan       bool
 	panicking        bool // running out of steps panics, where it would otherwise exit
 )
 
@@ -114,6 +117,9 @@ func checkSteps() {
 			RanOut = true
 			panic(OutOfSteps{})
 		}
+		if startedByTest && !watched {
+			time.Sleep(math.MaxInt64) // an exit would fail the test, and a hang must not pass for a kill
+		}
 		os.Exit(ExitOutOfSteps)
 	}
 	next := int64(math.MaxInt64)
@@ -131,7 +137,7 @@ func checkSteps() {
 func BeginTests() {
 	forgetHits()
 	testsBegan, nextCheck = true, 0
-	if slices.Contains(os.Args, FramingFlag) {
+	if !startedByTest {
 		fmt.Println("\x16" + StartedMarker)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// These hooks act only while a driver observes a call. In a test they leave the code as it is.
+// These hooks act only while a driver observes a call. In a test or a service they leave the code as it is.
 
 // How a process that Bar ends tells the harness why.
 const (
@@ -87,7 +87,7 @@ func refuseWait(d time.Duration) {
 // Taint notes why a call's results need not hold on another day or machine.
 // Guards return true, to fit into a condition.
 func Taint(why string) bool {
-	if observing.Load() {
+	if noteEffect(why); observing.Load() {
 		taint.CompareAndSwap(nil, &why)
 	}
 	return true
@@ -109,7 +109,7 @@ func settleClock() {
 
 // Bar ends the process before code that a generated test must not reach.
 func Bar(reason, why string) bool {
-	if observing.Load() {
+	if noteEffect(why); observing.Load() {
 		fmt.Fprintln(os.Stderr, BarredMarker+reason, why)
 		os.Exit(ExitBarred)
 	}

@@ -1,0 +1,52 @@
+package environment
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/infer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/environment/server"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+)
+
+// Databases are the ways in which a generated test can get a database of its own on the server that the repository's
+// tests use, the likeliest first.
+func (e *Environment) Databases() []scenario.Postgres {
+	if e == nil {
+		return nil
+	}
+	i := slices.IndexFunc(e.services, func(s *service) bool { return s.kind.Apply != nil })
+	if i < 0 {
+		return nil
+	}
+	s := e.services[i]
+	client := s.clients[max(slices.IndexFunc(s.clients, func(a server.Access) bool { return a.Database+a.User != "" }), 0)]
+	user := cmp.Or(client.User, s.kind.Name)
+	address := url.URL{
+		Scheme: s.kind.Name, User: url.UserPassword(user, cmp.Or(client.Password, user)), RawQuery: "sslmode=disable",
+		Host: fmt.Sprint("127.0.0.1:", cmp.Or(client.Port, s.kind.Port)), Path: cmp.Or(client.Database, user),
+	}
+	empty := scenario.Postgres{URL: address.String()}
+	for _, variable := range e.variables {
+		name, value, _ := strings.Cut(variable, "=")
+		if access, isAddress := infer.ServiceIn(value); isAddress && access.Kind == s.kind && strings.HasPrefix(value, s.kind.Name) {
+			empty.Variable = cmp.Or(empty.Variable, name)
+		}
+	}
+	migrated, copied := empty, empty
+	migrated.Migrations, copied.Copy = e.migrations, true
+	if path.Ext(e.migrations) != ".sql" {
+		migrated.Migrations += "/*.sql"
+	}
+	switch {
+	case len(e.Args.Setup) > 0:
+		return []scenario.Postgres{copied, empty}
+	case e.migrations != "":
+		return []scenario.Postgres{migrated, empty}
+	}
+	return []scenario.Postgres{empty}
+}

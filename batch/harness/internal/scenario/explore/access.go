@@ -1,0 +1,76 @@
+package explore
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// probeAccess repeats each plain request that has a login: without it, and as the second user if it names a thing of
+// the first's.
+func (e *explorer) probeAccess() {
+	var calls []*call
+	asked := map[*call]**tried{}
+	ask := func(r *route, caller, note string, into **tried) {
+		c := r.plain.vary("", func(v *call) { v.as, v.note, v.keeps = caller, note, nil })
+		calls, asked[c] = append(calls, c), into
+	}
+	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil && r.plain.as != "" }) {
+		if ask(r, "", "without a login", &r.byNobody); len(e.launch.Callers) > 1 && r.plain.owner == firstUser && r.succeeds() {
+			ask(r, secondUser, "as another user", &r.byOther)
+		}
+	}
+	e.probe(calls)
+	for c, into := range asked {
+		if t := e.known[e.key(c)]; t != nil {
+			*into = &tried{call: c, reply: t.reply}
+		}
+	}
+}
+
+// keepsOthersOut counts a 404 too, by which many services hide what is not the caller's.
+func (r *route) keepsOthersOut() bool {
+	return r.byOther != nil && (r.byOther.refused() || r.byOther.status() == http.StatusNotFound)
+}
+
+func (r *route) access() string {
+	byNobody := those(r.tried, func(t *tried) bool {
+		return t.as == "" && t.method != http.MethodOptions && !slices.ContainsFunc(t.keys, keyed.mayLogIn)
+	})
+	refused := slices.ContainsFunc(byNobody, (*tried).refused)
+	switch {
+	case r.succeeds() && r.plain.as == "" && !slices.ContainsFunc(r.plain.keys, keyed.mayLogIn),
+		r.byNobody != nil && r.byNobody.succeeded():
+		return runs.AccessAnyone
+	case !refused || r.logsIn():
+		return ""
+	case r.plain.as == "" || r.plain.refused():
+		return runs.AccessRefused
+	case r.keepsOthersOut():
+		return runs.AccessOwner
+	case r.byOther != nil && r.byOther.succeeded():
+		return runs.AccessAnyUser
+	}
+	return runs.AccessLoggedIn
+}
+
+func (k keyed) mayLogIn() bool {
+	return k.In == scenario.Cookie || bare(k.Name) == "authorization" || tokenName.MatchString(bare(k.Name))
+}
+
+func (e *explorer) seen(r *route) runs.SeenRoute {
+	seen := runs.SeenRoute{Symbol: r.Symbol, Access: r.access(), Requests: len(r.tried), Succeeded: r.succeeds()}
+	for _, t := range r.tried {
+		if t.status() != 0 && !lacked(t.reply) && (t.method == r.Method || r.Method == runs.AnyMethod) {
+			seen.Statuses = append(seen.Statuses, t.reply.Status)
+		}
+	}
+	seen.Statuses = slices.Compact(slices.Sorted(slices.Values(seen.Statuses)))
+	if seen.Access == runs.AccessAnyUser && r.changesItsParam() && slices.ContainsFunc(e.routes, (*route).keepsOthersOut) &&
+		len(e.observersOf([]*tried{r.byOther})[0]) > 0 {
+		seen.Unguarded = e.reproducer(r.byOther.call)
+	}
+	return seen
+}

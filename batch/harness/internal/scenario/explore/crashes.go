@@ -1,0 +1,123 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// findCrashes keeps the shortest request for each kind of fault in a route, if it fails again by itself in a service that
+// has none of the made-up rows.
+func (e *explorer) findCrashes() {
+	var suspects []*tried
+	for _, r := range e.routes {
+		faults := those(r.tried, e.blames)
+		slices.SortStableFunc(faults, func(a, b *tried) int { return weight(a) - weight(b) })
+		kinds := map[string]bool{}
+		for _, t := range faults {
+			if crash := crashOf(t); !kinds[crash.Kind+crash.At] {
+				suspects, kinds[crash.Kind+crash.At] = append(suspects, t), true
+			}
+		}
+	}
+	rows := e.launch.Rows
+	e.launch.Rows = nil
+	var scenarios []scenario.Scenario
+	for _, t := range suspects {
+		scenarios = append(scenarios, e.scenarioOf(stepsOf(append(e.setUp(t.call), t.call)...)))
+	}
+	for i, played := range e.playAll(scenarios) {
+		if last := len(scenarios[i].Steps) - 1; len(played.Replies) > last {
+			again := &tried{call: suspects[i].call, reply: played.Replies[last]}
+			if crash := crashOf(again); e.blames(again) && crash.Kind == crashOf(suspects[i]).Kind {
+				crash.Reproducer = e.reproducer(again.call)
+				e.result.Crashes = append(e.result.Crashes, crash)
+			}
+		}
+	}
+	e.launch.Rows = rows
+}
+
+func weight(t *tried) int {
+	return 1000*(len(t.after)+len(t.as)) + 100*strings.Count(t.note, "with") + len(textOf(t.step()))
+}
+
+// blames is false wherever the way in which the service was started could be the cause. A route that has never succeeded
+// may lack something, so only a panic that says more than "nil" counts there.
+func (e *explorer) blames(t *tried) bool {
+	if !isFault(t.step(), t.reply) || lacked(t.reply) || t.status() == 0 && t.reply.Panic == "" && !t.reply.Ended {
+		return false
+	}
+	return t.route.succeeds() || t.reply.Panic != "" && !strings.Contains(t.reply.Panic, "nil") ||
+		t.reply.Panic == "" && t.reply.Ended && len(t.route.params) == 0
+}
+
+func crashOf(t *tried) runs.Crash {
+	crash := runs.Crash{
+		Symbol: t.route.Symbol, Route: true, Shape: cmp.Or(t.note, "a plain request"),
+		Kind: runs.CrashPanic, Message: t.reply.Panic, At: t.reply.PanicAt,
+	}
+	switch {
+	case t.reply.Ended:
+		crash.Kind, crash.Message = runs.CrashExit, cmp.Or(crash.Message, "the service ends")
+	case crash.Message == "":
+		crash.Kind, crash.Message = runs.CrashStatus, fmt.Sprint(t.reply.Status, " ", http.StatusText(t.reply.Status))
+	}
+	return crash
+}
+
+// reproducer writes a call, and what must precede it, as commands for a shell.
+func (e *explorer) reproducer(c *call) string {
+	return e.commands(e.scenarioOf(stepsOf(append(e.setUp(c), c)...)))
+}
+
+func (e *explorer) commands(s scenario.Scenario) string {
+	steps := e.launch.Script(s).Steps
+	var lines []string
+	for _, step := range steps {
+		line := e.command(step)
+		for _, keep := range withoutUnusedKeeps(step, textOf(steps...)).Keeps {
+			line += fmt.Sprintf("  # gives {{%s}}", keep.Name)
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (e *explorer) command(step scenario.Step) string {
+	words, target := []string{"curl"}, []string{quoted("http://localhost:" + e.usualPort(scenario.Port) + step.Path)}
+	switch step.Method {
+	case scenario.Mint:
+		return "# " + step.Path
+	case scenario.GRPC:
+		words, target = []string{"grpcurl", "-plaintext"}, []string{"localhost:" + e.usualPort(scenario.GRPCPort), quoted(step.Path[1:])}
+	case http.MethodHead:
+		words = append(words, "--head")
+	case http.MethodGet:
+	default:
+		words = append(words, "-X", quoted(step.Method))
+	}
+	if step.Method != scenario.GRPC && strings.IndexAny(step.Body, "{[") == 0 && !strings.Contains(textOf(step), "Content-Type: ") {
+		words = append(words, "-H", quoted("Content-Type: application/json"))
+	}
+	for _, header := range step.Headers {
+		words = append(words, "-H", quoted(header))
+	}
+	if step.Body != "" {
+		words = append(words, map[bool]string{true: "-d", false: "--data-raw"}[step.Method == scenario.GRPC], quoted(step.Body))
+	}
+	return strings.Join(append(words, target...), " ")
+}
+
+// quoted keeps a text one word of a shell's, whatever is in it.
+func quoted(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,164 @@
+// Package explore finds few, short scenarios that pin down what a service's routes do.
+//
+// It finds a way to start the service and to log in, and a request that succeeds for each route. It varies those
+// requests by the clues of the code that they run, and keeps the steps and checks that kill mutants. It draws no
+// random number, and knows no language.
+package explore
+
+import (
+	"context"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// Shares of the time, after which no more requests are varied and no more mutants tried.
+const varyingShare, killingShare = 0.35, 0.9
+
+// A Mutant is an edit of the service's code.
+type Mutant struct {
+	Switch, Line int
+	File, Text   string
+	Aimed        bool // the others are tried only to show that a route's test checks that route
+}
+
+// Options are what decides a search's result, apart from the code.
+type Options struct {
+	Mutants []Mutant
+	Time    time.Duration
+	// Base, if set, is the service at an earlier commit, which has the routes with the symbols AtBase.
+	Base     scenario.Player
+	AtBase   []string
+	Progress func(string)
+}
+
+// A Test is the scenarios of one route, or of the program's settings.
+type Test struct {
+	Symbol    string
+	Scenarios []scenario.Scenario
+	Kills     []int // switches
+	Refusals  int   // the steps that expect an error
+}
+
+// A Result is all that the search found.
+type Result struct {
+	Launch     scenario.Launch
+	Tests      []Test
+	Discarded  []runs.Discard
+	Seen       []runs.SeenRoute
+	Crashes    []runs.Crash
+	Comparison *runs.Comparison
+	Unstarted  string // why the service could not be started, if so
+	Tried      int
+	Late       bool // the clock ended a part of the search
+}
+
+type explorer struct {
+	ctx     context.Context
+	err     error // the first of the player's, after which nothing is played
+	player  scenario.Player
+	app     scenario.Application
+	options Options
+	started time.Time
+	result  Result
+	world
+}
+
+// Run searches one service.
+func Run(ctx context.Context, player scenario.Player, app scenario.Application, options Options) (Result, error) {
+	e := &explorer{ctx: ctx, player: player, app: app, options: options, started: time.Now()}
+	options.Progress("starting it")
+	launch, obstacle := e.findLaunch()
+	if obstacle.Reason != "" {
+		for _, r := range app.Routes {
+			e.result.Discarded = append(e.result.Discarded, runs.Discard{Symbol: r.Symbol, Obstacle: obstacle})
+		}
+		e.result.Unstarted = obstacle.Detail
+		return e.result, e.err
+	}
+	options.Progress("requesting its routes")
+	e.discover(launch)
+	e.varyAll()
+	drafts := e.observe(e.draftAll())
+	e.findCrashes()
+	e.compare(drafts)
+	options.Progress("aiming at its mutants")
+	e.kill(drafts)
+	e.conclude(drafts)
+	return e.result, e.err
+}
+
+// past reports whether a share of the time is used up, and notes that it has then decided something.
+func (e *explorer) past(share float64) bool {
+	late := time.Since(e.started) > time.Duration(share*float64(e.options.Time))
+	e.result.Late = e.result.Late || late
+	return late || e.err != nil
+}
+
+func (e *explorer) play(plays []scenario.Play) []scenario.Played { return e.playOn(e.player, plays) }
+
+func (e *explorer) playOn(player scenario.Player, plays []scenario.Play) (played []scenario.Played) {
+	if e.err == nil && len(plays) > 0 {
+		played, e.err = player.Play(e.ctx, plays)
+	}
+	if e.err != nil {
+		played = make([]scenario.Played, len(plays))
+	}
+	return played
+}
+
+// playAll plays each scenario once, and leaves out the replies to its callers' logins.
+func (e *explorer) playAll(scenarios []scenario.Scenario) []scenario.Played {
+	plays := make([]scenario.Play, len(scenarios))
+	for i, s := range scenarios {
+		plays[i].Script = e.launch.Script(s)
+	}
+	played := e.play(plays)
+	for i := range played {
+		played[i].Replies = afterLogins(played[i], plays[i].Script, scenarios[i])
+	}
+	return played
+}
+
+func logins(script *scenario.Script, s scenario.Scenario) int {
+	return len(script.Steps) - len(s.Steps)
+}
+
+func afterLogins(played scenario.Played, script *scenario.Script, s scenario.Scenario) []scenario.Reply {
+	return played.Replies[min(logins(script, s), len(played.Replies)):]
+}
+
+func atMost[T any](n int, items []T) []T { return items[:min(n, len(items))] }
+
+// byTurns takes the first of each list, then the second of each, and so on.
+func byTurns[T any](lists [][]T) (all []T) {
+	for i, more := 0, true; more; i++ {
+		more = false
+		for _, list := range lists {
+			if i < len(list) {
+				all, more = append(all, list[i]), true
+			}
+		}
+	}
+	return all
+}
+
+func distinct[T comparable](items []T) (first []T) {
+	seen := map[T]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			first, seen[item] = append(first, item), true
+		}
+	}
+	return first
+}
+
+func those[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

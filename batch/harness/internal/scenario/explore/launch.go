@@ -1,0 +1,223 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// testSecret has 32 bytes, which some ciphers insist on.
+const testSecret = "only-for-tests-0123456789abcdefg"
+
+// These match a setting's name in lower case, with its words joined by "_".
+var (
+	portName    = regexp.MustCompile(`(^|_)(port|addr|address|listen|bind)$`)
+	othersPort  = regexp.MustCompile(`db|database|pg|postgres|sql|redis|cache|mail|smtp|metric|debug|pprof|secure|https|tls|remote`)
+	secretName  = regexp.MustCompile(`(^|_)(secret|(signing|secret|symmetric|api|jwt)_?key|(api|admin|auth)_token)$`)
+	storageName = regexp.MustCompile(`(data|storage|store|upload|cache|db|log)s?_(path|dir|folder|file)$`)
+	databaseURL = regexp.MustCompile(`(^|_)(dsn|(db|database|postgres(ql)?|pg)(_?(url|uri|source|conn\w*))?)$`)
+	databaseKey = regexp.MustCompile(`(?:^|_)(?:db|database|postgres(?:ql)?|pg)_?` +
+		`(host|port|user(?:name)?|pass(?:word)?|name|database|db|ssl_?mode)$`)
+	separators = regexp.MustCompile(`[-_.]+`)
+)
+
+func wordsOf(name string) string {
+	return strings.Trim(separators.ReplaceAllString(strings.ToLower(name), "_"), "_")
+}
+
+// findLaunch starts the service in the likeliest ways, until it listens and touches nothing but its own.
+func (e *explorer) findLaunch() (scenario.Launch, runs.Obstacle) {
+	var launches []scenario.Launch
+	for _, command := range append([]string{""}, e.app.Commands...) {
+		for i := range e.app.Databases {
+			launches = append(launches, e.launchWith(command, &e.app.Databases[i]))
+		}
+		launches = append(launches, e.launchWith(command, nil))
+	}
+	var first *scenario.Played
+	for _, launch := range launches {
+		guess := launch
+		guess.Settings = append(slices.Clip(launch.Settings), atMost(1, e.knobs(e.mainPort()))...)
+		played := e.start(guess)[0]
+		if started(played) && played.Strayed == "" && !played.Start.Outside {
+			launch.SQLite = played.SQLite
+			return e.findPorts(launch, played.Listening), runs.Obstacle{}
+		} else if first == nil || started(played) && !started(*first) {
+			first = &played
+		}
+		if e.past(varyingShare) {
+			break
+		}
+	}
+	return scenario.Launch{}, whyUnstarted(*first)
+}
+
+func started(played scenario.Played) bool {
+	return played.Start.Failure == "" && len(played.Listening) > 0
+}
+
+func (e *explorer) start(launches ...scenario.Launch) []scenario.Played {
+	var plays []scenario.Play
+	for _, launch := range launches {
+		plays = append(plays, scenario.Play{Script: &scenario.Script{Launch: launch}})
+	}
+	return e.play(plays)
+}
+
+func (e *explorer) launchWith(command string, database *scenario.Postgres) scenario.Launch {
+	launch := scenario.Launch{Settings: strings.Fields(command), Files: e.app.Files, Postgres: database}
+	given := map[string]string{}
+	for _, variable := range e.app.Variables {
+		name, value, _ := strings.Cut(variable, "=")
+		given[name] = value
+	}
+	for _, s := range e.app.Settings {
+		value, name := given[s.Name], wordsOf(s.Name)
+		switch own := databaseValue(s, database); {
+		case own != "":
+			value = own
+		case e.isKnob(s):
+			value = ""
+		case storageName.MatchString(name) && strings.HasPrefix(cmp.Or(value, s.Default), "/"):
+			value = scenario.Folder
+			if strings.HasSuffix(name, "file") || strings.Contains(cmp.Or(given[s.Name], s.Default), ".") {
+				value += "/" + name
+			}
+		case value == "" && s.Default == "" && secretName.MatchString(name):
+			value = testSecret
+		}
+		if value != "" {
+			launch.Settings = append(launch.Settings, s.Name+"="+value)
+		}
+	}
+	return launch
+}
+
+// databaseValue leads a setting to the database that a test makes, if it is about that.
+func databaseValue(s scenario.Setting, database *scenario.Postgres) string {
+	if database == nil || s.Kind == scenario.Boolean {
+		return ""
+	}
+	name := wordsOf(s.Name)
+	if key := databaseKey.FindStringSubmatch(name); key != nil {
+		address, _ := url.Parse(database.URL) // the environment has made it
+		password, _ := address.User.Password()
+		return cmp.Or(map[string]string{
+			"ho": address.Hostname(), "po": address.Port(), "us": address.User.Username(), "pa": password, "ss": "disable",
+		}[key[1][:2]], scenario.DatabaseName)
+	} else if databaseURL.MatchString(name) || s.Name == database.Variable {
+		return scenario.DatabaseURL
+	}
+	return ""
+}
+
+func (e *explorer) isKnob(s scenario.Setting) bool {
+	name := wordsOf(s.Name)
+	return portName.MatchString(name) && !othersPort.MatchString(name) && s.Kind != scenario.Boolean
+}
+
+func (e *explorer) serves(grpc bool) bool {
+	return slices.ContainsFunc(e.app.Routes, func(r scenario.Route) bool { return (r.Method == scenario.GRPC) == grpc })
+}
+
+func (e *explorer) mainPort() string {
+	if e.serves(false) {
+		return scenario.Port
+	}
+	return scenario.GRPCPort
+}
+
+// knobs are the settings that may move a port, the likeliest first. Frameworks read PORT by themselves.
+func (e *explorer) knobs(port string) []string {
+	var likely, others []string
+	for _, s := range append(those(e.app.Settings, e.isKnob), scenario.Setting{Name: "PORT"}) {
+		name := wordsOf(s.Name)
+		if forGRPC := strings.Contains(name, "rpc"); forGRPC != (port == scenario.GRPCPort) && (forGRPC || e.serves(false)) {
+			continue
+		}
+		number, address := s.Name+"="+port, s.Name+"=127.0.0.1:"+port
+		if strings.HasSuffix(name, "port") && !strings.Contains(s.Default, ":") {
+			number, address = address, number
+		}
+		likely, others = append(likely, address), append(others, number)
+	}
+	return distinct(append(likely, others...))
+}
+
+// findPorts gives each port the setting that moves it, or else the number that the service insists on.
+func (e *explorer) findPorts(launch scenario.Launch, listening []string) scenario.Launch {
+	const mostKnobs = 8
+	ports := map[string]int{}
+	for i, port := range []string{scenario.Port, scenario.GRPCPort} {
+		if !e.serves(i == 1) {
+			continue
+		}
+		for _, knob := range atMost(mostKnobs, e.knobs(port)) {
+			moved := launch
+			moved.Settings = append(slices.Clip(launch.Settings), knob)
+			if played := e.start(moved)[0]; started(played) && slices.Contains(played.Listening, port) {
+				launch, listening, ports[port] = moved, played.Listening, 0
+				break
+			}
+		}
+		if _, found := ports[port]; !found {
+			fixed := those(listening, func(other string) bool { return !strings.HasPrefix(other, "{{") })
+			if len(fixed) > 1 && ports[scenario.Port] != 0 {
+				fixed = fixed[1:]
+			}
+			if number, _ := strconv.Atoi(strings.Join(atMost(1, fixed), "")); number != 0 {
+				ports[port] = number
+			}
+		}
+	}
+	launch.Ports = ports
+	return launch
+}
+
+// usualPort is the one that the service has when nothing moves it.
+func (e *explorer) usualPort(port string) string {
+	if fixed := e.launch.Ports[port]; fixed != 0 {
+		return strconv.Itoa(fixed)
+	}
+	for _, s := range e.app.Settings {
+		number := s.Default[strings.LastIndex(s.Default, ":")+1:]
+		if n, _ := strconv.Atoi(number); n > 0 && slices.ContainsFunc(e.launch.Settings, func(set string) bool {
+			return strings.HasPrefix(set, s.Name+"=") && strings.HasSuffix(set, port)
+		}) {
+			return number
+		}
+	}
+	return "8080"
+}
+
+var (
+	wantsServer = regexp.MustCompile(`(?i)connection refused|dial (tcp|unix)|no such host|network is unreachable|lookup `)
+	logNoise    = regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d[T ][\d:.]+Z? ?|"ts":[\d.]+,?|\x1b\[[\d;]*m|/tmp/service\d+|` +
+		`(?s:goroutine \d+ \[.*)`)
+)
+
+func whyUnstarted(played scenario.Played) runs.Obstacle {
+	const add, mostLines, longest = " add to the repository's entry in the fleet file:\n", 3, 600
+	lines := strings.Split(strings.TrimSpace(logNoise.ReplaceAllString(played.Start.Log, "")), "\n")
+	said := strings.Join(lines[max(len(lines)-mostLines, 0):], "\n")
+	if said = strings.ToValidUTF8(said[:min(len(said), longest)], ""); said != "" {
+		said = " It wrote:\n" + said
+	}
+	switch {
+	case started(played) && played.Strayed != "":
+		return runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: "The service was not tested, since " + played.Strayed + "."}
+	case started(played), wantsServer.MatchString(played.Start.Log):
+		return runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: fmt.Sprintf(
+			"As it starts, the service tries to reach a server or a program that the sandbox lacks.%s\n"+
+				"If that is PostgreSQL or Redis,%sservices: [postgres://USER@HOST:PORT/DATABASE, redis]", said, add)}
+	}
+	return runs.Obstacle{Reason: runs.ReasonDidNotStart, Detail: fmt.Sprintf(
+		"The service did not start: %s.%s\nIf it needs a variable,%senv: {NAME: value}", played.Start.Failure, said, add)}
+}

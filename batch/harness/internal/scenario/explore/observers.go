@@ -1,0 +1,83 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+)
+
+const (
+	mostReads, readsOfARoute = 60, 6
+	quickMillis              = 200
+)
+
+// observersOf gives each write the reads that show it, the nearest first.
+func (e *explorer) observersOf(writes []*tried) [][]*call {
+	scenarios, reads, early := make([]scenario.Scenario, len(writes)), make([][]*call, len(writes)), make([][]*call, len(writes))
+	for i, write := range writes {
+		before := e.setUp(write.call)
+		reads[i], early[i] = e.readsAfter(write.call, before)
+		// What differs between two reads with no write between them shows nothing.
+		scenarios[i] = e.scenarioOf(stepsOf(slices.Concat(before, early[i], early[i], []*call{write.call}, reads[i])...))
+	}
+	observers := make([][]*call, len(writes))
+	for i, played := range e.playAll(scenarios) {
+		if len(played.Replies) < len(scenarios[i].Steps) {
+			continue
+		}
+		after := played.Replies[len(played.Replies)-len(reads[i]):]
+		twice := played.Replies[len(played.Replies)-len(after)-1-2*len(early[i]):]
+		for j, read := range reads[i] {
+			k := slices.Index(early[i], read)
+			if k < 0 || gist(twice[k]) == gist(twice[len(early[i])+k]) && gist(twice[k]) != gist(after[j]) {
+				observers[i] = append(observers[i], read)
+			}
+		}
+	}
+	return observers
+}
+
+func gist(reply scenario.Reply) string {
+	return fmt.Sprint(those(checksOf([]scenario.Reply{reply}), func(check scenario.Check) bool { return check.Kind != scenario.Header }))
+}
+
+// readsAfter returns the reads that need no more than a write and its set-up, and those of them that can precede it.
+func (e *explorer) readsAfter(write *call, before []*call) (reads, early []*call) {
+	routes := slices.Clone(e.routes)
+	nearness := func(r *route) (n int) {
+		a, b := r.template(), write.route.template()
+		for n < min(len(a), len(b)) && a[n] == b[n] {
+			n++
+		}
+		return 100*n - len(a)
+	}
+	slices.SortStableFunc(routes, func(a, b *route) int { return nearness(b) - nearness(a) })
+	made := func(maker *call) bool { return slices.ContainsFunc(before, maker.same) }
+	isWrite := func(maker *call) bool { return maker.route == write.route && len(write.keeps) > 0 }
+	var lists [][]*call
+	for _, r := range those(routes, func(r *route) bool { return r.succeeds() && r.HandlerFile != "" }) {
+		var list []*call
+		for _, t := range e.tellingReads(r) {
+			read := t.vary("", func(v *call) { v.after, v.note = nil, "" })
+			if !slices.ContainsFunc(e.makersOf(read), func(maker *call) bool { return !made(maker) && !isWrite(maker) }) &&
+				!slices.ContainsFunc(list, read.same) {
+				list = append(list, read)
+			}
+		}
+		lists = append(lists, atMost(readsOfARoute, list))
+	}
+	reads = atMost(mostReads, byTurns(lists))
+	return reads, those(reads, func(read *call) bool { return !slices.ContainsFunc(e.makersOf(read), isWrite) })
+}
+
+// tellingReads are a route's plain read, also as the first user, and those that run other code or name the second user's.
+func (e *explorer) tellingReads(r *route) (reads []*tried) {
+	for _, t := range append([]*tried{r.plain}, r.tried...) {
+		telling := t == r.plain || t.novel || t.owner == secondUser
+		if telling && t.reads() && t.method == r.plain.method && t.succeeded() && t.pinnable() && t.reply.Millis < quickMillis {
+			reads = append(reads, t)
+		}
+	}
+	return reads
+}

@@ -1,0 +1,130 @@
+package explore
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+)
+
+// A test of many steps that take longer would not be run.
+const slowMillis = 1500
+
+// tried is a call and its reply.
+type tried struct {
+	*call
+	reply scenario.Reply
+	novel bool // it was the first of its route to run some code, or to get its status
+}
+
+// statusOf is a reply's status as HTTP would give it, or 0 if there was none.
+func statusOf(method string, reply scenario.Reply) int {
+	switch {
+	case reply.Failure != "" || reply.Ended && method != scenario.Exit:
+		return 0
+	case method == scenario.GRPC:
+		return cmp.Or(map[int]int{0: 200, 5: 404, 7: 403, 12: 501, 13: 500, 14: 503, 16: 401}[reply.Status], 400)
+	case method == scenario.Mint, method == scenario.SQL, method == scenario.Exit:
+		return http.StatusOK
+	}
+	return reply.Status
+}
+
+func (t *tried) status() int { return statusOf(t.method, t.reply) }
+
+var loginPage = regexp.MustCompile(`(?i)(log|sign)[-_]?in`)
+
+// refuses reports whether a reply turns the caller away.
+func refuses(method string, reply scenario.Reply) bool {
+	status := statusOf(method, reply)
+	return status == http.StatusUnauthorized || status == http.StatusForbidden ||
+		status/100 == 3 && loginPage.MatchString(reply.Headers["Location"])
+}
+
+func succeeds(method string, reply scenario.Reply) bool {
+	status := statusOf(method, reply)
+	return status > 0 && status < http.StatusBadRequest && !refuses(method, reply)
+}
+
+func (t *tried) refused() bool   { return refuses(t.method, t.reply) }
+func (t *tried) succeeded() bool { return succeeds(t.method, t.reply) }
+
+var lackingSetUp = regexp.MustCompile(`(?i)connection refused|dial (tcp|unix)|no such (host|file|table|column)|` +
+	`network is unreachable|read-only file system|permission denied|executable file not found|` +
+	`(relation|column|database|role|function) \S+ does not exist|unknown time zone|not configured|pattern matches no files`)
+
+// lacked reports whether a reply may be the sandbox's doing, or that of the way in which the service was started.
+func lacked(reply scenario.Reply) bool {
+	failed := reply.Status >= http.StatusInternalServerError
+	return reply.Outside || lackingSetUp.MatchString(reply.Log) || failed && lackingSetUp.Match(reply.Body)
+}
+
+// isFault reports whether a reply is one that no request should get. A service may mean 501 and 503, and a status that
+// the request asks for.
+func isFault(step scenario.Step, reply scenario.Reply) bool {
+	status := statusOf(step.Method, reply)
+	meant := status == http.StatusNotImplemented || status == http.StatusServiceUnavailable ||
+		strings.Contains(step.Path+step.Body, strconv.Itoa(status)) || step.Method == scenario.GRPC
+	return reply.Panic != "" || status == 0 && !reply.Late || status >= http.StatusInternalServerError && !meant
+}
+
+// pinnable reports whether a test may expect a reply.
+func pinnable(step scenario.Step, reply scenario.Reply) bool {
+	return statusOf(step.Method, reply) != 0 && !isFault(step, reply) && !lacked(reply) && reply.Millis < slowMillis
+}
+
+func (t *tried) pinnable() bool { return pinnable(t.step(), t.reply) }
+
+// decode gives objects and lists alone.
+func decode(body []byte) (value any, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(string(body)))
+	decoder.UseNumber()
+	if !json.Valid(body) || decoder.Decode(&value) != nil {
+		return nil, false
+	}
+	switch value.(type) {
+	case map[string]any, []any:
+		return value, true
+	}
+	return nil, false
+}
+
+// A leaf is a value in JSON that has no parts, or with the name "#" the length of a list.
+type leaf struct {
+	path, name string
+	value      any
+}
+
+func leavesOf(value any, path, name string) (leaves []leaf) {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if !strings.Contains(key, ".") && key != "" { // a path could not name it
+				leaves = append(leaves, leavesOf(value[key], joinPath(path, key), key)...)
+			}
+		}
+		// Fields at the top say most.
+		slices.SortStableFunc(leaves, func(a, b leaf) int { return strings.Count(a.path, ".") - strings.Count(b.path, ".") })
+	case []any:
+		leaves = []leaf{{joinPath(path, "#"), "#", len(value)}}
+		for i, item := range value {
+			leaves = append(leaves, leavesOf(item, joinPath(path, strconv.Itoa(i)), name)...)
+		}
+	default:
+		leaves = []leaf{{path, name, value}}
+	}
+	return leaves
+}
+
+func leavesIn(body []byte) []leaf {
+	if value, isJSON := decode(body); isJSON {
+		return leavesOf(value, "", "")
+	}
+	return nil
+}

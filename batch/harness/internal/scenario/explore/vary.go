@@ -1,0 +1,287 @@
+package explore
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+const (
+	varyRounds = 3
+	// For each route and round. A call that may change something costs a process of its own.
+	mostHarmless, mostWrites = 120, 30
+	// Code that many routes run, such as middleware, has its inputs varied for only this many.
+	mostSharers = 2
+)
+
+// varyAll takes the reads first, since they tell which writes change something.
+func (e *explorer) varyAll() {
+	reads := func(r *route) bool { return r.plain != nil && r.plain.reads() }
+	writes := those(e.routes, func(r *route) bool { return r.plain != nil && !r.plain.reads() })
+	e.probeAccess()
+	if e.launch.Postgres == nil && e.launch.SQLite == "" {
+		for _, r := range e.routes {
+			r.stateless = r.Method == runs.AnyMethod && reads(r)
+		}
+	}
+	e.vary(those(e.routes, reads), varyRounds)
+	if e.launch.Postgres == nil && e.launch.SQLite == "" {
+		var plain []*tried
+		for _, r := range writes {
+			plain = append(plain, r.plain)
+		}
+		for i, observers := range e.observersOf(plain) {
+			writes[i].stateless = len(observers) == 0 && writes[i].plain.as == "" && !writes[i].signsUp()
+		}
+	}
+	e.vary(writes, varyRounds-1)
+}
+
+// vary starts from each route's plain request, and goes on from the variants that run new code.
+func (e *explorer) vary(routes []*route, rounds int) {
+	frontier := map[*route][]*tried{}
+	for _, r := range those(routes, func(r *route) bool { return r.plain != nil }) {
+		frontier[r] = []*tried{r.plain}
+	}
+	for round := 0; round < rounds && len(frontier) > 0 && !e.past(varyingShare); round++ {
+		var calls []*call
+		for _, r := range those(routes, func(r *route) bool { return r.slow < mostSlow }) {
+			var lists [][]*call
+			for _, t := range frontier[r] {
+				lists = append(lists, those(e.variants(t), func(c *call) bool { _, known := e.known[e.key(c)]; return !known }))
+			}
+			all := byTurns(lists)
+			writes := atMost(mostWrites, those(all, func(c *call) bool { return !c.harmless() }))
+			calls = slices.Concat(calls, atMost(mostHarmless, those(all, (*call).harmless)), writes)
+		}
+		clear(frontier)
+		for _, t := range e.probe(calls) {
+			if t.novel && t.status() != 0 && !t.refused() && t.reply.Millis < slowMillis/2 {
+				frontier[t.route] = append(frontier[t.route], t)
+			}
+		}
+	}
+}
+
+// hints are what the code that a request has run takes from it, and compares with.
+type hints struct {
+	keys    []scenario.Key
+	texts   []string
+	numbers []int64
+	rawBody bool
+}
+
+func (e *explorer) hintsFor(t *tried) (h hints) {
+	const mostTexts, mostNumbers = 20, 8
+	r := t.route
+	var clues []*scenario.Clue
+	for _, number := range slices.Concat(r.Blocks, t.reply.Hits) {
+		clues = append(clues, e.app.Clues[number])
+	}
+	for _, clue := range those(distinct(clues), func(clue *scenario.Clue) bool { return clue != nil }) {
+		sharers := those(e.routes, func(other *route) bool { return other.succeeds() && slices.Contains(other.clues, clue) })
+		if place := slices.Index(sharers, r); place < mostSharers || len(sharers) <= len(e.routes)/4 {
+			h.keys, h.texts = append(h.keys, clue.Keys...), append(h.texts, clue.Texts...)
+			h.numbers, h.rawBody = append(h.numbers, clue.Numbers...), h.rawBody || clue.RawBody
+		}
+	}
+	return hints{distinct(h.keys), atMost(mostTexts, distinct(h.texts)), atMost(mostNumbers, distinct(h.numbers)), h.rawBody}
+}
+
+func (h hints) around() (numbers []int64) {
+	for _, n := range h.numbers {
+		numbers = append(numbers, n, n+1, n-1)
+	}
+	return distinct(numbers)
+}
+
+// values are for a part of a request that is text, the likeliest first.
+func (h hints) values(likely ...string) []string {
+	var numbers []string
+	for _, n := range h.around() {
+		numbers = append(numbers, strconv.FormatInt(n, 10))
+	}
+	return distinct(slices.Concat(likely, byTurns([][]string{anyValues, h.texts, numbers})))
+}
+
+// variants each change one thing. The parts take turns, so that each gets its likeliest values within the budget.
+func (e *explorer) variants(t *tried) []*call {
+	c, h := t.call, e.hintsFor(t)
+	if t.route.HandlerFile == "" && t.route.succeeds() { // it is a library's
+		return e.otherCallers(c)
+	}
+	lists := [][]*call{e.otherCallers(c), e.otherMethods(c, h), e.examples(c)}
+	if len(c.after) > 0 && len(e.makersOf(c)) == 0 {
+		lists = append(lists, []*call{c.vary("with nothing there", func(v *call) { v.after = nil })})
+	}
+	if c.examplePath != "" {
+		return byTurns(lists)
+	}
+	for i := range c.params {
+		lists = append(lists, e.otherParams(c, i, h))
+	}
+	for _, key := range h.keys {
+		lists = append(lists, e.otherKeys(c, key, h))
+	}
+	for _, f := range fieldsOf(c.shape, "") {
+		lists = append(lists, otherFields(c, f, h))
+	}
+	return byTurns(append(lists, otherBodies(c, h)))
+}
+
+func (e *explorer) otherCallers(c *call) (calls []*call) {
+	if len(e.launch.Callers) == 0 {
+		return nil
+	} else if c.as == "" {
+		return []*call{c.vary("as "+firstUser, func(v *call) { v.as = firstUser })}
+	}
+	name, value, _ := strings.Cut(e.launch.Callers[0].Header, ": ")
+	if placeholder.MatchString(value) {
+		calls = append(calls, c.vary("with a made-up token", func(v *call) {
+			v.as = ""
+			v.set(scenario.Key{In: scenario.Header, Name: name}, placeholder.ReplaceAllString(value, "made-up"))
+		}))
+	}
+	return calls
+}
+
+func (e *explorer) otherMethods(c *call, h hints) (calls []*call) {
+	methods := those(h.texts, func(text string) bool { return text == http.MethodHead || text == http.MethodOptions })
+	if c.route.Method == runs.AnyMethod {
+		methods = append(methods, http.MethodPost, http.MethodPut, http.MethodDelete)
+	}
+	for _, method := range those(methods, func(string) bool { return c.method != scenario.GRPC && c.note == "" }) {
+		calls = append(calls, c.vary(method, func(v *call) {
+			if v.method = method; !v.reads() && len(c.route.shapes()) > 0 {
+				v.shape = c.route.shapes()[0]
+			}
+		}))
+	}
+	return calls
+}
+
+func (e *explorer) examples(c *call) (calls []*call) {
+	for _, path := range those(e.app.Examples, func(path string) bool { return c.note == "" && c.route.matches(path) }) {
+		calls = append(calls, c.vary("as in the repository's tests", func(v *call) { v.examplePath, v.owner = path, "" }))
+	}
+	return calls
+}
+
+func (e *explorer) otherParams(c *call, i int, h hints) (calls []*call) {
+	p := c.route.params[i]
+	// A test must not come to expect that one user can change another's.
+	if things := e.thingsFor(c.route, p.name, p.noun, secondUser); len(things) > 0 && !c.route.changesItsParam() {
+		calls = append(calls, c.vary("with "+secondUser+"'s "+p.name, func(*call) {}).naming(i, things[0]))
+	}
+	values := h.values("999", "unknown")
+	if c.owner != "" || len(c.after) > 0 { // it names a thing, so one that is missing is as good as another
+		values = distinct(slices.Concat(atMost(2, values), atMost(6, h.texts), []string{"0", "-1"}))
+	}
+	for _, value := range those(values, func(value string) bool { return strings.Trim(value, "./") != "" }) {
+		calls = append(calls, c.vary(describe(p.name, value), func(v *call) { v.params[i], v.owner = value, "" }))
+	}
+	return calls
+}
+
+func describe(name, value string) string {
+	const longest = 24
+	switch {
+	case value == "" || value == `""`:
+		return "with an empty " + name
+	case len(value) > longest:
+		return fmt.Sprintf("with a %s of %d characters", name, len(strings.Trim(value, `"`)))
+	}
+	return "with " + name + " " + value
+}
+
+func (e *explorer) otherKeys(c *call, key scenario.Key, h hints) (calls []*call) {
+	with := func(value string, after ...*call) {
+		calls = append(calls, c.vary(describe(key.Name, value), func(v *call) {
+			v.set(key, value)
+			v.after = append(v.after, after...)
+		}))
+	}
+	values := h.values(c.edition.plain(key.Name, ""))
+	if key.In == scenario.Header {
+		if strings.EqualFold(key.Name, "Authorization") && c.as != "" || c.method == scenario.GRPC {
+			return nil
+		}
+		values = distinct(slices.Concat(headerValues[strings.ToLower(key.Name)], []string{"abc"}, atMost(6, h.texts)))
+	} else {
+		for _, thing := range atMost(2, e.thingsFor(c.route, key.Name, "", firstUser)) {
+			with(thing.value, thing.after()...)
+		}
+		for _, caller := range those(e.launch.Callers, func(scenario.Caller) bool { return !numberName.MatchString(bare(key.Name)) }) {
+			with(caller.Name)
+		}
+	}
+	for _, value := range values {
+		if key.In != scenario.Header || strings.TrimSpace(value) != "" && !strings.ContainsAny(value, "\r\n\x00") {
+			with(value)
+		}
+	}
+	return calls
+}
+
+func otherFields(c *call, f field, h hints) (calls []*call) {
+	if c.raw != nil {
+		return nil
+	}
+	calls = []*call{c.vary("without "+f.Name, func(v *call) { v.fields[f.path] = "" })}
+	var limits []int64
+	if f.Min != nil {
+		limits = append(limits, *f.Min-1, *f.Min)
+	}
+	if f.Max != nil {
+		limits = append(limits, *f.Max+1, *f.Max)
+	}
+	var values []string
+	switch limits = append(limits, h.around()...); f.Kind {
+	case scenario.String:
+		values = []string{`"wrong"`}
+		for _, n := range those(limits, func(n int64) bool { return n >= 0 && n <= longestText }) {
+			values = append(values, jsonOf(ofLength("", n)))
+		}
+		var texts []string
+		for _, text := range slices.Concat(f.OneOf, h.texts, []string{" ", firstUser}) {
+			texts = append(texts, jsonOf(text))
+		}
+		values = byTurns([][]string{values, texts})
+	case scenario.Integer, scenario.Decimal:
+		for _, n := range append(limits, 0, -1, 999) {
+			values = append(values, strconv.FormatInt(n, 10))
+		}
+	case scenario.Boolean:
+		values = []string{"false", "true"}
+	case scenario.List:
+		values = []string{"[]"}
+	}
+	for _, value := range distinct(values) {
+		calls = append(calls, c.vary(describe(f.Name, value), func(v *call) { v.fields[f.path] = value }))
+	}
+	return calls
+}
+
+func otherBodies(c *call, h hints) (calls []*call) {
+	switch {
+	case c.reads() || c.method == scenario.GRPC:
+	case c.shape != nil && c.raw == nil:
+		calls = append(calls, c.vary("with broken JSON", func(v *call) { v.raw = new("{") }),
+			c.vary("with an empty object", func(v *call) { v.raw = new("{}") }))
+	case h.rawBody:
+		calls = append(calls, c.vary("without a body", func(v *call) { v.raw = new("") }))
+		for _, body := range anyBodies {
+			kind, _, _ := strings.Cut(body[1], ";")
+			calls = append(calls, c.vary("with a body of "+kind, func(v *call) {
+				v.raw = &body[0]
+				v.set(scenario.Key{In: scenario.Header, Name: "Content-Type"}, body[1])
+			}))
+		}
+	}
+	return calls
+}

@@ -1,0 +1,78 @@
+package generate
+
+import (
+	"context"
+	"time"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario/explore"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A service's search takes at most serviceTime, or this share of what a deadline leaves it. It then keeps what it has.
+const serviceTime, serviceShare = 5 * time.Minute, 0.8
+
+// explore searches a service through its routes.
+func (g *generation) explore(ctx context.Context, s *searched, service adapter.Service) error {
+	player, err := service.Player(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		s.Reads = player.Reads()
+		_ = player.Close() // what stays goes with the workspace
+	}()
+	options := explore.Options{Time: serviceTime, Progress: func(step string) { g.env.Progress(s.Name() + ", " + step) }}
+	if end, ends := ctx.Deadline(); ends {
+		options.Time = min(options.Time, time.Duration(serviceShare*float64(time.Until(end))))
+	}
+	ids := map[int]string{}
+	for _, site := range g.work.SitesOf(service) {
+		if ids[site.Switch] = site.ID; site.Switch != 0 {
+			options.Mutants = append(options.Mutants,
+				explore.Mutant{Switch: site.Switch, File: site.File, Line: site.Line, Text: site.Before, Aimed: g.env.Aims(site)})
+		}
+	}
+	if older, hadIt := g.work.Base.Counterpart(s).(adapter.Service); hadIt {
+		base, err := older.Player(ctx)
+		if reason, fatal := adapter.Fault(err); fatal != nil {
+			return fatal
+		} else if err != nil {
+			s.Comparison = &runs.Comparison{Gaps: []runs.Gap{{Subject: s.Name(), Reason: reason}}}
+		} else {
+			defer base.Close()
+			options.Base, options.AtBase = base, stage.SymbolsOf(older)
+		}
+	}
+	result, err := explore.Run(ctx, player, service.Application(), options)
+	if err == nil {
+		g.noteService(s, service, result, ids)
+	}
+	return err
+}
+
+func (g *generation) noteService(s *searched, service adapter.Service, result explore.Result, ids map[int]string) {
+	found := &s.Generated
+	found.Tried, found.Crashes, found.Routes, found.Discarded = result.Tried, result.Crashes, result.Seen, result.Discarded
+	if result.Comparison != nil {
+		s.Comparison = result.Comparison
+	}
+	if result.Unstarted != "" {
+		found.Gaps, found.Faulty = []runs.Gap{{Subject: s.Name(), Reason: result.Unstarted}}, true
+	}
+	if result.Late {
+		found.Inexact = []string{"the search of " + s.Name() + " was stopped by the clock"}
+	}
+	names := service.TestNames(append(stage.SymbolsOf(service), service.Application().Symbol))
+	for _, one := range result.Tests {
+		test := adapter.Test{
+			Name: names[one.Symbol], Unit: s.Name(), Symbol: one.Symbol, Category: runs.CategoryScenario, Negative: one.Refusals,
+			Launch: &result.Launch, Scenarios: one.Scenarios,
+		}
+		for _, number := range one.Kills {
+			test.Claims = append(test.Claims, ids[number])
+		}
+		found.Tests = append(found.Tests, test)
+	}
+}

@@ -1,0 +1,84 @@
+package triage
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// routeValidation needs two things of the tests: that they request the route, and that they check its handler.
+//
+// The route's own generated test does both if it kills a mutant in the handler. A test of the repository may call the
+// handler directly, so the suite must also notice a mutant in the line that registers this route alone.
+func routeValidation(p *runs.Package, accepted []string, route runs.Route) string {
+	test := ""
+	if i := slices.IndexFunc(accepted, func(name string) bool { return p.Result(name).Symbol == route.Symbol }); i >= 0 {
+		test = accepted[i]
+	}
+	var handler, registration []*runs.Mutant
+	for _, mutants := range [][]runs.Mutant{p.Mutation.Mutants, p.Mutation.Others} {
+		for i := range mutants {
+			if m := &mutants[i]; m.File == route.HandlerFile && route.First <= m.Line && m.Line <= route.Last {
+				handler = append(handler, m)
+			} else if m.File == route.File && m.Line == route.Line {
+				registration = append(registration, m)
+			}
+		}
+	}
+	if len(handler) == 0 { // it is a library's, or has nothing to change
+		handler = registration
+	}
+	if i := slices.IndexFunc(handler, func(m *runs.Mutant) bool { return slices.Contains(m.KilledBy, test) }); i >= 0 {
+		return fmt.Sprintf("The generated %s requests it, and killed mutant %s.", test, handler[i].ID)
+	}
+	byOwn := func(m *runs.Mutant) bool { return m.BaselineStatus == runs.Killed }
+	shared := slices.ContainsFunc(p.API.Routes, func(other runs.Route) bool {
+		return other != route && other.File == route.File && other.Line == route.Line
+	})
+	i, j := slices.IndexFunc(registration, byOwn), slices.IndexFunc(handler, byOwn)
+	if i < 0 || j < 0 || shared {
+		return ""
+	}
+	return fmt.Sprintf("The repository's own tests killed mutant %s where it is registered, and mutant %s in its handler.",
+		registration[i].ID, handler[j].ID)
+}
+
+// routeDefects makes one finding of the requests that fail in the same place.
+func routeDefects(p *runs.Package) (found []runs.Finding) {
+	placed := map[string]int{}
+	for _, crash := range p.Manifest.Crashes {
+		if !crash.Route {
+			continue
+		} else if i, known := placed[crash.At+crash.Message]; known && crash.At != "" {
+			found[i].Reproducers = append(found[i].Reproducers, crash.Reproducer)
+			continue
+		}
+		// A route may be there to end the service.
+		confidence, what := 0.9, "panics"
+		switch crash.Kind {
+		case runs.CrashExit:
+			confidence, what = map[bool]float64{true: 0.5, false: 0.9}[crash.At == ""], "ends the service"
+		case runs.CrashStatus:
+			confidence, what = 0.8, "answers with a server error"
+		}
+		if crash.At != "" {
+			what += " at " + crash.At
+		}
+		if crash.Kind != runs.CrashExit || crash.At != "" {
+			what += ": " + crash.Message
+		}
+		f := finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), crash.Symbol+" "+what+".")
+		f.Reproducers, placed[crash.At+crash.Message] = []string{crash.Reproducer}, len(found)
+		found = append(found, f)
+	}
+	for _, seen := range p.Manifest.Routes {
+		if seen.Unguarded != "" {
+			f := finding(runs.ClassDefect, seen.Symbol, 0.6, toSecurity, p.Path(runs.ManifestFile),
+				seen.Symbol+" lets one user change what another has made, though other routes refuse that.")
+			f.Reproducers = []string{seen.Unguarded}
+			found = append(found, f)
+		}
+	}
+	return found
+}
