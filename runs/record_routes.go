@@ -6,6 +6,9 @@ const (
 	GRPCMethod = "GRPC"
 )
 
+// OperatorDropError is the Operator of a Mutant that returns no error in place of one.
+const OperatorDropError = "drop-error"
+
 // KindRoute is the Kind of a Behaviour that is a route.
 const KindRoute = "route"
 

@@ -6,6 +6,8 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+
+	"github.com/fleetproof/fleetproof/runs"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +22,7 @@ const (
 	opDropSign  = "drop-negation"
 	opConstant  = "change-constant"
 	opReturn    = "return-zero"
-	opDropError = "drop-error"
+	opDropError = runs.OperatorDropError
 	opDrop      = "drop-statement"
 )
 

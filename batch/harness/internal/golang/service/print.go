@@ -14,6 +14,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
+	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A writer prints the tests of one launch.
@@ -74,7 +75,11 @@ func (p *Program) TestNames(symbols []string) map[string]string {
 		if method == scenario.GRPC {
 			route = route[strings.LastIndex(route, ".")+1:]
 		}
-		words := wordOrParam.FindAllStringSubmatch(strings.ToLower(method)+" "+route, -1)
+		route, _, _ = strings.Cut(route, " #")
+		if method != runs.AnyMethod {
+			name += api.UpperFirst(strings.Replace(strings.ToLower(method), "grpc", "GRPC", 1))
+		}
+		words := wordOrParam.FindAllStringSubmatch(route, -1)
 		for _, word := range words {
 			if param := word[1] + word[2] + word[3]; param != "" {
 				name, word[0] = name+"By", strings.ReplaceAll(param, "_", "")
@@ -86,8 +91,10 @@ func (p *Program) TestNames(symbols []string) map[string]string {
 		}
 		if !isRoute {
 			name = "TestSettings"
-		} else if len(words) == 1 {
+		} else if len(words) == 0 {
 			name += "Root"
+		} else if taken[name] && strings.HasSuffix(route, "/") {
+			name += "Below"
 		}
 		names[symbol] = p.Main.Qualify(api.FreeName(taken, name))
 	}

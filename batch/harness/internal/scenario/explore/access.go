@@ -46,7 +46,7 @@ func (r *route) access() string {
 		return runs.AccessAnyone
 	case !refused || r.logsIn():
 		return ""
-	case r.plain.as == "" || r.plain.refused():
+	case !slices.ContainsFunc(r.tried, func(t *tried) bool { return t.as != "" && !t.refused() }):
 		return runs.AccessRefused
 	case r.keepsOthersOut():
 		return runs.AccessOwner

@@ -17,7 +17,7 @@ import (
 )
 
 // Longer bodies are checked in parts.
-const longestJSON, longestBody, mostParts = 600, 240, 60
+const longestJSON, longestBody, mostParts = 200, 200, 100
 
 var (
 	jwt = regexp.MustCompile(`eyJ[\w-]{8,}\.[\w-]+\.`)
@@ -26,6 +26,7 @@ var (
 		`|\b(1[7-9]|2\d)\d{8}(\d{3}|\d{6}|\d{9})?\b|\bgo1\.\d+|(^|[^\d.])v?\d+\.\d+\.\d+($|[^\d.])|` +
 		`\b(sandbox|linux|amd64|arm64|nobody)\b|/(src|built|modules)/|(?i:fleetproof)`)
 	passingName    = regexp.MustCompile(`version|revision|commit|hostname|uptime|elapsed|latency|took|goroutine|numcpu|^pid$|expiresin|ttl`)
+	calendarWord   = regexp.MustCompile(`\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`)
 	passingHeaders = []string{"Date", "Content-Length", "Connection", "Transfer-Encoding", "Last-Modified", "Expires"}
 )
 
@@ -53,7 +54,9 @@ func named(text string, reply scenario.Reply) string {
 	names := slices.Sorted(maps.Keys(reply.Values))
 	slices.SortStableFunc(names, func(a, b string) int { return len(reply.Values[b]) - len(reply.Values[a]) })
 	for _, name := range names {
-		if value := reply.Values[name]; len(value) >= shortest && name != "driver" && jsonOf(value) == `"`+value+`"` {
+		// Two tokens are the same only if they were made within one second.
+		value := reply.Values[name]
+		if len(value) >= shortest && name != "driver" && !strings.HasSuffix(name, "Token") && jsonOf(value) == `"`+value+`"` {
 			text = strings.ReplaceAll(text, value, "{{"+name+"}}")
 		}
 	}
@@ -167,12 +170,15 @@ func textChecks(replies []scenario.Reply, texts []string) (checks []scenario.Che
 	if alike && first.Length <= longestBody && printable(texts[0]) {
 		return []scenario.Check{{Kind: scenario.Body, Value: texts[0]}}
 	}
-	const shortestLine = 6
-	for _, line := range distinct(strings.Split(texts[0], "\n")) {
+	shortestLine := 6
+	if first.Length < longestBody {
+		shortestLine = 2
+	}
+	for _, line := range distinct(strings.Split(passingText.ReplaceAllString(texts[0], "\n"), "\n")) {
 		line = strings.TrimSpace(line)
 		everywhere := !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, line) })
 		// In a body that changes, a number may only happen to be the same.
-		lasting := !passingText.MatchString(line) && (alike || !strings.ContainsAny(line, "0123456789"))
+		lasting := alike || !strings.ContainsAny(line, "0123456789") && !calendarWord.MatchString(line)
 		if len(checks) < mostParts && len(line) >= shortestLine && len(line) <= longestBody/2 && everywhere && lasting && printable(line) {
 			checks = append(checks, scenario.Check{Kind: scenario.Text, Value: line})
 		}

@@ -3,6 +3,7 @@ package explore
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -125,7 +126,12 @@ func differenceOf(p *planned, replies []scenario.Reply) runs.Difference {
 	case was.Status != is.Status:
 		d.Verdict = runs.VerdictOtherResult
 	default:
-		if d.Old, d.New = otherParts(checksOf(replies), p.Checks); d.New != "" {
+		if d.Old, d.New = otherParts(checksOf(replies), p.Checks); d.New == "" && len(p.Checks) > 1 {
+			if _, unsteady := otherFieldNames(was, replies[1]); unsteady == "" {
+				d.Old, d.New = otherFieldNames(was, is)
+			}
+		}
+		if d.New != "" {
 			d.Verdict = runs.VerdictOtherResult
 		}
 	}
@@ -153,23 +159,30 @@ func otherParts(was, is []scenario.Check) (old, changed string) {
 			return part[0] + " " + a, part[0] + " " + b
 		}
 	}
-	// A field that only one has. Those of a long body are not all checked.
-	if a, b := wholeJSON(was), wholeJSON(is); a != "" && b != "" && len(partsIn(only(was))) != len(partsIn(only(is))) {
-		return "the body " + a, "the body " + b
+	return "", ""
+}
+
+// otherFieldNames names a field that only one of two bodies has. Of a list it looks at the first item.
+func otherFieldNames(was, is scenario.Reply) (old, changed string) {
+	names := func(reply scenario.Reply) (paths []string) {
+		for _, l := range leavesIn(reply.Body) {
+			if !laterItem.MatchString(l.path) {
+				paths = append(paths, l.path)
+			}
+		}
+		return paths
+	}
+	before, after := names(was), names(is)
+	for _, path := range slices.Concat(before, after) {
+		if had, has := slices.Contains(before, path), slices.Contains(after, path); had != has && len(before) > 0 && len(after) > 0 {
+			say := map[bool]string{true: "the field " + path, false: "no field " + path}
+			return say[had], say[has]
+		}
 	}
 	return "", ""
 }
 
-func only(checks []scenario.Check) []scenario.Check {
-	return those(checks, func(check scenario.Check) bool { return check.Kind == scenario.JSON })
-}
-
-func wholeJSON(checks []scenario.Check) string {
-	if whole := only(checks); len(whole) > 0 {
-		return whole[0].Value
-	}
-	return ""
-}
+var laterItem = regexp.MustCompile(`(^|\.)[1-9]\d*(\.|$)`)
 
 // partsIn gives each part's name and its value as JSON.
 func partsIn(checks []scenario.Check) (parts [][2]string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 	"github.com/fleetproof/fleetproof/runs"
@@ -13,9 +14,12 @@ import (
 func (e *explorer) conclude(drafts []*draft) {
 	const confirmations = 4
 	drafts = those(drafts, func(d *draft) bool { return !d.unpinned && (d.core || len(d.kills) > 0) })
-	var plays []scenario.Play
 	for _, d := range drafts {
 		d.prune()
+	}
+	e.dropLogins(drafts)
+	var plays []scenario.Play
+	for _, d := range drafts {
 		script := e.launch.Script(d.scenario())
 		for i := range confirmations {
 			plays = append(plays, scenario.Play{Script: script, Judge: true, Disturbed: i%2 == 1})
@@ -43,6 +47,29 @@ func (e *explorer) conclude(drafts []*draft) {
 	for _, caller := range e.launch.Callers {
 		for i, step := range caller.Steps {
 			caller.Steps[i] = withoutUnusedKeeps(step, textOf(used...)+caller.Header)
+		}
+	}
+}
+
+// dropLogins leaves out the users that only pruned steps needed, where the rest then passes.
+func (e *explorer) dropLogins(drafts []*draft) {
+	var plays []scenario.Play
+	fewer := map[*draft][]string{}
+	drafts = those(drafts, func(d *draft) bool {
+		s := d.scenario()
+		s.Callers = those(s.Callers, func(user string) bool {
+			return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.As == user }) ||
+				strings.Contains(textOf(s.Steps...), "{{"+user)
+		})
+		if fewer[d] = s.Callers; len(s.Callers) == len(d.callers) || d.loginKills {
+			return false
+		}
+		plays = append(plays, scenario.Play{Script: e.launch.Script(s), Judge: true})
+		return true
+	})
+	for i, played := range e.play(plays) {
+		if played.Verdict == nil {
+			drafts[i].callers = fewer[drafts[i]]
 		}
 	}
 }
@@ -91,6 +118,8 @@ func (e *explorer) whyUntested(r *route) runs.Obstacle {
 	switch t := r.plain; {
 	case e.opened(r.Symbol):
 		return obstacle(runs.ReasonNoTest, "It lets in a caller whom the base refused, and no test should expect that.")
+	case t == nil && r.astray:
+		return obstacle(runs.ReasonNoTest, "Another route answers the requests for it. It may need a setting, a host name or a header.")
 	case t == nil:
 		return obstacle(runs.ReasonOutOfTime, "The search's time ended before it was requested.")
 	case t.reply.Outside:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,7 @@ type draft struct {
 	script           *scenario.Script
 	atStart, inSteps map[int]bool // the switches that it reaches
 	kills            []int
+	loginKills       bool // one of them shows in a login
 }
 
 type planned struct {
@@ -31,6 +33,7 @@ type planned struct {
 	optional bool
 	needs    *planned
 	shows    bool         // its body is checked in any case
+	echoes   string       // a setting's value, which is checked wherever the reply has it
 	wanted   map[int]bool // the checks that have killed a mutant; nil if the step has not
 	reply    scenario.Reply
 	unseen   bool // it has no reply, as the set-up of a request that fails
@@ -97,7 +100,10 @@ func (e *explorer) draftsOf(r *route, observers []*call) []*draft {
 	stateOf := func(c *call) string { return textOf(stepsOf(e.setUp(c)...)...) }
 	byState := map[string]*draft{stateOf(r.plain.call): core}
 	if r.plain.pinnable() && !r.plain.changes() {
-		core.add(false, r.plain.call).shows = true
+		p := core.add(false, r.plain.call)
+		if p.shows = true; p.As == "" && r.plain.refused() && p.Note == "" {
+			p.Note = "without a login"
+		}
 	}
 	for _, t := range []*tried{r.byNobody, r.byOther} {
 		if t != nil && t.pinnable() && !t.succeeded() {
@@ -175,6 +181,9 @@ func withoutUnusedKeeps(step scenario.Step, text string) scenario.Step {
 	return step
 }
 
+// Things with such ids may come in either order.
+var randomID = regexp.MustCompile(`(?s)([0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-.*){2}`)
+
 // observe plays each draft a few times, and gives its steps the checks that always held. A step that cannot be pinned
 // goes, and with it the draft unless the step is optional.
 func (e *explorer) observe(drafts []*draft) []*draft {
@@ -189,7 +198,7 @@ func (e *explorer) observe(drafts []*draft) []*draft {
 	}
 	seen := e.repeat(drafts, repeats)
 	byChance := those(drafts, func(d *draft) bool {
-		return slices.ContainsFunc(seen[d][0].Replies, func(reply scenario.Reply) bool { return reply.Chance })
+		return slices.ContainsFunc(seen[d][0].Replies, func(reply scenario.Reply) bool { return reply.Chance || randomID.Match(reply.Body) })
 	})
 	maps.Copy(seen, e.repeat(byChance, repeatsWithChance))
 	return those(drafts, func(d *draft) bool {

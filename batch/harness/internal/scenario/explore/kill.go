@@ -151,6 +151,7 @@ func (d *draft) credit(mutant int, verdict scenario.Verdict) {
 	d.kills = append(d.kills, mutant)
 	p := d.at(verdict)
 	if p == nil {
+		d.loginKills = d.loginKills || verdict.Step >= 0
 		return
 	}
 	for _, needed := range []*planned{p, p.needs} {
@@ -168,5 +169,6 @@ func (p *planned) checks(i int) bool {
 	const shownFields = 3
 	kind := p.Checks[i].Kind
 	whole := kind == scenario.JSON || kind == scenario.Body && p.Checks[i].Value != "" || kind == scenario.Field && i <= shownFields
-	return kind == scenario.Status || p.wanted[i] || p.shows && whole
+	return kind == scenario.Status || p.wanted[i] || p.shows && whole ||
+		p.echoes != "" && strings.Contains(p.Checks[i].Value, jsonOf(p.echoes))
 }

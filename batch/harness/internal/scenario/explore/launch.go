@@ -194,7 +194,7 @@ func (e *explorer) usualPort(port string) string {
 			return number
 		}
 	}
-	return "8080"
+	return map[string]string{scenario.Port: "8080", scenario.GRPCPort: "50051"}[port]
 }
 
 var (

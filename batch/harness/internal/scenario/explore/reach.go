@@ -33,11 +33,28 @@ func (e *explorer) reach() {
 		for _, r := range e.routes {
 			e.choosePlain(r, e.firstSuccess(attempts[r]))
 		}
+		e.dropContexts()
 		for _, r := range e.routes {
 			e.noteSources(r)
 		}
 		if len(e.known) == known {
 			return
+		}
+	}
+}
+
+// dropContexts leaves out the writes before a plain read that answers the same without them.
+func (e *explorer) dropContexts() {
+	alone := map[*route]*call{}
+	var calls []*call
+	for _, r := range those(e.routes, func(r *route) bool { return r.succeeds() && r.plain.reads() && len(r.plain.after) > 0 }) {
+		alone[r] = r.plain.vary("", func(v *call) { v.after = nil })
+		calls = append(calls, alone[r])
+	}
+	e.probe(calls)
+	for r, c := range alone {
+		if t := e.known[e.key(c)]; t != nil && gist(t.reply) == gist(r.plain.reply) {
+			r.plain = t
 		}
 	}
 }
@@ -158,6 +175,12 @@ func (e *explorer) withBodies(c *call) (calls []*call) {
 	}
 	if calls = append(calls, c); len(r.keys(scenario.Query)) > 0 {
 		calls = append(calls, filled(scenario.Query))
+	}
+	if r.astray {
+		calls = append(calls, c.vary("", func(v *call) {
+			v.set(scenario.Key{In: scenario.Header, Name: "User-Agent"}, "Mozilla/5.0")
+			v.set(scenario.Key{In: scenario.Header, Name: "Accept"}, "text/html")
+		}))
 	}
 	return calls
 }

@@ -19,8 +19,9 @@ const slowMillis = 1500
 // tried is a call and its reply.
 type tried struct {
 	*call
-	reply scenario.Reply
-	novel bool // it was the first of its route to run some code, or to get its status
+	reply  scenario.Reply
+	astray bool // another route has answered it
+	novel  bool // it was the first of its route to run some code, or to get its status
 }
 
 // statusOf is a reply's status as HTTP would give it, or 0 if there was none.
@@ -53,7 +54,7 @@ func succeeds(method string, reply scenario.Reply) bool {
 }
 
 func (t *tried) refused() bool   { return refuses(t.method, t.reply) }
-func (t *tried) succeeded() bool { return succeeds(t.method, t.reply) }
+func (t *tried) succeeded() bool { return !t.astray && succeeds(t.method, t.reply) }
 
 var lackingSetUp = regexp.MustCompile(`(?i)connection refused|dial (tcp|unix)|no such (host|file|table|column)|` +
 	`network is unreachable|read-only file system|permission denied|executable file not found|` +
@@ -79,7 +80,7 @@ func pinnable(step scenario.Step, reply scenario.Reply) bool {
 	return statusOf(step.Method, reply) != 0 && !isFault(step, reply) && !lacked(reply) && reply.Millis < slowMillis
 }
 
-func (t *tried) pinnable() bool { return pinnable(t.step(), t.reply) }
+func (t *tried) pinnable() bool { return !t.astray && pinnable(t.step(), t.reply) }
 
 // decode gives objects and lists alone.
 func decode(body []byte) (value any, ok bool) {

@@ -25,6 +25,7 @@ type route struct {
 	hits              map[int]bool
 	clues             []*scenario.Clue
 	slow              int  // how many of its requests were
+	astray            bool // another route has answered one of them
 	stateless         bool // its writes change nothing that a read shows
 }
 

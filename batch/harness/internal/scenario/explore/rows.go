@@ -31,7 +31,9 @@ type table struct {
 var (
 	bookkeeping = regexp.MustCompile(`^sqlite_|migration|goose|schema_version`)
 	unsetColumn = regexp.MustCompile(`deleted|revoked|disabled|banned|blocked|archived|parent`)
-	plainName   = regexp.MustCompile(`^[a-z_]+[a-z0-9]*_[a-z0-9_]+$|^(id|name|title|body|email|slug)$`)
+	plainName   = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	reserved    = strings.Fields("all any asc case check column default desc end from group index limit offset order " +
+		"primary references select table to transaction unique user values when where window")
 )
 
 // seedRows makes up rows for each table: one of the first user's, and one of the second's. It returns the statements that
@@ -127,7 +129,7 @@ func (t table) insert(ed edition, owner string) (statement string, sources []sou
 }
 
 func identifier(name string) string {
-	if plainName.MatchString(name) {
+	if plainName.MatchString(name) && !slices.Contains(reserved, name) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

@@ -21,7 +21,7 @@ const mostSettings, stepsForASetting = 120, 8
 // settingDrafts starts the service with one more setting each, and keeps the requests that then go otherwise.
 func (e *explorer) settingDrafts() (drafts []*draft) {
 	var calls []*call
-	for _, r := range those(e.routes, (*route).succeeds) {
+	for _, r := range those(e.routes, func(r *route) bool { return r.succeeds() && r.HandlerFile != "" }) {
 		if t := r.plain; t.harmless() && t.pinnable() && t.reply.Millis < quickMillis && t.as == "" && len(e.setUp(t.call)) == 0 {
 			calls = append(calls, t.call)
 		}
@@ -43,6 +43,7 @@ func (e *explorer) settingDrafts() (drafts []*draft) {
 	}
 	for i, played := range e.playAll(scenarios) {
 		d := &draft{name: scenarios[i].Settings[0], settings: scenarios[i].Settings}
+		_, value, _ := strings.Cut(d.name, "=")
 		if played.Start.Ended && !lacked(played.Start) {
 			d.steps = []*planned{{Step: scenario.Step{Method: scenario.Exit}}}
 		}
@@ -55,7 +56,7 @@ func (e *explorer) settingDrafts() (drafts []*draft) {
 				!slices.Equal(checksOf([]scenario.Reply{reply, before[1].Replies[j]}), checksOf([]scenario.Reply{was, before[1].Replies[j]})) ||
 				reply.Status != was.Status
 			if differs || j == len(calls)-1 && len(d.steps) == 0 && !slices.Equal(played.Start.Hits, before[0].Start.Hits) {
-				d.steps = append(d.steps, &planned{Step: scenarios[i].Steps[j], optional: true})
+				d.steps = append(d.steps, &planned{Step: scenarios[i].Steps[j], optional: true, echoes: value})
 			}
 		}
 		drafts = append(drafts, d)

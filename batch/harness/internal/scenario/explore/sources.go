@@ -40,7 +40,7 @@ func (c *call) naming(param int, thing source) *call {
 	})
 }
 
-var identifying = regexp.MustCompile(`^(id|uu?id|slug|key|hash|code|sku|name|username|token)$`)
+var identifying = regexp.MustCompile(`^(id|uu?id|slug|key|hash|sku|name|username|token)$`)
 
 // thingsFor returns what a name may stand for, the likeliest first, among the things of one user or of nobody.
 func (w *world) thingsFor(r *route, name, noun, owner string) []source {
@@ -77,7 +77,14 @@ func (w *world) noteSources(r *route) {
 	}
 	maker, noun := r.plain.call, strings.TrimPrefix(r.noun, "create")
 	maker.keeps = nil
-	for _, l := range identities(r.plain.reply) {
+	found := identities(r.plain.reply)
+	// Below a thing's path, a write without an id of its own only changes that thing, as one that marks it does.
+	if len(r.params) > 0 && !slices.ContainsFunc(found, func(l leaf) bool {
+		return strings.HasSuffix(bare(l.name), "id") && !strings.Contains(sent(r.plain)+"/", "/"+fmt.Sprint(l.value)+"/")
+	}) {
+		return
+	}
+	for _, l := range found {
 		name := noun + title(l.name)
 		for other := w.makers[name]; other != nil && other.route != r; other = w.makers[name] {
 			name += "2"
@@ -90,6 +97,11 @@ func (w *world) noteSources(r *route) {
 			w.sources = append(w.sources, source{noun, singular(strings.TrimSuffix(l.name, "List")), text, maker, maker.as})
 		}
 	}
+}
+
+// sent is a request's path with the values in place of their {{names}}.
+func sent(t *tried) string {
+	return placeholder.ReplaceAllStringFunc(t.step().Path, func(name string) string { return t.reply.Values[strings.Trim(name, "{}")] })
 }
 
 // identities are the outermost fields of a reply that could name what it is about.

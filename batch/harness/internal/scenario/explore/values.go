@@ -35,7 +35,8 @@ var (
 var (
 	passwordName = regexp.MustCompile(`passw|^pass$|^pwd$`)
 	personName   = regexp.MustCompile(`^(user(name)?|login|handle|nick(name)?|account|author|owner)$`)
-	numberName   = regexp.MustCompile(`^(n|num\w*|\w*count|\w*size|limit|offset|page|perpage|wait|delay|duration|\w*id)$`)
+	numberName   = regexp.MustCompile(`^(n|num\w*|\w*count|\w*size|limit|offset|page|perpage|\w*id)$`)
+	waitName     = regexp.MustCompile(`^(wait|delay|duration|seconds|sleep)$`)
 	namedValues  = []struct {
 		name  *regexp.Regexp
 		value string // with the edition's word, person and number
@@ -47,6 +48,7 @@ var (
 		{regexp.MustCompile(`currency`), "USD"},
 		{regexp.MustCompile(`^(date|day)|[^p]date$`), "2099-01-0%[3]d"},
 		{regexp.MustCompile(`^(status)?code$`), "200"},
+		{waitName, "0"},
 		{regexp.MustCompile(`^alpha`), "%[1]s"},
 		{regexp.MustCompile(`^numeric`), "%[3]d"},
 	}
@@ -102,6 +104,8 @@ func (ed edition) json(shape *scenario.Shape, ofPerson bool) string {
 		return strconv.FormatBool(ed != changedThing)
 	case shape.Kind == scenario.Time:
 		return fmt.Sprintf(`"2099-01-0%dT12:00:00Z"`, ed.number)
+	case shape.Kind != scenario.String && waitName.MatchString(bare(shape.Name)):
+		return fmt.Sprint(within(0))
 	case shape.Kind != scenario.String:
 		return fmt.Sprint(within(int64(ed.number)))
 	}

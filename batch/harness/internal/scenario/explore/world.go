@@ -183,6 +183,16 @@ func allSucceed(steps []scenario.Step, replies []scenario.Reply) bool {
 
 func (e *explorer) record(c *call, reply scenario.Reply) {
 	r, t := c.route, &tried{call: c, reply: reply}
+	handles := func(r *route) bool {
+		return slices.ContainsFunc(r.Blocks, func(block int) bool { _, hit := slices.BinarySearch(reply.Hits, block); return hit })
+	}
+	e.known[e.key(c)], e.result.Tried = t, e.result.Tried+1
+	if t.astray = len(r.Blocks) > 0 && !handles(r) && slices.ContainsFunc(e.routes, func(other *route) bool {
+		return other.matches(sent(t)) && handles(other)
+	}); t.astray {
+		r.astray = true
+		return
+	}
 	for _, number := range append(slices.Clip(reply.Hits), -t.status()) { // no switch is negative
 		t.novel, r.hits[number] = t.novel || !r.hits[number], true
 	}
@@ -190,6 +200,5 @@ func (e *explorer) record(c *call, reply scenario.Reply) {
 		r.slow++
 	}
 	e.learn(r, reply.Hits)
-	e.known[e.key(c)], r.tried = t, append(r.tried, t)
-	e.result.Tried++
+	r.tried = append(r.tried, t)
 }

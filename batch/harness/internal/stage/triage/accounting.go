@@ -16,11 +16,14 @@ func account(p *runs.Package) *runs.Accounting {
 			accounting.Excluded = append(accounting.Excluded, runs.Exclusion{Symbol: gap.Subject, Reason: "it does not build, so its behaviours could not be listed"})
 		}
 	}
-	accepted := p.Accepted()
+	accepted, testOf := p.Accepted(), map[string]string{}
+	for _, name := range accepted {
+		testOf[p.Result(name).Symbol] = name
+	}
 	for _, behaviour := range p.API.Behaviours {
 		unit := runs.Unit{Symbol: behaviour.Symbol, State: runs.Validated}
-		if i := slices.IndexFunc(p.API.Routes, func(r runs.Route) bool { return r.Symbol == behaviour.Symbol }); i >= 0 {
-			unit.Evidence = routeValidation(p, accepted, p.API.Routes[i])
+		if route, is := routeOf(p, behaviour.Symbol); is {
+			unit.Evidence = routeValidation(p, p.Mutation, testOf[route.Symbol], route)
 		} else {
 			unit.Evidence = Validation(p.Mutation, accepted, behaviour)
 		}

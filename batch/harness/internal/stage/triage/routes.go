@@ -11,13 +11,10 @@ import (
 //
 // The route's own generated test does both if it kills a mutant in the handler. A test of the repository may call the
 // handler directly, so the suite must also notice a mutant in the line that registers this route alone.
-func routeValidation(p *runs.Package, accepted []string, route runs.Route) string {
-	test := ""
-	if i := slices.IndexFunc(accepted, func(name string) bool { return p.Result(name).Symbol == route.Symbol }); i >= 0 {
-		test = accepted[i]
-	}
+// test is empty if the patch has none for the route.
+func routeValidation(p *runs.Package, mutation *runs.Mutation, test string, route runs.Route) string {
 	var handler, registration []*runs.Mutant
-	for _, mutants := range [][]runs.Mutant{p.Mutation.Mutants, p.Mutation.Others} {
+	for _, mutants := range [][]runs.Mutant{mutation.Mutants, mutation.Others} {
 		for i := range mutants {
 			if m := &mutants[i]; m.File == route.HandlerFile && route.First <= m.Line && m.Line <= route.Last {
 				handler = append(handler, m)
@@ -26,8 +23,12 @@ func routeValidation(p *runs.Package, accepted []string, route runs.Route) strin
 			}
 		}
 	}
-	if len(handler) == 0 { // it is a library's, or has nothing to change
-		handler = registration
+	// A handler may be a library's, or only pass on an error that no request can cause. A success is then all to check.
+	succeeded := p.Manifest != nil && slices.ContainsFunc(p.Manifest.Routes, func(seen runs.SeenRoute) bool {
+		return seen.Symbol == route.Symbol && seen.Succeeded
+	})
+	if succeeded && !slices.ContainsFunc(handler, func(m *runs.Mutant) bool { return m.Operator != runs.OperatorDropError }) {
+		handler = append(handler, registration...)
 	}
 	if i := slices.IndexFunc(handler, func(m *runs.Mutant) bool { return slices.Contains(m.KilledBy, test) }); i >= 0 {
 		return fmt.Sprintf("The generated %s requests it, and killed mutant %s.", test, handler[i].ID)
@@ -44,13 +45,27 @@ func routeValidation(p *runs.Package, accepted []string, route runs.Route) strin
 		registration[i].ID, handler[j].ID)
 }
 
+func routeOf(p *runs.Package, symbol string) (runs.Route, bool) {
+	if i := slices.IndexFunc(p.API.Routes, func(r runs.Route) bool { return r.Symbol == symbol }); i >= 0 {
+		return p.API.Routes[i], true
+	}
+	return runs.Route{}, false
+}
+
+// validatesAlone reports whether a test is what shows that its route works, which makes it worth having without a new kill.
+func validatesAlone(p *runs.Package, mutation *runs.Mutation, test runs.TestResult) bool {
+	route, is := routeOf(p, test.Symbol)
+	return is && routeValidation(p, mutation, "", route) == "" && routeValidation(p, mutation, test.Name, route) != ""
+}
+
 // routeDefects makes one finding of the requests that fail in the same place.
 func routeDefects(p *runs.Package) (found []runs.Finding) {
 	placed := map[string]int{}
 	for _, crash := range p.Manifest.Crashes {
+		fault := crash.At + numbers.ReplaceAllString(crash.Message, "")
 		if !crash.Route {
 			continue
-		} else if i, known := placed[crash.At+crash.Message]; known && crash.At != "" {
+		} else if i, known := placed[fault]; known && crash.At != "" {
 			found[i].Reproducers = append(found[i].Reproducers, crash.Reproducer)
 			continue
 		}
@@ -69,7 +84,7 @@ func routeDefects(p *runs.Package) (found []runs.Finding) {
 			what += ": " + crash.Message
 		}
 		f := finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), crash.Symbol+" "+what+".")
-		f.Reproducers, placed[crash.At+crash.Message] = []string{crash.Reproducer}, len(found)
+		f.Reproducers, placed[fault] = []string{crash.Reproducer}, len(found)
 		found = append(found, f)
 	}
 	for _, seen := range p.Manifest.Routes {

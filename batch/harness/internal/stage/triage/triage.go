@@ -40,6 +40,9 @@ func Decisions(p *runs.Package, results *runs.Results, mutation *runs.Mutation, 
 	decisions := []runs.TestDecision{}
 	for _, result := range results.Tests {
 		decision := Decide(result, mutation, args.Keep)
+		if result.Category == runs.CategoryScenario && validatesAlone(p, mutation, result) {
+			decision = Decide(result, mutation, runs.KeepAll)
+		}
 		if decision.Action == runs.ActionAccept && slices.Contains(args.Rejected, p.Rejection(result)) {
 			decision.Action = runs.ActionWithhold + ": a person rejected it in an earlier request"
 		}
