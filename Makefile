@@ -36,7 +36,7 @@ release:
 	.ci/release "$(VERSION)" $(PLATFORMS)
 
 demo: build
-	@.ci/ensure bwrap pip3
+	@.ci/ensure bwrap pip3 pg_ctlcluster
 	bin/fleetproof demo
 
 # Nearly every test of these packages performs runs, builds sites or starts containers.
@@ -55,7 +55,7 @@ test:
 	@$(SEEDED) go test -count=1 -timeout 45m -skip $(LONG_TESTS) ./... $(OR_KEEP_SEED)
 
 test-long:
-	@.ci/ensure git bwrap openssl pip3
+	@.ci/ensure git bwrap openssl pip3 pg_ctlcluster gcc
 	@$(SEEDED) go test -count=1 -timeout 45m -run $(LONG_TESTS) ./batch/harness ./cmd/fleetproof/... $(OR_KEEP_SEED)
 
 # Fuzzing cannot be seeded, so it runs by hand. What it finds lands in testdata, and is then part of `make test`.

@@ -10,12 +10,19 @@ import (
 
 func TestARouteGetsCreditOnlyForKillsInItsOwnHandler(t *testing.T) {
 	route := func(path string, line int) runs.Route {
-		return runs.Route{Method: "GET", Path: path, Handler: "serve", HandlerFile: "a.go", First: line, Last: line + 1}
+		return runs.Route{Symbol: "GET " + path, Method: "GET", Path: path, Handler: "serve", HandlerFile: "a.go", First: line, Last: line + 1}
 	}
 	run := &runs.Run{Packages: []*runs.Package{{
 		Item: runs.Item{Package: "m", Folder: "m", Change: runs.ChangeFirstParty},
 		API: &runs.API{Routes: []runs.Route{
 			route("/half", 1), route("/unrun", 3), route("/unknown", 5), {Method: runs.AnyMethod, Path: "/foreign"},
+		}},
+		Manifest: &runs.Manifest{Routes: []runs.SeenRoute{
+			{Symbol: "GET /half", Requests: 9, Succeeded: true, Statuses: []int{200, 403}, Access: runs.AccessOwner},
+			{Symbol: "GET /unrun", Requests: 1, Statuses: []int{500}},
+		}},
+		Accounting: &runs.Accounting{Units: []runs.Unit{
+			{Symbol: "GET /half", State: runs.Validated}, {Symbol: "GET /unrun", State: runs.StatedGap, Evidence: "It fails."},
 		}},
 		Mutation: &runs.Mutation{Others: []runs.Mutant{
 			{File: "a.go", Line: 1, BaselineStatus: runs.Killed}, {File: "a.go", Line: 2, BaselineStatus: runs.TimedOut},
@@ -26,8 +33,9 @@ func TestARouteGetsCreditOnlyForKillsInItsOwnHandler(t *testing.T) {
 	}}}
 	story, _ := report.Story(run, runs.Verification{}, nil)
 	for _, want := range []string{
-		"4 routes in the source. For 1 of them", "`GET /half` | 1 of 2 |", "`GET /unrun` | No test runs it |",
-		"`GET /unknown` | Unknown |", "`ANY /foreign` | No mutant to judge by | Not found",
+		"4 routes in the source. For 1 of them", "`GET /half` | Only the owner | 200, 403 | Yes | 1 of 2 |",
+		"`GET /unrun` | Unknown | 500; no request succeeded | No. It fails. | No test runs it |",
+		"`GET /unknown` | Unknown | Not requested | Unknown | Unknown |", "| No mutant to judge by | Not found",
 	} {
 		if text := story.Markdown(""); !strings.Contains(string(text), want) {
 			t.Errorf("the story lacks %q:\n%s", want, text)

@@ -19,6 +19,7 @@ import (
 func safeManifest(c candidate) bool {
 	p, m := c.owner(runs.ManifestFile), decodeKnown[runs.Manifest](c)
 	return p != nil && m != nil && len(m.Crashes)+len(m.Starting) == 0 && (ours(c) || uneventful(p)) &&
+		!slices.ContainsFunc(m.Routes, func(route runs.SeenRoute) bool { return route.Unguarded != "" }) &&
 		!slices.ContainsFunc(differences(p), func(d runs.Difference) bool { return !harmless(p, d) })
 }
 
@@ -191,7 +192,8 @@ func redact(run *runs.Run) {
 
 // What a defect's summary says before any value, as in "crashes: runtime error: index out of range [7]" and "crashes: KeyError at cart.py:31".
 var plainDefect = regexp.MustCompile(`^(crashes: (runtime error: [a-z ]*[a-z]|stack overflow|\w+Error at [\w./-]*\w(:\d+)?)|` +
-	`gives up in a way that its comment does not mention|was still running after millions of steps)`)
+	`gives up in a way that its comment does not mention|was still running after millions of steps|` +
+	`(panics|ends the service)( at [\w./-]*\w:\d+)?|answers with a server error|lets one user change what another has made)`)
 
 // redactedSummary keeps only words that we know, since a summary can quote a result or a message, and those can quote the input.
 func redactedSummary(f runs.Finding) string {

@@ -8,6 +8,8 @@ repositories:
     team: logistics
   - url: estate/accounts
     team: web
+  - url: estate/wishlists
+    team: web
 runs: runs
 site: site
 # The sample's defects are no secret, so its site shows their reproducers.

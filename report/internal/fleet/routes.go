@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/report/internal/figures"
 	"github.com/fleetproof/fleetproof/report/internal/words"
@@ -55,29 +56,78 @@ func (s handlerScore) said() Line {
 	return said
 }
 
-// RouteBlocks says of each route how well its handler is tested.
+var callers = map[string]string{
+	runs.AccessAnyone: "Anyone", runs.AccessLoggedIn: "Users who are logged in", runs.AccessAnyUser: "Any user, also for another's",
+	runs.AccessOwner: "Only the owner", runs.AccessRefused: "Not without a login; none was found",
+}
+
+func whoMayCall(seen runs.SeenRoute) Line {
+	if said := callers[seen.Access]; said != "" {
+		return line(said)
+	}
+	return line(Span{Text: "Unknown", Tone: Unknown})
+}
+
+func whatWasSeen(route runs.Route, seen runs.SeenRoute) Line {
+	if seen.Requests == 0 {
+		return line(Span{Text: "Not requested", Tone: Unknown})
+	}
+	said := line(cmp.Or(strings.ReplaceAll(strings.Trim(fmt.Sprint(seen.Statuses), "[]"), " ", ", "), "No response"))
+	if route.Method == runs.GRPCMethod && len(seen.Statuses) > 0 {
+		said = line("Code ", said)
+	}
+	if !seen.Succeeded {
+		said = line(said, "; ", Span{Text: "no request succeeded", Tone: Unknown})
+	}
+	return said
+}
+
+func whetherTested(unit runs.Unit) Line {
+	switch {
+	case unit.State == runs.Validated:
+		return line(Span{Text: "Yes", Tone: Good})
+	case unit.State == "":
+		return line(Span{Text: "Unknown", Tone: Unknown})
+	}
+	return line(Span{Text: "No.", Tone: Bad}, " ", words.FirstLine(unit.Evidence))
+}
+
+// routeRows also counts the routes that are validated.
+func routeRows(p *runs.Package) (rows [][]Line, validated int) {
+	byFile, mutation, isGain := map[string][]runs.Mutant{}, cmp.Or(p.Mutation, &runs.Mutation{}), figures.IsGain(p)
+	for _, m := range slices.Concat(mutation.Mutants, mutation.Others) {
+		byFile[m.File] = append(byFile[m.File], m)
+	}
+	seen, units := map[string]runs.SeenRoute{}, map[string]runs.Unit{}
+	for _, route := range cmp.Or(p.Manifest, &runs.Manifest{}).Routes {
+		seen[route.Symbol] = route
+	}
+	for _, unit := range cmp.Or(p.Accounting, &runs.Accounting{}).Units {
+		units[unit.Symbol] = unit
+	}
+	for _, route := range p.API.Routes {
+		handler := line("Not found in this code")
+		if route.HandlerFile != "" {
+			handler = line(code(fmt.Sprint(route.HandlerFile, ":", route.First)))
+		}
+		if units[route.Symbol].State == runs.Validated {
+			validated++
+		}
+		rows = append(rows, row(code(cmp.Or(route.Symbol, route.Method+" "+route.Path)), whoMayCall(seen[route.Symbol]),
+			whatWasSeen(route, seen[route.Symbol]), whetherTested(units[route.Symbol]),
+			scoreOf(route, byFile[route.HandlerFile], isGain).said(), handler))
+	}
+	return rows, validated
+}
+
+// RouteBlocks says of each route who may call it, what it answered and whether it is tested.
 func RouteBlocks(run *runs.Run) []Block {
 	var rows [][]Line
-	tested := 0
+	validated := 0
 	for _, p := range run.Packages {
-		if p.API == nil || len(p.API.Routes) == 0 || !p.FirstParty() {
-			continue
-		}
-		byFile, mutation, isGain := map[string][]runs.Mutant{}, cmp.Or(p.Mutation, &runs.Mutation{}), figures.IsGain(p)
-		for _, m := range slices.Concat(mutation.Mutants, mutation.Others) {
-			byFile[m.File] = append(byFile[m.File], m)
-		}
-		for _, route := range p.API.Routes {
-			score, handler := scoreOf(route, byFile[route.HandlerFile], isGain), line("Not found in this code")
-			if place := code(fmt.Sprint(route.HandlerFile, ":", route.First)); route.Handler != "" {
-				handler = line(code(route.Handler), " in ", place)
-			} else if route.HandlerFile != "" {
-				handler = line(place)
-			}
-			if score.own > 0 {
-				tested++
-			}
-			rows = append(rows, row(code(route.Method+" "+route.Path), score.said(), handler))
+		if p.API != nil && p.FirstParty() && len(p.API.Routes) > 0 {
+			more, n := routeRows(p)
+			rows, validated = append(rows, more...), validated+n
 		}
 	}
 	if len(rows) == 0 {
@@ -88,9 +138,10 @@ func RouteBlocks(run *runs.Run) []Block {
 		title = fmt.Sprint("The first ", routesShown)
 	}
 	return []Block{
-		paragraph("The run found ", words.Count(len(rows), "route"), " in the source. For ", tested,
-			" of them, your tests catch a mutant in the handler's own lines. A test may call a handler directly, so this does ",
-			"not show that the route was requested, or that its middleware was checked."),
-		fold(title, table(rows[:min(len(rows), routesShown)], "Route", "Your tests catch", "Handler")),
+		paragraph("The run found ", words.Count(len(rows), "route"), " in the source. For ", validated,
+			" of them, your tests or the patch are known to request the route and to notice a change in its handler. ",
+			"Who may call a route is only what the run's own requests showed."),
+		fold(title, table(rows[:min(len(rows), routesShown)],
+			"Route", "Who may call it", "Statuses seen", "Tested, with the patch", "Your tests catch in its handler", "Handler")),
 	}
 }

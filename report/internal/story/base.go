@@ -71,21 +71,21 @@ func comparisonBlocks(p *runs.Package) []Block {
 	lead := paragraph("In ", code(p.Package),
 		", no call could be made at both commits, so its behaviour was not compared.")
 	if inputs > 0 {
-		lead = paragraph("In ", code(p.Package), ", ", words.Count(len(comparison.Inputs), "function"), " got the same ",
+		lead = paragraph("In ", code(p.Package), ", ", words.Count(len(comparison.Inputs), "behaviour"), " got the same ",
 			words.Count(inputs, "input"), " at both commits. Other inputs may show more.")
 	}
 	if n := len(comparison.Unchanged); n > 0 {
 		if inputs == 0 && len(uncompared) == 0 {
 			lead = paragraph("In ", code(p.Package), ", no call was compared.")
 		}
-		lead = paragraph(lead.Paragraph, " ", words.Count(n, "function"),
+		lead = paragraph(lead.Paragraph, " ", words.Count(n, "behaviour"),
 			" needed no comparison: the code and all that it depends on are the same at both commits.")
 	}
 	var found Block
 	for _, f := range figures.FindingsOf(p, runs.ClassBehaviour) {
 		found.List = append(found.List, findingLine(f))
 	}
-	return []Block{lead, paragraph(changesSentence(p)), found, table(rows, "Public API", "Functions")}
+	return []Block{lead, paragraph(changesSentence(p)), found, table(rows, "Public API", "Behaviours")}
 }
 
 // changesSentence gives the one count of a package's changes, and what it is made of.

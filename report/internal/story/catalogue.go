@@ -44,7 +44,7 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"analyze", "pipeline.json", "security", "The CI definitions that were read, and their gaps."},
 	{"triage", "pipeline.json", "reviewer", "Each of those gaps as a finding, with the change that corrects it."},
 	{"analyze", runs.FactsFile.Name, "reviewer", "The package's risk score and the budget that it earned."},
-	{"analyze", runs.APIFile.Name, "machine", "The public functions and methods, and what keeps any from being tested."},
+	{"analyze", runs.APIFile.Name, "machine", "The public functions, methods and routes, and what keeps any from being tested."},
 	{"analyze", runs.ExposuresFile.Name, "security", "Each advisory, with the imports and call sites that bear on it."},
 	{"analyze", runs.UsageFile.Name, "reviewer", "Where the code calls the dependency, and what became of its API."},
 	{"execute", runs.ProofsFile.Name, "security", "The attempt to prove each advisory: how it did, or why it did not."},

@@ -36,7 +36,16 @@ func findingTable(run *runs.Run, p *runs.Package) Block {
 func findingLine(f runs.Finding) Line {
 	summary := line(f.Summary)
 	for _, reproducer := range f.Reproducers {
-		summary = line(summary, " Try ", code(reproducer), ".")
+		// Requests to a service are one command on each line.
+		commands, isRequest := []string{reproducer}, strings.Contains(f.Subject, " /")
+		if isRequest {
+			commands = strings.Split(reproducer, "\n")
+		}
+		summary = line(summary, " Try ", code(commands[0]))
+		for _, command := range commands[1:] {
+			summary = line(summary, ", then ", code(command))
+		}
+		summary = line(summary, ".")
 	}
 	return summary
 }

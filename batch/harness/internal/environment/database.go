@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -38,14 +39,15 @@ func (e *Environment) Databases() []scenario.Postgres {
 		}
 	}
 	migrated, copied := empty, empty
-	migrated.Migrations, copied.Copy = e.migrations, true
-	if path.Ext(e.migrations) != ".sql" {
+	migrations := cmp.Or(e.migrations, infer.Tables(os.DirFS(e.Source), cmp.Or(e.Args.Dir, ".")))
+	migrated.Migrations, copied.Copy = migrations, true
+	if path.Ext(migrations) != ".sql" {
 		migrated.Migrations += "/*.sql"
 	}
 	switch {
 	case len(e.Args.Setup) > 0:
 		return []scenario.Postgres{copied, empty}
-	case e.migrations != "":
+	case migrations != "":
 		return []scenario.Postgres{migrated, empty}
 	}
 	return []scenario.Postgres{empty}

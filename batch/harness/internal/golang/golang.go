@@ -166,6 +166,9 @@ func (m *module) describe(ctx context.Context, repository fs.FS) (adapter.Compon
 
 func (m *module) dependencies(listed []gotool.ListedPackage) *inputs.Graph {
 	facts := append(m.manifest.Settings(), m.workshop.Facts()...)
+	if m.Experiment != "" {
+		facts = append(facts, "experiment "+m.Experiment)
+	}
 	return inputs.New(listed, m.workshop.Source(), m.manifest.File, facts)
 }
 

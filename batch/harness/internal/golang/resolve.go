@@ -90,6 +90,9 @@ func (m *module) resolve(ctx context.Context, repository fs.FS, inventory *adapt
 	if m.problem == nil {
 		// Listing packages is what downloads them, and only those that a build needs.
 		m.tested, m.problem = m.listPackages(ctx, "-test", "./...")
+		if m.Experiment = experimentFor(m.tested); m.Experiment != "" && m.problem == nil {
+			m.tested, m.problem = m.listPackages(ctx, "-test", "./...")
+		}
 		if err := m.completeSums(ctx, repository, inventory); err != nil {
 			return nil, err
 		}

@@ -14,7 +14,8 @@ type Application struct {
 	// Variables are those of the repository's test environment that the source mentions, as NAME=value.
 	Variables []string
 	// Databases are the ways to give it a PostgreSQL, the likeliest first.
-	Databases []Postgres
+	Databases    []Postgres
+	UsesPostgres bool
 	// Mints are pairs of calls of the repository's code that make a token, one for each of two users.
 	Mints [][2]string
 	// Examples are paths from the repository's own tests.

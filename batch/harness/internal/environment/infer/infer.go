@@ -94,7 +94,9 @@ func From(repository fs.FS, dir string) Needs {
 		}
 	}
 	if migrates.MatchString(tests.script) {
-		r.findMigrations()
+		if found := r.findMigrations(); found != nil {
+			r.addMigrations(*found)
+		}
 	}
 	return r.Needs
 }

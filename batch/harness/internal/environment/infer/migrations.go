@@ -29,8 +29,7 @@ var (
 )
 
 // findMigrations takes the outermost folder that is named for them, and has SQL.
-func (r *reader) findMigrations() {
-	var found *Migrations
+func (r *reader) findMigrations() (found *Migrations) {
 	_ = fs.WalkDir(r.repository, r.dir, func(name string, entry fs.DirEntry, _ error) error { // what cannot be read has none
 		switch {
 		case entry == nil || !entry.IsDir():
@@ -42,9 +41,12 @@ func (r *reader) findMigrations() {
 		}
 		return nil
 	})
-	if found != nil {
-		r.addMigrations(*found)
-	}
+	return found
+}
+
+// Tables is the folder of migrations, also where no CI applies them. It is empty if there is none.
+func Tables(repository fs.FS, dir string) string {
+	return cmp.Or((&reader{repository: repository, dir: dir}).findMigrations(), &Migrations{}).Path
 }
 
 func (r *reader) addMigrations(m Migrations) {

@@ -56,11 +56,12 @@ type Workshop struct {
 
 // A Module is one go.mod of the repository.
 type Module struct {
-	Path, Dir string
-	GoVersion string   // its language version, such as go1.16
-	WorkFile  string   // the go.work that uses it, if any
-	Cgo       bool     // its builds use the host's C compiler
-	Packages  []string // patterns for those of interest, if not all
+	Path, Dir  string
+	GoVersion  string   // its language version, such as go1.16
+	WorkFile   string   // the go.work that uses it, if any
+	Cgo        bool     // its builds use the host's C compiler
+	Experiment string   // its GOEXPERIMENT
+	Packages   []string // patterns for those of interest, if not all
 }
 
 // NewWorkshop prepares to work on a workspace.
@@ -90,7 +91,7 @@ func (w *Workshop) moduleEnv(m Module, source string) []string {
 		cgo, tags = "1", slices.Concat(tags, staticTags)
 	}
 	return []string{
-		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=" + cgo,
+		"GOWORK=" + work, "GO111MODULE=on", "GOTOOLCHAIN=local", "CGO_ENABLED=" + cgo, "GOEXPERIMENT=" + m.Experiment,
 		// The standard library comes from the warm cache, which has the default flags.
 		"GOFLAGS=-modcacherw -buildvcs=false -gcflags=all=" + noDebugData + " -gcflags=std= -tags=" +
 			strings.Join(tags, ","),

@@ -45,7 +45,7 @@ func (p *Program) Describe(blocks []adapter.Block, variables []string, databases
 			app.Variables = append(app.Variables, variable)
 		}
 	}
-	if p.drivers()[postgres] != "" {
+	if app.UsesPostgres = p.drivers()[postgres] != ""; app.UsesPostgres {
 		app.Databases = databases
 	}
 	for _, m := range p.mints() {

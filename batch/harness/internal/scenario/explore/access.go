@@ -69,7 +69,7 @@ func (e *explorer) seen(r *route) runs.SeenRoute {
 	}
 	seen.Statuses = slices.Compact(slices.Sorted(slices.Values(seen.Statuses)))
 	if seen.Access == runs.AccessAnyUser && r.changesItsParam() && slices.ContainsFunc(e.routes, (*route).keepsOthersOut) &&
-		len(e.observersOf([]*tried{r.byOther})[0]) > 0 {
+		!e.opened(r.Symbol) && len(e.observersOf([]*tried{r.byOther})[0]) > 0 {
 		seen.Unguarded = e.reproducer(r.byOther.call)
 	}
 	return seen

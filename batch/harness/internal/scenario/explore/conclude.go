@@ -100,7 +100,7 @@ func (d *draft) prune() {
 }
 
 func (e *explorer) addTest(symbol string, drafts []*draft) bool {
-	if len(drafts) == 0 || e.opened(symbol) {
+	if len(drafts) == 0 {
 		return false
 	}
 	test := Test{Symbol: symbol}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 	"github.com/fleetproof/fleetproof/runs"
@@ -14,8 +16,14 @@ import (
 // findCrashes keeps the shortest request for each kind of fault in a route, if it fails again by itself in a service that
 // has none of the made-up rows.
 func (e *explorer) findCrashes() {
+	const mostShortened = 4
 	var suspects []*tried
 	for _, r := range e.routes {
+		var alone []*call
+		for _, t := range atMost(mostShortened, those(r.tried, func(t *tried) bool { return e.blames(t) && len(t.after) > 0 })) {
+			alone = append(alone, t.vary("", func(v *call) { v.after = nil }))
+		}
+		e.probe(alone)
 		faults := those(r.tried, e.blames)
 		slices.SortStableFunc(faults, func(a, b *tried) int { return weight(a) - weight(b) })
 		kinds := map[string]bool{}
@@ -118,6 +126,9 @@ func (e *explorer) command(step scenario.Step) string {
 func quoted(text string) string {
 	if plainWord.MatchString(text) {
 		return text
+	}
+	if strings.ContainsFunc(text, unicode.IsControl) { // a command stays on one line
+		return "$'" + strings.NewReplacer(`\"`, `"`, "'", `\'`).Replace(strings.TrimSuffix(strconv.Quote(text)[1:], `"`)) + "'"
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Shares of the time, after which no more requests are varied and no more mutants tried.
-const varyingShare, killingShare = 0.35, 0.9
+// Shares of the time, after which no more requests are varied, none is tried, and no mutant is.
+const varyingShare, probingShare, killingShare = 0.35, 0.45, 0.9
 
 // A Mutant is an edit of the service's code.
 type Mutant struct {
@@ -83,6 +83,7 @@ func Run(ctx context.Context, player scenario.Player, app scenario.Application, 
 	drafts := e.observe(e.draftAll())
 	e.findCrashes()
 	e.compare(drafts)
+	drafts = those(drafts, func(d *draft) bool { return d.route == nil || !e.opened(d.route.Symbol) })
 	options.Progress("aiming at its mutants")
 	e.kill(drafts)
 	e.conclude(drafts)

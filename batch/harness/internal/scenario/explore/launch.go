@@ -25,7 +25,8 @@ var (
 	databaseURL = regexp.MustCompile(`(^|_)(dsn|(db|database|postgres(ql)?|pg)(_?(url|uri|source|conn\w*))?)$`)
 	databaseKey = regexp.MustCompile(`(?:^|_)(?:db|database|postgres(?:ql)?|pg)_?` +
 		`(host|port|user(?:name)?|pass(?:word)?|name|database|db|ssl_?mode)$`)
-	separators = regexp.MustCompile(`[-_.]+`)
+	limiterName = regexp.MustCompile(`(rate_?limit\w*|limiter)_enabled?$`)
+	separators  = regexp.MustCompile(`[-_.]+`)
 )
 
 func wordsOf(name string) string {
@@ -56,7 +57,7 @@ func (e *explorer) findLaunch() (scenario.Launch, runs.Obstacle) {
 			break
 		}
 	}
-	return scenario.Launch{}, whyUnstarted(*first)
+	return scenario.Launch{}, e.whyUnstarted(*first)
 }
 
 func started(played scenario.Played) bool {
@@ -90,6 +91,8 @@ func (e *explorer) launchWith(command string, database *scenario.Postgres) scena
 			if strings.HasSuffix(name, "file") || strings.Contains(cmp.Or(given[s.Name], s.Default), ".") {
 				value += "/" + name
 			}
+		case limiterName.MatchString(name): // a test sends requests faster than any client should
+			value = "false"
 		case value == "" && s.Default == "" && secretName.MatchString(name):
 			value = testSecret
 		}
@@ -112,7 +115,7 @@ func databaseValue(s scenario.Setting, database *scenario.Postgres) string {
 		return cmp.Or(map[string]string{
 			"ho": address.Hostname(), "po": address.Port(), "us": address.User.Username(), "pa": password, "ss": "disable",
 		}[key[1][:2]], scenario.DatabaseName)
-	} else if databaseURL.MatchString(name) || s.Name == database.Variable {
+	} else if databaseURL.MatchString(name) || s.Name == database.Variable || strings.HasPrefix(s.Default, "postgres") && strings.Contains(s.Default, "://") {
 		return scenario.DatabaseURL
 	}
 	return ""
@@ -200,10 +203,10 @@ func (e *explorer) usualPort(port string) string {
 var (
 	wantsServer = regexp.MustCompile(`(?i)connection refused|dial (tcp|unix)|no such host|network is unreachable|lookup `)
 	logNoise    = regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d[T ][\d:.]+Z? ?|"ts":[\d.]+,?|\x1b\[[\d;]*m|/tmp/service\d+|` +
-		`(?s:goroutine \d+ \[.*)`)
+		`,?"stack(trace)?":"[^"]*"|(?s:goroutine \d+ \[.*)`)
 )
 
-func whyUnstarted(played scenario.Played) runs.Obstacle {
+func (e *explorer) whyUnstarted(played scenario.Played) runs.Obstacle {
 	const add, mostLines, longest = " add to the repository's entry in the fleet file:\n", 3, 600
 	lines := strings.Split(strings.TrimSpace(logNoise.ReplaceAllString(played.Start.Log, "")), "\n")
 	said := strings.Join(lines[max(len(lines)-mostLines, 0):], "\n")
@@ -213,6 +216,10 @@ func whyUnstarted(played scenario.Played) runs.Obstacle {
 	switch {
 	case started(played) && played.Strayed != "":
 		return runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: "The service was not tested, since " + played.Strayed + "."}
+	case e.app.UsesPostgres && len(e.app.Databases) == 0 && wantsServer.MatchString(played.Start.Log):
+		return runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: fmt.Sprintf(
+			"The service needs PostgreSQL, which the repository's tests do not have.%s\n"+
+				"Its new tests will need one in CI too. To get them,%sservices: [postgres]", said, add)}
 	case started(played), wantsServer.MatchString(played.Start.Log):
 		return runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: fmt.Sprintf(
 			"As it starts, the service tries to reach a server or a program that the sandbox lacks.%s\n"+

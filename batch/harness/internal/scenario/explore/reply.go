@@ -77,7 +77,9 @@ func isFault(step scenario.Step, reply scenario.Reply) bool {
 
 // pinnable reports whether a test may expect a reply.
 func pinnable(step scenario.Step, reply scenario.Reply) bool {
-	return statusOf(step.Method, reply) != 0 && !isFault(step, reply) && !lacked(reply) && reply.Millis < slowMillis
+	status := statusOf(step.Method, reply)
+	limited := status == http.StatusTooManyRequests && !strings.Contains(step.Path, "429") // that depends on the clock
+	return status != 0 && !limited && !isFault(step, reply) && !lacked(reply) && reply.Millis < slowMillis
 }
 
 func (t *tried) pinnable() bool { return !t.astray && pinnable(t.step(), t.reply) }

@@ -56,7 +56,7 @@ func (r *route) addLiteral(text string) {
 	}
 }
 
-var notLetters = regexp.MustCompile(`[^a-z0-9]+`)
+var notLetters, hissing = regexp.MustCompile(`[^a-z0-9]+`), regexp.MustCompile(`(sh|tch|nch|ss|x)es$`)
 
 // bare is the same for userId, user_id and User-ID.
 func bare(name string) string { return notLetters.ReplaceAllString(strings.ToLower(name), "") }
@@ -64,6 +64,9 @@ func bare(name string) string { return notLetters.ReplaceAllString(strings.ToLow
 func singular(noun string) string {
 	if stem, found := strings.CutSuffix(bare(noun), "ies"); found {
 		return stem + "y"
+	}
+	if hissing.MatchString(bare(noun)) {
+		return strings.TrimSuffix(bare(noun), "es")
 	}
 	return strings.TrimSuffix(bare(noun), "s")
 }

@@ -136,7 +136,7 @@ func (e *explorer) probe(calls []*call) (results []*tried) {
 		}
 	}
 	const batch = 100
-	for len(groups) > 0 && !e.past(killingShare/2) {
+	for len(groups) > 0 && !e.past(probingShare) {
 		now := atMost(batch, groups)
 		groups = slices.Concat(groups[len(now):], e.probeGroups(now))
 	}
