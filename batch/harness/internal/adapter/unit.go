@@ -92,10 +92,14 @@ type Inputs struct {
 	Facts []string
 }
 
-// A Target is a behaviour that the generator can call.
+// A Target is a function that the generator can call.
 type Target struct {
 	search.Function
 	Test string // the name for its test, unique in the component
+	// Private means that it is no behaviour. Its test may kill mutants, but its crashes and changes are nobody's concern.
+	Private bool
+	// Obstacle, if set, is what its source shows that some calls do. It is the reason if no call is kept.
+	Obstacle runs.Obstacle
 	// MayCrash reports whether a crash is no defect: its documentation speaks of one, or the inputs may be outside its contract.
 	MayCrash func(args []value.Value) bool
 	// Rejects, if set, reports whether a case's results are an error.

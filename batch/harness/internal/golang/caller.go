@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
@@ -31,13 +32,13 @@ func (u *unit) Caller(ctx context.Context) (search.Caller, error) {
 	c := caller{workshop: u.workshop, unbuilt: map[string]string{}}
 	driverPath := sealed.ImportPath(u.pkg.Module.Path, sealed.Driver)
 	for {
-		overlay, taken := u.overlay(nil), map[string]bool{}
+		overlay, taken := u.overlay(nil), api.TakenNames(u.pkg, true)
 		u.addTestFile(overlay, fmt.Sprintf(driverMain, driverPath))
 		for i, function := range u.functions {
 			if c.unbuilt[function.Symbol] == "" {
 				file := path.Join(u.pkg.Dir, fmt.Sprintf("zz_fleetproof_%d_test.go", i))
 				driven := printer.Driven(function, u.pkg.Module.Path, driverPath, taken)
-				overlay[file] = fmt.Appendf(nil, "package %s_test\n\n%s", u.pkg.Types.Name(), driven)
+				overlay[file] = []byte(printer.Clause(u.pkg, function.Inside) + driven)
 			}
 		}
 		var err error

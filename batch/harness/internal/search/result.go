@@ -52,6 +52,11 @@ func (s *functionSearch) worthKeeping() []value.Value {
 }
 
 func (s *functionSearch) whyNothing() runs.Obstacle {
+	if why, barred := s.endings[driver.NeedsNetwork]; barred {
+		return runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: why}
+	} else if why, barred := s.endings[driver.HasEffects]; barred {
+		return runs.Obstacle{Reason: runs.ReasonSideEffects, Detail: why}
+	}
 	if why, unstable := s.endings[driver.Unstable]; unstable || s.unstable > 0 {
 		why = cmp.Or(why, "The same call gave different results at other times or in other processes.")
 		return runs.Obstacle{Reason: runs.ReasonUnrepeatable, Detail: why}

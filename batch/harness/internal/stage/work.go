@@ -91,7 +91,7 @@ func (w *Work) SitesOf(u adapter.Unit) (sites []*mutation.Site) {
 // SymbolsOf names the behaviours that a unit's generated tests may be about.
 func SymbolsOf(u adapter.Unit) (symbols []string) {
 	for _, target := range u.Targets() {
-		if !target.Property {
+		if !target.Property && !target.Private {
 			symbols = append(symbols, target.Symbol)
 		}
 	}

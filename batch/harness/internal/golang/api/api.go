@@ -3,6 +3,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -66,6 +67,7 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 			}
 		}
 		functions = append(functions, roundTrips(functions)...)
+		functions = append(functions, graph.privateFunctions(p, functions)...)
 		taken := DeclaredInTests(p)
 		for i := range functions {
 			functions[i].Test = p.Qualify(FreeName(taken, functions[i].Test))
@@ -79,13 +81,14 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 const heavyCost = 200
 
 func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstacle {
-	mapper := &typeMapper{module: p.Module.Path, sizes: p.Module.Sizes}
-	planner := &planner{typeMapper: mapper, graph: graph, function: f.Object}
-	if obstacle := graph.obstacle(f.Object, network, acting); obstacle.Reason != "" {
-		return obstacle
+	mapper := &typeMapper{module: p.Module.Path, sizes: p.Module.Sizes, imported: graph.imported}
+	if f.Private {
+		mapper.home = p.Types
 	}
+	planner := &planner{typeMapper: mapper, graph: graph, function: f.Object}
+	f.Obstacle = graph.obstacle(f.Object, network, acting)
 	if obstacle := planner.plan(); obstacle.Reason != "" {
-		return obstacle
+		return cmp.Or(f.Obstacle, obstacle)
 	}
 	f.Plan = planner.Plan
 	for _, column := range f.Columns {
@@ -101,8 +104,8 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 	if last := len(f.Outputs) - 1; f.Outputs[last].Type.IsError() {
 		f.Rejects = func(results []value.Value) bool { return len(results) > last && !results[last].Nil }
 	}
-	f.Test = "Test" + strings.ReplaceAll(source.Name(f.Object), ".", "_")
-	mayCrash := planner.partial || strings.HasPrefix(f.Object.Name(), "Must") ||
+	f.Test = "Test" + UpperFirst(strings.ReplaceAll(source.Name(f.Object), ".", "_"))
+	mayCrash := planner.partial || graph.needsSetUp(f.Object) || strings.HasPrefix(f.Object.Name(), "Must") ||
 		strings.Contains(strings.ToLower(doc), "panic")
 	f.MayCrash = func([]value.Value) bool { return mayCrash }
 	return runs.Obstacle{}
@@ -145,11 +148,11 @@ func DeclaredInTests(p *source.Package) map[string]bool {
 	return names
 }
 
-// TakenNames returns the names that a new file in the package's external tests must not declare or import.
-func TakenNames(p *source.Package) map[string]bool {
+// TakenNames returns the names that a new test file must not declare or import, inside the package or outside.
+func TakenNames(p *source.Package, inside bool) map[string]bool {
 	names := map[string]bool{}
-	for _, file := range p.Tests {
-		if file.Syntax.Name.Name != p.Types.Name() {
+	for _, file := range slices.Concat(p.Files, p.Tests) {
+		if (file.Syntax.Name.Name == p.Types.Name()) == inside {
 			for name := range topLevel(file.Syntax) {
 				names[name] = true
 			}
@@ -182,6 +185,7 @@ func topLevel(file *ast.File) map[string]ast.Node {
 	return declared
 }
 
+// FreeName also takes the name.
 func FreeName(taken map[string]bool, base string) string {
 	name := base
 	for n := 1; taken[name]; n++ {

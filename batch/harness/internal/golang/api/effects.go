@@ -97,11 +97,12 @@ func (g *graph) obstacle(start types.Object, among ...*effect) runs.Obstacle {
 // are passed around as values, so only running a call shows which of them it reaches.
 type Guards struct {
 	Before   map[token.Pos]string // a call of a hook, to make before what stands there runs
-	StandIns map[token.Pos]string // the name of a hook, for a function of package time
+	StandIns map[token.Pos]string // the name of a hook, for a function of the clock or the environment
 }
 
 var standIns = map[string]string{
 	"time.Now": "Now", "time.Since": "Since", "time.Until": "Until", "time.Sleep": "Sleep",
+	"os.Getenv": "Getenv", "os.LookupEnv": "LookupEnv",
 	"time.After": "Timer", "time.Tick": "Timer", "time.NewTimer": "Timer", "time.NewTicker": "Timer",
 }
 

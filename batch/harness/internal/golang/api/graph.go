@@ -11,11 +11,11 @@ import (
 
 // A graph is what refers to what, over a whole module. It errs towards too many edges.
 type graph struct {
-	nodes   map[string]*node
-	methods map[string][]*node // by name, for calls through the module's own interfaces
-	own     map[string]bool
-	lazy    map[string]bool // functions that run once, to set variables up
-	leads   sync.Map        // what leadsTo has worked out, since every walk asks again
+	nodes         map[string]*node
+	methods       map[string][]*node // by name, for calls through the module's own interfaces
+	own, imported map[string]bool    // packages
+	lazy          map[string]bool    // functions that run once, to set variables up
+	leads         sync.Map           // what leadsTo has worked out, since every walk asks again
 }
 
 // Objects from source and from export data are different values, so nodes go by name.
@@ -37,10 +37,14 @@ func isPackageLevel(object types.Object) bool {
 func newGraph(m *source.Module) *graph {
 	g := &graph{
 		nodes: map[string]*node{}, methods: map[string][]*node{}, own: map[string]bool{}, lazy: map[string]bool{},
+		imported: map[string]bool{},
 	}
 	var inits []*node
 	for _, p := range m.Packages {
 		g.own[p.ImportPath] = true
+		for _, imported := range p.Types.Imports() {
+			g.imported[imported.Path()] = true
+		}
 		for _, file := range p.Files {
 			ast.Inspect(file.Syntax, func(syntax ast.Node) bool {
 				switch syntax := syntax.(type) {

@@ -24,7 +24,7 @@ func (p *planner) input(name string, t types.Type) (in input, ok bool) {
 		}
 		return in, true
 	}
-	recipes := []func(string, types.Type) (input, bool){p.standard, p.pointer}
+	recipes := []func(string, types.Type) (input, bool){p.standard, p.pointer, p.inert}
 	if p.depth < deepestInput {
 		recipes = append(recipes, p.stub, p.object, p.stubType)
 	}

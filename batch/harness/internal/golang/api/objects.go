@@ -3,13 +3,14 @@ package api
 import (
 	"cmp"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 )
 
-// ownType returns the module's exported type that t is or points to, or nil.
+// ownType returns the module's type that t is or points to, or nil.
 func (p *planner) ownType(t types.Type) (named *types.Named, isPointer bool) {
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		t, isPointer = pointer.Elem(), true
@@ -23,7 +24,7 @@ func (p *planner) ownType(t types.Type) (named *types.Named, isPointer bool) {
 
 // safe reports whether a helper may run in a test. Whether the clock matters shows when it does.
 func (p *planner) safe(helper *types.Func) bool {
-	return helper.Exported() && p.graph.nodes[key(helper)] != nil &&
+	return p.visible(helper) && p.graph.nodes[key(helper)] != nil &&
 		p.graph.obstacle(helper, network, acting, chance, machine).Reason == ""
 }
 
@@ -34,7 +35,7 @@ func (p *planner) object(name string, t types.Type) (input, bool) {
 		return input{}, false
 	}
 	name = cmp.Or(name, "v")
-	constructors := constructorsOf(named)
+	constructors := p.constructorsOf(named)
 	for _, constructor := range constructors {
 		before := *p
 		if made, ok := p.constructed(name, constructor, wantsPointer); ok {
@@ -46,6 +47,37 @@ func (p *planner) object(name string, t types.Type) (input, bool) {
 	return input{make: made, effects: p.observers(t)}, ok
 }
 
+// foreignType returns the named type of a dependency that t is or points to, or nil.
+func (p *planner) foreignType(t types.Type) (named *types.Named, isPointer bool) {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t, isPointer = pointer.Elem(), true
+	}
+	named, _ = types.Unalias(t).(*types.Named)
+	if named == nil || named.Obj().Pkg() == nil || p.graph.own[named.Obj().Pkg().Path()] || !p.spellable(named) {
+		return nil, false
+	} else if host, _, _ := strings.Cut(named.Obj().Pkg().Path(), "/"); !strings.Contains(host, ".") {
+		return nil, false
+	}
+	return named, isPointer
+}
+
+// inert makes a value of a dependency's type by a constructor whose name says that it does nothing, as a logger's may.
+func (p *planner) inert(name string, t types.Type) (input, bool) {
+	named, wantsPointer := p.foreignType(t)
+	if named == nil {
+		return input{}, false
+	}
+	for _, c := range p.constructorsOf(named) {
+		if inertName.MatchString(c.Name()) && c.signature.Params().Len() == 0 && (wantsPointer || !c.isPointer) {
+			call := keeping(cmp.Or(name, "v"), c.call(nil, false), c.signature.Results())
+			return input{make: pointerIf(wantsPointer && !c.isPointer, expr{Call: &call})}, true
+		}
+	}
+	return input{}, false
+}
+
+var inertName = regexp.MustCompile(`^(New)?(Nop|Noop|NoOp|Null|Discard)`)
+
 type constructor struct {
 	*types.Func
 	signature *types.Signature
@@ -54,12 +86,12 @@ type constructor struct {
 }
 
 // constructorsOf lists the functions that return the type, those named New first and then the simplest.
-func constructorsOf(named *types.Named) []constructor {
+func (p *planner) constructorsOf(named *types.Named) []constructor {
 	var found []constructor
 	scope := named.Obj().Pkg().Scope()
 	for _, name := range scope.Names() {
 		function, ok := scope.Lookup(name).(*types.Func)
-		if !ok || !function.Exported() {
+		if !ok || !p.visible(function) {
 			continue
 		}
 		c := constructor{Func: function, signature: function.Signature()}
@@ -118,7 +150,7 @@ func (p *planner) literal(name string, named *types.Named, wantsPointer, zeroSer
 		return expr{}, false
 	}
 	from := len(p.Columns)
-	isPrivate := func(field *types.Var) bool { return !field.Exported() }
+	isPrivate := func(field *types.Var) bool { return !p.visible(field) || field.Name() == "_" }
 	keyed := p.keyed(slices.DeleteFunc(slices.Collect(fields.Fields()), isPrivate))
 	p.partial = true
 	made := pointerIf(wantsPointer, expr{Struct: &callplan.Struct{Type: mentioned(named), Fields: keyed}})

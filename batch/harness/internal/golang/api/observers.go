@@ -31,7 +31,7 @@ func (p *planner) observers(t types.Type) []callplan.Output {
 	}
 	if fields, ok := named.Underlying().(*types.Struct); ok {
 		for field := range fields.Fields() {
-			if field.Exported() && p.convert(field.Type()) != nil {
+			if p.visible(field) && field.Name() != "_" && p.convert(field.Type()) != nil {
 				outputs = append(outputs, selects(field.Name(), tabled(field.Type()), field.Name()))
 			}
 		}

@@ -78,11 +78,13 @@ func (p *planner) plan() runs.Obstacle {
 	if missing != nil {
 		return cannotBuild(missing)
 	}
+	p.planVariables()
 	isOptional := func(c callplan.Column) bool { return c.Search.Optional }
 	if len(slices.DeleteFunc(slices.Clone(p.Columns), isOptional)) > mostColumns {
 		return unsupported("Its inputs would take more than %d columns.", mostColumns)
 	}
 	p.Package, p.Name, p.Spies = packageOf(p.function.Pkg()), source.Name(p.function), len(p.spies)
+	p.Inside = p.home != nil
 	invoked.TypeArgs = mentionedAll(typeArgs)
 	p.Call = invoked.Call
 	if len(inputs) > 0 {

@@ -121,7 +121,7 @@ func (p *planner) options(param *types.Var) (input, bool) {
 	options := &callplan.Options{Type: mentioned(list)}
 	used := p.graph.fields(p.function)
 	isUsed := func(field string) bool { return slices.Contains(used, field) }
-	for _, option := range constructorsOf(named) {
+	for _, option := range p.constructorsOf(named) {
 		step, results := p.step(), option.signature.Results()
 		inputs, spread, missing := step.params(option.signature)
 		if missing != nil || len(options.Loops) == mostOptions || len(step.Columns) > mostStepColumns ||

@@ -39,18 +39,21 @@ func (p *planner) stub(name string, t types.Type) (input, bool) {
 	return input{make: local(cmp.Or(name, "f"), expr{Source: made})}, true
 }
 
-// stubType implements one of the module's interfaces in the same way, with a field for each result.
+// stubType implements an interface of the module or of a dependency in the same way, with a field for each result.
 func (p *planner) stubType(name string, t types.Type) (input, bool) {
 	named, isPointer := p.ownType(t)
+	if named == nil {
+		named, isPointer = p.foreignType(t)
+	}
 	if named == nil || isPointer || !types.IsInterface(named) {
 		return input{}, false
 	}
 	methods := slices.Collect(named.Underlying().(*types.Interface).Methods())
-	hidden := func(method *types.Func) bool { return !method.Exported() || !p.spellable(method.Signature()) }
+	hidden := func(method *types.Func) bool { return !p.visible(method) || !p.spellable(method.Signature()) }
 	if len(methods) > mostStubMethods || slices.ContainsFunc(methods, hidden) {
 		return input{}, false
 	}
-	stub := &callplan.Stub{Interface: named.Obj().Name(), Variable: cmp.Or(name, "stub")}
+	stub := &callplan.Stub{Interface: UpperFirst(named.Obj().Name()), Variable: cmp.Or(name, "stub")}
 	var fields []*types.Var
 	for _, method := range methods {
 		stubbed := callplan.StubMethod{Name: method.Name(), Signature: mentioned(method.Signature())}

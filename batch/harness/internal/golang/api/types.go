@@ -11,11 +11,13 @@ import (
 
 const longestArray = 32
 
-// A typeMapper turns Go types into the search's, for those that a test outside the package can write as literals.
+// A typeMapper turns Go types into the search's, for those that a test can write as literals.
 type typeMapper struct {
-	module string
-	sizes  types.Sizes
-	inside []*types.Named // the named types being mapped, to stop at a recursive one
+	module   string
+	imported map[string]bool // by the module's code
+	home     *types.Package  // for a test inside a package
+	sizes    types.Sizes
+	inside   []*types.Named // the named types being mapped, to stop at a recursive one
 }
 
 // convert returns nil for a type that the generator does not cover.
@@ -88,7 +90,7 @@ func (m *typeMapper) record(t *types.Struct) *value.Type {
 
 func (m *typeMapper) named(t *types.Named) *value.Type {
 	_, isPointer := t.Underlying().(*types.Pointer)
-	if isPointer || !t.Obj().Exported() || t.TypeArgs().Len() > 0 || !m.importable(t.Obj().Pkg().Path()) ||
+	if isPointer || !m.visible(t.Obj()) || t.TypeArgs().Len() > 0 || !m.importable(t.Obj().Pkg().Path()) ||
 		slices.Contains(m.inside, t) {
 		return nil
 	}
@@ -103,7 +105,11 @@ func (m *typeMapper) named(t *types.Named) *value.Type {
 	return converted
 }
 
-// spellable reports whether a test outside the package can name a type.
+func (m *typeMapper) visible(object types.Object) bool {
+	return object.Exported() || m.home != nil && object.Pkg() == m.home
+}
+
+// spellable reports whether a test can name a type.
 func (m *typeMapper) spellable(t types.Type) bool {
 	var parts []types.Type
 	switch t := types.Unalias(t).(type) {
@@ -112,7 +118,7 @@ func (m *typeMapper) spellable(t types.Type) bool {
 	case *types.Interface:
 		return t.Empty()
 	case *types.Named:
-		if t.Obj().Pkg() != nil && (!t.Obj().Exported() || !m.importable(t.Obj().Pkg().Path())) {
+		if t.Obj().Pkg() != nil && (!m.visible(t.Obj()) || !m.importable(t.Obj().Pkg().Path())) {
 			return false
 		}
 		parts = slices.Collect(t.TypeArgs().Types())
@@ -128,9 +134,9 @@ func (m *typeMapper) spellable(t types.Type) bool {
 	return !slices.ContainsFunc(parts, func(part types.Type) bool { return !m.spellable(part) })
 }
 
-// importable refuses other modules' types too, since a new import could change go.mod.
+// importable refuses a package of another module that the code does not import, since that could change go.mod.
 func (m *typeMapper) importable(importPath string) bool {
-	if importPath == m.module || strings.HasPrefix(importPath, m.module+"/") {
+	if importPath == m.module || strings.HasPrefix(importPath, m.module+"/") || m.imported[importPath] {
 		return true
 	}
 	parts := strings.Split(importPath, "/")

@@ -12,11 +12,20 @@ type Plan struct {
 	Name    string   `json:"name"` // Func, or Type.Method
 	Columns []Column `json:"columns"`
 	Call    Call     `json:"call,omitzero"`
+	// Inside means that its test is in the package itself.
+	Inside    bool       `json:"inside,omitempty"`
+	Variables []Variable `json:"variables,omitempty"`
 	// Spies counts the stubs whose calls are asserted. What they noted while the inputs were built is forgotten.
 	Spies   int      `json:"spies,omitempty"`
 	Outputs []Output `json:"outputs,omitempty"` // an error is the last
 	// RoundTrip, if set, stands in for Call and Outputs.
 	RoundTrip *RoundTrip `json:"round_trip,omitempty"`
+}
+
+// A Variable is one of the environment, which each row sets.
+type Variable struct {
+	Name   string `json:"name"`
+	Column int    `json:"column"`
 }
 
 // A Column is one input of a table.

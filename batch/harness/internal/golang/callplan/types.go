@@ -99,6 +99,11 @@ type Speller struct {
 	InlineLocals bool
 }
 
+// Qualified writes a name of a package. The Qualifier gives nothing for the package that the text is in.
+func (s Speller) Qualified(p Package, name string) string {
+	return strings.TrimPrefix(s.Qualifier(p)+"."+name, ".")
+}
+
 // Spell writes a type.
 func (s Speller) Spell(t Type) string {
 	if t.Name == "" || t.Local && s.InlineLocals {
@@ -106,7 +111,7 @@ func (s Speller) Spell(t Type) string {
 	}
 	name := t.Name
 	if t.Package.Path != "" {
-		name = s.Qualifier(t.Package) + "." + name
+		name = s.Qualified(t.Package, name)
 	}
 	if len(t.TypeArgs) > 0 {
 		name += "[" + s.List(t.TypeArgs, false) + "]"

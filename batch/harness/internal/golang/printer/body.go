@@ -69,8 +69,13 @@ func (b *body) local(preferred string) string {
 	return name
 }
 
-// setUp builds the arguments.
-func (b *body) setUp() { b.args = scope{body: b}.writeAll(b.plan.Call.Inputs()) }
+// setUp sets the variables and builds the arguments.
+func (b *body) setUp() {
+	for _, variable := range b.plan.Variables {
+		b.line("%s.Setenv(%q, %s)", cmp.Or(b.driver, "t"), variable.Name, b.input(variable.Column))
+	}
+	b.args = scope{body: b}.writeAll(b.plan.Call.Inputs())
+}
 
 // planned returns the call itself, after writing what must come right before it.
 func (b *body) planned() string {

@@ -7,11 +7,13 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 )
 
-// Driven returns a file of the package's external tests that registers one function with the driver.
+// Driven returns a test file, after its package clause, that registers one function with the driver.
 // taken holds the names that other such files declare.
 func Driven(function api.Function, module, driverPath string, taken map[string]bool) string {
 	im := newImports(taken)
-	im.InlineLocals = true
+	if im.InlineLocals = true; function.Inside {
+		im.home = function.Package.Path
+	}
 	driver := im.name(driverPath, "driver")
 	t := newTable(im, function.Plan)
 	var params, results []string

@@ -111,7 +111,7 @@ func (s scope) callWith(c callplan.Call, inputs []string) string {
 	var callee string
 	if c.Receiver != nil {
 		callee, inputs = itself(inputs[0])+"."+c.Name, inputs[1:]
-	} else if callee = s.Qualifier(c.Package) + "." + c.Name; len(c.TypeArgs) > 0 {
+	} else if callee = s.Qualified(c.Package, c.Name); len(c.TypeArgs) > 0 {
 		callee += "[" + s.List(c.TypeArgs, false) + "]"
 	}
 	text := applied(callee, inputs[:len(c.Args)], c.Spread)

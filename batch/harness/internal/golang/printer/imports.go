@@ -22,6 +22,7 @@ type imports struct {
 	shared       map[string]bool
 	declared     map[string]string
 	declarations []string
+	home         string // the import path of the package that the file is in, unless it is an external test
 }
 
 func newImports(shared map[string]bool) *imports {
@@ -29,7 +30,12 @@ func newImports(shared map[string]bool) *imports {
 		names: map[string]string{}, taken: map[string]bool{}, variables: map[string]bool{},
 		shared: shared, declared: map[string]string{},
 	}
-	im.Qualifier = func(p callplan.Package) string { return im.name(p.Path, p.Name) }
+	im.Qualifier = func(p callplan.Package) string {
+		if p.Path == im.home {
+			return ""
+		}
+		return im.name(p.Path, p.Name)
+	}
 	maps.Copy(im.taken, shared)
 	ours := []string{"t", "tt", "tests", "err", "got", "gotErr", "each", "i"}
 	for _, name := range slices.Concat(types.Universe.Names(), ours) {
@@ -63,7 +69,7 @@ func (im *imports) declare(preferred string, write func(name string) string) str
 	return im.declared[preferred]
 }
 
-// block writes the import declaration, with the module's own packages apart.
+// block writes the import declaration, with the standard packages apart.
 func (im *imports) block(module string) string {
 	var standard, own []string
 	for _, importPath := range slices.Sorted(maps.Keys(im.names)) {
@@ -71,7 +77,8 @@ func (im *imports) block(module string) string {
 		if name := im.names[importPath]; name != path.Base(importPath) {
 			line = name + " " + line
 		}
-		if importPath == module || strings.HasPrefix(importPath, module+"/") {
+		host, _, _ := strings.Cut(importPath, "/")
+		if importPath == module || strings.HasPrefix(importPath, module+"/") || strings.Contains(host, ".") {
 			own = append(own, line)
 		} else {
 			standard = append(standard, line)

@@ -86,7 +86,7 @@ func isZero(t callplan.Type, v value.Value) bool {
 func (im *imports) scalar(t callplan.Type, v value.Value) string {
 	for _, declared := range t.Constants {
 		if declared.Text == v.Text && !t.IsFloat() {
-			return im.Qualifier(t.Package) + "." + declared.Name
+			return im.Qualified(t.Package, declared.Name)
 		}
 	}
 	switch text := string(v.Text); {

@@ -1,5 +1,5 @@
-// Package printer writes cases as table-driven Go tests that need only the
-// standard library, and are valid at any language version.
+// Package printer writes cases as table-driven Go tests that need only what the
+// module imports already, and are valid at any language version.
 package printer
 
 import (
@@ -22,33 +22,45 @@ import (
 const Header = "// These tests were written by fleetproof from observed results. They describe\n" +
 	"// what the code does today, and are yours to edit.\n\n"
 
-// Print returns a test file beside each source file that has tests.
+// Print returns a test file beside each source file that has tests, and another for those inside the package.
 func Print(p *source.Package, functions []api.Function, tests []adapter.Test, arch string) ([]adapter.File, error) {
 	var files []adapter.File
-	taken := api.TakenNames(p)
-	for _, file := range p.Files {
-		im := newImports(taken)
-		printed := adapter.File{Path: FreePath(p, strings.TrimSuffix(path.Base(file.Path), ".go"))}
-		var body strings.Builder
-		for _, function := range functions {
-			i := slices.IndexFunc(tests, func(test adapter.Test) bool { return test.Symbol == function.Symbol })
-			if function.File == file && i >= 0 {
-				newTable(im, function.Plan).write(&body, NativeName(tests[i].Name), tests[i].Cases)
-				printed.Tests = append(printed.Tests, tests[i].Name)
+	for _, inside := range []bool{false, true} {
+		taken := api.TakenNames(p, inside)
+		for _, file := range p.Files {
+			im, stem := newImports(taken), strings.TrimSuffix(path.Base(file.Path), ".go")
+			if inside {
+				im.home, stem = p.ImportPath, stem+"_internal"
 			}
+			printed := adapter.File{Path: FreePath(p, stem)}
+			var body strings.Builder
+			for _, function := range functions {
+				i := slices.IndexFunc(tests, func(test adapter.Test) bool { return test.Symbol == function.Symbol })
+				if function.File == file && function.Inside == inside && i >= 0 {
+					newTable(im, function.Plan).write(&body, NativeName(tests[i].Name), tests[i].Cases)
+					printed.Tests = append(printed.Tests, tests[i].Name)
+				}
+			}
+			if len(printed.Tests) == 0 {
+				continue
+			}
+			text := BuildLine(file, arch) + Header + Clause(p, inside) + im.around(p.Module.Path, body.String())
+			var err error
+			if printed.Content, err = format.Source([]byte(text)); err != nil {
+				return nil, fmt.Errorf("printing tests for %s: %w", file.Path, err)
+			}
+			files = append(files, printed)
 		}
-		if len(printed.Tests) == 0 {
-			continue
-		}
-		text := fmt.Sprintf("%s%spackage %s_test\n\n%s",
-			BuildLine(file, arch), Header, p.Types.Name(), im.around(p.Module.Path, body.String()))
-		var err error
-		if printed.Content, err = format.Source([]byte(text)); err != nil {
-			return nil, fmt.Errorf("printing tests for %s: %w", file.Path, err)
-		}
-		files = append(files, printed)
 	}
 	return files, nil
+}
+
+// Clause is that of a test file inside a package, or of an external one.
+func Clause(p *source.Package, inside bool) string {
+	if inside {
+		return "package " + p.Types.Name() + "\n\n"
+	}
+	return "package " + p.Types.Name() + "_test\n\n"
 }
 
 // NativeName returns a test's name without the folder that makes it unique in a module.

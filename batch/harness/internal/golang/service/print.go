@@ -34,7 +34,7 @@ func (p *Program) Print(tests []adapter.Test) ([]adapter.File, error) {
 		return nil, nil
 	}
 	w := &writer{
-		Program: p, launch: *tests[0].Launch, shared: p.helper(), taken: api.TakenNames(p.Main),
+		Program: p, launch: *tests[0].Launch, shared: p.helper(), taken: api.TakenNames(p.Main, false),
 		names: map[string]string{}, imports: map[string]string{},
 	}
 	routes := adapter.File{Path: printer.FreePath(p.Main, "routes")}

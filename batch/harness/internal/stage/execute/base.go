@@ -31,9 +31,11 @@ func (e *execution) sharedWithBase(u *testedUnit) func(adapter.Component, adapte
 	return func(base adapter.Component, older adapter.Unit) ([]adapter.File, error) {
 		var shared []adapter.Test
 		for _, test := range u.Generated.Tests {
-			if !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, older, test.Symbol) {
+			switch {
+			case !declares(*e.pkg.API, u, test.Symbol): // what is private may change as it likes
+			case !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, older, test.Symbol):
 				shared = append(shared, test)
-			} else {
+			default:
 				setOutcome(&u.Executed.Base, test.Name, runs.NotAtBase)
 			}
 		}
@@ -42,9 +44,9 @@ func (e *execution) sharedWithBase(u *testedUnit) func(adapter.Component, adapte
 }
 
 // declares asks the targets too, since a property is no behaviour.
-func declares(api runs.API, older adapter.Unit, symbol string) bool {
+func declares(api runs.API, u adapter.Unit, symbol string) bool {
 	return slices.ContainsFunc(api.Behaviours, func(b runs.Behaviour) bool { return b.Symbol == symbol }) ||
-		slices.ContainsFunc(older.Targets(), func(target adapter.Target) bool { return target.Symbol == symbol })
+		slices.ContainsFunc(u.Targets(), func(target adapter.Target) bool { return target.Symbol == symbol && !target.Private })
 }
 
 func runOn(ctx context.Context, older adapter.Unit, files []adapter.File, p *unit.Pass) error {

@@ -52,7 +52,7 @@ func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results
 	for i, target := range newer {
 		symbol := target.Symbol
 		at := slices.IndexFunc(older, func(old adapter.Target) bool { return old.Symbol == symbol })
-		if at >= 0 && !target.Property && results[i].Harmless() {
+		if at >= 0 && !target.Property && !target.Private && results[i].Harmless() {
 			pairs = append(pairs, search.Pair{
 				Old: older[at].Function, New: target.Function, Inputs: results[i].Inputs,
 				Comparable: func(args []value.Value) bool { return base.Identify(symbol, args) == head.Identify(symbol, args) },

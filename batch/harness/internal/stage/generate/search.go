@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -96,6 +97,9 @@ func (s *searched) note(target adapter.Target, result search.Result) {
 	if found.Tried += result.Tried; result.Stalled {
 		found.Inexact = append(found.Inexact, "a call of "+target.Symbol+" was stopped by the clock")
 	}
+	if target.Private || target.Obstacle.Reason != "" { // the latter may only lack its server or its files
+		result.Crashes = nil
+	}
 	for _, crash := range result.Crashes {
 		args, _ := json.Marshal(crash.Args) // values are plain
 		found.Crashes = append(found.Crashes, runs.Crash{
@@ -105,7 +109,7 @@ func (s *searched) note(target adapter.Target, result search.Result) {
 		})
 	}
 	if len(result.Cases) == 0 {
-		s.discard(target, result.Obstacle)
+		s.discard(target, cmp.Or(target.Obstacle, result.Obstacle))
 		return
 	}
 	if found.Tests = append(found.Tests, testOf(s.Name(), target, result.Cases)); result.Unstable > 0 {
@@ -116,7 +120,7 @@ func (s *searched) note(target adapter.Target, result search.Result) {
 
 // discard passes over a property, which was only a guess from two names.
 func (s *searched) discard(target adapter.Target, obstacle runs.Obstacle) {
-	if !target.Property {
+	if !target.Property && !target.Private {
 		s.Generated.Discarded = append(s.Generated.Discarded, runs.Discard{Symbol: target.Symbol, Obstacle: obstacle})
 	}
 }

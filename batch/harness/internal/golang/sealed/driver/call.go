@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/hooks"
@@ -22,6 +23,14 @@ func Begin() {
 
 // Sleep moves the call's clock on, where the printed test really waits.
 func Sleep(d time.Duration) { hooks.AdvanceClock(d) }
+
+// Setenv sets a variable for the call. The printed test could not set one with a zero byte.
+func Setenv(name, value string) {
+	if strings.ContainsRune(value, 0) {
+		panic("a zero byte")
+	}
+	hooks.Setenv(name, value)
+}
 
 // End comes before a row's results are read.
 func End() { calling = false }

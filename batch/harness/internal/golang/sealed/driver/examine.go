@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -85,7 +86,9 @@ func (r *runner) observe(i, mutant, world int, limit int64) (answer, hooks.Call)
 	var result answer
 	executed := hooks.Observe(mutant, limit, func() { result = call(r.function, r.Cases[i]) })
 	if executed.Taint != "" {
-		result = answer{ending: unstable, message: executed.Taint}
+		if result = (answer{ending: unstable, message: executed.Taint}); strings.HasPrefix(executed.Taint, hooks.BarredMarker) {
+			result.ending, result.message = whyDead(hooks.ExitBarred, executed.Taint)
+		}
 		r.progress.unfit.Store(true) // it may have left a timer
 	}
 	return result, executed

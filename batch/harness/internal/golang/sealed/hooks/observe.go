@@ -20,6 +20,7 @@ var (
 // Observe runs call with one mutant on, or none for zero. Past limit steps, call panics with OutOfSteps.
 func Observe(mutant int, limit int64, call func()) Call {
 	forgetHits()
+	forgetVariables()
 	panicking, setUp = true, nil
 	steps, nextCheck, stepLimit = 0, 0, limit
 	settleClock()

@@ -12,7 +12,7 @@ import (
 
 // These hooks act only while a driver observes a call. In a test or a service they leave the code as it is.
 
-// How a process that Bar ends tells the harness why.
+// How Bar tells the harness why.
 const (
 	ExitBarred   = 96
 	BarredMarker = "fleetproof: barred: "
@@ -76,12 +76,17 @@ func refuseWait(d time.Duration) {
 		return
 	}
 	Taint("It waits for time to pass.")
-	// Only the driver's own goroutine has a recover above it.
-	const first = "goroutine 1 "
-	if stack := make([]byte, len(first)); string(stack[:runtime.Stack(stack, false)]) == first {
+	if canRecover() {
 		panic(OutOfSteps{})
 	}
 	runtime.Goexit()
+}
+
+// canRecover is true of the driver's own goroutine, which alone has a recover above it.
+func canRecover() bool {
+	const first = "goroutine 1 "
+	stack := make([]byte, len(first))
+	return string(stack[:runtime.Stack(stack, false)]) == first
 }
 
 // Taint notes why a call's results need not hold on another day or machine.
@@ -107,10 +112,14 @@ func settleClock() {
 	}
 }
 
-// Bar ends the process before code that a generated test must not reach.
+// Bar ends a call before code that a generated test must not reach, or else the process.
 func Bar(reason, why string) bool {
 	if noteEffect(why); observing.Load() {
-		fmt.Fprintln(os.Stderr, BarredMarker+reason, why)
+		said := BarredMarker + reason + " " + why
+		if taint.Store(&said); canRecover() {
+			panic(OutOfSteps{})
+		}
+		fmt.Fprintln(os.Stderr, said)
 		os.Exit(ExitBarred)
 	}
 	return true
