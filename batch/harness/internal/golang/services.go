@@ -69,10 +69,9 @@ func (m *module) addServices(repository fs.FS, component *adapter.Component) {
 
 func (m *module) newServed(repository fs.FS, units map[string]*unit, importPath string, routes []runs.Route) *served {
 	s := &served{folder: m.suiteIn(repository, importPath, units, units[importPath].graph, (*inputs.Graph).Imported)}
-	environment := m.workshop.Environment()
 	s.Program = &service.Program{
 		Main: units[importPath].pkg, Imports: s.folder.graph.Imported(importPath), Repository: repository,
-		Arch: m.workshop.Toolchain.Arch, Postgres: len(environment.Databases()) > 0,
+		Arch: m.workshop.Toolchain.Arch, Offer: m.workshop.Environment().Offer(),
 	}
 	for _, u := range s.folder.reached {
 		s.Linked = append(s.Linked, u.pkg)
@@ -88,7 +87,7 @@ func (m *module) newServed(repository fs.FS, units map[string]*unit, importPath 
 			mutants, _ := u.Mutants()
 			blocks = append(blocks, mutants.Blocks...)
 		}
-		return s.Program.Describe(blocks, environment.Variables(), environment.Databases())
+		return s.Program.Describe(blocks)
 	})
 	return s
 }

@@ -11,15 +11,20 @@ type Application struct {
 	Settings []Setting
 	Commands []string // arguments that may tell it to serve
 	Files    []string // as in a Launch
-	// Variables are those of the repository's test environment that the source mentions, as NAME=value.
-	Variables []string
-	// Databases are the ways to give it a PostgreSQL, the likeliest first.
-	Databases    []Postgres
+	Offer
 	UsesPostgres bool
 	// Mints are pairs of calls of the repository's code that make a token, one for each of two users.
 	Mints [][2]string
 	// Examples are paths from the repository's own tests.
 	Examples []string
+}
+
+// An Offer is what the repository's environment has for a service.
+type Offer struct {
+	// Variables are those of its own tests, and Samples those of files such as .env.example.
+	Variables, Samples map[string]string
+	// Databases are the ways to give it a PostgreSQL, the likeliest first.
+	Databases []Postgres
 }
 
 // A Route has the switches of its handler's blocks, if that is the repository's code.

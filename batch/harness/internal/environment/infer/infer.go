@@ -75,7 +75,7 @@ func From(repository fs.FS, dir string) Needs {
 	tests := r.choose(append(r.gitHubJobs(), r.gitLabJobs()...))
 	r.addVariables(tests.variables, tests.file)
 	committed, _ := r.dotenv(".env")
-	example, exampleFile := r.dotenv(".env.test", ".env.example", ".env.sample", ".env.dist")
+	example, exampleFile := r.dotenv(exampleFiles...)
 	// CI that passes without these values shows that the tests do not want them.
 	if tests.file == "" && len(committed) == 0 || exampleFile != "" && strings.Contains(tests.script, path.Base(exampleFile)) {
 		r.addVariables(example, exampleFile)

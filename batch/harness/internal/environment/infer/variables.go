@@ -2,6 +2,8 @@ package infer
 
 import (
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"regexp"
 	"strconv"
@@ -95,3 +97,15 @@ func ServiceIn(value string) (server.Access, bool) {
 	access.Port, _ = strconv.Atoi(settings["port"]) // zero is the default
 	return access, access.Database != "" && (access.Port == 0 || server.IsPort(access.Port))
 }
+
+// Samples are the variables of a repository's .env and of its example, whether or not its tests get them.
+func Samples(repository fs.FS, dir string) map[string]string {
+	r, samples := &reader{repository: repository, dir: dir}, map[string]string{}
+	for _, names := range [][]string{{".env"}, exampleFiles} {
+		values, _ := r.dotenv(names...)
+		maps.Copy(samples, values)
+	}
+	return samples
+}
+
+var exampleFiles = []string{".env.test", ".env.example", ".env.sample", ".env.dist"}

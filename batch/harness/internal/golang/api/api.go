@@ -87,7 +87,7 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 	}
 	planner := &planner{typeMapper: mapper, graph: graph, function: f.Object}
 	f.Obstacle = graph.obstacle(f.Object, network, acting)
-	if obstacle := planner.plan(); obstacle.Reason != "" {
+	if obstacle := cmp.Or(graph.obstacle(f.Object, hashing), planner.plan()); obstacle.Reason != "" {
 		return cmp.Or(f.Obstacle, obstacle)
 	}
 	f.Plan = planner.Plan

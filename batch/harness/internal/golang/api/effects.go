@@ -56,8 +56,13 @@ var (
 	heavy = &effect{
 		regexp.MustCompile(`^((text|html)/template\.Template\.(Parse|Execute)|regexp\.(Must)?Compile|` +
 			`net/http\.NewServeMux|compress/\w+\.NewWriter|` +
-			`crypto/(rsa|pbkdf2)\.|golang\.org/x/crypto/(bcrypt|scrypt|argon2))`),
+			`crypto/(rsa|pbkdf2)\.|golang\.org/x/crypto/bcrypt)`),
 		"slow", "",
+	}
+	// A search of thousands of calls would take minutes.
+	hashing = &effect{
+		regexp.MustCompile(`^golang\.org/x/crypto/(bcrypt\.GenerateFromPassword|scrypt\.Key|argon2\.(ID)?Key)$`),
+		runs.ReasonUnrepeatable, "It hashes a password, which is slow by design",
 	}
 	effects = []*effect{network, acting, clock, chance, machine}
 )

@@ -64,7 +64,7 @@ func newNode(p *source.Package, object types.Object, syntax ast.Node) *node {
 func (n *node) findEffects() {
 	n.effects = map[*effect]runs.Obstacle{}
 	for _, used := range slices.Backward(n.uses) {
-		for _, e := range append(effects, heavy) {
+		for _, e := range append(effects, heavy, hashing) {
 			if found := e.through(used); found.Reason != "" {
 				n.effects[e] = found
 			}

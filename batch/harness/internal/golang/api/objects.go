@@ -25,7 +25,7 @@ func (p *planner) ownType(t types.Type) (named *types.Named, isPointer bool) {
 // safe reports whether a helper may run in a test. Whether the clock matters shows when it does.
 func (p *planner) safe(helper *types.Func) bool {
 	return p.visible(helper) && p.graph.nodes[key(helper)] != nil &&
-		p.graph.obstacle(helper, network, acting, chance, machine).Reason == ""
+		p.graph.obstacle(helper, network, acting, chance, machine, hashing).Reason == ""
 }
 
 // object makes a value of one of the module's types: by a constructor, or else by setting its fields.

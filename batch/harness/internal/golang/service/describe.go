@@ -30,23 +30,18 @@ type Program struct {
 	Routes     []runs.Route
 	Repository fs.FS
 	Arch       string
-	Postgres   bool // the environment has that server
+	Offer      scenario.Offer
 }
 
-// Describe takes the blocks of the linked packages, and what the repository's environment has.
-func (p *Program) Describe(blocks []adapter.Block, variables []string, databases []scenario.Postgres) scenario.Application {
+// Describe takes the blocks of the linked packages.
+func (p *Program) Describe(blocks []adapter.Block) scenario.Application {
 	r := newReader(p)
 	app := scenario.Application{
-		Symbol: p.Main.Qualify("main"), Clues: r.clues(blocks), Settings: r.settings(variables),
+		Symbol: p.Main.Qualify("main"), Clues: r.clues(blocks), Settings: r.settings(), Offer: p.Offer,
 		Commands: r.commands(), Files: r.files(), Examples: p.examples(),
 	}
-	for _, variable := range variables {
-		if slices.ContainsFunc(app.Settings, func(s scenario.Setting) bool { return strings.HasPrefix(variable, s.Name+"=") }) {
-			app.Variables = append(app.Variables, variable)
-		}
-	}
-	if app.UsesPostgres = p.drivers()[postgres] != ""; app.UsesPostgres {
-		app.Databases = databases
+	if app.UsesPostgres = p.drivers()[postgres] != ""; !app.UsesPostgres {
+		app.Databases = nil
 	}
 	for _, m := range p.mints() {
 		app.Mints = append(app.Mints, m.calls)

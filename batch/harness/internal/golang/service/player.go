@@ -44,7 +44,7 @@ func (p *Program) PlayerFiles() (map[string][]byte, error) {
 			imports[call[:strings.Index(call, ".")]] = m.importPath
 		}
 	}
-	if imported := p.driverImport(); imported != "" && p.Postgres {
+	if imported := p.driverImport(); imported != "" && len(p.Offer.Databases) > 0 {
 		imports["_"] = imported
 	}
 	own, err := p.external("", fmt.Sprintf(`var (

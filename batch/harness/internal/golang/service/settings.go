@@ -25,15 +25,15 @@ var (
 	}
 )
 
-// settings returns the flags and the variables that the program reads. given are variables that it may mention in any way.
-func (r *reader) settings(given []string) []scenario.Setting {
+// settings returns the flags and the variables that the program reads.
+func (r *reader) settings() []scenario.Setting {
 	var direct, bound []scenario.Setting // a library may put a prefix before the name of a bound one
 	prefix := ""
 	r.each(func(pkg *source.Package, node ast.Node) {
 		switch node := node.(type) {
 		case *ast.BasicLit:
 			text := r.text(pkg, node)
-			if wellKnown.MatchString(text) || slices.ContainsFunc(given, func(v string) bool { return strings.HasPrefix(v, text+"=") }) {
+			if wellKnown.MatchString(text) || r.Offer.Variables[text]+r.Offer.Samples[text] != "" {
 				direct = append(direct, scenario.Setting{Name: text})
 			}
 		case *ast.StructType:

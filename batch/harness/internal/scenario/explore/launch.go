@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -25,8 +26,10 @@ var (
 	databaseURL = regexp.MustCompile(`(^|_)(dsn|(db|database|postgres(ql)?|pg)(_?(url|uri|source|conn\w*))?)$`)
 	databaseKey = regexp.MustCompile(`(?:^|_)(?:db|database|postgres(?:ql)?|pg)_?` +
 		`(host|port|user(?:name)?|pass(?:word)?|name|database|db|ssl_?mode)$`)
-	limiterName = regexp.MustCompile(`(rate_?limit\w*|limiter)_enabled?$`)
-	separators  = regexp.MustCompile(`[-_.]+`)
+	limiterName    = regexp.MustCompile(`(rate_?limit\w*|limiter)_enabled?$`)
+	credentialName = regexp.MustCompile(`(secret|key|token|pass|password|pwd|salt)$`)
+	plainValue     = regexp.MustCompile(`^[\w.,:/*-]{1,24}$`)
+	separators     = regexp.MustCompile(`[-_.]+`)
 )
 
 func wordsOf(name string) string {
@@ -38,19 +41,19 @@ func (e *explorer) findLaunch() (scenario.Launch, runs.Obstacle) {
 	var launches []scenario.Launch
 	for _, command := range append([]string{""}, e.app.Commands...) {
 		for i := range e.app.Databases {
-			launches = append(launches, e.launchWith(command, &e.app.Databases[i]))
+			launches = append(launches, e.launchesWith(command, &e.app.Databases[i])...)
 		}
-		launches = append(launches, e.launchWith(command, nil))
+		launches = append(launches, e.launchesWith(command, nil)...)
 	}
 	var first *scenario.Played
 	for _, launch := range launches {
 		guess := launch
 		guess.Settings = append(slices.Clip(launch.Settings), atMost(1, e.knobs(e.mainPort()))...)
-		played := e.start(guess)[0]
+		played := e.perform(guess)
 		if started(played) && played.Strayed == "" && !played.Start.Outside {
 			launch.SQLite = played.SQLite
 			return e.findPorts(launch, played.Listening), runs.Obstacle{}
-		} else if first == nil || started(played) && !started(*first) {
+		} else if first == nil || progress(played) > progress(*first) {
 			first = &played
 		}
 		if e.past(varyingShare) {
@@ -64,21 +67,36 @@ func started(played scenario.Played) bool {
 	return played.Start.Failure == "" && len(played.Listening) > 0
 }
 
-func (e *explorer) start(launches ...scenario.Launch) []scenario.Played {
-	var plays []scenario.Play
-	for _, launch := range launches {
-		plays = append(plays, scenario.Play{Script: &scenario.Script{Launch: launch}})
-	}
-	return e.play(plays)
+// progress says how far a start has come.
+func progress(played scenario.Played) int {
+	return slices.Index([]bool{!started(played) && !wantsServer.MatchString(played.Start.Log), !started(played), true}, true)
 }
 
-func (e *explorer) launchWith(command string, database *scenario.Postgres) scenario.Launch {
-	launch := scenario.Launch{Settings: strings.Fields(command), Files: e.app.Files, Postgres: database}
-	given := map[string]string{}
-	for _, variable := range e.app.Variables {
-		name, value, _ := strings.Cut(variable, "=")
-		given[name] = value
+func (e *explorer) perform(launch scenario.Launch, steps ...scenario.Step) scenario.Played {
+	return e.play([]scenario.Play{{Script: &scenario.Script{Launch: launch, Steps: steps}}})[0]
+}
+
+// launchesWith tries without the repository's samples first. Of those it takes only short and plain values, since a
+// committed .env may hold more than its team would publish.
+func (e *explorer) launchesWith(command string, database *scenario.Postgres) []scenario.Launch {
+	sampled := map[string]string{}
+	for name, value := range e.app.Samples {
+		if credentialName.MatchString(wordsOf(name)) {
+			sampled[name] = testSecret
+		} else if plainValue.MatchString(value) {
+			sampled[name] = value
+		}
 	}
+	maps.Copy(sampled, e.app.Variables)
+	plain, other := e.launchWith(command, database, e.app.Variables), e.launchWith(command, database, sampled)
+	if slices.Equal(plain.Settings, other.Settings) {
+		return []scenario.Launch{plain}
+	}
+	return []scenario.Launch{plain, other}
+}
+
+func (e *explorer) launchWith(command string, database *scenario.Postgres, given map[string]string) scenario.Launch {
+	launch := scenario.Launch{Settings: strings.Fields(command), Files: e.app.Files, Postgres: database}
 	for _, s := range e.app.Settings {
 		value, name := given[s.Name], wordsOf(s.Name)
 		switch own := databaseValue(s, database); {
@@ -91,6 +109,8 @@ func (e *explorer) launchWith(command string, database *scenario.Postgres) scena
 			if strings.HasSuffix(name, "file") || strings.Contains(cmp.Or(given[s.Name], s.Default), ".") {
 				value += "/" + name
 			}
+		case s.Name == "TZ":
+			value = "UTC"
 		case limiterName.MatchString(name): // a test sends requests faster than any client should
 			value = "false"
 		case value == "" && s.Default == "" && secretName.MatchString(name):
@@ -165,7 +185,7 @@ func (e *explorer) findPorts(launch scenario.Launch, listening []string) scenari
 		for _, knob := range atMost(mostKnobs, e.knobs(port)) {
 			moved := launch
 			moved.Settings = append(slices.Clip(launch.Settings), knob)
-			if played := e.start(moved)[0]; started(played) && slices.Contains(played.Listening, port) {
+			if played := e.perform(moved); started(played) && slices.Contains(played.Listening, port) {
 				launch, listening, ports[port] = moved, played.Listening, 0
 				break
 			}

@@ -166,7 +166,7 @@ func (e *explorer) withBodies(c *call) (calls []*call) {
 		if len(r.keys(scenario.Form)) > 0 {
 			calls = append(calls, filled(scenario.Form))
 		}
-		if r.readsBody() && c.method != http.MethodDelete {
+		if r.readsBody() && len(calls) == 0 && c.method != http.MethodDelete {
 			calls = append(calls, c.vary("", func(v *call) { v.raw = new("hello") }))
 		}
 	}

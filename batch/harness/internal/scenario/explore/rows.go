@@ -29,10 +29,11 @@ type table struct {
 }
 
 var (
-	bookkeeping = regexp.MustCompile(`^sqlite_|migration|goose|schema_version`)
-	unsetColumn = regexp.MustCompile(`deleted|revoked|disabled|banned|blocked|archived|parent`)
-	plainName   = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-	reserved    = strings.Fields("all any asc case check column default desc end from group index limit offset order " +
+	bookkeeping  = regexp.MustCompile(`^sqlite_|migration|goose|schema_version`)
+	unsetColumn  = regexp.MustCompile(`deleted|revoked|disabled|banned|blocked|archived|parent`)
+	activeColumn = regexp.MustCompile(`^(is_)?(active|activated|enabled|(email_)?verified|confirmed)$`)
+	plainName    = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	reserved     = strings.Fields("all any asc case check column default desc end from group index limit offset order " +
 		"primary references select table to transaction unique user values when where window")
 )
 
@@ -59,7 +60,7 @@ func (e *explorer) seedRows(launch scenario.Launch, signsUp bool) (rows []string
 		}
 		launch.Rows = rows
 		statements = nil
-		for i, reply := range e.play([]scenario.Play{{Script: &scenario.Script{Launch: launch, Steps: steps}}})[0].Replies {
+		for i, reply := range e.perform(launch, steps...).Replies {
 			if statement := steps[i].Body; reply.Failure == "" {
 				rows, sources = append(rows, statement), append(sources, waiting[statement]...)
 			} else {
@@ -79,7 +80,7 @@ func (e *explorer) tables(launch scenario.Launch) (tables []table) {
 		ask.Body = postgresColumns
 	}
 	var rows [][5]string
-	for _, reply := range e.play([]scenario.Play{{Script: &scenario.Script{Launch: launch, Steps: []scenario.Step{ask}}}})[0].Replies {
+	for _, reply := range e.perform(launch, ask).Replies {
 		_ = json.Unmarshal(reply.Body, &rows) // a database that cannot say gets no rows
 	}
 	for _, row := range rows {
@@ -113,7 +114,8 @@ func (t table) insert(ed edition, owner string) (statement string, sources []sou
 	var names, values []string
 	for _, c := range t.columns {
 		value, quoted := c.value(ed)
-		if value == "" || unsetColumn.MatchString(c.name) && c.kind != "boolean" || c.optional != "" && !c.isKey() && !c.isTime() {
+		needed := c.optional == "" || c.isKey() || c.isTime() || activeColumn.MatchString(c.name)
+		if value == "" || unsetColumn.MatchString(c.name) && c.kind != "boolean" || !needed {
 			continue
 		}
 		if !c.isTime() && (quoted || c.name == "id") {

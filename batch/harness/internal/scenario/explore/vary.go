@@ -16,7 +16,8 @@ const (
 	// For each route and round. A call that may change something costs a process of its own.
 	mostHarmless, mostWrites = 120, 30
 	// Code that many routes run, such as middleware, has its inputs varied for only this many.
-	mostSharers = 2
+	mostSharers  = 2
+	mostRefusals = 4
 )
 
 // varyAll takes the reads first, since they tell which writes change something.
@@ -116,6 +117,12 @@ func (e *explorer) variants(t *tried) []*call {
 		return e.otherCallers(c)
 	}
 	lists := [][]*call{e.otherCallers(c), e.otherMethods(c, h), e.examples(c)}
+	if t.refused() && !t.route.logsIn() { // nothing else matters before the guard is passed
+		for _, key := range those(h.keys, func(key scenario.Key) bool { return keyed{Key: key}.mayLogIn() }) {
+			lists = append(lists, atMost(mostRefusals, e.otherKeys(c, key, h)))
+		}
+		return byTurns(lists)
+	}
 	if len(c.after) > 0 && len(e.makersOf(c)) == 0 {
 		lists = append(lists, []*call{c.vary("with nothing there", func(v *call) { v.after = nil })})
 	}
@@ -273,7 +280,7 @@ func otherBodies(c *call, h hints) (calls []*call) {
 	case c.shape != nil && c.raw == nil:
 		calls = append(calls, c.vary("with broken JSON", func(v *call) { v.raw = new("{") }),
 			c.vary("with an empty object", func(v *call) { v.raw = new("{}") }))
-	case h.rawBody:
+	case h.rawBody && len(c.route.shapes()) == 0:
 		calls = append(calls, c.vary("without a body", func(v *call) { v.raw = new("") }))
 		for _, body := range anyBodies {
 			kind, _, _ := strings.Cut(body[1], ";")

@@ -130,9 +130,7 @@ func (w *playWatch) launch(l playLaunch, ends bool) (listening []string) {
 	w.service, s.patience = s, playStepTime
 	s.copyFiles(playTop, l.Files...)
 	if p := l.Postgres; p != nil {
-		if s.createDatabase(playDrivers["postgres"], serviceSetting(p.Variable, p.URL), p.Copy); p.Migrations != "" {
-			s.migrate(filepath.Join(playRepository, p.Migrations))
-		}
+		w.database(serviceSetting(p.Variable, p.URL), p.Migrations, p.Copy)
 	} else if l.SQLite != "" {
 		s.useSQLite(playDrivers["sqlite"], l.SQLite)
 	}
@@ -149,6 +147,28 @@ func (w *playWatch) launch(l playLaunch, ends bool) (listening []string) {
 		s.execute(l.Rows...)
 	}
 	return listening
+}
+
+// playMigrated has the URL of a database to copy, by its migrations.
+var playMigrated = map[string]string{}
+
+// database is quicker than a test's, since the server's data is put back anyway: it migrates once, and drops nothing.
+func (w *playWatch) database(address, migrations string, asCopy bool) {
+	s := w.service
+	create := func(address string, asCopy bool) {
+		s.createDatabase(playDrivers["postgres"], address, asCopy)
+		w.t.cleanups = w.t.cleanups[:len(w.t.cleanups)-1]
+	}
+	if migrations == "" {
+		create(address, asCopy)
+		return
+	}
+	if playMigrated[migrations] == "" {
+		create(address, false)
+		s.migrate(filepath.Join(playRepository, migrations))
+		playMigrated[migrations] = s.values["databaseURL"]
+	}
+	create(playMigrated[migrations], true)
 }
 
 func (w *playWatch) perform(step playStep) (_ playReply, failed []int) {

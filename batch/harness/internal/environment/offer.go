@@ -14,12 +14,24 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 )
 
-// Databases are the ways in which a generated test can get a database of its own on the server that the repository's
-// tests use, the likeliest first.
-func (e *Environment) Databases() []scenario.Postgres {
+// Offer is what a service can be started with.
+func (e *Environment) Offer() scenario.Offer {
 	if e == nil {
-		return nil
+		return scenario.Offer{}
 	}
+	offer := scenario.Offer{
+		Variables: map[string]string{}, Samples: infer.Samples(os.DirFS(e.Source), cmp.Or(e.Args.Dir, ".")), Databases: e.databases(),
+	}
+	for _, variable := range e.variables {
+		name, value, _ := strings.Cut(variable, "=")
+		offer.Variables[name] = value
+	}
+	return offer
+}
+
+// databases are the ways in which a generated test can get a database of its own on the server that the repository's
+// tests use, the likeliest first.
+func (e *Environment) databases() []scenario.Postgres {
 	i := slices.IndexFunc(e.services, func(s *service) bool { return s.kind.Apply != nil })
 	if i < 0 {
 		return nil
