@@ -78,6 +78,9 @@ func (r *reader) clueOf(pkg *source.Package, signature *ast.FuncType, body *ast.
 			c.compared(node.List...)
 		case *ast.IndexExpr:
 			c.addKey(placeOf(pkg.Info.TypeOf(node.X)), node.Index)
+			c.addValidated(node.Index)
+		case *ast.TypeAssertExpr:
+			c.addValidated(node.Type)
 		case *ast.SelectorExpr:
 			c.RawBody = c.RawBody || rawReads.MatchString(node.Sel.Name) && isRequest(pkg.Info.TypeOf(node.X))
 		}
@@ -168,6 +171,13 @@ func (c *clueReader) addBody(t types.Type) {
 		c.Bodies = append(c.Bodies, shape)
 	}
 	c.Keys = append(c.Keys, keysIn(t)...)
+}
+
+// addValidated finds the body that a middleware has decoded: a type argument or an asserted type, which has rules.
+func (c *clueReader) addValidated(e ast.Expr) {
+	if named := c.pkg.Info.Types[e]; named.IsType() && hasRules(named.Type) {
+		c.addBody(named.Type)
+	}
 }
 
 func (c *clueReader) compared(operands ...ast.Expr) {

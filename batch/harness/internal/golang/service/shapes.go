@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 )
@@ -93,16 +94,31 @@ func (r *reader) fieldsOf(s *types.Struct, depth int) (parts []*scenario.Shape) 
 			parts = append(parts, shape.Parts...)
 		case field.Exported() && len(parts) < mostFields && !strings.Contains(name, "."):
 			shape.Name = cmp.Or(name, tagName(s.Tag(i), "form"), field.Name())
-			addRules(shape, reflect.StructTag(s.Tag(i)))
+			addRules(shape, s.Tag(i))
 			parts = append(parts, shape)
 		}
 	}
 	return parts
 }
 
-// addRules reads the tags of go-playground's validator, which gin and most others use.
-func addRules(shape *scenario.Shape, tag reflect.StructTag) {
-	for rule := range strings.SplitSeq(tag.Get("binding")+","+tag.Get("validate"), ",") {
+// rulesIn reads the tags of go-playground's validator, which gin and most others use.
+func rulesIn(tag string) []string {
+	rules := reflect.StructTag(tag).Get("binding") + "," + reflect.StructTag(tag).Get("validate")
+	return strings.FieldsFunc(rules, func(c rune) bool { return c == ',' })
+}
+
+func hasRules(t types.Type) bool {
+	s, _ := pointedTo(t).Underlying().(*types.Struct)
+	for i := 0; s != nil && i < s.NumFields(); i++ {
+		if len(rulesIn(s.Tag(i))) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func addRules(shape *scenario.Shape, tag string) {
+	for _, rule := range rulesIn(tag) {
 		name, value, _ := strings.Cut(rule, "=")
 		n, _ := strconv.ParseInt(value, 10, 64) // other rules have no number
 		switch name {
@@ -120,6 +136,10 @@ func addRules(shape *scenario.Shape, tag reflect.StructTag) {
 			shape.Min, shape.Max = &n, &n
 		case "oneof":
 			shape.OneOf = strings.Fields(value)
+		case "datetime":
+			for day := range 3 {
+				shape.OneOf = append(shape.OneOf, time.Date(2099, 1, day+1, 12, 0, 0, 0, time.UTC).Format(value))
+			}
 		default:
 			if slices.Contains(strings.Fields("email url uri uuid uuid4 e164 alpha alphanum numeric"), name) {
 				shape.Format = name

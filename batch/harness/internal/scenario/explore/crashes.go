@@ -25,7 +25,9 @@ func (e *explorer) findCrashes() {
 		}
 		e.probe(alone)
 		faults := those(r.tried, e.blames)
-		slices.SortStableFunc(faults, func(a, b *tried) int { return weight(a) - weight(b) })
+		slices.SortStableFunc(faults, func(a, b *tried) int {
+			return cmp.Or(weight(a)-weight(b), strings.Compare(textOf(a.step()), textOf(b.step())))
+		})
 		kinds := map[string]bool{}
 		for _, t := range faults {
 			if crash := crashOf(t); !kinds[crash.Kind+crash.At] {

@@ -14,7 +14,8 @@ import (
 const (
 	sqliteColumns = `SELECT m.name, c.name, lower(c.type), CASE WHEN c.dflt_value IS NULL THEN '' ELSE 'default' END, ''
 		FROM sqlite_master m JOIN pragma_table_info(m.name) c WHERE m.type = 'table' ORDER BY m.rowid, c.cid`
-	postgresColumns = `SELECT table_name::text, column_name::text, data_type::text,
+	postgresColumns = `SELECT table_name::text, column_name::text,
+		CASE data_type WHEN 'USER-DEFINED' THEN udt_name::text ELSE data_type::text END,
 		CASE WHEN column_default IS NOT NULL OR is_generated = 'ALWAYS' THEN 'default' ELSE '' END,
 		coalesce((SELECT enumlabel::text FROM pg_enum JOIN pg_type t ON t.oid = enumtypid
 			WHERE t.typname = udt_name ORDER BY enumsortorder LIMIT 1), '')
@@ -32,6 +33,7 @@ var (
 	bookkeeping  = regexp.MustCompile(`^sqlite_|migration|goose|schema_version`)
 	unsetColumn  = regexp.MustCompile(`deleted|revoked|disabled|banned|blocked|archived|parent`)
 	activeColumn = regexp.MustCompile(`^(is_)?(active|activated|enabled|(email_)?verified|confirmed)$`)
+	rankColumn   = regexp.MustCompile(`role|level|rank|permission|privilege`)
 	plainName    = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 	reserved     = strings.Fields("all any asc case check column default desc end from group index limit offset order " +
 		"primary references select table to transaction unique user values when where window")
@@ -141,6 +143,9 @@ func identifier(name string) string {
 func (c column) value(ed edition) (value string, quoted bool) {
 	has := func(kinds ...string) bool {
 		return slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(c.kind, kind) })
+	}
+	if rankColumn.MatchString(c.name) { // the second user must not outrank the first
+		ed.number = 1
 	}
 	isText := has("char", "text", "clob") || c.kind == ""
 	switch {
