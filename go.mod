@@ -58,6 +58,7 @@ require (
 	golang.org/x/text v0.44.0
 	golang.org/x/tools v0.53.0
 	golang.org/x/vuln v1.6.0
+	google.golang.org/grpc v1.84.0
 	google.golang.org/protobuf v1.36.12
 	osv.dev/bindings/go v0.0.0-20260805021707-3a57b89df3b6
 	pgregory.net/rapid v1.3.0
@@ -332,7 +333,6 @@ require (
 	google.golang.org/api v0.308.0 // indirect
 	google.golang.org/genproto/googleapis/api v0.0.0-20261019180522-ce908d29299b // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20261019180522-ce908d29299b // indirect
-	google.golang.org/grpc v1.84.0 // indirect
 	gopkg.in/ini.v1 v1.67.3 // indirect
 	gopkg.in/warnings.v0 v0.1.2 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
