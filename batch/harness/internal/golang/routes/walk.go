@@ -24,6 +24,7 @@ type value struct {
 	router   *router
 	stripped string     // what a handler takes off the path before its router sees it
 	handler  runs.Route // the module's code that serves
+	wrapped  bool       // that code was passed through middleware
 	function *function  // of a function value, or that in which a literal stands
 	literal  *ast.FuncLit
 }
@@ -119,8 +120,9 @@ func (w *walker) evaluate(f *function, e ast.Expr) value {
 	} else if _, isList := known.Type.Underlying().(*types.Slice); !isList {
 		v.texts = nil
 	}
-	// A value of the module's own type is served by its ServeHTTP, whoever made it.
-	if serve, _, _ := types.LookupFieldOrMethod(known.Type, true, nil, "ServeHTTP"); w.own(serve) != nil && !isFunction(known.Type) {
+	// A value of the module's own type is served by its ServeHTTP, unless it was made around a handler.
+	serve, _, _ := types.LookupFieldOrMethod(known.Type, true, nil, "ServeHTTP")
+	if w.own(serve) != nil && !isFunction(known.Type) && !v.wrapped {
 		v.handler = handlerOf(w.own(serve))
 	} else if !isHandler(known.Type) {
 		v.handler = runs.Route{}
@@ -147,6 +149,11 @@ func (w *walker) evaluateParts(f *function, e ast.Expr) (v value) {
 	case *ast.FuncLit:
 		return value{function: f, literal: e, handler: handlerAt(f, e, "")}
 	default:
+		if method, is := e.(*ast.SelectorExpr); is && method.Sel.Name == "ServeHTTP" {
+			if v = w.evaluate(f, method.X); v.wrapped {
+				return v
+			}
+		}
 		object := objectOf(f, e)
 		if own := w.own(object); own != nil {
 			return value{function: own, handler: handlerOf(own)}
@@ -232,7 +239,7 @@ func (w *walker) callOwn(own *function, args []value) value {
 	w.callBack(args)
 	v := passedOn(args)
 	if !wraps(own) {
-		v.handler = handlerOf(own)
+		v.handler, v.wrapped = handlerOf(own), false
 	}
 	if texts := textsOf(args); len(texts) == 1 && strings.HasPrefix(texts[0], "/") {
 		v.texts = texts
@@ -257,7 +264,7 @@ func isFunction(t types.Type) bool {
 func passedOn(args []value) value {
 	for _, arg := range slices.Backward(args) {
 		if arg.router != nil || arg.handler.HandlerFile != "" {
-			return value{router: arg.router, stripped: arg.stripped, handler: arg.handler}
+			return value{router: arg.router, stripped: arg.stripped, handler: arg.handler, wrapped: arg.handler.HandlerFile != ""}
 		}
 	}
 	return value{}
