@@ -218,7 +218,7 @@ func TestUnchangedFunctionsAreNotListedAsUncompared(t *testing.T) {
 	s := newSubject()
 	s.Record.Base, s.app.API.Changes = "base", &runs.APIChanges{}
 	s.app.Manifest.Comparison = &runs.Comparison{Unchanged: []string{"A"}}
-	wantPhrases(t, s.story(nil), []string{"1 function needed no comparison", "| Not compared | `B` |"}, nil)
+	wantPhrases(t, s.story(nil), []string{"1 behaviour needed no comparison", "| Not compared | `B` |"}, nil)
 	s.app.Manifest.Comparison.Unchanged = []string{"A", "B"}
-	wantPhrases(t, s.story(nil), []string{"2 functions needed no"}, []string{"Not compared", "no call could be made"})
+	wantPhrases(t, s.story(nil), []string{"2 behaviours needed no"}, []string{"Not compared", "no call could be made"})
 }

@@ -54,7 +54,10 @@ func TestClocksRoutersStubsAndRoundTrips(t *testing.T) {
 	if inOwnProcess(t) {
 		return
 	}
-	own := runAndApply(t, "testdata/service.txtar", map[string]string{"Holiday": runs.ReasonUnrepeatable, "Ticket": runs.ReasonSideEffects})
+	own := runAndApply(t, "testdata/service.txtar", map[string]string{
+		"Holiday": runs.ReasonUnrepeatable, "Ticket": runs.ReasonSideEffects,
+		"GET /greet/{name}": runs.ReasonNoTest, "ANY /lucky": runs.ReasonNoTest, // no program serves them
+	})
 	patch := string(own.Patch)
 	for _, want := range []string{`wantErr:\s+"shut"`, `"greet/1"`, `"Drop item:`, `onward`, `func TestEncodeID_RoundTrip`} {
 		if !regexp.MustCompile(want).MatchString(patch) {

@@ -133,9 +133,12 @@ func TestAServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 			"log.Fatal(http.ListenAndServe(\":8099\", nil))\n}\n"
 	}
 	dir := gittest.New(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.22\n"+
+		"-- .env --\nSECRET_KEY_BASE=s3cr3tValue\n"+
+		program("tells", `env, _ := os.ReadFile(".env"); log.Fatal(os.Getenv("SECRET_KEY_BASE"), string(env))`)+
 		program("exits", `if os.Getenv("REGION") == "" { log.Fatal("REGION is not set") }`)+
 		program("dials", `if _, err := net.Dial("tcp", "127.0.0.1:3306"); err != nil { log.Fatal(err) }`)+
-		program("strays", `os.WriteFile("/tmp/state", nil, 0o600)`)+program("works", ""))
+		program("strays", `os.WriteFile("/tmp/state", nil, 0o600)`)+
+		program("works", `if os.Getenv("LIVE_SERVER") != "" { log.Fatal("it was led astray") }`))
 	h := newHarness(t)
 	run := runOn(t, h, dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
 	units, warnings := statesOf(run.Packages[0]), strings.Join(report.Warnings(run), "\n")
@@ -143,6 +146,7 @@ func TestAServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 		"GET /exits":  {runs.ReasonDidNotStart, "REGION is not set", "env: {NAME: value}"},
 		"GET /dials":  {runs.ReasonNeedsNetwork, "127.0.0.1:3306", "services: ["},
 		"GET /strays": {runs.ReasonSideEffects, "it writes to /tmp/state"},
+		"GET /tells":  {runs.ReasonDidNotStart, "SECRET_KEY_BASE=*"},
 		"GET /works":  {"", "killed mutant"},
 	} {
 		unit := units[symbol]
@@ -158,6 +162,11 @@ func TestAServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 	if unit := statesOf(run.Packages[0])["GET /exits"]; unit.State != runs.Validated {
 		t.Errorf("with its variable, the service is %+v", unit)
 	}
+	applyPatch(t, dir, run.Packages[0])
+	t.Setenv("LIVE_SERVER", "of the developer's shell")
+	if out, err := goIn(t, dir, "test", "./works"); err != nil {
+		t.Error(out)
+	}
 }
 
 func TestRowsAndAMintedTokenStandInForASignUpInSQLite(t *testing.T) {
@@ -166,7 +175,7 @@ func TestRowsAndAMintedTokenStandInForASignUpInSQLite(t *testing.T) {
 	}
 	run := runOn(t, newHarness(t), repositoryFrom(t, "testdata/rows.txtar"), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
 	own := run.Packages[0]
-	if got, want := accessOf(own), []string{"GET /orders/{id} owner", "GRPC /grpc.health.v1.Health/Check anyone"}; !slices.Equal(got, want) {
+	if got, want := accessOf(own), []string{"GRPC /grpc.health.v1.Health/Check anyone", "GET /orders/{id} owner"}; !slices.Equal(got, want) {
 		t.Fatalf("who may call is %q, want %q: %v", got, want, own.Manifest.Discarded)
 	}
 	for _, want := range []string{"INSERT INTO orders (", "auth.NewToken(102)", `s.call("/grpc.health.v1.Health/Check"`} {

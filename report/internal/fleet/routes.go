@@ -139,7 +139,8 @@ func RouteBlocks(run *runs.Run) []Block {
 	}
 	return []Block{
 		paragraph("The run found ", words.Count(len(rows), "route"), " in the source. For ", validated,
-			" of them, your tests or the patch are known to request the route and to notice a change in its handler. ",
+			" of them, your tests or the patch are known to request the route and to notice a change in its handler, ",
+			"or its removal where the handler has nothing to change. ",
 			"Who may call a route is only what the run's own requests showed."),
 		fold(title, table(rows[:min(len(rows), routesShown)],
 			"Route", "Who may call it", "Statuses seen", "Tested, with the patch", "Your tests catch in its handler", "Handler")),

@@ -15,7 +15,7 @@ func TestACommandsTestsFaceTheMutantsOfWhatItImports(t *testing.T) {
 	c := openShop(t)
 	suite, price, till := c.Suite(shop+"cmd/till"), unitOf(c, "price"), unitOf(c, "cmd/till")
 	expect(t, "reaches", suite.Reaches(), "[example.com/shop/cmd/till example.com/shop/price]")
-	expect(t, "hosts", suite.Hosts(), "[example.com/shop/cmd/till]")
+	expect(t, "hosts", suite.Hosts(), "[example.com/shop/cmd/till example.com/shop/cmd/till as a service]")
 	tests := instrumented(t, c, "cmd/till")
 	run := must(tests.Run(t.Context(), adapter.RunOptions{}))
 	expect(t, "listed", run.Listed, "[cmd/till.TestBill cmd/till.TestDrain cmd/till.Example]")

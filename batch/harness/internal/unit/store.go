@@ -63,7 +63,7 @@ type Generated struct {
 	Starting  []runs.FailingCase         `json:",omitempty"`
 	Kept      map[string][][]value.Value `json:",omitempty"`
 	Sandbox   *runs.SandboxRecord
-	Faulty    bool `json:"-"` // the unit did not build, which may be for a passing reason
+	Faulty    bool `json:"-"` // the unit did not build or lacked time, which may be for a passing reason
 }
 
 // Executed is how a unit's generated tests went.

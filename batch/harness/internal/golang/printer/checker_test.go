@@ -20,9 +20,10 @@ var standard = importer.Default()
 
 // A checker type-checks an archive's package and what is printed for it.
 type checker struct {
-	t    *testing.T
-	fset *token.FileSet
-	own  map[string]*types.Package
+	inside []*ast.File // the package's own files
+	t      *testing.T
+	fset   *token.FileSet
+	own    map[string]*types.Package
 }
 
 func (c *checker) must(err error) {
@@ -67,7 +68,7 @@ func (c *checker) load(given []txtar.File) *source.Package {
 	config := &types.Config{Importer: c}
 	p.Types, err = config.Check(shopPath, c.fset, syntax, p.Info)
 	c.must(err)
-	c.own[shopPath] = p.Types
+	c.own[shopPath], c.inside = p.Types, syntax
 	c.own[driverPath], err = config.Check(driverPath, c.fset, []*ast.File{c.parse("driver.go", []byte(driverAPI))}, nil)
 	c.must(err)
 	return p
@@ -78,6 +79,9 @@ func (c *checker) check(text string) string {
 	formatted, err := format.Source([]byte(text))
 	c.must(err)
 	files := []*ast.File{c.parse("printed.go", formatted)}
+	if !strings.HasSuffix(files[0].Name.Name, "_test") {
+		files = append(files, c.inside...)
+	}
 	if _, err := (&types.Config{Importer: c}).Check("shop_test", c.fset, files, nil); err != nil {
 		c.t.Errorf("%v, in\n%s", err, formatted)
 	}

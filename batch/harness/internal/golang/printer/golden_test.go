@@ -63,7 +63,7 @@ func TestGoldens(t *testing.T) {
 		cases := casesIn(t, given)
 		for _, function := range functions {
 			plans.WriteString(summaryOf(function, cases[function.Symbol]))
-			driven := c.check("package shop_test\n" + Driven(function, shopPath, driverPath, map[string]bool{}))
+			driven := c.check(Clause(p, function.Inside) + Driven(function, shopPath, driverPath, map[string]bool{}))
 			plans.WriteString(driven[strings.Index(driven, "func init"):] + "\n")
 			if own := cases[function.Symbol]; len(own) > 0 {
 				tests = append(tests, adapter.Test{Name: function.Test, Symbol: function.Symbol, Cases: own})

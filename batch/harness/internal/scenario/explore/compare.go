@@ -13,7 +13,7 @@ import (
 
 // compare plays the drafts and the crashes at the base, and keeps the gravest difference of each route.
 func (e *explorer) compare(drafts []*draft) {
-	if e.options.Base == nil {
+	if e.options.Base == nil || e.err != nil {
 		return
 	}
 	e.options.Progress("against the base")
@@ -25,7 +25,10 @@ func (e *explorer) compare(drafts []*draft) {
 	for _, d := range drafts {
 		plays = append(plays, scenario.Play{Script: d.script}, scenario.Play{Script: d.script, Disturbed: true})
 	}
-	played := e.playOn(e.options.Base, plays)
+	played, err := e.playOn(e.options.Base, plays)
+	if e.result.BaseErr = err; err != nil {
+		return
+	}
 	found := map[string]runs.Difference{}
 	for i, d := range drafts {
 		seen := played[repeats*i : repeats*(i+1)]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,18 +54,24 @@ func (e *explorer) findCrashes() {
 	e.launch.Rows = rows
 }
 
+var unsetSetting = regexp.MustCompile(`(?i)is required|not set|must be set|missing|not initiali[sz]ed`)
+
 func weight(t *tried) int {
 	return 1000*(len(t.after)+len(t.as)) + 100*strings.Count(t.note, "with") + len(textOf(t.step()))
 }
 
 // blames is false wherever the way in which the service was started could be the cause. A route that has never succeeded
-// may lack something, so only a panic that says more than "nil" counts there.
+// may lack something, so only a panic counts there that says more than "nil", and names no setting.
 func (e *explorer) blames(t *tried) bool {
 	if !isFault(t.step(), t.reply) || lacked(t.reply) || t.status() == 0 && t.reply.Panic == "" && !t.reply.Ended {
 		return false
 	}
-	return t.route.succeeds() || t.reply.Panic != "" && !strings.Contains(t.reply.Panic, "nil") ||
-		t.reply.Panic == "" && t.reply.Ended && len(t.route.params) == 0
+	said := cmp.Or(t.reply.Panic, t.reply.Log)
+	unset := unsetSetting.MatchString(said) || slices.ContainsFunc(e.app.Settings, func(s scenario.Setting) bool {
+		return strings.Contains(said, s.Name)
+	})
+	return t.route.succeeds() || !unset && (t.reply.Panic != "" && !strings.Contains(t.reply.Panic, "nil") ||
+		t.reply.Panic == "" && t.reply.Ended && len(t.route.params) == 0)
 }
 
 func crashOf(t *tried) runs.Crash {

@@ -49,6 +49,7 @@ type Result struct {
 	Seen       []runs.SeenRoute
 	Crashes    []runs.Crash
 	Comparison *runs.Comparison
+	BaseErr    error  // of the base's player; nothing was compared then
 	Unstarted  string // why the service could not be started, if so
 	Tried      int
 	Late       bool // the clock ended a part of the search
@@ -97,16 +98,29 @@ func (e *explorer) past(share float64) bool {
 	return late || e.err != nil
 }
 
-func (e *explorer) play(plays []scenario.Play) []scenario.Played { return e.playOn(e.player, plays) }
-
-func (e *explorer) playOn(player scenario.Player, plays []scenario.Play) (played []scenario.Played) {
-	if e.err == nil && len(plays) > 0 {
-		played, e.err = player.Play(e.ctx, plays)
+func (e *explorer) play(plays []scenario.Play) (played []scenario.Played) {
+	if e.err == nil {
+		played, e.err = e.playOn(e.player, plays)
 	}
 	if e.err != nil {
 		played = make([]scenario.Played, len(plays))
 	}
 	return played
+}
+
+func (e *explorer) playOn(player scenario.Player, plays []scenario.Play) ([]scenario.Played, error) {
+	if len(plays) == 0 {
+		return nil, nil
+	}
+	played, err := player.Play(e.ctx, plays)
+	secrets := secretsOf(e.app.Offer)
+	for i := range played {
+		hideSecrets(&played[i].Start, secrets)
+		for j := range played[i].Replies {
+			hideSecrets(&played[i].Replies[j], secrets)
+		}
+	}
+	return played, err
 }
 
 // playAll plays each scenario once, and leaves out the replies to its callers' logins.

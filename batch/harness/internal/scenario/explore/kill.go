@@ -120,11 +120,19 @@ func (e *explorer) pursue(hunts []hunt, drafts []*draft, judged map[trial]bool) 
 				hunts = append(hunts, those(rest, func(other trial) bool { return other.mutant != t.mutant }))
 			case t.draft.unpinned:
 				hunts = append(hunts, append(leadsOf(t, *verdict, drafts), rest...))
+			case verdict.Step < 0 && e.inHandler(t): // the kill would pass for a check of what the route answers
+				hunts = append(hunts, rest)
 			default:
 				t.draft.credit(t.mutant, *verdict)
 			}
 		}
 	}
+}
+
+func (e *explorer) inHandler(t trial) bool {
+	return t.draft.route != nil && slices.ContainsFunc(e.options.Mutants, func(m Mutant) bool {
+		return m.Switch == t.mutant && t.draft.route.handles(m)
+	})
 }
 
 // at returns the step that a verdict is about, or nil for the start and the logins.

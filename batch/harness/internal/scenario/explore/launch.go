@@ -26,8 +26,8 @@ var (
 	databaseURL = regexp.MustCompile(`(^|_)(dsn|(db|database|postgres(ql)?|pg)(_?(url|uri|source|conn\w*))?)$`)
 	databaseKey = regexp.MustCompile(`(?:^|_)(?:db|database|postgres(?:ql)?|pg)_?` +
 		`(host|port|user(?:name)?|pass(?:word)?|name|database|db|ssl_?mode)$`)
+	othersDatabase = regexp.MustCompile(`redis|cache|mongo|mysql|influx|geo`)
 	limiterName    = regexp.MustCompile(`(rate_?limit\w*|limiter)_enabled?$`)
-	credentialName = regexp.MustCompile(`(secret|key|token|pass|password|pwd|salt)$`)
 	plainValue     = regexp.MustCompile(`^[\w.,:/*-]{1,24}$`)
 	separators     = regexp.MustCompile(`[-_.]+`)
 )
@@ -46,7 +46,11 @@ func (e *explorer) findLaunch() (scenario.Launch, runs.Obstacle) {
 		launches = append(launches, e.launchesWith(command, nil)...)
 	}
 	var first *scenario.Played
+	strayed := false
 	for _, launch := range launches {
+		if strayed && launch.Postgres == nil { // it would use the same database, and nothing would see that
+			continue
+		}
 		guess := launch
 		guess.Settings = append(slices.Clip(launch.Settings), atMost(1, e.knobs(e.mainPort()))...)
 		played := e.perform(guess)
@@ -56,7 +60,7 @@ func (e *explorer) findLaunch() (scenario.Launch, runs.Obstacle) {
 		} else if first == nil || progress(played) > progress(*first) {
 			first = &played
 		}
-		if e.past(varyingShare) {
+		if strayed = strayed || played.Strayed != "" && launch.Postgres != nil; e.past(varyingShare) {
 			break
 		}
 	}
@@ -81,7 +85,7 @@ func (e *explorer) perform(launch scenario.Launch, steps ...scenario.Step) scena
 func (e *explorer) launchesWith(command string, database *scenario.Postgres) []scenario.Launch {
 	sampled := map[string]string{}
 	for name, value := range e.app.Samples {
-		if credentialName.MatchString(wordsOf(name)) {
+		if isSecret(name, value) || credentialName.MatchString(wordsOf(name)) {
 			sampled[name] = testSecret
 		} else if plainValue.MatchString(value) {
 			sampled[name] = value
@@ -120,15 +124,18 @@ func (e *explorer) launchWith(command string, database *scenario.Postgres, given
 			launch.Settings = append(launch.Settings, s.Name+"="+value)
 		}
 	}
+	launch.Inherits = those(slices.Sorted(maps.Keys(e.app.Variables)), func(name string) bool {
+		return !slices.ContainsFunc(e.app.Settings, func(s scenario.Setting) bool { return s.Name == name })
+	})
 	return launch
 }
 
 // databaseValue leads a setting to the database that a test makes, if it is about that.
 func databaseValue(s scenario.Setting, database *scenario.Postgres) string {
-	if database == nil || s.Kind == scenario.Boolean {
+	name := wordsOf(s.Name)
+	if database == nil || s.Kind == scenario.Boolean || othersDatabase.MatchString(name) {
 		return ""
 	}
-	name := wordsOf(s.Name)
 	if key := databaseKey.FindStringSubmatch(name); key != nil {
 		address, _ := url.Parse(database.URL) // the environment has made it
 		password, _ := address.User.Password()

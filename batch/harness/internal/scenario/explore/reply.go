@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -21,6 +22,7 @@ type tried struct {
 	*call
 	reply  scenario.Reply
 	astray bool // another route has answered it
+	turned bool // middleware has redirected it, perhaps to a login
 	novel  bool // it was the first of its route to run some code, or to get its status
 }
 
@@ -54,7 +56,7 @@ func succeeds(method string, reply scenario.Reply) bool {
 }
 
 func (t *tried) refused() bool   { return refuses(t.method, t.reply) }
-func (t *tried) succeeded() bool { return !t.astray && succeeds(t.method, t.reply) }
+func (t *tried) succeeded() bool { return !t.astray && !t.turned && succeeds(t.method, t.reply) }
 
 var lackingSetUp = regexp.MustCompile(`(?i)connection refused|dial (tcp|unix)|no such (host|file|table|column)|` +
 	`network is unreachable|read-only file system|permission denied|executable file not found|` +
@@ -70,15 +72,20 @@ func lacked(reply scenario.Reply) bool {
 // the request asks for.
 func isFault(step scenario.Step, reply scenario.Reply) bool {
 	status := statusOf(step.Method, reply)
-	meant := status == http.StatusNotImplemented || status == http.StatusServiceUnavailable ||
-		strings.Contains(step.Path+step.Body, strconv.Itoa(status)) || step.Method == scenario.GRPC
+	meant := status == http.StatusNotImplemented || status == http.StatusServiceUnavailable || asksFor(step, status)
 	return reply.Panic != "" || status == 0 && !reply.Late || status >= http.StatusInternalServerError && !meant
+}
+
+// asksFor reports whether a request names a status, as a part of its path or under a name that says so.
+func asksFor(step scenario.Step, status int) bool {
+	asks, _ := regexp.MatchString(fmt.Sprintf(`(?i)(/|(status|code)\w*\W+)%d\b`, status), step.Path+" "+step.Body)
+	return asks
 }
 
 // pinnable reports whether a test may expect a reply.
 func pinnable(step scenario.Step, reply scenario.Reply) bool {
 	status := statusOf(step.Method, reply)
-	limited := status == http.StatusTooManyRequests && !strings.Contains(step.Path, "429") // that depends on the clock
+	limited := status == http.StatusTooManyRequests && !asksFor(step, status) // that depends on the clock
 	return status != 0 && !limited && !isFault(step, reply) && !lacked(reply) && reply.Millis < slowMillis
 }
 

@@ -193,6 +193,7 @@ func (e *explorer) record(c *call, reply scenario.Reply) {
 		r.astray = true
 		return
 	}
+	t.turned = len(r.Blocks) > 0 && !handles(r) && t.status()/100 == 3
 	for _, number := range append(slices.Clip(reply.Hits), -t.status()) { // no switch is negative
 		t.novel, r.hits[number] = t.novel || !r.hits[number], true
 	}

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -34,22 +35,27 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 				explore.Mutant{Switch: site.Switch, File: site.File, Line: site.Line, Text: site.Before, Aimed: g.env.Aims(site)})
 		}
 	}
+	var baseErr error
 	if older, hadIt := g.work.Base.Counterpart(s).(adapter.Service); hadIt {
-		base, err := older.Player(ctx)
-		if reason, fatal := adapter.Fault(err); fatal != nil {
-			return fatal
-		} else if err != nil {
-			s.Comparison = &runs.Comparison{Gaps: []runs.Gap{{Subject: s.Name(), Reason: reason}}}
-		} else {
+		var base adapter.Player
+		if base, baseErr = older.Player(ctx); baseErr == nil {
 			defer base.Close()
 			options.Base, options.AtBase = base, stage.SymbolsOf(older)
 		}
 	}
 	result, err := explore.Run(ctx, player, service.Application(), options)
-	if err == nil {
-		g.noteService(s, service, result, ids)
+	if err != nil {
+		return err
 	}
-	return err
+	g.noteService(s, service, result, ids)
+	// A night with more time must search again.
+	s.Generated.Faulty = s.Generated.Faulty || result.Late && options.Time < serviceTime
+	baseErr = cmp.Or(baseErr, result.BaseErr)
+	reason, fatal := adapter.Fault(baseErr)
+	if baseErr != nil {
+		s.Comparison = &runs.Comparison{Gaps: []runs.Gap{{Subject: s.Name(), Reason: reason}}}
+	}
+	return fatal
 }
 
 func (g *generation) noteService(s *searched, service adapter.Service, result explore.Result, ids map[int]string) {

@@ -7,6 +7,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
+const bareHandler = "Its handler has no mutant that a request could show."
+
 // routeValidation needs two things of the tests: that they request the route, and that they check its handler.
 //
 // The route's own generated test does both if it kills a mutant in the handler. A test of the repository may call the
@@ -27,19 +29,23 @@ func routeValidation(p *runs.Package, mutation *runs.Mutation, test string, rout
 	succeeded := p.Manifest != nil && slices.ContainsFunc(p.Manifest.Routes, func(seen runs.SeenRoute) bool {
 		return seen.Symbol == route.Symbol && seen.Succeeded
 	})
-	if succeeded && !slices.ContainsFunc(handler, func(m *runs.Mutant) bool { return m.Operator != runs.OperatorDropError }) {
-		handler = append(handler, registration...)
-	}
-	if i := slices.IndexFunc(handler, func(m *runs.Mutant) bool { return slices.Contains(m.KilledBy, test) }); i >= 0 {
+	bare := succeeded && !slices.ContainsFunc(handler, func(m *runs.Mutant) bool { return m.Operator != runs.OperatorDropError })
+	byTest := func(m *runs.Mutant) bool { return slices.Contains(m.KilledBy, test) }
+	if i := slices.IndexFunc(handler, byTest); i >= 0 {
 		return fmt.Sprintf("The generated %s requests it, and killed mutant %s.", test, handler[i].ID)
+	} else if i := slices.IndexFunc(registration, byTest); i >= 0 && bare {
+		return fmt.Sprintf("The generated %s requests it, and killed mutant %s where it is registered. %s",
+			test, registration[i].ID, bareHandler)
 	}
 	byOwn := func(m *runs.Mutant) bool { return m.BaselineStatus == runs.Killed }
 	shared := slices.ContainsFunc(p.API.Routes, func(other runs.Route) bool {
 		return other != route && other.File == route.File && other.Line == route.Line
 	})
 	i, j := slices.IndexFunc(registration, byOwn), slices.IndexFunc(handler, byOwn)
-	if i < 0 || j < 0 || shared {
+	if i < 0 || j < 0 && !bare || shared {
 		return ""
+	} else if j < 0 {
+		return fmt.Sprintf("The repository's own tests killed mutant %s where it is registered. %s", registration[i].ID, bareHandler)
 	}
 	return fmt.Sprintf("The repository's own tests killed mutant %s where it is registered, and mutant %s in its handler.",
 		registration[i].ID, handler[j].ID)
