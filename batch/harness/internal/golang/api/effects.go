@@ -23,7 +23,8 @@ var (
 	network = &effect{
 		regexp.MustCompile(`^(net\.(Dial|Listen|Lookup|Resolver\.)|` +
 			`net/http\.(Get$|Head$|Post|ListenAndServe|Client\.(Do|Get|Head|Post)|Server\.ListenAndServe)|` +
-			`net/smtp\.|crypto/tls\.(Dial|Listen)|database/sql\.(DB|Tx|Conn)\.)`),
+			`net/smtp\.|crypto/tls\.(Dial|Listen)|database/sql\.(DB|Tx|Conn)\.|` +
+			`\S+/(redis|grpc|websocket|amqp\S*|ssh|ldap)\.Dial(URL|Context|TLS)?$)`),
 		runs.ReasonNeedsNetwork, "It needs a network or a service",
 	}
 	acting = &effect{

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
@@ -48,7 +49,7 @@ func newNode(p *source.Package, object types.Object, syntax ast.Node) *node {
 				n.once = append(n.once, used)
 			}
 		}
-		for _, target := range assigned(syntax) {
+		for _, target := range assigned(p.Info, syntax) {
 			variable := rootVariable(p.Info, target)
 			if _, isName := target.(*ast.Ident); variable == nil {
 				n.writes = n.writes || !isName
@@ -72,7 +73,10 @@ func (n *node) findEffects() {
 	}
 }
 
-func assigned(syntax ast.Node) []ast.Expr {
+// sharedWrite matches the functions and methods that change a variable which goroutines share.
+var sharedWrite = regexp.MustCompile(`^(sync/atomic\.(\w+\.)?|sync\.Map\.)(Store|Add|And|Or|Swap|CompareAnd|LoadOr|LoadAnd|Delete|Clear)`)
+
+func assigned(info *types.Info, syntax ast.Node) []ast.Expr {
 	switch syntax := syntax.(type) {
 	case *ast.AssignStmt:
 		if syntax.Tok != token.DEFINE {
@@ -83,6 +87,12 @@ func assigned(syntax ast.Node) []ast.Expr {
 	case *ast.CallExpr:
 		name, ok := syntax.Fun.(*ast.Ident)
 		if ok && len(syntax.Args) > 0 && slices.Contains([]string{"copy", "delete", "clear"}, name.Name) {
+			return syntax.Args[:1]
+		}
+		if method, is := syntax.Fun.(*ast.SelectorExpr); is && sharedWrite.MatchString(callee(info, syntax)) {
+			if info.Uses[method.Sel].(*types.Func).Signature().Recv() != nil {
+				return []ast.Expr{method.X}
+			}
 			return syntax.Args[:1]
 		}
 	}
@@ -104,6 +114,8 @@ func rootVariable(info *types.Info, target ast.Expr) types.Object {
 	case *ast.IndexExpr:
 		return rootVariable(info, target.X)
 	case *ast.SliceExpr:
+		return rootVariable(info, target.X)
+	case *ast.UnaryExpr:
 		return rootVariable(info, target.X)
 	case *ast.StarExpr:
 		return rootVariable(info, target.X)

@@ -27,7 +27,9 @@ func (g *graph) privateFunctions(p *source.Package, public []Function) (private 
 			function := Function{Object: p.Info.Defs[syntax.Name].(*types.Func), File: file}
 			function.Symbol, function.Private = p.Qualify(source.Name(function.Object)), true
 			isPublic := syntax.Name.IsExported() && whyExcluded(p, file, function.Object) == ""
-			if !isPublic && !reached[function.Symbol] && function.plan(g, p, "").Reason == "" {
+			// One that takes and returns nothing only sets something up.
+			isStep := syntax.Type.Params.NumFields()+syntax.Type.Results.NumFields() == 0
+			if !isPublic && !isStep && !reached[function.Symbol] && function.plan(g, p, "").Reason == "" {
 				private = append(private, function)
 			}
 		}
