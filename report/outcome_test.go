@@ -119,6 +119,13 @@ func TestChangesHaveOneCountAndAreToldOnce(t *testing.T) {
 	wantPhrases(t, s.quietNight().story(nil), []string{"1 possible defect"}, []string{"Confirm", "6 changes"})
 }
 
+func TestARouteThatLostItsGuardIsInTheOutcome(t *testing.T) {
+	s := newSubject()
+	s.Record.Base, s.app.API.Changes = "base", &runs.APIChanges{}
+	s.app.Manifest.Comparison = &runs.Comparison{Differences: []runs.Difference{{Verdict: runs.VerdictOpened}, {Verdict: runs.VerdictOtherResult}}}
+	wantPhrases(t, s.story(nil), []string{"A check of who may call is gone", "now reach [1 route]"}, nil)
+}
+
 func TestAQuietNightWithoutItsCarriedRunGivesThatCause(t *testing.T) {
 	night := newSubject().quietNight()
 	night.Source, night.verification.Source = nil, nil

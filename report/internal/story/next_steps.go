@@ -22,9 +22,16 @@ func nextSteps(run *runs.Run, verification runs.Verification) []Line {
 	return append(steps, fromSource(run, Block{List: workForTheTeam(run.Tested(), run.Carried == nil)})[0].List...)
 }
 
+func openedRoutes(p *runs.Package) int {
+	if p.Manifest == nil || p.Manifest.Comparison == nil {
+		return 0
+	}
+	return figures.CountIf(p.Manifest.Comparison.Differences, func(d runs.Difference) bool { return d.Verdict == runs.VerdictOpened })
+}
+
 // workForTheTeam asks about changes of behaviour only while they are news.
 func workForTheTeam(run *runs.Run, isNews bool) []Line {
-	var malicious, failing, steps, fixes, patches []Line
+	var malicious, failing, opened, steps, fixes, patches []Line
 	if run.Pipeline != nil {
 		untrusted := func(gap runs.PipelineGap) bool { return gap.Kind == runs.PipelineUntrusted }
 		if n := figures.CountIf(run.Pipeline.Gaps, untrusted); n > 0 {
@@ -49,6 +56,10 @@ func workForTheTeam(run *runs.Run, isNews bool) []Line {
 			failing = append(failing, line("Look at ", link(words.Count(len(tests), "failing test"), p.Path(runs.TriageFile)),
 				" of ", code(p.Package), "."))
 		}
+		if n := openedRoutes(p); n > 0 && isNews {
+			opened = append(opened, line(Span{Text: "A check of who may call is gone.", Tone: Bad}, " Callers whom the base refused now reach ",
+				link(words.Count(n, "route"), p.Path(runs.TriageFile)), " of ", code(p.Package), "."))
+		}
 		if changed := figures.FindingsOf(p, runs.ClassBehaviour); len(changed) > 0 && run.Record.Base != "" && isNews {
 			fixes = append(fixes, line("Confirm ", link(words.Count(len(changed), "change"), p.Path(runs.TriageFile)),
 				" of behaviour in ", code(p.Package), "."))
@@ -70,7 +81,7 @@ func workForTheTeam(run *runs.Run, isNews bool) []Line {
 				code(p.Package), ": it is absent from this folder."))
 		}
 	}
-	steps = slices.Concat(malicious, failing, steps, fixes, patches)
+	steps = slices.Concat(malicious, failing, opened, steps, fixes, patches)
 	if gaps := figures.GapsOf(run); len(gaps) > 0 {
 		steps = append(steps, line("See why the run left out ", link(words.Count(len(gaps), "part"), gaps[0].File),
 			" of the repository."))
