@@ -261,11 +261,12 @@ func isFunction(t types.Type) bool {
 }
 
 // passedOn is the handler or the router among a call's arguments, which its result is taken to wrap.
-func passedOn(args []value) value {
-	for _, arg := range slices.Backward(args) {
-		if arg.router != nil || arg.handler.HandlerFile != "" {
-			return value{router: arg.router, stripped: arg.stripped, handler: arg.handler, wrapped: arg.handler.HandlerFile != ""}
+// The handler comes first, since any parameter, such as a logger, is given a router in case it turns out to be one.
+func passedOn(args []value) (v value) {
+	for _, arg := range args {
+		if serves := arg.handler.HandlerFile != ""; serves || arg.router != nil && !v.wrapped {
+			v = value{router: arg.router, stripped: arg.stripped, handler: arg.handler, wrapped: serves}
 		}
 	}
-	return value{}
+	return v
 }
