@@ -82,8 +82,10 @@ func whatWasSeen(route runs.Route, seen runs.SeenRoute) Line {
 	return said
 }
 
-func whetherTested(unit runs.Unit) Line {
+func whetherTested(unit runs.Unit, onlyFailures bool) Line {
 	switch {
+	case unit.State == runs.Validated && onlyFailures:
+		return line(Span{Text: "Only how it fails", Tone: Unknown})
 	case unit.State == runs.Validated:
 		return line(Span{Text: "Yes", Tone: Good})
 	case unit.State == "":
@@ -92,8 +94,13 @@ func whetherTested(unit runs.Unit) Line {
 	return line(Span{Text: "No.", Tone: Bad}, " ", words.FirstLine(unit.Evidence))
 }
 
-// routeRows also counts the routes that are validated.
-func routeRows(p *runs.Package) (rows [][]Line, validated int) {
+// A routeTable also counts the routes that are validated, and those of them for which no success is known.
+type routeTable struct {
+	rows                    [][]Line
+	validated, onlyFailures int
+}
+
+func (t *routeTable) add(p *runs.Package) {
 	byFile, mutation, isGain := map[string][]runs.Mutant{}, cmp.Or(p.Mutation, &runs.Mutation{}), figures.IsGain(p)
 	for _, m := range slices.Concat(mutation.Mutants, mutation.Others) {
 		byFile[m.File] = append(byFile[m.File], m)
@@ -110,39 +117,42 @@ func routeRows(p *runs.Package) (rows [][]Line, validated int) {
 		if route.HandlerFile != "" {
 			handler = line(code(fmt.Sprint(route.HandlerFile, ":", route.First)))
 		}
+		score := scoreOf(route, byFile[route.HandlerFile], isGain)
+		onlyFailures := !seen[route.Symbol].Succeeded && score.own == 0
 		if units[route.Symbol].State == runs.Validated {
-			validated++
+			if t.validated++; onlyFailures {
+				t.onlyFailures++
+			}
 		}
-		rows = append(rows, row(code(cmp.Or(route.Symbol, route.Method+" "+route.Path)), whoMayCall(seen[route.Symbol]),
-			whatWasSeen(route, seen[route.Symbol]), whetherTested(units[route.Symbol]),
-			scoreOf(route, byFile[route.HandlerFile], isGain).said(), handler))
+		t.rows = append(t.rows, row(code(cmp.Or(route.Symbol, route.Method+" "+route.Path)), whoMayCall(seen[route.Symbol]),
+			whatWasSeen(route, seen[route.Symbol]), whetherTested(units[route.Symbol], onlyFailures), score.said(), handler))
 	}
-	return rows, validated
 }
 
 // RouteBlocks says of each route who may call it, what it answered and whether it is tested.
 func RouteBlocks(run *runs.Run) []Block {
-	var rows [][]Line
-	validated := 0
+	var t routeTable
 	for _, p := range run.Packages {
 		if p.API != nil && p.FirstParty() && len(p.API.Routes) > 0 {
-			more, n := routeRows(p)
-			rows, validated = append(rows, more...), validated+n
+			t.add(p)
 		}
 	}
+	rows, title, caveat := t.rows, "Each route", ""
 	if len(rows) == 0 {
 		return nil
 	}
-	title := "Each route"
+	if t.onlyFailures > 0 {
+		caveat = fmt.Sprint("For ", t.onlyFailures, " of those, no request succeeded, so only errors are tested. ")
+	}
 	if len(rows) > routesShown {
 		title = fmt.Sprint("The first ", routesShown)
 	}
 	return []Block{
-		paragraph("The run found ", words.Count(len(rows), "route"), " in the source. For ", validated,
+		paragraph("The run found ", words.Count(len(rows), "route"), " in the source. For ", t.validated,
 			" of them, your tests or the patch are known to request the route and to notice a change in its handler, ",
-			"or its removal where the handler has nothing to change. ",
+			"or its removal where the handler has nothing to change. ", caveat,
 			"Who may call a route is only what the run's own requests showed."),
 		fold(title, table(rows[:min(len(rows), routesShown)],
-			"Route", "Who may call it", "Statuses seen", "Tested, with the patch", "Your tests catch in its handler", "Handler")),
+			"Route", "Who may call it", "Statuses seen", "Tested", "Your tests catch", "Handler")),
 	}
 }

@@ -87,7 +87,7 @@ func (m *module) newServed(repository fs.FS, units map[string]*unit, importPath 
 			mutants, _ := u.Mutants()
 			blocks = append(blocks, mutants.Blocks...)
 		}
-		return s.Program.Describe(blocks)
+		return s.Describe(blocks)
 	})
 	return s
 }

@@ -7,10 +7,11 @@ import (
 	"go/token"
 	"go/types"
 
-	"github.com/fleetproof/fleetproof/runs"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/runs"
 )
 
 // The names of operators in records.

@@ -54,7 +54,7 @@ func (r *reader) shapeOf(t types.Type, depth int) *scenario.Shape {
 	t = pointedTo(t)
 	kind, holds := kindOf(t)
 	named, _ := t.(*types.Named)
-	foreign := named != nil && !r.own(named.Obj().Pkg()) && !(depth == 0 && isMessage(t))
+	foreign := named != nil && !r.own(named.Obj().Pkg()) && (depth > 0 || !isMessage(t))
 	if !holds || depth > deepestShape || kind == scenario.Object && foreign {
 		return nil
 	}
