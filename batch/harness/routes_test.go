@@ -127,8 +127,8 @@ func TestAServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 		return
 	}
 	program := func(name, start string) string {
-		return "-- " + name + "/main.go --\npackage main\n\nimport (\n\"log\"\n\"net\"\n\"net/http\"\n\"os\"\n)\n\n" +
-			"var _, _ = net.Dial, os.Exit\n\nfunc main() {\n" + start + "\n" +
+		return "-- " + name + "/main.go --\npackage main\n\nimport (\n\"log\"\n\"math/rand\"\n\"net\"\n\"net/http\"\n\"os\"\n\"time\"\n)\n\n" +
+			"var _, _, _, _ = net.Dial, os.Exit, rand.New, time.Now\n\nfunc main() {\n" + start + "\n" +
 			"http.HandleFunc(\"GET /" + name + "\", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(202) })\n" +
 			"log.Fatal(http.ListenAndServe(\":8099\", nil))\n}\n"
 	}
@@ -138,6 +138,8 @@ func TestAServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 		program("exits", `if os.Getenv("REGION") == "" { log.Fatal("REGION is not set") }`)+
 		program("dials", `if _, err := net.Dial("tcp", "127.0.0.1:3306"); err != nil { log.Fatal(err) }`)+
 		program("strays", `os.WriteFile("/tmp/state", nil, 0o600)`)+
+		program("lucky", `http.HandleFunc("GET /luck", func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader([]int{200, 200, 200, 500}[rand.New(rand.NewSource(time.Now().UnixNano())).Intn(4)]) })`)+
 		program("works", `if os.Getenv("LIVE_SERVER") != "" { log.Fatal("it was led astray") }`))
 	h := newHarness(t)
 	run := runOn(t, h, dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
@@ -156,6 +158,9 @@ func TestAServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 		if warned := strings.Contains(warnings, symbol[4:]+" as a service"); warned == (symbol == "GET /works") {
 			t.Errorf("for %s the warnings are %s", symbol, warnings)
 		}
+	}
+	if unit := units["GET /luck"]; !strings.Contains(unit.Evidence, "Random numbers decide") {
+		t.Errorf("a route that fails by chance is %+v", unit)
 	}
 	wantFindings(t, run.Packages[0], runs.ClassDefect)
 	run = runOn(t, h, dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode, Env: map[string]string{"REGION": "north"}})

@@ -43,6 +43,12 @@ func ScoreEach(ctx context.Context, build adapter.Mutated, scoring Scoring) (Sco
 	if err != nil {
 		return Score{}, err
 	}
+	// One route's flaky test must not cost all others their score. It kills nothing, and so is not offered.
+	if failed := func(t *test) bool { return t.Outcome == runs.Fail }; scoring.Claims != nil {
+		if passed := slices.DeleteFunc(slices.Clone(traced), failed); len(passed) > 0 {
+			traced = passed
+		}
+	}
 	score := Score{Entered: map[string][]string{}}
 	for _, t := range traced {
 		if t.Outcome == runs.Fail {

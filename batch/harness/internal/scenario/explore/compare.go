@@ -54,7 +54,7 @@ func (e *explorer) faultDrafts() (drafts []*draft) {
 	const most = 3
 	for _, r := range e.routes {
 		faults := those(distinct(append([]*tried{r.byNobody, r.byOther, r.plain}, r.tried...)), func(t *tried) bool {
-			return t != nil && isFault(t.step(), t.reply) && !lacked(t.reply)
+			return t != nil && isFault(t.step(), t.reply) && !lacked(t.reply) && !t.byLuck()
 		})
 		for _, t := range atMost(most, faults) {
 			d := e.newDraft(t.call, t.note)

@@ -129,6 +129,8 @@ func (e *explorer) whyUntested(r *route) runs.Obstacle {
 		return obstacle(runs.ReasonNoTest, fmt.Sprintf("It lacks something in the sandbox: the service wrote %q.", said))
 	case t.reply.Late || t.reply.Millis >= slowMillis:
 		return obstacle(runs.ReasonUnrepeatable, "It takes too long to answer.")
+	case t.byLuck():
+		return obstacle(runs.ReasonUnrepeatable, "Random numbers decide its status.")
 	case !t.pinnable():
 		return obstacle(runs.ReasonNoTest, "Every request ended in a server error, which no test should expect.")
 	}

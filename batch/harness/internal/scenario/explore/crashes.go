@@ -63,7 +63,8 @@ func weight(t *tried) int {
 // blames is false wherever the way in which the service was started could be the cause. A route that has never succeeded
 // may lack something, so only a panic counts there that says more than "nil", and names no setting.
 func (e *explorer) blames(t *tried) bool {
-	if !isFault(t.step(), t.reply) || lacked(t.reply) || t.status() == 0 && t.reply.Panic == "" && !t.reply.Ended {
+	if !isFault(t.step(), t.reply) || lacked(t.reply) || t.byLuck() && t.reply.Panic == "" ||
+		t.status() == 0 && t.reply.Panic == "" && !t.reply.Ended {
 		return false
 	}
 	said := cmp.Or(t.reply.Panic, t.reply.Log)

@@ -81,6 +81,7 @@ func Run(ctx context.Context, player scenario.Player, app scenario.Application, 
 	options.Progress("requesting its routes")
 	e.discover(launch)
 	e.varyAll()
+	e.findErratic()
 	drafts := e.observe(e.draftAll())
 	e.findCrashes()
 	e.compare(drafts)

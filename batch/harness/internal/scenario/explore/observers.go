@@ -2,6 +2,7 @@ package explore
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
@@ -11,6 +12,24 @@ const (
 	mostReads, readsOfARoute = 60, 6
 	quickMillis              = 200
 )
+
+// findErratic sends each plain read that draws random numbers many times, since a few could agree by luck.
+func (e *explorer) findErratic() {
+	const times = 100
+	routes := those(e.routes, func(r *route) bool {
+		return r.plain != nil && r.plain.reply.Chance && r.plain.harmless() && r.plain.reply.Millis < quickMillis
+	})
+	var scenarios []scenario.Scenario
+	for _, r := range routes {
+		scenarios = append(scenarios, e.scenarioOf(stepsOf(append(e.setUp(r.plain.call), slices.Repeat([]*call{r.plain.call}, times)...)...)))
+	}
+	for i, played := range e.playAll(scenarios) {
+		r := routes[i]
+		r.erratic = slices.ContainsFunc(played.Replies[min(len(scenarios[i].Steps)-times, len(played.Replies)):], func(reply scenario.Reply) bool {
+			return reply.Status != r.plain.reply.Status && reply.Status != http.StatusTooManyRequests
+		})
+	}
+}
 
 // observersOf gives each write the reads that show it, the nearest first.
 func (e *explorer) observersOf(writes []*tried) [][]*call {

@@ -89,7 +89,9 @@ func pinnable(step scenario.Step, reply scenario.Reply) bool {
 	return status != 0 && !limited && !isFault(step, reply) && !lacked(reply) && reply.Millis < slowMillis
 }
 
-func (t *tried) pinnable() bool { return !t.astray && pinnable(t.step(), t.reply) }
+func (t *tried) pinnable() bool { return !t.astray && !t.byLuck() && pinnable(t.step(), t.reply) }
+
+func (t *tried) byLuck() bool { return t.route.erratic && t.reply.Chance }
 
 // decode gives objects and lists alone.
 func decode(body []byte) (value any, ok bool) {

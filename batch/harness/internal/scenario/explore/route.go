@@ -26,6 +26,7 @@ type route struct {
 	clues             []*scenario.Clue
 	slow              int  // how many of its requests were
 	astray            bool // another route has answered one of them
+	erratic           bool // random numbers decide its status
 	stateless         bool // its writes change nothing that a read shows
 }
 

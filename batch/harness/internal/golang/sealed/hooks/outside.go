@@ -100,6 +100,7 @@ func Taint(why string) bool {
 
 // TaintWithClock is Taint for what is harmless unless it is given the time, such as seeding a generator.
 func TaintWithClock(why string) bool {
+	noteEffect(why)
 	taintWithClock.Store(&why)
 	return true
 }
