@@ -10,6 +10,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
 
@@ -108,7 +109,11 @@ func TestARemovedCheckFailsARouteTestAndIsReportedAgainstTheBase(t *testing.T) {
 	}
 
 	gittest.Commit(t, dir)
-	own = runOn(t, h, dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode, Base: "HEAD~1", Keep: runs.KeepAll}).Packages[0]
+	run := runOn(t, h, dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode, Base: "HEAD~1", Keep: runs.KeepAll})
+	if g2 := report.Assess(run, evidence.Verify(run, nil)).Goals[1]; g2.Verdict != runs.Met {
+		t.Errorf("G2 is %s: %s", g2.Verdict, g2.Measurement)
+	}
+	own = run.Packages[0]
 	wantFindings(t, own, runs.ClassBehaviour,
 		"GET /notes no longer refuses a caller: it gives status 200, where the base gave status 401. … curl 'http://localhost:8080/notes'",
 		"DELETE /notes/{id} no longer refuses … curl -X DELETE -H 'Cookie: session={{bobToken}}' 'http://localhost:8080/notes/{{noteID}}'")

@@ -31,11 +31,9 @@ func (e *execution) sharedWithBase(u *testedUnit) func(adapter.Component, adapte
 	return func(base adapter.Component, older adapter.Unit) ([]adapter.File, error) {
 		var shared []adapter.Test
 		for _, test := range u.Generated.Tests {
-			switch {
-			case !declares(*e.pkg.API, u, test.Symbol): // what is private may change as it likes
-			case !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, older, test.Symbol):
+			if !slices.Contains(e.pkg.API.Changes.Changed, test.Symbol) && declares(base.API, older, test.Symbol) {
 				shared = append(shared, test)
-			default:
+			} else {
 				setOutcome(&u.Executed.Base, test.Name, runs.NotAtBase)
 			}
 		}
@@ -43,10 +41,13 @@ func (e *execution) sharedWithBase(u *testedUnit) func(adapter.Component, adapte
 	}
 }
 
-// declares asks the targets too, since a property is no behaviour.
+// declares asks the targets too, since properties, private functions and a service's settings are no behaviours.
 func declares(api runs.API, u adapter.Unit, symbol string) bool {
+	if service, serves := u.(adapter.Service); serves && service.Application().Symbol == symbol {
+		return true
+	}
 	return slices.ContainsFunc(api.Behaviours, func(b runs.Behaviour) bool { return b.Symbol == symbol }) ||
-		slices.ContainsFunc(u.Targets(), func(target adapter.Target) bool { return target.Symbol == symbol && !target.Private })
+		slices.ContainsFunc(u.Targets(), func(target adapter.Target) bool { return target.Symbol == symbol })
 }
 
 func runOn(ctx context.Context, older adapter.Unit, files []adapter.File, p *unit.Pass) error {
