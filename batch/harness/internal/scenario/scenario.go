@@ -26,8 +26,6 @@ const FirstRow = 101
 type Launch struct {
 	// Settings are arguments, and variables as NAME=value.
 	Settings []string `json:"settings,omitempty"`
-	// Inherits are the names of further variables of the repository's tests. The service gets no others.
-	Inherits []string `json:"inherits,omitempty"`
 	// Ports are those to wait for: for Port or GRPCPort the number that the service insists on, or 0 if a setting has it.
 	Ports map[string]int `json:"ports,omitempty"`
 	// Files are copied from the top of the module into the folder that the service runs in.

@@ -209,9 +209,6 @@ func (w *writer) launchers() {
 	own := w.shared.renamed.Replace
 	w.line("// %s starts the program with nothing left of another test, and with any further settings.", w.name("launchService"))
 	w.line(own("func %s(t *testing.T, more ...string) *testService {\ns := newTestService(t)"), w.name("launchService"))
-	if len(l.Inherits) > 0 {
-		w.line("s.inherit(%s)", strings.Join(literals(l.Inherits), ", "))
-	}
 	if len(l.Files) > 0 {
 		w.line("s.copyFiles(%q, %s)", w.up(w.Main.Module.Dir), strings.Join(literals(l.Files), ", "))
 	}

@@ -124,9 +124,6 @@ func (e *explorer) launchWith(command string, database *scenario.Postgres, given
 			launch.Settings = append(launch.Settings, s.Name+"="+value)
 		}
 	}
-	launch.Inherits = those(slices.Sorted(maps.Keys(e.app.Variables)), func(name string) bool {
-		return !slices.ContainsFunc(e.app.Settings, func(s scenario.Setting) bool { return s.Name == name })
-	})
 	return launch
 }
 

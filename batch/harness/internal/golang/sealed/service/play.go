@@ -23,10 +23,10 @@ type (
 		Steps  []playStep
 	}
 	playLaunch struct {
-		Settings, Inherits, Files, Rows []string
-		Ports                           map[string]int
-		SQLite                          string
-		Postgres                        *struct {
+		Settings, Files, Rows []string
+		Ports                 map[string]int
+		SQLite                string
+		Postgres              *struct {
 			URL, Variable, Migrations string
 			Copy                      bool
 		}
@@ -128,7 +128,6 @@ func playOne(script playScript, job playJob) (result playResult) {
 func (w *playWatch) launch(l playLaunch, ends bool) (listening []string) {
 	s := newTestService(w.t)
 	w.service, s.patience = s, playStepTime
-	s.inherit(l.Inherits...)
 	s.copyFiles(playTop, l.Files...)
 	if p := l.Postgres; p != nil {
 		w.database(serviceSetting(p.Variable, p.URL), p.Migrations, p.Copy)

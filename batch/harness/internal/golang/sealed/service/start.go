@@ -51,19 +51,15 @@ func newTestService(t testing.TB) *testService {
 	s.command = exec.Command(program)
 	s.command.Dir = s.fill("{{dir}}/work/service") // so that a path which starts with ".." is temporary too
 	s.command.Env = []string{serviceVariable + "=1", s.fill("HOME={{dir}}"), s.fill("TMPDIR={{dir}}")}
-	s.inherit("PATH", "TZ", "LANG", "SYSTEMROOT", "GOROOT", "GODEBUG", "GOMAXPROCS", "FLEETPROOF_.*")
-	s.must(os.MkdirAll(s.command.Dir, 0755))
-	return s
-}
-
-// inherit passes some of the test's variables on. The service gets no others, since they could lead it to real servers.
-func (s *testService) inherit(names ...string) {
-	wanted := regexp.MustCompile("^(" + strings.Join(names, "|") + ")=")
+	// Other variables of the shell could lead it to real servers.
+	inherited := regexp.MustCompile(`^(PATH|TZ|LANG|SYSTEMROOT|GOROOT|GODEBUG|GOMAXPROCS|FLEETPROOF_.*)=`)
 	for _, variable := range os.Environ() {
-		if wanted.MatchString(variable) {
+		if inherited.MatchString(variable) {
 			s.command.Env = append(s.command.Env, variable)
 		}
 	}
+	s.must(os.MkdirAll(s.command.Dir, 0755))
+	return s
 }
 
 func (s *testService) must(err error) {
