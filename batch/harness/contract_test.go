@@ -27,9 +27,7 @@ func TestEveryAdapterKeepsTheContract(t *testing.T) {
 	}
 	usePackages(t)
 	addToy(t)
-	archive, err := os.ReadFile("testdata/contract.txtar")
-	must(t, err)
-	dir := gittest.New(t, string(archive))
+	dir := repositoryFrom(t, "testdata/contract.txtar")
 	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
 	if warnings := report.Warnings(run); run.Status() != runs.Finished || len(warnings) > 0 ||
 		run.Record.Ecosystem != "go, python, toy" || len(run.Packages) != 3 {

@@ -18,9 +18,7 @@ func TestOwnSuitesGetTheirEnvironmentOrSayWhatToAdd(t *testing.T) {
 		return
 	}
 	usePackages(t)
-	archive, err := os.ReadFile("testdata/services.txtar")
-	must(t, err)
-	h, dir := newHarness(t), gittest.New(t, string(archive))
+	h, dir := newHarness(t), repositoryFrom(t, "testdata/services.txtar")
 	args := runs.Args{Target: runs.TargetCode, Budget: runs.BudgetReduced}
 	args.Setup = []string{"go run gen/main.go", "python -c 'import visits, pytest'"}
 

@@ -1,7 +1,6 @@
 package harness_test
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,9 +15,7 @@ import (
 
 // runAndApply checks that only the behaviours in gaps are not validated, and that the patch passes where a team would run it.
 func runAndApply(t *testing.T, fixture string, gaps map[string]string) *runs.Package {
-	archive, err := os.ReadFile(fixture)
-	must(t, err)
-	dir := gittest.New(t, string(archive))
+	dir := repositoryFrom(t, fixture)
 	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Keep: runs.KeepAll, Target: runs.TargetCode})
 	if warnings := report.Warnings(run); run.Status() != runs.Finished || len(warnings) > 0 {
 		t.Fatalf("the run is %s: %s %q", run.Status(), run.Record.Error, warnings)

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
@@ -42,9 +41,7 @@ func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			archive, err := os.ReadFile("testdata/python_suite/" + name + ".txtar")
-			must(t, err)
-			run := runOn(t, h, gittest.New(t, string(archive)), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
+			run := runOn(t, h, repositoryFrom(t, "testdata/python_suite/"+name+".txtar"), seedtest.Seed(t), runs.Args{Target: runs.TargetCode})
 			if run.Status() != runs.Finished {
 				t.Fatalf("the run is %s: %s", run.Status(), run.Record.Error)
 			}

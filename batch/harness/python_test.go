@@ -2,7 +2,6 @@ package harness_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,9 +16,7 @@ func TestARunOnAPythonApplication(t *testing.T) {
 		return
 	}
 	usePackages(t)
-	archive, err := os.ReadFile("testdata/python.txtar")
-	must(t, err)
-	dir := gittest.New(t, string(archive))
+	dir := repositoryFrom(t, "testdata/python.txtar")
 	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{Keep: runs.KeepAll, Budget: runs.BudgetReduced})
 	if run.Status() != runs.Finished || run.Lookup.Status != runs.Pass {
 		t.Fatalf("the run is %s: %s %s", run.Status(), run.Record.Error, run.Lookup.Error)

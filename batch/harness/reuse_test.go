@@ -85,9 +85,7 @@ func TestReuseNeverKeepsAStaleResult(t *testing.T) {
 	for language, edits := range reuseEdits {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			archive, err := os.ReadFile("testdata/reuse_" + language + ".txtar")
-			must(t, err)
-			h, dir, s := newHarness(t), gittest.New(t, string(archive)), seedtest.Seed(t)
+			h, dir, s := newHarness(t), repositoryFrom(t, "testdata/reuse_"+language+".txtar"), seedtest.Seed(t)
 			request := harness.Request{
 				Location: dir, Seed: s, ReuseFor: time.Hour, Args: runs.Args{Target: runs.TargetCode, Budget: runs.BudgetReduced},
 			}

@@ -34,3 +34,9 @@ func Reached(unit Unit) []string {
 	}
 	return []string{unit.Name()}
 }
+
+// Serves reports whether a unit is a Service. Its files then need each other, and each of its tests runs much of the code.
+func Serves(u Unit) bool {
+	_, is := u.(Service)
+	return is
+}

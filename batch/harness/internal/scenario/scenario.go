@@ -36,6 +36,9 @@ type Launch struct {
 	Callers  []Caller  `json:"callers,omitempty"`
 }
 
+// HasDatabase reports whether the service is known to keep one.
+func (l Launch) HasDatabase() bool { return l.Postgres != nil || l.SQLite != "" }
+
 // Postgres is a server on which each service gets a new database.
 type Postgres struct {
 	URL      string `json:"url"`

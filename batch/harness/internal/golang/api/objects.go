@@ -10,12 +10,18 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 )
 
-// ownType returns the module's type that t is or points to, or nil.
-func (p *planner) ownType(t types.Type) (named *types.Named, isPointer bool) {
+// namedType returns the one that t is or points to, or nil.
+func namedType(t types.Type) (named *types.Named, isPointer bool) {
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		t, isPointer = pointer.Elem(), true
 	}
 	named, _ = types.Unalias(t).(*types.Named)
+	return named, isPointer
+}
+
+// ownType returns the module's type that t is or points to, or nil.
+func (p *planner) ownType(t types.Type) (named *types.Named, isPointer bool) {
+	named, isPointer = namedType(t)
 	if named == nil || named.Obj().Pkg() == nil || !p.graph.own[named.Obj().Pkg().Path()] || !p.spellable(named) {
 		return nil, false
 	}
@@ -49,10 +55,7 @@ func (p *planner) object(name string, t types.Type) (input, bool) {
 
 // foreignType returns the named type of a dependency that t is or points to, or nil.
 func (p *planner) foreignType(t types.Type) (named *types.Named, isPointer bool) {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t, isPointer = pointer.Elem(), true
-	}
-	named, _ = types.Unalias(t).(*types.Named)
+	named, isPointer = namedType(t)
 	if named == nil || named.Obj().Pkg() == nil || p.graph.own[named.Obj().Pkg().Path()] || !p.spellable(named) {
 		return nil, false
 	} else if host, _, _ := strings.Cut(named.Obj().Pkg().Path(), "/"); !strings.Contains(host, ".") {

@@ -6,7 +6,6 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-
 	"slices"
 	"strconv"
 	"strings"

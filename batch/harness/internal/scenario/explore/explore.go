@@ -60,6 +60,7 @@ type explorer struct {
 	err     error // the first of the player's, after which nothing is played
 	player  scenario.Player
 	app     scenario.Application
+	secrets []string
 	options Options
 	started time.Time
 	result  Result
@@ -68,7 +69,7 @@ type explorer struct {
 
 // Run searches one service.
 func Run(ctx context.Context, player scenario.Player, app scenario.Application, options Options) (Result, error) {
-	e := &explorer{ctx: ctx, player: player, app: app, options: options, started: time.Now()}
+	e := &explorer{ctx: ctx, player: player, app: app, secrets: secretsOf(app.Offer), options: options, started: time.Now()}
 	options.Progress("starting it")
 	launch, obstacle := e.findLaunch()
 	if obstacle.Reason != "" {
@@ -114,11 +115,10 @@ func (e *explorer) playOn(player scenario.Player, plays []scenario.Play) ([]scen
 		return nil, nil
 	}
 	played, err := player.Play(e.ctx, plays)
-	secrets := secretsOf(e.app.Offer)
 	for i := range played {
-		hideSecrets(&played[i].Start, secrets)
+		hideSecrets(&played[i].Start, e.secrets)
 		for j := range played[i].Replies {
-			hideSecrets(&played[i].Replies[j], secrets)
+			hideSecrets(&played[i].Replies[j], e.secrets)
 		}
 	}
 	return played, err

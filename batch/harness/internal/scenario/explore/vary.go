@@ -25,13 +25,13 @@ func (e *explorer) varyAll() {
 	reads := func(r *route) bool { return r.plain != nil && r.plain.reads() }
 	writes := those(e.routes, func(r *route) bool { return r.plain != nil && !r.plain.reads() })
 	e.probeAccess()
-	if e.launch.Postgres == nil && e.launch.SQLite == "" {
+	if !e.launch.HasDatabase() {
 		for _, r := range e.routes {
 			r.stateless = r.Method == runs.AnyMethod && reads(r)
 		}
 	}
 	e.vary(those(e.routes, reads), varyRounds)
-	if e.launch.Postgres == nil && e.launch.SQLite == "" {
+	if !e.launch.HasDatabase() {
 		var plain []*tried
 		for _, r := range writes {
 			plain = append(plain, r.plain)

@@ -21,7 +21,7 @@ type world struct {
 func (e *explorer) discover(launch scenario.Launch) {
 	e.explore(launch, nil)
 	without := e.world
-	if e.reached() == len(e.routes) || launch.Postgres == nil && launch.SQLite == "" || e.past(varyingShare) {
+	if e.reached() == len(e.routes) || !launch.HasDatabase() || e.past(varyingShare) {
 		return
 	}
 	reached := e.reached()

@@ -53,14 +53,13 @@ func declares(api runs.API, u adapter.Unit, symbol string) bool {
 func runOn(ctx context.Context, older adapter.Unit, files []adapter.File, p *unit.Pass) error {
 	tests, err := older.Build(ctx, files)
 	reason, fatal := adapter.Fault(err)
-	_, serves := older.(adapter.Service)
 	switch {
 	case err == nil:
 		defer tests.Close()
 		run, err := tests.Run(ctx, adapter.RunOptions{})
 		add(p, run)
 		return err
-	case fatal == nil && len(files) > 1 && !serves: // a file that does not compile costs no other its result
+	case fatal == nil && len(files) > 1 && !adapter.Serves(older): // a file that does not compile costs no other its result
 		for _, file := range files {
 			if err := runOn(ctx, older, []adapter.File{file}, p); err != nil {
 				return err

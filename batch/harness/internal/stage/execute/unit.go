@@ -58,7 +58,7 @@ func (e *execution) runUnit(ctx context.Context, u *testedUnit) error {
 // instrument builds the tests with mutants, or returns nil. A file that does not compile costs no other its result.
 func (u *testedUnit) instrument(ctx context.Context) (adapter.Mutated, error) {
 	mutated, err := u.Instrument(ctx, u.files)
-	if reason, _ := adapter.Fault(err); reason != "" && len(u.files) > 1 && !u.serves() {
+	if reason, _ := adapter.Fault(err); reason != "" && len(u.files) > 1 && !adapter.Serves(u.Unit) {
 		all := slices.Clone(u.files)
 		for _, file := range all {
 			if tests, err := u.Build(ctx, []adapter.File{file}); err == nil {
@@ -145,7 +145,7 @@ func (e *execution) scoreUnit(ctx context.Context, u *testedUnit, mutated adapte
 			}
 		}
 	}
-	if u.serves() {
+	if adapter.Serves(u.Unit) {
 		scoring.Claims = e.claims(u)
 	}
 	e.env.Progress(u.Name() + ", against its mutants")
@@ -155,12 +155,6 @@ func (e *execution) scoreUnit(ctx context.Context, u *testedUnit, mutated adapte
 	}
 	ran.ScoreFault, err = adapter.Fault(err)
 	return err
-}
-
-// serves means that its files need each other, and that each of its tests runs much of the code.
-func (u *testedUnit) serves() bool {
-	_, is := u.Unit.(adapter.Service)
-	return is
 }
 
 // claims has an entry for each mutant that the search has tried, with the tests that killed it there.

@@ -75,7 +75,7 @@ func (g *generation) plan(ctx context.Context, component adapter.Component) (err
 	}
 	g.readKept()
 	for _, u := range component.Units {
-		if _, serves := u.(adapter.Service); !serves && len(u.Targets()) == 0 {
+		if !adapter.Serves(u) && len(u.Targets()) == 0 {
 			continue
 		}
 		s := &searched{u, g.reusable(u)}
@@ -130,7 +130,7 @@ func (g *generation) record(s *searched) error {
 			File: file.Path, Category: runs.CategoryUnit, Digest: runs.Digest(file.Content),
 			Tests: append([]string{}, file.Tests...), Cut: []runs.Cut{},
 		}
-		if _, serves := s.Unit.(adapter.Service); serves {
+		if adapter.Serves(s.Unit) {
 			entry.Category = runs.CategoryScenario
 		}
 		for _, test := range file.Tests {
