@@ -111,6 +111,8 @@ type TestResult struct {
 	Versions   Versions `json:"versions"`
 	Verdict    string   `json:"verdict"`
 	Advisories []string `json:"advisories,omitempty"` // those that it is evidence for
+	// NeedsRoute means that it failed once its route was taken out of the application.
+	NeedsRoute bool `json:"fails_without_its_route,omitempty"`
 }
 
 // Versions holds a test's outcome in each run.

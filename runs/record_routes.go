@@ -34,6 +34,8 @@ const (
 	AccessLoggedIn = "logged-in" // one without a login was refused, and one with a login was not
 	AccessAnyUser  = "any-user"  // as AccessLoggedIn, and a second user succeeded with a thing of the first's
 	AccessOwner    = "owner"     // as AccessLoggedIn, and a second user was kept from a thing of the first's
+	// AccessAdministrator is as AccessLoggedIn, and a user without that role was refused.
+	AccessAdministrator = "administrator"
 )
 
 // A SeenRoute is what the requests to a running service showed of one route.
@@ -43,6 +45,8 @@ type SeenRoute struct {
 	Succeeded bool   `json:"succeeded"`
 	Statuses  []int  `json:"statuses,omitempty"` // of HTTP, or the codes of gRPC
 	Access    string `json:"access,omitempty"`   // empty if the requests do not tell
+	// Bare means that a request succeeded, and that none ran a mutant in the handler, as with a framework's generic view.
+	Bare bool `json:"bare,omitempty"`
 	// Unguarded has the requests by which a second user changed a thing of the first's, though other routes refuse that.
 	Unguarded string `json:"unguarded,omitempty"`
 }

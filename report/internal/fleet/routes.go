@@ -58,7 +58,8 @@ func (s handlerScore) said() Line {
 
 var callers = map[string]string{
 	runs.AccessAnyone: "Anyone", runs.AccessLoggedIn: "Users who are logged in", runs.AccessAnyUser: "Any user, also for another's",
-	runs.AccessOwner: "Only the owner", runs.AccessRefused: "Not without a login; none was found",
+	runs.AccessOwner: "Only the owner", runs.AccessAdministrator: "Only an administrator",
+	runs.AccessRefused: "Not without a login; none was found",
 }
 
 func whoMayCall(seen runs.SeenRoute) Line {

@@ -49,26 +49,34 @@ type process struct {
 // Exchange sends jobs, and returns an Outcome for each. A language that writes its cases otherwise passes rewrite.
 // It starts the driver if none runs, and that one lives until Release or the end of ctx.
 func (s *Session) Exchange(ctx context.Context, jobs []Job, rewrite func(Job) any) ([]Outcome, error) {
-	var request []byte
-	patience := startTime
+	var messages []any
+	var limit time.Duration
 	for _, job := range jobs {
 		var message any = job
 		if rewrite != nil {
 			message = rewrite(job)
 		}
+		messages, limit = append(messages, message), limit+time.Duration(job.Budget.JobSeconds)*time.Second
+	}
+	return Ask[Outcome](ctx, s, messages, limit)
+}
+
+// Ask is Exchange for any kind of message. All of them together may take up to limit.
+func Ask[Answer any](ctx context.Context, s *Session, messages []any, limit time.Duration) ([]Answer, error) {
+	var request []byte
+	for _, message := range messages {
 		line, err := json.Marshal(message)
 		if err != nil {
 			return nil, err
 		}
 		request = append(append(request, line...), '\n')
-		patience += time.Duration(job.Budget.JobSeconds) * time.Second
 	}
 	if err := s.start(ctx); err != nil {
 		return nil, err
 	}
 	p := s.running
-	watchdog := time.AfterFunc(patience, p.stop)
-	outcomes, err := p.exchange(append(request, '\n'), len(jobs))
+	watchdog := time.AfterFunc(startTime+limit, p.stop)
+	outcomes, err := exchange[Answer](p, append(request, '\n'), len(messages))
 	inTime := watchdog.Stop()
 	if err == nil && inTime {
 		return outcomes, nil
@@ -85,12 +93,12 @@ func (s *Session) Exchange(ctx context.Context, jobs []Job, rewrite func(Job) an
 	return nil, s.Blame("the driver's answer is " + err.Error())
 }
 
-func (p *process) exchange(request []byte, n int) ([]Outcome, error) {
+func exchange[Answer any](p *process, request []byte, n int) ([]Answer, error) {
 	missing := errors.New("missing")
 	if _, err := p.jobs.Write(request); err != nil {
 		return nil, missing
 	}
-	outcomes := make([]Outcome, n)
+	outcomes := make([]Answer, n)
 	for i := range outcomes {
 		if !p.lines.Scan() {
 			if errors.Is(p.lines.Err(), bufio.ErrTooLong) {

@@ -97,7 +97,10 @@ func (e *Environment) Prepare(ctx context.Context) error {
 		return err
 	}
 	if e.setVariables(needs.Variables); e.Args.Setup == nil {
-		return e.migrate(ctx, needs.Migrations)
+		if err := e.migrate(ctx, needs.Migrations); err != nil || e.migrations != "" {
+			return err
+		}
+		return e.runAlembic(ctx, needs.Alembic)
 	}
 	return e.setUp(ctx)
 }

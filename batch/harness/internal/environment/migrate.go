@@ -43,6 +43,32 @@ func (e *Environment) migrate(ctx context.Context, all []infer.Migrations) error
 	return nil
 }
 
+// runAlembic brings the database to the last revision, with the repository's own settings for that.
+func (e *Environment) runAlembic(ctx context.Context, settings string) error {
+	if settings == "" || e.unready || !slices.ContainsFunc(e.services, func(s *service) bool { return s.kind.Apply != nil }) {
+		return nil
+	}
+	copied, err := folder.New(e.Scratch)
+	if err != nil {
+		return err
+	}
+	defer folder.Remove(copied) //nolint:errcheck // what stays goes with the workspace
+	spec, err := e.shell(ctx, copied)
+	if err != nil {
+		return err
+	}
+	const command = "python -m alembic upgrade head"
+	spec.Command, spec.Dir = []string{"/bin/sh", "-ec", command}, path.Join(sourceInside, path.Dir(settings))
+	failure, err := e.step(ctx, spec, e.services)
+	if failure != "" {
+		e.fail("the migrations of "+settings, failure+"\nTo make the tables in another way, add to the "+
+			"repository's entry in the fleet file, with your own command:\nsetup: ["+command+"]")
+	}
+	e.filledBy = append(e.filledBy, path.Dir(settings)+"/...")
+	e.record.Setup = append(e.record.Setup, runs.Provided{Name: "migrations", From: settings, Detail: command, Missing: failure != ""})
+	return err
+}
+
 // apply fills every database that is known by name.
 func (e *Environment) apply(ctx context.Context, s *service, m infer.Migrations) (failure string, err error) {
 	files, names, databases := map[string][]byte{}, []string{}, s.databases()

@@ -29,6 +29,14 @@ func (e *Environment) Offer() scenario.Offer {
 	return offer
 }
 
+// Ports are those on which its servers answer.
+func (e *Environment) Ports() (ports []int) {
+	for _, s := range cmp.Or(e, &Environment{}).services {
+		ports = append(ports, server.Ports(s.clients)...)
+	}
+	return ports
+}
+
 // databases are the ways in which a generated test can get a database of its own on the server that the repository's
 // tests use, the likeliest first.
 func (e *Environment) databases() []scenario.Postgres {

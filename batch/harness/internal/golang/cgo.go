@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/ccompiler"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/testrun"
 )
 
@@ -25,7 +25,7 @@ func (m *module) listWithCgo(ctx context.Context) {
 // packages allow for, and every failure then says so.
 func (s *suite) buildAsNeeded(build func(*suite) (*testrun.Tests, error)) (*testrun.Tests, error) {
 	why := "this machine has no gcc or clang in /usr/bin"
-	if len(s.cgo) == 0 || gotool.FindCCompiler().Program != "" {
+	if len(s.cgo) == 0 || ccompiler.Find().Program != "" {
 		tests, err := build(s)
 		fault, _ := errors.AsType[*adapter.BuildError](err)
 		if err == nil {

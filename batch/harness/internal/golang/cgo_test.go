@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/ccompiler"
 )
 
 func TestASuiteWithCRunsWhereThereIsACompiler(t *testing.T) {
 	t.Parallel()
-	if gotool.FindCCompiler().Program == "" {
+	if ccompiler.Find().Program == "" {
 		t.Skip("there is no C compiler")
 	}
 	c := openShop(t)

@@ -10,20 +10,20 @@ import (
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/ccompiler"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/service"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/testrun"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A served is a main package as a service. It builds as a suite in its folder would, with cgo if it needs that.
 type served struct {
 	*service.Program
+	adapter.NoFunctions
 	folder    *suite
 	described func() scenario.Application
 }
@@ -96,14 +96,6 @@ func (s *served) Name() string                      { return serviceName(s.Main.
 func (s *served) Reaches() []string                 { return s.folder.Reaches() }
 func (s *served) Application() scenario.Application { return s.described() }
 
-// A service has no code of its own, and no function to call.
-func (*served) Mutants() (adapter.Mutants, error) { return adapter.Mutants{}, nil }
-func (*served) Targets() []adapter.Target         { return nil }
-func (*served) Call(string, []value.Value) string { return "" }
-func (*served) Caller(context.Context) (search.Caller, error) {
-	return nil, &adapter.BuildError{Output: "a service has no function to call"}
-}
-
 func (s *served) Inputs() adapter.Inputs {
 	in, app := s.folder.graph.OfPackage(s.Main.ImportPath), s.described()
 	for _, name := range app.Files {
@@ -117,7 +109,7 @@ func (s *served) Inputs() adapter.Inputs {
 	}
 	described, _ := json.Marshal(app) // it holds only plain values
 	if in.Facts = append(in.Facts, "application "+runs.Digest(described)); len(s.folder.cgo) > 0 {
-		in.Facts = append(in.Facts, "C compiler "+gotool.FindCCompiler().Version)
+		in.Facts = append(in.Facts, "C compiler "+ccompiler.Find().Version)
 	}
 	return in
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/ccompiler"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/gotool"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/inputs"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
@@ -98,7 +99,7 @@ func (s *suite) Inputs() adapter.Inputs {
 		}
 	}
 	if len(s.cgo) > 0 {
-		in.Facts = append(in.Facts, "C compiler "+gotool.FindCCompiler().Version)
+		in.Facts = append(in.Facts, "C compiler "+ccompiler.Find().Version)
 	}
 	if s.withoutCgo != nil {
 		other := s.withoutCgo.Inputs()

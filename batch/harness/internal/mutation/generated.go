@@ -17,6 +17,8 @@ type Score struct {
 	Executed int                 // how many those are; past the budget, only some were tried
 	Mutants  []Scored            // those that were tried
 	Entered  map[string][]string // the functions that each test runs
+	// NeedRoutes are the tests that fail without their route.
+	NeedRoutes []string `json:",omitempty"`
 }
 
 // Scored is one mutant under generated tests.
@@ -35,6 +37,8 @@ type Scoring struct {
 	Stream *seed.Stream
 	// Claims, if set, takes the place of the budget. It has the mutants to try, each with the only tests to try it on.
 	Claims map[string][]string
+	// Routes has some tests' routes, which have no mutant by which to tell that the test requests them.
+	Routes map[string]string
 }
 
 // ScoreEach credits a test only with what it kills in a process of its own, where no other's state can interfere.
@@ -64,8 +68,32 @@ func ScoreEach(ctx context.Context, build adapter.Mutated, scoring Scoring) (Sco
 	} else {
 		sites = b.narrow(sites, scoring.Claims)
 	}
-	score.Mutants, err = b.tryEachTest(ctx, sites)
+	if score.Mutants, err = b.tryEachTest(ctx, sites); err == nil {
+		score.NeedRoutes, err = b.needRoutes(ctx, scoring.Routes)
+	}
 	return score, err
+}
+
+// needRoutes runs each test without its route. That is no mutant, since it would flatter any score.
+func (b *mutantBuild) needRoutes(ctx context.Context, routes map[string]string) (tests []string, _ error) {
+	var symbols []string
+	var trials []adapter.Trial
+	for _, t := range b.tests {
+		if symbol := routes[t.name]; symbol != "" {
+			symbols, trials = append(symbols, symbol), append(trials, b.trial(0, t))
+		}
+	}
+	remover, removes := b.Mutated.(adapter.Remover)
+	if !removes || len(trials) == 0 {
+		return nil, nil
+	}
+	results, err := remover.TryWithout(ctx, symbols, trials)
+	for i, result := range results {
+		if Status(result) == runs.Killed {
+			tests = append(tests, trials[i].Tests...)
+		}
+	}
+	return tests, err
 }
 
 // narrow has each mutant face only the tests that claim it.

@@ -31,7 +31,9 @@ type start struct {
 	Instrumented bool     `json:"instrumented"`
 	Ask          string   `json:"ask"`
 	Answer       string   `json:"answer"`
-	ownSuite     bool
+	// Manage is set for generated tests that need Django's settings and test databases.
+	Manage   string `json:"manage"`
+	ownSuite bool
 }
 
 // A build is some tests, ready to start. Nothing is compiled for it: one instrumented copy serves all builds.
@@ -40,7 +42,8 @@ type build struct {
 	start     start
 	source    string // the repository with the generated files
 	generated []adapter.File
-	onlyFile  string // if set, the one file whose mutants and blocks are reported
+	service   *served // set for the generated tests of one
+	onlyFile  string  // if set, the one file whose mutants and blocks are reported
 
 	mu      sync.Mutex
 	reads   map[string]bool
@@ -56,13 +59,15 @@ type answer struct {
 
 func (own *ownPackage) newBuild(s start, generated []adapter.File, onlyFile string) (*build, error) {
 	b := &build{ownPackage: own, source: own.workspace.Source, generated: generated, onlyFile: onlyFile}
-	s.Dir, s.Runners.Alone = path.Join(pytool.SourceInside, own.dir), slices.Clone(s.Runners.Alone)
+	s.Dir = path.Join(pytool.SourceInside, own.dir)
 	for _, other := range own.nested {
 		s.Ignore = append(s.Ignore, within(own.dir, other))
 	}
 	files := map[string][]byte{}
 	for _, file := range generated {
-		files[file.Path], s.Runners.Alone = file.Content, append(s.Runners.Alone, within(own.dir, file.Path))
+		if files[file.Path] = file.Content; len(file.Tests) > 0 {
+			s.Runners = s.Runners.with(within(own.dir, file.Path), file.Content)
+		}
 	}
 	b.start, b.reads, b.alone = s, map[string]bool{}, map[string]traced{}
 	var err error
@@ -85,21 +90,38 @@ func (b *build) Reads() []string {
 	return slices.Sorted(maps.Keys(b.reads))
 }
 
+// makeWritable gives a command a copy of the repository, and the folders that programs expect to write to.
+func (own *ownPackage) makeWritable(c *pytool.Command) (remove func(), _ error) {
+	var dirs []string
+	remove = func() {
+		for _, dir := range dirs {
+			_ = folder.Remove(dir) // what stays goes with the workspace
+		}
+	}
+	c.Dir, c.Mounts[0].Inside = ".", pytool.OriginalInside
+	for _, inside := range []string{pytool.SourceInside, "/tmp", "/dev/shm"} {
+		dir, err := own.workshop.NewScratch()
+		if err != nil {
+			return nil, err
+		}
+		dirs, c.Mounts = append(dirs, dir), append(c.Mounts, sandbox.Mount{Host: dir, Inside: inside, Writable: true})
+	}
+	return remove, nil
+}
+
 // perform runs a command in a sandbox, with its own view of the repository if the tests may write.
 func (b *build) perform(ctx context.Context, c pytool.Command, response any, said *answer) (sandbox.Result, error) {
 	if b.start.Writable {
-		c.Dir, c.Mounts[0].Inside = ".", pytool.OriginalInside
-		for _, inside := range []string{pytool.SourceInside, "/tmp"} {
-			dir, err := b.workshop.NewScratch()
-			if err != nil {
-				return sandbox.Result{}, err
-			}
-			defer folder.Remove(dir) //nolint:errcheck // what stays goes with the workspace
-			c.Mounts = append(c.Mounts, sandbox.Mount{Host: dir, Inside: inside, Writable: true})
+		remove, err := b.makeWritable(&c)
+		if err != nil {
+			return sandbox.Result{}, err
 		}
+		defer remove()
 	}
 	var filledBy []string
-	if b.start.ownSuite {
+	if b.service != nil {
+		b.service.giveEnvironment(&c)
+	} else if b.start.ownSuite {
 		c.Environment, c.Read = b.workspace.Environment, func(paths []string) { filledBy = paths }
 	}
 	result, err := b.workshop.Sealed(ctx, c, response)
@@ -169,17 +191,17 @@ func (b *build) noteUncollected(run *adapter.SuiteRun) {
 	for _, file := range b.generated {
 		name := within(b.dir, file.Path)
 		listed := slices.ContainsFunc(run.Listed, func(test string) bool { return strings.HasPrefix(test, name+"::") })
-		if !listed && run.Failures != nil && run.Failures[name] == "" {
+		if len(file.Tests) > 0 && !listed && run.Failures != nil && run.Failures[name] == "" {
 			run.Failures[name] = "The project's settings for pytest do not collect this file."
 		}
 	}
 }
 
 // blocks looks up the numbers that a sandbox gave.
-func (b *build) blocks(numbers []int) (found []*block) {
+func (own *ownPackage) blocks(numbers []int) (found []*block) {
 	for _, n := range numbers {
-		if n >= 0 && n < len(b.described.Blocks) {
-			found = append(found, &b.described.Blocks[n])
+		if n >= 0 && n < len(own.described.Blocks) {
+			found = append(found, &own.described.Blocks[n])
 		}
 	}
 	return found

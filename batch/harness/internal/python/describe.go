@@ -1,15 +1,18 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/python/service"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
@@ -28,6 +31,11 @@ type description struct {
 	Imports     []string
 	CallSites   []runs.CallSite     `json:"call_sites"`
 	TestClasses map[string][]string `json:"test_classes"`
+	// Of web applications. Manage is the manage.py of Django's, and Variables are those that a conftest.py sets.
+	Applications []service.Candidate
+	Manage       string
+	Variables    map[string]string
+	Clues        []service.FunctionClue
 
 	program string      // the host folder of the instrumented copy
 	blockOf map[int]int // by a mutant's switch
@@ -45,6 +53,9 @@ type behaviour struct {
 	Plan *plan.Plan
 	// Private marks a helper that only runs at import. It is no behaviour, and gets a test since no other could reach it.
 	Private bool
+	// Callable names one that a scenario could call, and NeedsApplication says that some calls fail without that.
+	Callable         plan.Name
+	NeedsApplication bool `json:"needs_application"`
 }
 
 // command runs with the project on its import path. source is the repository, with or without generated tests.
@@ -81,7 +92,7 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 	// With nothing of the project or its dependencies on the path, what comes back is fleetproof's own word.
 	_, err = own.workshop.Sealed(ctx, pytool.Command{
 		Name: "reading.describe", Time: readingTime, Scratch: d.program,
-		Mounts: []sandbox.Mount{{Host: own.workspace.Source, Inside: pytool.SourceInside}},
+		Mounts: []sandbox.Mount{{Host: own.workspace.Source, Inside: pytool.SourceInside}, {Host: own.environment, Inside: "/dependencies"}},
 		Body: struct {
 			Modules map[string]string `json:"modules"`
 			Tests   []string          `json:"tests"`
@@ -98,43 +109,70 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 			d.blockOf[mutant] = number
 		}
 	}
-	obstacles, err := own.probe(ctx)
+	if own.unimportable, err = own.probe(ctx); err != nil {
+		return component, err
+	}
+	s, gaps, err := own.findService(ctx)
 	if err != nil {
 		return component, err
 	}
-	api := runs.API{Behaviours: []runs.Behaviour{}, Excluded: own.excluded}
-	for _, name := range slices.Sorted(maps.Keys(own.modules)) {
-		switch file, obstacle := own.modules[name], obstacles[name]; {
-		case d.Unreadable[file] != "":
-			api.Gaps = append(api.Gaps, runs.Gap{Subject: name, Reason: d.Unreadable[file]})
-		case obstacle.Reason == runs.ReasonNeedsNetwork, obstacle.Reason == "":
-			api.Built = append(api.Built, name)
-		default:
-			api.Gaps = append(api.Gaps, runs.Gap{Subject: name, Reason: obstacle.Detail})
-		}
-		for i := range d.Behaviours {
-			if b := &d.Behaviours[i]; b.File == own.modules[name] {
-				if obstacle := obstacles[name]; obstacle.Reason != "" && b.Obstacle.Reason != runs.ReasonNeedsNetwork {
-					b.Obstacle, b.Plan = obstacle, nil
-				}
-				if !b.Private {
-					api.Behaviours = append(api.Behaviours, b.Behaviour)
-				}
-			}
-		}
+	component.API = runs.API{Behaviours: []runs.Behaviour{}, Excluded: own.excluded, Gaps: gaps}
+	if s != nil {
+		s.adopt(d, &component.API)
 	}
-	component.API = api
-	if component.Units, err = own.newUnits(); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(own.modules)) {
+		own.list(&component.API, name, s.loads(name))
+	}
+	if component.Units, err = own.newUnits(s); err != nil {
 		return component, err
 	}
 	suite := ownSuite{ownPackage: own}
 	for _, unit := range component.Units {
 		suite.units = append(suite.units, unit.Name())
 	}
+	if s != nil {
+		s.units, suite.service, component.Units = suite.units, []string{s.Name()}, append(component.Units, s)
+	}
 	if d.Runners.haveTests() {
 		component.Suites = []adapter.OwnSuite{suite}
 	}
 	return component, nil
+}
+
+var onlyInApplication = runs.Obstacle{
+	Reason: runs.ReasonNotChecked, Detail: "It needs the running application, and no kept test of that killed a mutant in it.",
+}
+
+// list adds a module's behaviours. served means that the module works once the application has started.
+func (own *ownPackage) list(api *runs.API, name string, served bool) {
+	d, file, obstacle := own.described, own.modules[name], own.unimportable[name]
+	switch {
+	case d.Unreadable[file] != "":
+		api.Gaps = append(api.Gaps, runs.Gap{Subject: name, Reason: d.Unreadable[file]})
+	case obstacle.Reason == runs.ReasonNeedsNetwork, obstacle.Reason == "", served:
+		api.Built = append(api.Built, name)
+	default:
+		api.Gaps = append(api.Gaps, runs.Gap{Subject: name, Reason: obstacle.Detail})
+	}
+	for i := range d.Behaviours {
+		b := &d.Behaviours[i]
+		if b.File != file {
+			continue
+		}
+		if obstacle.Reason != "" {
+			b.Plan, b.Obstacle = nil, cmp.Or(map[bool]runs.Obstacle{true: b.Obstacle}[b.Obstacle.Reason == runs.ReasonNeedsNetwork], obstacle)
+		}
+		needsOthers := b.Obstacle.Reason == runs.ReasonNeedsNetwork && !strings.Contains(b.Obstacle.Detail, "through sqlalchemy")
+		if served && b.Plan == nil && !needsOthers {
+			b.Obstacle = onlyInApplication
+		}
+		if listed := b.Behaviour; !b.Private {
+			if b.Plan != nil { // its calls are judged one by one
+				listed.Obstacle = runs.Obstacle{}
+			}
+			api.Behaviours = append(api.Behaviours, listed)
+		}
+	}
 }
 
 // probe imports each module by itself, so that one which cannot be costs no other its tests.

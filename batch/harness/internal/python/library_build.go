@@ -111,6 +111,7 @@ func (b libraryBuild) Run(ctx context.Context, tests []adapter.LibraryTest) ([]a
 
 func (b libraryBuild) Component(ctx context.Context, importPaths []string) (adapter.Component, error) {
 	if own := b.own; own.component == nil {
+		own.isDependency = true
 		own.files = slices.DeleteFunc(b.filesWith(own.workspace.Source, adapter.Code), func(file string) bool {
 			top, _, _ := strings.Cut(strings.TrimSuffix(file, ".py"), "/")
 			return !slices.ContainsFunc(importPaths, func(importPath string) bool {

@@ -76,6 +76,8 @@ type ownPackage struct {
 	layout
 	workspace adapter.Workspace
 
+	isDependency bool // it is a release of a library, which has no service to test
+
 	// From resolving.
 	problem     error // why it cannot be tested
 	name        string
@@ -86,10 +88,11 @@ type ownPackage struct {
 	metadata    string           // that of its own wheel's
 	built       []string         // digests of what its own build added
 
-	describing  sync.Mutex
-	described   *description
-	importReads map[string][]string // what importing each module looks at
-	component   *adapter.Component
+	describing   sync.Mutex
+	described    *description
+	importReads  map[string][]string // what importing each module looks at
+	unimportable map[string]runs.Obstacle
+	component    *adapter.Component
 }
 
 func (p *project) Tools() map[string]string {

@@ -28,8 +28,10 @@ func (u *unit) command(name, source string, limit time.Duration, body any) pytoo
 }
 
 // Reads gives what the calls so far have looked at in the repository.
-func (c caller) Reads() []string {
-	noted, err := runs.OpenFolder(c.unit.noted)
+func (c caller) Reads() []string { return readsNoted(c.unit.noted) }
+
+func readsNoted(dir string) []string {
+	noted, err := runs.OpenFolder(dir)
 	if err != nil {
 		return []string{everything}
 	}

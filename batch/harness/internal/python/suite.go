@@ -21,15 +21,31 @@ func (r runners) haveTests() bool {
 	return r.Pytest || r.Django != "" || len(r.Unittest)+len(r.Alone) > 0
 }
 
+// lackPytest reports whether the team may not have it.
+func (r runners) lackPytest() bool { return !r.Pytest && (r.Django != "" || len(r.Unittest) > 0) }
+
+var importsPytest = regexp.MustCompile(`(?m)^import pytest$`)
+
+// with adds a generated file to the runner that would take it. Django's finds it by itself.
+func (r runners) with(file string, content []byte) runners {
+	if !r.lackPytest() || importsPytest.Match(content) {
+		r.Alone = append(slices.Clip(r.Alone), file)
+	} else if r.Django == "" {
+		r.Unittest = append(slices.Clip(r.Unittest), file)
+	}
+	return r
+}
+
 // An ownSuite is all tests of a project. They have pytest's names, from the project's folder, under any runner.
 type ownSuite struct {
 	*ownPackage
-	units []string
+	units   []string
+	service []string // the name of the project's, if it has one
 }
 
 func (s ownSuite) Name() string      { return s.name }
 func (s ownSuite) Reaches() []string { return s.units }
-func (s ownSuite) Hosts() []string   { return s.units }
+func (s ownSuite) Hosts() []string   { return slices.Concat(s.units, s.service) }
 
 var printedFile = regexp.MustCompile(`_fleetproof\d*\.py$`)
 
@@ -37,7 +53,7 @@ func (s ownSuite) Merged() []string {
 	var tests []string
 	for _, file := range slices.Sorted(maps.Keys(s.described.TestClasses)) {
 		for _, class := range s.described.TestClasses[file] {
-			if printedFile.MatchString(file) {
+			if printedFile.MatchString(file) && class != "ServiceTestCase" {
 				tests = append(tests, within(s.dir, file)+"::"+class)
 			}
 		}

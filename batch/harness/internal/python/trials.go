@@ -41,6 +41,7 @@ type trial struct {
 	Steps     int64             `json:"steps"`
 	Seconds   float64           `json:"seconds"`
 	Idle      float64           `json:"idle"`
+	Without   []string          `json:"without"` // the framework, method and path of a route to take out
 }
 
 // A batch is tasks for one of those commands. Each may take up to seconds.
@@ -166,12 +167,20 @@ func (b *build) rowsReaching(t adapter.Trial) map[string]string {
 func (b *build) Reorders() bool { return b.start.Runners.Pytest }
 
 func (b *build) Try(ctx context.Context, trials []adapter.Trial) ([]adapter.TrialResult, error) {
+	return b.TryWithout(ctx, nil, trials)
+}
+
+func (b *build) TryWithout(ctx context.Context, symbols []string, trials []adapter.Trial) ([]adapter.TrialResult, error) {
 	var all batch[trial]
 	startUp, forks := b.lastStartUp(), 0
-	for _, t := range trials {
+	for i, t := range trials {
 		task := trial{
 			Switch: t.Switch, Tests: t.Tests, Rows: b.rowsReaching(t), AtStartUp: t.AtStartUp,
 			Steps: t.Steps, Seconds: cmp.Or(t.Time, traceTime).Seconds(), Idle: t.Idle.Seconds(),
+		}
+		if symbols != nil {
+			route := b.service.routes[slices.IndexFunc(b.service.routes, func(r runs.Route) bool { return r.Symbol == symbols[i] })]
+			task.Without = []string{b.service.app.Framework, route.Method, route.Path}
 		}
 		if forks += max(len(t.Tests), 1); t.AtStartUp {
 			forks += forksPerStart / 2

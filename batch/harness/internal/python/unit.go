@@ -28,10 +28,14 @@ type unit struct {
 }
 
 // newUnits makes one of each module that parses.
-func (own *ownPackage) newUnits() (units []adapter.Unit, err error) {
+func (own *ownPackage) newUnits(s *served) (units []adapter.Unit, err error) {
 	byFile, taken := map[string][]behaviour{}, slices.Clone(own.files)
 	for _, b := range own.described.Behaviours {
 		byFile[b.File] = append(byFile[b.File], b)
+	}
+	if s != nil {
+		s.testFile = own.freeTestFile("service.routes", taken)
+		taken = append(taken, s.testFile)
 	}
 	for _, module := range slices.Sorted(maps.Keys(own.modules)) {
 		u := &unit{ownPackage: own, module: module, file: own.modules[module], plans: map[string]plan.Plan{}}
@@ -65,6 +69,7 @@ func (u *unit) addTarget(b behaviour) {
 		},
 		Test:     within(u.dir, u.testFile) + "::Test" + camelCase(b.Plan.Path+"_"+b.Plan.Method),
 		Rejects:  printer.Rejects,
+		Obstacle: b.Obstacle,
 		MayCrash: func(args []value.Value) bool { return b.Plan.Lenient || b.Plan.OverridesText(args) },
 	}
 	if !target.Property {
@@ -182,16 +187,28 @@ func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
 	var files []adapter.File
 	for _, file := range slices.Sorted(maps.Keys(classes)) {
 		files = append(files, adapter.File{Path: path.Join(u.dir, file),
-			Content: printer.File(classes[file], u.pathToModules()), Tests: names[file]})
+			Content: printer.File(classes[file], u.placement()), Tests: names[file]})
 	}
 	return files, nil
 }
 
-// pathToModules is empty where a test needs none.
-// pytest puts only a test's own folder on the path, and nothing installs an application.
-func (u *unit) pathToModules() (root string) {
-	if !u.installable && u.testFolder() != u.roots[0] {
-		root, _ = filepath.Rel(u.testFolder(), u.roots[0]) // both are relative
+// placement has a root where a test needs one: pytest puts only a test's own folder on the path, and nothing installs
+// an application.
+func (own *ownPackage) placement() printer.Placement {
+	d := own.described
+	at := printer.Placement{Unittest: !own.isDependency && (d.Runners.lackPytest() || d.Manage != "" && !d.Runners.Pytest)}
+	if !own.installable && own.testFolder() != own.roots[0] {
+		at.Root, _ = filepath.Rel(own.testFolder(), own.roots[0]) // both are relative
 	}
-	return root
+	return at
+}
+
+// testFolder is the outermost that already has tests. Without any, Django's runner would not look into a plain folder.
+func (own *ownPackage) testFolder() string {
+	if len(own.tests) > 0 {
+		return path.Dir(slices.MinFunc(own.tests, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))
+	} else if own.described.Manage != "" {
+		return path.Join(own.dir, path.Dir(own.described.Manage))
+	}
+	return path.Join(own.dir, "tests")
 }

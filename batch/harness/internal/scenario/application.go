@@ -17,25 +17,46 @@ type Application struct {
 	Mints [][2]string
 	// Examples are paths from the repository's own tests.
 	Examples []string
+	// InProcess is set for one that runs inside its tests, and not as a program that listens.
+	InProcess *InProcess
 }
 
-// An Offer is what the repository's environment has for a service.
-type Offer struct {
-	// Variables are those of its own tests, and Samples those of files such as .env.example.
-	Variables, Samples map[string]string
-	// Databases are the ways to give it a PostgreSQL, the likeliest first.
-	Databases []Postgres
+// InProcess is what a language has learnt by starting an application.
+type InProcess struct {
+	Settings  []string      // those that it starts with
+	Unstarted runs.Obstacle // set if it does not
+	Models    []Model       // each after those that it refers to
+	Functions []Function
+	CSRF      bool // a write has a token, unless its step says otherwise
+}
+
+// A Model is a kind of row that a test can add through the application's own classes.
+type Model struct {
+	Name, Key string
+	Fields    []*Shape // an optional one has a default
+	Account   bool     // its rows are users
+}
+
+// A Function is code that needs the application, and so is called in a scenario. Its arguments are its clue's body.
+type Function struct {
+	Route
+	// Scheme is the start of a header, if the function is a framework's way to log a user in.
+	Scheme string
 }
 
 // A Route has the switches of its handler's blocks, if that is the repository's code.
 type Route struct {
 	runs.Route
 	Blocks []int
+	// Template is its path with {name} for each parameter, if the router writes it otherwise.
+	Template string
+	Clue     *Clue // what the router declares of its requests
 }
 
 // A Clue is what one function takes from a request, and what it compares values with.
 type Clue struct {
 	Keys    []Key
+	Inputs  []*Shape // of those keys and parameters whose type is known
 	Bodies  []*Shape
 	RawBody bool
 	Texts   []string
@@ -74,6 +95,9 @@ type Shape struct {
 	Min, Max *int64   // of a number, or of a length
 	Format   string   // such as email, url or uuid
 	OneOf    []string
+	Optional bool
+	Refers   string // the Model whose key it holds
+	Form     bool   // a body is sent as a form, and not as JSON
 }
 
 // A Setting is a flag, with its dashes, or a variable.

@@ -21,6 +21,8 @@ type Play struct {
 	Judge bool
 	// Disturbed gives the service another time zone, another number of cores and one more variable.
 	Disturbed bool
+	// Skip are steps that a judge may leave out, since the mutant cannot show in them.
+	Skip []int
 }
 
 // Played is how a play went.
@@ -62,4 +64,9 @@ type Reply struct {
 	Chance bool
 	// Outside means that it tried to reach the network or to start a program.
 	Outside bool
+	// The rest is known only of an application that runs in its tests' process.
+	Facts    []Check
+	Page     bool // Body has the texts and links of a page, a line each
+	Rejected bool // it shows a form's errors, whatever its status
+	Changed  bool // it has changed a row, or sent mail
 }

@@ -5,7 +5,9 @@
 package scenario
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -31,13 +33,14 @@ type Launch struct {
 	// Files are copied from the top of the module into the folder that the service runs in.
 	Files    []string  `json:"files,omitempty"`
 	Postgres *Postgres `json:"postgres,omitempty"`
-	SQLite   string    `json:"sqlite,omitempty"` // the file of its database, from Folder
-	Rows     []string  `json:"rows,omitempty"`   // SQL that adds what no route can
+	SQLite   string    `json:"sqlite,omitempty"`  // the file of its database, from Folder
+	Rows     []string  `json:"rows,omitempty"`    // SQL that adds what no route can
+	Objects  []Step    `json:"objects,omitempty"` // steps of the method Row, to the same end
 	Callers  []Caller  `json:"callers,omitempty"`
 }
 
 // HasDatabase reports whether the service is known to keep one.
-func (l Launch) HasDatabase() bool { return l.Postgres != nil || l.SQLite != "" }
+func (l Launch) HasDatabase() bool { return l.Postgres != nil || l.SQLite != "" || len(l.Objects) > 0 }
 
 // Postgres is a server on which each service gets a new database.
 type Postgres struct {
@@ -53,13 +56,27 @@ type Caller struct {
 	Name   string `json:"name"`
 	Steps  []Step `json:"steps,omitempty"`
 	Header string `json:"header"`
+	// Other is a second header, for routes that take another kind of login.
+	Other string `json:"other_header,omitempty"`
+}
+
+// Headers has one or two.
+func (c Caller) Headers() []string {
+	return slices.DeleteFunc([]string{c.Header, c.Other}, func(h string) bool { return h == "" })
+}
+
+// Day is the {{name}} of a date that lies some days from the one on which it is played.
+func Day(fromToday int64) string {
+	return "{{" + strings.Replace(fmt.Sprint("dayPlus", fromToday), "Plus-", "Minus", 1) + "}}"
 }
 
 // Methods of steps, beside those of HTTP.
 const (
 	GRPC = runs.GRPCMethod
 	SQL  = "SQL"  // Body is a statement for the service's database, and the reply has its rows as JSON
-	Mint = "MINT" // Path is one of Application.Mints, and the reply's body its result
+	Mint = "MINT" // Path is one of Application.Mints, or as for Call, and the reply's body its result
+	Call = "CALL" // Path names a Function and Body has its arguments; the reply says what it "returned" or "raised"
+	Row  = "ROW"  // Path names a Model, and Body has the values of a row to add
 	Exit = "EXIT" // the service ends by itself, and the reply's status is its exit code
 )
 
@@ -71,6 +88,7 @@ type Step struct {
 	Body    string   `json:"body,omitempty"`
 	Headers []string `json:"headers,omitempty"` // as "Name: value"
 	As      string   `json:"as,omitempty"`      // a Caller
+	NoCSRF  bool     `json:"without_csrf_token,omitempty"`
 	Checks  []Check  `json:"checks,omitempty"`
 	Keeps   []Keep   `json:"keeps,omitempty"`
 }
@@ -88,6 +106,9 @@ const (
 	Body   = "body"
 	Text   = "text" // the body contains Value
 	Length = "length"
+	// Fact is about what a step did beside its response. Key is a path and Value a value, both as JSON. The path starts
+	// with templates, context, messages, session, mail or count.
+	Fact = "fact"
 )
 
 // A Check is one thing that a test asserts of a reply.
@@ -117,16 +138,16 @@ func (s Scenario) Ends() bool { return len(s.Steps) == 1 && s.Steps[0].Method ==
 
 // Script spells a scenario out: its callers' steps come first, and each step has its caller's header.
 func (l Launch) Script(s Scenario) *Script {
-	script, headers := &Script{Launch: l}, map[string]string{}
+	script, headers := &Script{Launch: l}, map[string][]string{}
 	script.Launch.Settings, script.Launch.Callers = slices.Concat(l.Settings, s.Settings), nil
 	for _, caller := range l.Callers {
-		if headers[caller.Name] = caller.Header; slices.Contains(s.Callers, caller.Name) {
+		if headers[caller.Name] = caller.Headers(); slices.Contains(s.Callers, caller.Name) {
 			script.Steps = append(script.Steps, caller.Steps...)
 		}
 	}
 	for _, step := range s.Steps {
 		if step.As != "" {
-			step.Headers = append(slices.Clip(step.Headers), headers[step.As])
+			step.Headers = append(slices.Clip(step.Headers), headers[step.As]...)
 		}
 		script.Steps = append(script.Steps, step)
 	}

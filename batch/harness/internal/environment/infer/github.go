@@ -25,9 +25,9 @@ type gitHubJob struct {
 }
 
 type gitHubStep struct {
-	Run, Uses string
-	Dir       string `yaml:"working-directory"`
-	Env       settings
+	Name, Run, Uses string
+	Dir             string `yaml:"working-directory"`
+	Env             settings
 }
 
 func (r *reader) gitHubJobs() (jobs []job) {
@@ -55,6 +55,7 @@ func (w workflow) job(from gitHubJob) (j job, runsTests bool) {
 		})
 	}
 	for _, step := range from.Steps {
+		j.names += step.Name + "\n"
 		if j.script += "\n" + step.Dir + " " + step.Uses + " " + step.Run; testWord.MatchString(step.Run) {
 			j.variables, runsTests = evaluate(step.Env, j.variables), true
 		}

@@ -32,6 +32,8 @@ type Needs struct {
 	Variables  map[string]Variable
 	Services   []Service
 	Migrations []Migrations
+	// Alembic is the file of its settings, if the tests expect its migrations to have run.
+	Alembic string
 	// Lacking are the servers of its CI that cannot be started, and Unread the files that could not be read.
 	Lacking, Unread []runs.Gap
 }
@@ -51,6 +53,7 @@ type Service struct {
 type job struct {
 	file      string
 	script    string
+	names     string            // of its steps
 	variables map[string]string // without those that only CI can work out
 	images    []container
 }
@@ -72,7 +75,8 @@ type reader struct {
 // From looks at the top of a repository, and in the folder that the run is about. CI's word counts first.
 func From(repository fs.FS, dir string) Needs {
 	r := &reader{repository: repository, dir: dir, Needs: Needs{Variables: map[string]Variable{}}}
-	tests := r.choose(append(r.gitHubJobs(), r.gitLabJobs()...))
+	jobs := append(r.gitHubJobs(), r.gitLabJobs()...)
+	tests := r.choose(jobs)
 	r.addVariables(tests.variables, tests.file)
 	committed, _ := r.dotenv(".env")
 	example, exampleFile := r.dotenv(exampleFiles...)
@@ -98,6 +102,9 @@ func From(repository fs.FS, dir string) Needs {
 			r.addMigrations(*found)
 		}
 	}
+	if len(jobs) == 0 || slices.ContainsFunc(jobs, func(j job) bool { return runsAlembic.MatchString(j.script + j.names) }) {
+		r.Alembic = r.findAlembic()
+	}
 	return r.Needs
 }
 
@@ -122,6 +129,8 @@ func (r *reader) choose(jobs []job) (best job) {
 var (
 	testWord = regexp.MustCompile(`(?i)(\b|_|py|go|unit)test|\b[tn]ox\b`)
 	migrates = regexp.MustCompile(`(?i)migrat|goose|dbmate|flyway`)
+	// A step's name may be all that tells, where a script of the repository's has the command.
+	runsAlembic = regexp.MustCompile(`(?i)alembic|migrat`)
 )
 
 func (r *reader) addVariables(variables map[string]string, from string) {

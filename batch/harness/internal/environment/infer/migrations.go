@@ -44,6 +44,18 @@ func (r *reader) findMigrations() (found *Migrations) {
 	return found
 }
 
+// findAlembic looks in the run's folder, and in those just below it.
+func (r *reader) findAlembic() string {
+	for _, pattern := range []string{"alembic.ini", "*/alembic.ini"} {
+		files, _ := fs.Glob(r.repository, path.Join(r.dir, pattern)) // a folder with an odd name has none
+		// That of Flask-Migrate lies among its migrations, and only works inside the application.
+		if len(files) == 1 && !migrationFolder.MatchString(path.Dir(files[0])) {
+			return files[0]
+		}
+	}
+	return ""
+}
+
 // Tables is the folder of migrations, also where no CI applies them. It is empty if there is none.
 func Tables(repository fs.FS, dir string) string {
 	return cmp.Or((&reader{repository: repository, dir: dir}).findMigrations(), &Migrations{}).Path

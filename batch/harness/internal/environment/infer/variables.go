@@ -101,7 +101,7 @@ func ServiceIn(value string) (server.Access, bool) {
 // Samples are the variables of a repository's .env and of its example, whether or not its tests get them.
 func Samples(repository fs.FS, dir string) map[string]string {
 	r, samples := &reader{repository: repository, dir: dir}, map[string]string{}
-	for _, names := range [][]string{{".env"}, exampleFiles} {
+	for _, names := range [][]string{{"env.example", "example.env", ".env.template"}, {".env"}, exampleFiles} {
 		values, _ := r.dotenv(names...)
 		maps.Copy(samples, values)
 	}

@@ -128,7 +128,7 @@ func (w *Workshop) Go(ctx context.Context, m Module, scratch string, args ...str
 		},
 	}
 	if m.Cgo {
-		FindCCompiler().addTo(&spec)
+		addCompiler(&spec)
 	}
 	return w.sealedGo(ctx, spec)
 }

@@ -17,6 +17,8 @@ type Shape struct {
 	Declared          []value.Value
 	Constant          value.Value
 	Module, Name      string
+	// Path, if set, is the type as which the call gets a file or a folder. The shape is then that of its content.
+	Path string
 }
 
 // A Plan says how to call a behaviour. It mirrors reading/behaviours.py.
@@ -25,9 +27,10 @@ type Plan struct {
 	IsProperty           bool `json:"is_property"`
 	IsAsync              bool `json:"is_async"`
 	Subject, Steps       *Shape
+	Environment          *Shape // the variables that the call reads
 	Params               []Shape
 	Watched              []string
-	// Tables are the module-level containers that the call fills. The test puts empty ones in their place.
+	// Tables are the module's variables that the call changes. The test puts empty containers, or their first values, in their place.
 	Tables              []struct{ Symbol, Empty string }
 	Lenient             bool
 	Constants, Examples search.Examples
@@ -44,6 +47,7 @@ const (
 	Steps
 	Argument
 	Options // all parameters that have defaults
+	Environment
 )
 
 // A Column is one input of a table.
@@ -52,9 +56,23 @@ type Column struct {
 	Shape
 }
 
+// Files is among the Watched if the test asserts what its folder holds afterwards.
+const Files = "<files>"
+
+// HasFiles reports whether a test needs a temporary folder.
+func (p Plan) HasFiles() bool {
+	return slices.ContainsFunc(p.Params, func(s Shape) bool { return s.Path != "" })
+}
+
+// Patches reports whether a test changes something that it must put back.
+func (p Plan) Patches() bool { return len(p.Tables) > 0 || p.Environment != nil }
+
 // Columns lists a plan's inputs.
 func (p Plan) Columns() []Column {
 	var columns []Column
+	if p.Environment != nil {
+		columns = append(columns, Column{Environment, *p.Environment})
+	}
 	if p.Subject != nil {
 		columns = append(columns, Column{Subject, *p.Subject})
 	}

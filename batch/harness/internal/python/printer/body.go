@@ -26,15 +26,23 @@ func newBody(im *imports, p plan.Plan, columns []string) body {
 	for _, table := range p.Tables {
 		name := table.Symbol[strings.LastIndex(table.Symbol, ".")+1:]
 		local := "new_" + strings.ToLower(strings.Trim(name, "_"))
-		b.setUp = append(b.setUp, local+" = "+table.Empty,
-			fmt.Sprintf("monkeypatch.setattr(%s, %s)", quote(table.Symbol), local))
+		patch := fmt.Sprintf("monkeypatch.setattr(%s, %s)", quote(table.Symbol), local)
+		if im.unittest {
+			patch = fmt.Sprintf("stack.enter_context(%s.patch(%s, %s))", im.module("unittest.mock"), quote(table.Symbol), local)
+		}
+		b.setUp = append(b.setUp, local+" = "+table.Empty, patch)
 		if slices.Contains(p.Watched, table.Symbol) {
 			b.watched = append(b.watched, local)
 		}
 	}
 	for i, column := range p.Columns() {
 		name := columns[i]
+		if column.Path != "" {
+			name = b.addPath(column, name)
+		}
 		switch {
+		case column.Role == plan.Environment:
+			b.addEnvironment(im, column, cmp.Or(name, "{}"))
 		case column.Role == plan.Subject && column.Kind != "arguments":
 			subject = name
 		case column.Role == plan.Subject:
@@ -56,6 +64,9 @@ func newBody(im *imports, p plan.Plan, columns []string) body {
 			b.watched = append(b.watched, name)
 		}
 	}
+	if slices.Contains(p.Watched, plan.Files) {
+		b.watched = append(b.watched, `{p.name: p.read_bytes() for p in tmp_path.rglob("*") if p.is_file()}`)
+	}
 	if p.Method != "" {
 		callee = subject + "." + p.Method
 		if slices.Contains(p.Watched, "self") {
@@ -75,6 +86,36 @@ func newBody(im *imports, p plan.Plan, columns []string) body {
 		b.call = im.module("asyncio") + ".run(" + b.call + ")"
 	}
 	return b
+}
+
+// addPath makes a file or a folder with some content, and returns its path as the call takes it.
+func (b *body) addPath(column plan.Column, content string) string {
+	path := "tmp_path / " + quote(column.Key)
+	if column.Kind == "keys" {
+		b.setUp = append(b.setUp, "("+path+").mkdir()", "for name, text in "+content+".items():", "    ("+path+" / name).write_bytes(text.encode())")
+	} else {
+		b.setUp = append(b.setUp, "if "+content+" is not None:", "    ("+path+").write_bytes("+content+".encode())")
+	}
+	return map[bool]string{true: "str(" + path + ")", false: path}[column.Path == "str"]
+}
+
+func variablesOf(column plan.Shape) expression {
+	names := expression{text: "[", closing: "]"}
+	for _, variable := range column.Items {
+		names.items = append(names.items, atom(quote(variable.Key)))
+	}
+	return names
+}
+
+// addEnvironment leaves unset each variable that a row does not have.
+func (b *body) addEnvironment(im *imports, column plan.Column, values string) {
+	each := "for name in " + variablesOf(column.Shape).String() + ":"
+	if im.unittest {
+		b.setUp = append(b.setUp, "stack.enter_context("+im.module("unittest.mock")+".patch.dict("+im.module("os")+".environ))",
+			each, "    os.environ.pop(name, None)", "os.environ.update("+values+")")
+	} else if b.setUp = append(b.setUp, each, "    monkeypatch.delenv(name, raising=False)"); values != "{}" {
+		b.setUp = append(b.setUp, "for name, text in "+values+".items():", "    monkeypatch.setenv(name, text)")
+	}
 }
 
 // protocols are how people call these methods.
@@ -104,9 +145,12 @@ func columnNames(im *imports, p plan.Plan) []string {
 	im.name(p.Module, p.Path)
 	im.name(p.Module, cmp.Or(p.Inverse, p.Path))
 	taken := maps.Clone(im.taken)
+	if p.HasFiles() || p.Environment != nil {
+		taken["name"], taken["text"], taken["environment"] = true, true, true
+	}
 	var names []string
 	for _, column := range p.Columns() {
-		name := map[plan.Role]string{plan.Subject: "init", plan.Steps: "before", plan.Options: "options"}[column.Role]
+		name := map[plan.Role]string{plan.Subject: "init", plan.Steps: "before", plan.Options: "options", plan.Environment: "environment"}[column.Role]
 		if column.Role == plan.Subject && column.Kind != "arguments" {
 			name = "subject"
 		} else if name == "" {
@@ -133,12 +177,19 @@ func Driven(p plan.Plan, cases [][]value.Value) (source string, rows []string) {
 			"except Exception:", "    holds = False", "assert holds", "return None, None",
 		}
 	}
-	if len(p.Tables) > 0 {
+	if p.HasFiles() {
+		lines = slices.Insert(lines, 0, "tmp_path = new_folder()")
+	}
+	var variables string
+	if p.Environment != nil {
+		variables = "VARIABLES = " + variablesOf(*p.Environment).String() + "\n"
+	}
+	if p.Patches() {
 		header := "with " + im.module("pytest") + ".MonkeyPatch.context() as monkeypatch:"
 		lines = []string{header, "    " + strings.Join(lines, "\n        ")}
 	}
-	return fmt.Sprintf("%s%sdef row(%s):\n    %s\n",
-		im.standard(), im.own(""), strings.Join(names, ", "), strings.Join(lines, "\n    ")), rows
+	return fmt.Sprintf("%s%s%sdef row(%s):\n    %s\n",
+		im.standard(), im.own(""), variables, strings.Join(names, ", "), strings.Join(lines, "\n    ")), rows
 }
 
 func inputs(im *imports, p plan.Plan, args []value.Value) []expression {
@@ -166,9 +217,11 @@ func Call(p plan.Plan, args []value.Value) string {
 		}
 	}
 	b := newBody(im, p, columns)
-	if last := len(b.setUp) - 1; last > 0 && strings.HasSuffix(b.setUp[last-1], ":") {
-		loop, statement := strings.TrimSuffix(b.setUp[last-1], ":"), strings.TrimSpace(b.setUp[last])
-		b.setUp = append(b.setUp[:last-1], "["+statement+" "+loop+"]")
+	for i := 0; i < len(b.setUp)-1; i++ {
+		if head, opens := strings.CutSuffix(b.setUp[i], ":"); opens {
+			statement := strings.TrimSpace(b.setUp[i+1])
+			b.setUp = slices.Replace(b.setUp, i, i+2, "["+statement+" "+head+map[bool]string{true: " else None"}[strings.HasPrefix(head, "if ")]+"]")
+		}
 	}
 	return strings.Join(append(b.setUp, b.call), "; ")
 }

@@ -28,7 +28,7 @@ func FuzzResults(f *testing.F) {
 			return
 		}
 		Results(c.Results)
-		file := File([]Class{{Name: "TestF", Plan: plan.Plan{Module: "m", Path: "f"}, Cases: []search.Case{c}}}, "")
+		file := File([]Class{{Name: "TestF", Plan: plan.Plan{Module: "m", Path: "f"}, Cases: []search.Case{c}}}, Placement{Root: ""})
 		if bytes.Contains(stringLiteral.ReplaceAll(file, nil), []byte("evil(")) {
 			t.Fatalf("a result became code:\n%s", file)
 		}

@@ -52,7 +52,7 @@ func TestGoldens(t *testing.T) {
 		if len(cases) > 0 {
 			t.Errorf("these cases have no plan: %v", cases)
 		}
-		return []txtar.File{{Name: "plans", Data: plans.Bytes()}, {Name: "test_shop.py", Data: File(classes, "")}}
+		return []txtar.File{{Name: "plans", Data: plans.Bytes()}, {Name: "test_shop.py", Data: File(classes, Placement{Root: ""})}}
 	})
 }
 

@@ -12,17 +12,21 @@ import (
 var reserved = strings.Fields(`
 	pytest asyncio random datetime decimal dataclasses enum itertools abc sys io pathlib plain begin row self
 	request result subject expected after error message caught method arguments before init options getattr str
-	float set frozenset isinstance list tuple map vars len repr holds monkeypatch`)
+	float set frozenset isinstance list tuple map vars len repr holds monkeypatch
+	unittest mock os uuid contextlib tempfile shutil tmp_path cases stack case new_folder Near service response alice bob admin`)
 
 // imports gives each name that a file takes from a module one that nothing else has.
 type imports struct {
 	modules map[string]bool
 	names   map[[2]string]string // by module and name
 	taken   map[string]bool
+	// unittest means that the file must not need pytest.
+	unittest bool
+	helped   map[string]bool // the names that it takes from the helper of a service's tests
 }
 
 func newImports() *imports {
-	im := &imports{modules: map[string]bool{}, names: map[[2]string]string{}, taken: map[string]bool{}}
+	im := &imports{modules: map[string]bool{}, names: map[[2]string]string{}, taken: map[string]bool{}, helped: map[string]bool{}}
 	for _, name := range reserved {
 		im.taken[name] = true
 	}
@@ -31,6 +35,11 @@ func newImports() *imports {
 
 func (im *imports) module(name string) string {
 	im.modules[name] = true
+	return name
+}
+
+func (im *imports) helper(name string) string {
+	im.helped[name] = true
 	return name
 }
 
@@ -85,12 +94,18 @@ func (im *imports) own(comment string) string {
 	}
 	var text string
 	for _, module := range slices.Sorted(maps.Keys(byModule)) {
-		statement := expression{text: fmt.Sprintf("from %s import ", module), items: byModule[module]}
-		if len(statement.String()) <= widest {
-			text += statement.String() + comment + "\n"
-		} else {
-			text += expression{statement.text + "(" + comment, statement.items, ")"}.exploded("", "")
-		}
+		text += importFrom(module, byModule[module], comment)
 	}
 	return text
 }
+
+func importFrom(module string, names []expression, comment string) string {
+	statement := expression{text: fmt.Sprintf("from %s import ", module), items: names}
+	if len(statement.String()) <= widest {
+		return statement.String() + comment + "\n"
+	}
+	return expression{statement.text + "(" + comment, statement.items, ")"}.exploded("", "")
+}
+
+// IsName reports whether a text is a dotted name, and so safe to print.
+func IsName(text string) bool { return dottedName.MatchString(text) }

@@ -16,6 +16,17 @@ const header = "\"\"\"These tests were written by fleetproof from observed resul
 
 const addToPath = "%s.path.insert(0, str((%s.Path(__file__).parent / %s).resolve()))\n\n"
 
+// near has the tolerance of pytest.approx, which the search allows too.
+const near = `
+
+class Near(float):
+    """Equals the numbers that differ from it only by rounding."""
+
+    def __eq__(self, other):
+        margin = max(1e-6 * abs(self), 1e-12)
+        return isinstance(other, (int, float)) and abs(other - self) <= margin
+`
+
 // A Class is the tests of one behaviour.
 type Class struct {
 	Name  string
@@ -36,9 +47,13 @@ func Rejects(results []value.Value) bool {
 	return len(results) > 0 && results[outcome].Text == "raises"
 }
 
-// File returns a test file. root, if set, leads from its folder to the modules of a project that nothing installs.
-func File(classes []Class, root string) []byte {
-	im := newImports()
+// File returns a test file.
+func File(classes []Class, at Placement) []byte {
+	im, root := newImports(), at.Root
+	runner, base := "import pytest\n\n", ""
+	if im.unittest = at.Unittest; at.Unittest {
+		runner, base = "", "("+im.module("unittest")+".TestCase)"
+	}
 	var body strings.Builder
 	for _, class := range classes {
 		var methods []string
@@ -54,7 +69,7 @@ func File(classes []Class, root string) []byte {
 			}
 		}
 		if len(methods) > 0 {
-			fmt.Fprintf(&body, "\n\nclass %s:\n%s", class.Name, strings.Join(methods, "\n"))
+			fmt.Fprintf(&body, "\n\nclass %s%s:\n%s", class.Name, base, strings.Join(methods, "\n"))
 		}
 	}
 	var path, comment string
@@ -62,10 +77,13 @@ func File(classes []Class, root string) []byte {
 		comment = "  # noqa: E402"
 		path = fmt.Sprintf(addToPath, im.module("sys"), im.module("pathlib"), quote(root))
 	}
+	if at.Unittest && strings.Contains(body.String(), "Near(") {
+		body.WriteString(near)
+	}
 	if im.modules["itertools"] {
 		body.WriteString("\n\n" + sealed.Plain())
 	}
-	head := strings.TrimPrefix(im.standard()+"\n", "\n") + "import pytest\n\n" + path + im.own(comment)
+	head := strings.TrimPrefix(im.standard()+"\n", "\n") + runner + path + im.own(comment)
 	return []byte(header + head + body.String())
 }
 
@@ -88,5 +106,5 @@ func RefusesCode() bool {
 		hostile("int", value.Of(code)), hostile("float", value.Of(code)), hostile(code),
 		hostile("raises", value.Of("builtins"), value.Of(code), value.Of("NoneType")),
 	}}
-	return !strings.Contains(string(File([]Class{class}, "")), code)
+	return !strings.Contains(string(File([]Class{class}, Placement{})), code)
 }

@@ -36,7 +36,7 @@ func (t *table) add(c search.Case) {
 		}
 	} else {
 		if first, ok = result(c.Results[outcome]); c.Results[outcome].Text == "float" {
-			first = atom("pytest.approx(" + first.text + ")")
+			first = atom(map[bool]string{true: "Near(", false: "pytest.approx("}[t.unittest] + first.text + ")")
 		}
 		second, alsoOK = result(c.Results[afterwards])
 	}
@@ -62,9 +62,7 @@ func (t *table) method() string {
 			heading, params = append(heading, atom(quote(name))), append(params, atom(name))
 		}
 	}
-	if len(t.plan.Tables) > 0 {
-		params = append(params, atom("monkeypatch"))
-	}
+	var ids []string
 	used := map[string]int{}
 	for _, row := range t.rows {
 		var cells []expression
@@ -77,13 +75,49 @@ func (t *table) method() string {
 		if used[id]++; used[id] > 1 {
 			id = fmt.Sprintf("%s (%d)", id, used[id])
 		}
-		rows = append(rows, expression{"pytest.param(", append(cells, atom("id="+quote(id))), ")"})
+		rows, ids = append(rows, tuple(cells)), append(ids, quote(id))
+	}
+	if t.unittest {
+		return t.subTests(title, params, ids, rows, lines)
+	}
+	for i, row := range rows {
+		rows[i] = expression{"pytest.param(", append(row.items, atom("id="+ids[i])), ")"}
+	}
+	if t.plan.Patches() {
+		params = append(params, atom("monkeypatch"))
+	}
+	if t.plan.HasFiles() {
+		params = append(params, atom("tmp_path"))
 	}
 	const indent = "        "
 	return "    @pytest.mark.parametrize(\n" + tuple(heading).lines(indent, ",") +
 		expression{"[", rows, "]"}.exploded(indent, ",") + "    )\n" +
 		expression{"def " + title + "(", append([]expression{atom("self")}, params...), ")"}.lines("    ", ":") +
 		indent + strings.Join(lines, "\n"+indent) + "\n"
+}
+
+// subTests is a method for unittest, which has no tables.
+func (t *table) subTests(title string, params []expression, ids []string, rows []expression, lines []string) string {
+	const indent, inner = "        ", "\n                "
+	for i := range rows {
+		rows[i] = rows[i].after(ids[i] + ": ")
+	}
+	with := "with self.subTest(case)"
+	if t.plan.Patches() || t.plan.HasFiles() {
+		with += ", " + t.module("contextlib") + ".ExitStack() as stack"
+	}
+	if t.plan.HasFiles() {
+		lines = slices.Insert(lines, 0, "tmp_path = "+t.module("pathlib")+".Path(stack.enter_context("+t.module("tempfile")+".TemporaryDirectory()))")
+	}
+	return "    def " + title + "(self):\n" + expression{"cases = {", rows, "}"}.exploded(indent, "") +
+		tuple(params).after("for case, ").lines(indent, " in cases.items():") + indent + "    " + with + ":" + inner + strings.Join(lines, inner) + "\n"
+}
+
+func (t *table) equal(got, want string) string {
+	if t.unittest {
+		return "self.assertEqual(" + got + ", " + want + ")"
+	}
+	return "assert " + got + " == " + want
 }
 
 // checks returns a method's name, those of its two expectations where it has them, and its statements.
@@ -99,22 +133,27 @@ func (t *table) checks(b body) (title string, expectations, lines []string) {
 		lines = slices.Insert(lines, 0, t.module("random")+".seed(0)")
 	}
 	if t.plan.Inverse != "" {
-		return "test_comes_back", []string{"", ""}, append(lines, "assert "+b.call+" == "+t.names[0])
+		return "test_comes_back", []string{"", ""}, append(lines, t.equal(b.call, t.names[0]))
 	}
 	if !t.raising {
-		if lines = append(lines, "assert "+seen(b.call)+" == expected"); len(b.watched) == 0 {
+		if lines = append(lines, t.equal(seen(b.call), "expected")); len(b.watched) == 0 {
 			return "test_returns", []string{"expected", ""}, lines
 		}
-		return "test_returns", []string{"expected", "after"}, append(lines, "assert "+seen(b.after())+" == after")
+		return "test_returns", []string{"expected", "after"}, append(lines, t.equal(seen(b.after()), "after"))
+	}
+	raises, raised := "with pytest.raises(error)", "str(caught.value)"
+	anyOrThat := "assert message in (None, " + raised + ")"
+	if t.unittest {
+		raises, raised, anyOrThat = "with self.assertRaises(error)", "str(caught.exception)", "self.assertIn(message, (None, str(caught.exception)))"
 	}
 	known := func(row []expression) bool { return row[len(row)-1].text != "None" }
 	if !slices.ContainsFunc(t.rows, known) {
-		return "test_raises", []string{"error", ""}, append(lines, "with pytest.raises(error):", "    "+seen(b.call))
+		return "test_raises", []string{"error", ""}, append(lines, raises+":", "    "+seen(b.call))
 	}
-	check := "assert str(caught.value) == message"
+	check := t.equal(raised, "message")
 	if slices.ContainsFunc(t.rows, func(row []expression) bool { return !known(row) }) {
-		check = "assert message in (None, str(caught.value))"
+		check = anyOrThat
 	}
 	return "test_raises", []string{"error", "message"},
-		append(lines, "with pytest.raises(error) as caught:", "    "+seen(b.call), check)
+		append(lines, raises+" as caught:", "    "+seen(b.call), check)
 }

@@ -219,7 +219,7 @@ func (w *Workshop) Build(ctx context.Context, host, source, dir string, backend 
 	}
 	defer os.RemoveAll(scratch)
 	_, err = w.Sealed(ctx, Command{
-		Name: "running.build", Time: buildTime, Scratch: scratch,
+		Name: "running.build", Time: buildTime, Scratch: scratch, Compiles: true,
 		Mounts: []sandbox.Mount{{Host: host, Inside: SourceInside}, {Host: environment, Inside: PackagesInside}},
 		Body: struct {
 			depfile.Backend

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -65,6 +66,15 @@ func (i Interpreter) view(empty string) (mounts []sandbox.Mount, env []string, e
 		mounts = append(mounts, sandbox.Mount{Host: loader, Inside: loader})
 	}
 	return mounts, []string{"PYTHONHOME=" + prefixInside, "LD_LIBRARY_PATH=" + strings.Join(searched, ":")}, nil
+}
+
+// headers are what an extension is compiled against.
+func (i Interpreter) headers() []sandbox.Mount {
+	mounts := folder.Existing(filepath.Join(i.Prefix, "include", filepath.Base(i.Stdlib)))
+	for n := range mounts {
+		mounts[n].Inside = i.inside(mounts[n].Inside)
+	}
+	return mounts
 }
 
 func (i Interpreter) program() string { return prefixInside + "/bin/python3" }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/ccompiler"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/sealed"
@@ -97,6 +98,8 @@ type Command struct {
 	// Environment is set for the repository's own tests. Read then gets the paths that a server's data came from.
 	Environment *environment.Environment
 	Read        func(paths []string)
+	Compiles    bool // it gets the system's C compiler, if there is one, and Python's headers
+	OnlyServers bool // and not the environment's variables
 }
 
 // Sealed runs a command. If it leaves no response, the error is a *adapter.BuildError.
@@ -111,7 +114,9 @@ func (w *Workshop) Sealed(ctx context.Context, c Command, response any) (result 
 	if err != nil {
 		return result, err
 	}
-	spec.Env = append(spec.Env, c.Environment.Variables()...)
+	if !c.OnlyServers {
+		spec.Env = append(spec.Env, c.Environment.Variables()...)
+	}
 	result, reads, err := c.Environment.Run(ctx, w.workspace.Sandbox, w.own, spec) // a workshop has one suite
 	if err != nil {
 		return result, err
@@ -143,6 +148,12 @@ func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
 	}{inSource(c.Roots), []string{PackagesInside, ProjectInside}, c.Body}
 	data, err := json.Marshal(request)
 	mounts, env, viewErr := w.Interpreter.view(w.own + "/empty")
+	if compiler := ccompiler.Find(); c.Compiles && compiler.Program != "" {
+		mounts = slices.Concat(compiler.Mounts(), w.Interpreter.headers(), slices.DeleteFunc(mounts, func(m sandbox.Mount) bool {
+			return slices.ContainsFunc(compiler.Mounts(), func(outer sandbox.Mount) bool { return strings.HasPrefix(m.Inside+"/", outer.Inside+"/") })
+		}))
+		env = append(env, compiler.Variables()...)
+	}
 	zone := map[bool]string{false: "UTC", true: "CHAST-12:45"}[c.OtherZone]
 	return sandbox.Spec{
 		Command: []string{w.Interpreter.program(), "-S", "-B", ownInside, c.Name}, Dir: path.Join(SourceInside, c.Dir), Scratch: c.Scratch,

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-//go:embed fleetproof_host/*.py fleetproof_sealed/*.py fleetproof_sealed/*/*.py
+//go:embed fleetproof_host/*.py fleetproof_helper/*.py fleetproof_sealed/*.py fleetproof_sealed/*/*.py
 var sources embed.FS
 
 // The embedded packages.

@@ -9,7 +9,7 @@ import (
 )
 
 // probeAccess repeats each plain request that has a login: without it, and as the second user if it names a thing of
-// the first's.
+// the first's. An administrator's is repeated as the first user, and a form without its CSRF token.
 func (e *explorer) probeAccess() {
 	var calls []*call
 	asked := map[*call]**tried{}
@@ -18,8 +18,17 @@ func (e *explorer) probeAccess() {
 		calls, asked[c] = append(calls, c), into
 	}
 	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil && r.plain.as != "" }) {
-		if ask(r, "", "without a login", &r.byNobody); len(e.launch.Callers) > 1 && r.plain.owner == firstUser && r.succeeds() {
+		switch ask(r, "", "without a login", &r.byNobody); {
+		case r.plain.as == adminUser:
+			ask(r, firstUser, "as a user without the role", &r.byOther)
+		case len(e.launch.Callers) > 1 && r.plain.owner == firstUser && r.succeeds():
 			ask(r, secondUser, "as another user", &r.byOther)
+		}
+	}
+	for _, r := range those(e.routes, func(r *route) bool { return e.app.InProcess != nil && e.app.InProcess.CSRF && r.succeeds() }) {
+		if r.plain.reply.Changed && r.plain.shape != nil && r.plain.shape.Form {
+			ask(r, r.plain.as, "without a CSRF token", &r.withoutCSRF)
+			calls[len(calls)-1].noCSRF = true
 		}
 	}
 	e.probe(calls)
@@ -32,12 +41,12 @@ func (e *explorer) probeAccess() {
 
 // keepsOthersOut counts a 404 too, by which many services hide what is not the caller's.
 func (r *route) keepsOthersOut() bool {
-	return r.byOther != nil && (r.byOther.refused() || r.byOther.status() == http.StatusNotFound)
+	return r.byOther != nil && r.byOther.as == secondUser && (r.byOther.refused() || r.byOther.status() == http.StatusNotFound)
 }
 
 func (r *route) access() string {
 	byNobody := those(r.tried, func(t *tried) bool {
-		return t.as == "" && t.method != http.MethodOptions && !slices.ContainsFunc(t.keys, keyed.mayLogIn)
+		return t.as == "" && t.method != http.MethodOptions && !t.noCSRF && !slices.ContainsFunc(t.keys, keyed.mayLogIn)
 	})
 	refused := slices.ContainsFunc(byNobody, (*tried).refused)
 	switch {
@@ -48,6 +57,8 @@ func (r *route) access() string {
 		return ""
 	case !slices.ContainsFunc(r.tried, func(t *tried) bool { return t.as != "" && !t.refused() }):
 		return runs.AccessRefused
+	case r.plain.as == adminUser && r.byOther != nil && r.byOther.refused():
+		return runs.AccessAdministrator
 	case r.keepsOthersOut():
 		return runs.AccessOwner
 	case r.byOther != nil && r.byOther.succeeded():
@@ -67,9 +78,10 @@ func (e *explorer) seen(r *route) runs.SeenRoute {
 			seen.Statuses = append(seen.Statuses, t.reply.Status)
 		}
 	}
+	seen.Bare = r.succeeds() && !slices.ContainsFunc(e.options.Mutants, func(m Mutant) bool { return r.handles(m) && r.hits[m.Switch] })
 	seen.Statuses = slices.Compact(slices.Sorted(slices.Values(seen.Statuses)))
 	if seen.Access == runs.AccessAnyUser && r.changesItsParam() && slices.ContainsFunc(e.routes, (*route).keepsOthersOut) &&
-		!e.opened(r.Symbol) && len(e.observersOf([]*tried{r.byOther})[0]) > 0 {
+		!e.opened(r.Symbol) && (r.byOther.reply.Changed || len(e.observersOf([]*tried{r.byOther})[0]) > 0) {
 		seen.Unguarded = e.reproducer(r.byOther.call)
 	}
 	return seen

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -26,8 +27,19 @@ type call struct {
 	raw         *string           // in place of the shape
 	after       []*call           // beyond those that make its {{names}}
 	keeps       []scenario.Keep
+	noCSRF      bool
+	login       login
 	owner       string // the user whose thing its path names
 }
+
+// A login is how a request names its edition's person, where its fields do not say.
+type login int
+
+const (
+	byFields login = iota
+	byEmail        // in place of the username
+	byBasicHeader
+)
 
 type keyed struct {
 	scenario.Key
@@ -62,7 +74,7 @@ func (c *call) reads() bool {
 }
 
 // harmless reports whether it leaves the service as it was, whatever the reply.
-func (c *call) harmless() bool { return c.reads() || c.route.stateless }
+func (c *call) harmless() bool { return c.reads() && !c.route.writes || c.route.stateless }
 
 var placeholder = regexp.MustCompile(`\{\{(\w+)\}\}`)
 
@@ -74,7 +86,10 @@ func escaped(value string, escape func(string) string) string {
 }
 
 func (c *call) step() scenario.Step {
-	step := scenario.Step{Note: c.note, Method: c.method, As: c.as, Keeps: c.keeps}
+	step := scenario.Step{Note: c.note, Method: c.method, As: c.as, Keeps: c.keeps, NoCSRF: c.noCSRF}
+	if c.login == byBasicHeader {
+		step.Headers = []string{"Authorization: " + basic(c.edition.person, password)}
+	}
 	var params, query, form, cookies []string
 	for _, value := range c.params {
 		params = append(params, escaped(value, url.PathEscape))
@@ -92,7 +107,9 @@ func (c *call) step() scenario.Step {
 			query = append(query, pair)
 		}
 	}
-	if step.Path = c.route.path(params); len(query) > 0 {
+	if step.Path = c.route.path(params); c.route.Method == scenario.Call {
+		step.Path = c.route.Path
+	} else if len(query) > 0 {
 		step.Path += "?" + strings.Join(query, "&")
 	}
 	if step.Path = cmp.Or(c.examplePath, step.Path); len(cookies) > 0 {
@@ -103,7 +120,11 @@ func (c *call) step() scenario.Step {
 		step.Body = *c.raw
 	case len(form) > 0:
 		step.Body = strings.Join(form, "&")
-		step.Headers = append([]string{"Content-Type: application/x-www-form-urlencoded"}, step.Headers...)
+		step.Headers = append([]string{"Content-Type: " + formType}, step.Headers...)
+	case c.shape != nil && c.shape.Form:
+		var kind string
+		step.Body, kind = c.form()
+		step.Headers = append([]string{"Content-Type: " + kind}, step.Headers...)
 	case c.shape != nil:
 		step.Body = c.json(c.shape, "")
 	case c.method == scenario.GRPC:
@@ -130,7 +151,40 @@ func (c *call) json(shape *scenario.Shape, path string) string {
 		element.Name = singular(strings.TrimSuffix(shape.Name, "List"))
 		return "[" + c.json(&element, joinPath(path, "0")) + "]"
 	}
+	if c.login == byEmail && personName.MatchString(bare(shape.Name)) {
+		return jsonOf(c.edition.text("email", "", true))
+	}
 	return c.edition.json(shape, hasPassword(c.shape))
+}
+
+const formType = "application/x-www-form-urlencoded"
+
+// form sends the fields as a browser would.
+func (c *call) form() (body, kind string) {
+	var pairs []string
+	multipart := false
+	for _, part := range c.shape.Parts {
+		written := c.json(part, part.Name)
+		value := unquoted(written)
+		switch {
+		case written == "", written == "false", written == "[]":
+			continue
+		case part.Kind == scenario.List:
+			value = unquoted(strings.Trim(written, "[]"))
+		case part.Kind == scenario.Time:
+			value = strings.NewReplacer("T", " ", "Z", "").Replace(value)
+		}
+		disposition := fmt.Sprintf("form-data; name=%q", part.Name)
+		if part.Format == "file" {
+			disposition, multipart = disposition+`; filename="first.txt"`, true
+		}
+		pairs = append(pairs, url.QueryEscape(part.Name)+"="+escaped(value, url.QueryEscape))
+		body += "--part\r\nContent-Disposition: " + disposition + "\r\n\r\n" + value + "\r\n"
+	}
+	if multipart {
+		return body + "--part--\r\n", "multipart/form-data; boundary=part"
+	}
+	return strings.Join(pairs, "&"), formType
 }
 
 func joinPath(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }
@@ -163,8 +217,11 @@ func textOf(steps ...scenario.Step) string {
 	var text strings.Builder
 	for _, step := range steps {
 		text.WriteString(strings.Join(append([]string{step.Method, step.Path, step.Body, step.As}, step.Headers...), "\n"))
+		if step.NoCSRF {
+			text.WriteString("\nno token")
+		}
 		for _, check := range step.Checks {
-			text.WriteString("\n" + check.Value)
+			text.WriteString("\n" + check.Key + check.Value)
 		}
 		text.WriteString("\n\n")
 	}

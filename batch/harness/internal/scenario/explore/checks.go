@@ -35,7 +35,12 @@ func thisYear() int { return time.Now().Year() }
 // checksOf returns all that holds of every reply to one step, the status first. The replies have one status.
 func checksOf(replies []scenario.Reply) []scenario.Check {
 	first := replies[0]
-	checks := append([]scenario.Check{{Kind: scenario.Status, Value: strconv.Itoa(first.Status)}}, bodyChecks(replies)...)
+	checks := []scenario.Check{{Kind: scenario.Status, Value: strconv.Itoa(first.Status)}}
+	if first.Page { // a test that expects its template or its values outlasts a change of its layout
+		checks = slices.Concat(checks, factChecks(replies), bodyChecks(replies))
+	} else {
+		checks = slices.Concat(checks, bodyChecks(replies), factChecks(replies))
+	}
 	for _, name := range slices.Sorted(maps.Keys(first.Headers)) {
 		var values []any
 		for _, reply := range replies {
@@ -43,6 +48,19 @@ func checksOf(replies []scenario.Reply) []scenario.Check {
 		}
 		if value, holds := common(name, values); holds && !slices.Contains(passingHeaders, name) {
 			checks = append(checks, scenario.Check{Kind: scenario.Header, Key: name, Value: value.(string)})
+		}
+	}
+	return checks
+}
+
+func factChecks(replies []scenario.Reply) (checks []scenario.Check) {
+	seen := map[scenario.Check]int{}
+	for _, reply := range replies {
+		for _, fact := range distinct(reply.Facts) {
+			check := scenario.Check{Kind: scenario.Fact, Key: named(fact.Key, reply), Value: named(fact.Value, reply)}
+			if seen[check]++; seen[check] == len(replies) && !passingText.MatchString(check.Key+" "+check.Value) {
+				checks = append(checks, check)
+			}
 		}
 	}
 	return checks
@@ -75,7 +93,7 @@ func bodyChecks(replies []scenario.Reply) (checks []scenario.Check) {
 		}
 		texts = append(texts, text)
 	}
-	if len(values) < len(replies) {
+	if len(values) < len(replies) || replies[0].Page {
 		return textChecks(replies, texts)
 	}
 	value, holds := common("", values)
@@ -167,24 +185,24 @@ func printable(text string) bool {
 func textChecks(replies []scenario.Reply, texts []string) (checks []scenario.Check) {
 	first := replies[0]
 	alike := len(distinct(texts)) == 1 && !passingText.MatchString(texts[0])
-	if alike && first.Length <= longestBody && printable(texts[0]) {
+	if alike && !first.Page && first.Length <= longestBody && printable(texts[0]) {
 		return []scenario.Check{{Kind: scenario.Body, Value: texts[0]}}
 	}
 	shortestLine := 6
-	if first.Length < longestBody {
+	if first.Length < longestBody || first.Page {
 		shortestLine = 2
 	}
 	for _, line := range distinct(strings.Split(passingText.ReplaceAllString(texts[0], "\n"), "\n")) {
 		line = strings.TrimSpace(line)
 		everywhere := !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, line) })
 		// In a body that changes, a number may only happen to be the same.
-		lasting := alike || !strings.ContainsAny(line, "0123456789") && !calendarWord.MatchString(line)
+		lasting := alike || first.Page || !strings.ContainsAny(line, "0123456789") && !calendarWord.MatchString(line)
 		if len(checks) < mostParts && len(line) >= shortestLine && len(line) <= longestBody/2 && everywhere && lasting && printable(line) {
 			checks = append(checks, scenario.Check{Kind: scenario.Text, Value: line})
 		}
 	}
 	// How well a body is compressed depends on the library's release.
-	if first.Headers["Content-Encoding"] == "" && (alike || !printable(texts[0])) && !slices.ContainsFunc(replies, func(r scenario.Reply) bool {
+	if !first.Page && first.Headers["Content-Encoding"] == "" && (alike || !printable(texts[0])) && !slices.ContainsFunc(replies, func(r scenario.Reply) bool {
 		return r.Length != first.Length || alike && !bytes.Equal(r.Body, first.Body)
 	}) {
 		checks = append(checks, scenario.Check{Kind: scenario.Length, Value: strconv.Itoa(first.Length)})

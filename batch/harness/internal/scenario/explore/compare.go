@@ -195,7 +195,7 @@ func partsIn(checks []scenario.Check) (parts [][2]string) {
 			for _, l := range leavesIn([]byte(check.Value)) {
 				parts = append(parts, [2]string{l.path, jsonOf(l.value)})
 			}
-		case scenario.Field:
+		case scenario.Field, scenario.Fact:
 			parts = append(parts, [2]string{check.Key, check.Value})
 		case scenario.Header:
 			parts = append(parts, [2]string{"the header " + check.Key, jsonOf(check.Value)})

@@ -38,6 +38,9 @@ func (e *explorer) conclude(drafts []*draft) {
 			e.result.Discarded = append(e.result.Discarded, runs.Discard{Symbol: r.Symbol, Obstacle: e.whyUntested(r)})
 		}
 	}
+	for _, f := range e.functions {
+		e.addTest(f.Symbol, those(drafts, func(d *draft) bool { return d.route == f }))
+	}
 	e.addTest(e.app.Symbol, those(drafts, func(d *draft) bool { return d.route == nil }))
 	e.result.Launch = e.launch
 	var used []scenario.Step
@@ -46,7 +49,7 @@ func (e *explorer) conclude(drafts []*draft) {
 	}
 	for _, caller := range e.launch.Callers {
 		for i, step := range caller.Steps {
-			caller.Steps[i] = withoutUnusedKeeps(step, textOf(used...)+caller.Header)
+			caller.Steps[i] = withoutUnusedKeeps(step, textOf(used...)+caller.Header+caller.Other)
 		}
 	}
 }
@@ -57,10 +60,7 @@ func (e *explorer) dropLogins(drafts []*draft) {
 	fewer := map[*draft][]string{}
 	drafts = those(drafts, func(d *draft) bool {
 		s := d.scenario()
-		s.Callers = those(s.Callers, func(user string) bool {
-			return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.As == user }) ||
-				strings.Contains(textOf(s.Steps...), "{{"+user)
-		})
+		s.Callers = those(s.Callers, func(user string) bool { return needs(s.Steps, user) })
 		if fewer[d] = s.Callers; len(s.Callers) == len(d.callers) || d.loginKills {
 			return false
 		}
@@ -126,6 +126,9 @@ func (e *explorer) whyUntested(r *route) runs.Obstacle {
 		return obstacle(runs.ReasonNeedsNetwork, "It reaches for a server, a program or a folder that is not the service's own.")
 	case lacked(t.reply):
 		said := lackingSetUp.FindString(t.reply.Log + string(t.reply.Body))
+		if said == "" || unconfigured.MatchString(said) || strings.Contains(said, "config") {
+			return obstacle(runs.ReasonNeedsNetwork, "It needs a setting that the tests do not have, such as the key of another service.")
+		}
 		return obstacle(runs.ReasonNoTest, fmt.Sprintf("It lacks something in the sandbox: the service wrote %q.", said))
 	case t.reply.Late || t.reply.Millis >= slowMillis:
 		return obstacle(runs.ReasonUnrepeatable, "It takes too long to answer.")

@@ -36,14 +36,12 @@ func (e *explorer) findCrashes() {
 			}
 		}
 	}
-	rows := e.launch.Rows
-	e.launch.Rows = nil
-	var scenarios []scenario.Scenario
+	var plays []scenario.Play
 	for _, t := range suspects {
-		scenarios = append(scenarios, e.scenarioOf(stepsOf(append(e.setUp(t.call), t.call)...)))
+		plays = append(plays, scenario.Play{Script: e.withoutRows(t).Script(e.scenarioOf(stepsOf(append(e.setUp(t.call), t.call)...)))})
 	}
-	for i, played := range e.playAll(scenarios) {
-		if last := len(scenarios[i].Steps) - 1; len(played.Replies) > last {
+	for i, played := range e.play(plays) {
+		if last := len(plays[i].Script.Steps) - 1; len(played.Replies) > last {
 			again := &tried{call: suspects[i].call, reply: played.Replies[last]}
 			if crash := crashOf(again); e.blames(again) && crash.Kind == crashOf(suspects[i]).Kind {
 				crash.Reproducer = e.reproducer(again.call)
@@ -51,10 +49,22 @@ func (e *explorer) findCrashes() {
 			}
 		}
 	}
-	e.launch.Rows = rows
 }
 
-var unsetSetting = regexp.MustCompile(`(?i)is required|not set|must be set|missing|not initiali[sz]ed`)
+// withoutRows keeps the users' rows. It keeps the others too for a request that differs only in its body or its keys from
+// one that has succeeded with them.
+func (e *explorer) withoutRows(t *tried) scenario.Launch {
+	launch := e.launch
+	if launch.Rows = nil; !t.route.succeeds() || !slices.Equal(t.params, t.route.plain.params) || t.as != t.route.plain.as {
+		launch.Objects = those(launch.Objects, func(row scenario.Step) bool { return e.model(row.Path).Account })
+	}
+	return launch
+}
+
+var (
+	unsetSetting = regexp.MustCompile(`(?i)is required|not set|must be set|missing|not initiali[sz]ed`)
+	nothingThere = regexp.MustCompile(`nil|NoneType|DoesNotExist|NoResultFound|AssertionError`)
+)
 
 func weight(t *tried) int {
 	return 1000*(len(t.after)+len(t.as)) + 100*strings.Count(t.note, "with") + len(textOf(t.step()))
@@ -71,7 +81,7 @@ func (e *explorer) blames(t *tried) bool {
 	unset := unsetSetting.MatchString(said) || slices.ContainsFunc(e.app.Settings, func(s scenario.Setting) bool {
 		return strings.Contains(said, s.Name)
 	})
-	return t.route.succeeds() || !unset && (t.reply.Panic != "" && !strings.Contains(t.reply.Panic, "nil") ||
+	return t.route.succeeds() || !unset && (t.reply.Panic != "" && !nothingThere.MatchString(t.reply.Panic) ||
 		t.reply.Panic == "" && t.reply.Ended && len(t.route.params) == 0)
 }
 
@@ -83,6 +93,8 @@ func crashOf(t *tried) runs.Crash {
 	switch {
 	case t.reply.Ended:
 		crash.Kind, crash.Message = runs.CrashExit, cmp.Or(crash.Message, "the service ends")
+	case t.route.Template != "" && crash.Message != "": // the framework would have caught it
+		crash.Kind = runs.CrashStatus
 	case crash.Message == "":
 		crash.Kind, crash.Message = runs.CrashStatus, fmt.Sprint(t.reply.Status, " ", http.StatusText(t.reply.Status))
 	}
@@ -97,6 +109,14 @@ func (e *explorer) reproducer(c *call) string {
 func (e *explorer) commands(s scenario.Scenario) string {
 	steps := e.launch.Script(s).Steps
 	var lines []string
+	for _, row := range e.launch.Objects {
+		if e.isNamedIn(row, textOf(steps...)) {
+			lines = append(lines, "# a row of "+row.Path+": "+row.Body)
+		}
+	}
+	if e.app.InProcess != nil && e.app.InProcess.CSRF && strings.Contains(textOf(steps...), formType) {
+		lines = append(lines, "# each form needs its CSRF token too")
+	}
 	for _, step := range steps {
 		line := e.command(step)
 		for _, keep := range withoutUnusedKeeps(step, textOf(steps...)).Keeps {
@@ -111,7 +131,7 @@ func (e *explorer) command(step scenario.Step) string {
 	words, target := []string{"curl"}, []string{quoted("http://localhost:" + e.usualPort(scenario.Port) + step.Path)}
 	switch step.Method {
 	case scenario.Mint:
-		return "# " + step.Path
+		return strings.TrimSpace("# " + step.Path + " " + step.Body)
 	case scenario.GRPC:
 		words, target = []string{"grpcurl", "-plaintext"}, []string{"localhost:" + e.usualPort(scenario.GRPCPort), quoted(step.Path[1:])}
 	case http.MethodHead:

@@ -23,6 +23,7 @@ type draft struct {
 
 	script           *scenario.Script
 	atStart, inSteps map[int]bool // the switches that it reaches
+	inLogins         map[int]bool // some of the latter
 	kills            []int
 	loginKills       bool // one of them shows in a login
 }
@@ -39,7 +40,7 @@ type planned struct {
 	unseen   bool // it has no reply, as the set-up of a request that fails
 }
 
-const mostSteps, mostWriteDrafts, mostObservers = 200, 10, 8
+const mostSteps = 200
 
 func (d *draft) add(optional bool, calls ...*call) (last *planned) {
 	for _, c := range calls {
@@ -65,21 +66,22 @@ func (d *draft) scenario() scenario.Scenario {
 	return s
 }
 
-func (t *tried) changes() bool { return !t.harmless() && t.succeeded() }
+func (t *tried) changes() bool { return !t.harmless() && t.succeeded() || t.reply.Changed }
 
 func (e *explorer) draftAll() (drafts []*draft) {
 	var writes []*tried
 	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil }) {
 		chosen := those(distinct(append([]*tried{r.plain}, r.tried...)), func(t *tried) bool {
-			return t.changes() && t.pinnable() && (t == r.plain || t.as != secondUser && t.note != "")
+			return t.changes() && t.pinnable() && (t == r.plain || t.as != secondUser && t.note != "" && !t.noCSRF)
 		})
 		rank := func(t *tried) int { return map[bool]int{false: 1}[t == r.plain || t.novel || t.owner == secondUser] }
 		slices.SortStableFunc(chosen, func(a, b *tried) int { return rank(a) - rank(b) })
-		writes = append(writes, atMost(mostWriteDrafts, chosen)...)
+		writes = append(writes, atMost(e.writeDrafts, chosen)...)
 	}
 	observers := map[*tried][]*call{}
-	for i, found := range e.observersOf(writes) {
-		observers[writes[i]] = atMost(mostObservers, found)
+	observed := those(writes, func(t *tried) bool { return t == t.route.plain || len(e.launch.Objects) == 0 })
+	for i, found := range e.observersOf(observed) {
+		observers[observed[i]] = atMost(e.observers, found)
 	}
 	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil }) {
 		drafts = append(drafts, e.draftsOf(r, observers[r.plain])...)
@@ -114,6 +116,9 @@ func (e *explorer) draftsOf(r *route, observers []*call) []*draft {
 			drafts, allowed.unpinned = append(drafts, allowed), true
 		}
 	}
+	if t := r.withoutCSRF; t != nil && t.pinnable() && !t.reply.Changed {
+		core.add(false, t.call)
+	}
 	sent := map[string]bool{}
 	for _, p := range core.steps {
 		sent[stateOf(r.plain.call)+textOf(p.Step)] = true
@@ -121,7 +126,7 @@ func (e *explorer) draftsOf(r *route, observers []*call) []*draft {
 	for _, t := range r.tried {
 		state := stateOf(t.call)
 		// What the second user may do with the first one's things is for a person to judge.
-		if sent[state+textOf(t.step())] || t.changes() || !t.pinnable() || t.reply.Millis > quickMillis || t.as == secondUser {
+		if sent[state+textOf(t.step())] || t.changes() || !t.pinnable() || !e.isQuick(t) || t.as == secondUser {
 			continue
 		}
 		if byState[state] == nil {
@@ -161,7 +166,7 @@ func (e *explorer) tour() *draft {
 	var calls []*call
 	for _, r := range e.routes {
 		for _, t := range []*tried{r.byNobody, r.plain} {
-			if t != nil && t.pinnable() && t.reply.Millis < quickMillis {
+			if t != nil && t.pinnable() && e.isQuick(t) {
 				calls = append(calls, t.call)
 			}
 		}
@@ -198,14 +203,45 @@ func (e *explorer) observe(drafts []*draft) []*draft {
 	}
 	seen := e.repeat(drafts, repeats)
 	byChance := those(drafts, func(d *draft) bool {
-		return slices.ContainsFunc(seen[d][0].Replies, func(reply scenario.Reply) bool { return reply.Chance || randomID.Match(reply.Body) })
+		return slices.ContainsFunc(seen[d][0].Replies, func(reply scenario.Reply) bool {
+			return reply.Chance || randomID.MatchString(strings.ReplaceAll(string(reply.Body), madeUpUUID, ""))
+		})
 	})
 	maps.Copy(seen, e.repeat(byChance, repeatsWithChance))
-	return those(drafts, func(d *draft) bool {
+	drafts = those(drafts, func(d *draft) bool {
 		holds := d.settle(seen[d])
 		d.script = e.launch.Script(d.scenario())
 		return holds
 	})
+	if e.app.InProcess == nil {
+		return drafts
+	}
+	return e.dropFailingChecks(drafts)
+}
+
+// dropFailingChecks judges each draft with no mutant on, since such a check would seem to kill every mutant.
+func (e *explorer) dropFailingChecks(drafts []*draft) []*draft {
+	const rounds = 4
+	failing := drafts
+	for range rounds {
+		var plays []scenario.Play
+		for _, d := range failing {
+			plays = append(plays, scenario.Play{Script: d.script, Judge: true})
+		}
+		var still []*draft
+		for i, played := range e.play(plays) {
+			if d, verdict := failing[i], played.Verdict; verdict != nil {
+				if p := d.at(*verdict); p != nil && !slices.Contains(verdict.Checks, 0) { // the status must stay
+					for _, check := range slices.Backward(verdict.Checks) {
+						p.Checks = slices.Delete(slices.Clone(p.Checks), check, check+1)
+					}
+				}
+				d.script, still = e.launch.Script(d.scenario()), append(still, d)
+			}
+		}
+		failing = still
+	}
+	return those(drafts, func(d *draft) bool { return !slices.Contains(failing, d) })
 }
 
 func (e *explorer) repeat(drafts []*draft, times int) map[*draft][]scenario.Played {
@@ -220,7 +256,7 @@ func (e *explorer) repeat(drafts []*draft, times int) map[*draft][]scenario.Play
 	for i, played := range e.play(plays) {
 		d := drafts[i/times]
 		if i%times == 0 {
-			d.noteHits(played)
+			d.noteHits(played, logins(plays[i].Script, d.scenario()))
 		}
 		played.Replies = afterLogins(played, plays[i].Script, d.scenario())
 		seen[d] = append(seen[d], played)
@@ -228,14 +264,14 @@ func (e *explorer) repeat(drafts []*draft, times int) map[*draft][]scenario.Play
 	return seen
 }
 
-func (d *draft) noteHits(played scenario.Played) {
-	d.atStart, d.inSteps = map[int]bool{}, map[int]bool{}
+func (d *draft) noteHits(played scenario.Played, logins int) {
+	d.atStart, d.inSteps, d.inLogins = map[int]bool{}, map[int]bool{}, map[int]bool{}
 	for _, number := range played.Start.Hits {
 		d.atStart[number] = true
 	}
-	for _, reply := range played.Replies {
+	for i, reply := range played.Replies {
 		for _, number := range reply.Hits {
-			d.inSteps[number] = true
+			d.inSteps[number], d.inLogins[number] = true, d.inLogins[number] || i < logins
 		}
 	}
 }

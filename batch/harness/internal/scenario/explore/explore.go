@@ -64,12 +64,29 @@ type explorer struct {
 	options Options
 	started time.Time
 	result  Result
+	budget
 	world
 }
 
+// A budget bounds the requests for each route. A call that may change something costs a start of its own.
+type budget struct {
+	harmless, writes int // in each round of variation
+	writeDrafts      int
+	reads, observers int // those that are tried after a write, and those that are kept
+}
+
+// An application in its tests' process answers about ten times more slowly, and shows its rows without a read.
+var ofProgram, ofInProcess = budget{120, 30, 10, 60, 8}, budget{20, 16, 8, 12, 3}
+
+// routesShare is of the time, where functions are called afterwards.
+const routesShare = 0.85
+
 // Run searches one service.
 func Run(ctx context.Context, player scenario.Player, app scenario.Application, options Options) (Result, error) {
-	e := &explorer{ctx: ctx, player: player, app: app, secrets: secretsOf(app.Offer), options: options, started: time.Now()}
+	e := &explorer{ctx: ctx, player: player, app: app, secrets: app.Secrets(), options: options, started: time.Now()}
+	if e.budget = ofProgram; app.InProcess != nil {
+		e.budget, e.options.Time = ofInProcess, time.Duration(routesShare*float64(options.Time))
+	}
 	options.Progress("starting it")
 	launch, obstacle := e.findLaunch()
 	if obstacle.Reason != "" {
@@ -89,6 +106,11 @@ func Run(ctx context.Context, player scenario.Player, app scenario.Application, 
 	drafts = those(drafts, func(d *draft) bool { return d.route == nil || !e.opened(d.route.Symbol) })
 	options.Progress("aiming at its mutants")
 	e.kill(drafts)
+	if len(e.functions) > 0 {
+		options.Progress("calling its functions")
+		e.options.Time, e.started = options.Time-time.Since(e.started), time.Now()
+		drafts = append(drafts, e.callFunctions(drafts)...)
+	}
 	e.conclude(drafts)
 	return e.result, e.err
 }

@@ -57,7 +57,7 @@ func TestARedirectBeforeTheHandlerShowsNothingOfWhoMayCall(t *testing.T) {
 }
 
 func TestOnlyTheCredentialsOfSampleFilesAreSecrets(t *testing.T) {
-	got := secretsOf(scenario.Offer{
+	got := scenario.Offer.Secrets(scenario.Offer{
 		Variables: map[string]string{"API_KEY": "For-Tests"},
 		Samples: map[string]string{
 			"API_KEY": "For-Tests", "DB_URL": "postgres://app:Hunter22@db/app", "SMTP_PASSPHRASE": "0pen-sesame",

@@ -1,6 +1,8 @@
 package explore
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -108,7 +110,7 @@ func (e *explorer) pursue(hunts []hunt, drafts []*draft, judged map[trial]bool) 
 		for ; len(hunts) > 0 && len(now) < trialBatch; hunts = hunts[1:] {
 			if h := those(hunts[0], func(t trial) bool { return !judged[t] }); len(h) > 0 {
 				now, judged[h[0]] = append(now, h), true
-				plays = append(plays, scenario.Play{Script: h[0].draft.script, Mutant: h[0].mutant, Judge: true})
+				plays = append(plays, scenario.Play{Script: h[0].draft.script, Mutant: h[0].mutant, Judge: true, Skip: h[0].idleSteps()})
 			}
 		}
 		for i, played := range e.play(plays) {
@@ -127,6 +129,27 @@ func (e *explorer) pursue(hunts []hunt, drafts []*draft, judged map[trial]bool) 
 			}
 		}
 	}
+}
+
+// idleSteps are the optional reads and refusals in which the mutant cannot show, or only as it does in an earlier one.
+func (t trial) idleSteps() (idle []int) {
+	const most = 16
+	d, first, shown := t.draft, logins(t.draft.script, t.draft.scenario()), map[string]bool{}
+	lasting := d.atStart[t.mutant] || d.inLogins[t.mutant]
+	for i, p := range d.steps {
+		_, reaches := slices.BinarySearch(p.reply.Hits, t.mutant)
+		way := fmt.Sprint(p.reply.Hits, p.Checks)
+		switch {
+		case p.route == nil || p.changed() || p.reply.Changed || len(p.Keeps) > 0:
+			lasting = lasting || reaches
+		case !p.optional:
+		case !reaches && !lasting, shown[way], len(shown) == most && !d.unpinned:
+			idle = append(idle, first+i)
+		default:
+			shown[way] = true
+		}
+	}
+	return idle
 }
 
 func (e *explorer) inHandler(t trial) bool {
@@ -177,6 +200,22 @@ func (p *planned) checks(i int) bool {
 	const shownFields = 3
 	kind := p.Checks[i].Kind
 	whole := kind == scenario.JSON || kind == scenario.Body && p.Checks[i].Value != "" || kind == scenario.Field && i <= shownFields
-	return kind == scenario.Status || p.wanted[i] || p.shows && whole ||
+	return kind == scenario.Status || p.wanted[i] || p.shows && (whole || p.tells(i)) || p.redirects(i) ||
 		p.echoes != "" && strings.Contains(p.Checks[i].Value, jsonOf(p.echoes))
+}
+
+func (p *planned) redirects(i int) bool {
+	return len(p.reply.Facts) > 0 && p.Checks[i].Kind == scenario.Header && p.Checks[i].Key == "Location"
+}
+
+var causedText = regexp.MustCompile(`\b(` + firstThing.word + `|` + changedThing.word + `)-[a-z]`)
+
+// tells reports whether a check is of a page's template, or is the first of its kind about a text that a request has sent.
+func (p *planned) tells(i int) bool {
+	check := p.Checks[i]
+	caused := func(other scenario.Check) bool {
+		inRow := other.Kind == scenario.Fact && strings.HasPrefix(other.Key, `["count"`)
+		return other.Kind == check.Kind && (inRow || other.Kind == scenario.Text && p.reply.Page) && causedText.MatchString(other.Key+other.Value)
+	}
+	return check.Key == `["templates"]` || slices.IndexFunc(p.Checks, caused) == i
 }

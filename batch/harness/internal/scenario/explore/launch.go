@@ -14,10 +14,7 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// testSecret has 32 bytes, which some ciphers insist on.
-const testSecret = "only-for-tests-0123456789abcdefg"
-
-// These match a setting's name in lower case, with its words joined by "_".
+// These match the words of a setting's name.
 var (
 	portName    = regexp.MustCompile(`(^|_)(port|addr|address|listen|bind)$`)
 	othersPort  = regexp.MustCompile(`db|database|pg|postgres|sql|redis|cache|mail|smtp|metric|debug|pprof|secure|https|tls|remote`)
@@ -28,16 +25,13 @@ var (
 		`(host|port|user(?:name)?|pass(?:word)?|name|database|db|ssl_?mode)$`)
 	othersDatabase = regexp.MustCompile(`redis|cache|mongo|mysql|influx|geo`)
 	limiterName    = regexp.MustCompile(`(rate_?limit\w*|limiter)_enabled?$`)
-	plainValue     = regexp.MustCompile(`^[\w.,:/*-]{1,24}$`)
-	separators     = regexp.MustCompile(`[-_.]+`)
 )
-
-func wordsOf(name string) string {
-	return strings.Trim(separators.ReplaceAllString(strings.ToLower(name), "_"), "_")
-}
 
 // findLaunch starts the service in the likeliest ways, until it listens and touches nothing but its own.
 func (e *explorer) findLaunch() (scenario.Launch, runs.Obstacle) {
+	if known := e.app.InProcess; known != nil {
+		return scenario.Launch{Settings: known.Settings}, known.Unstarted
+	}
 	var launches []scenario.Launch
 	for _, command := range append([]string{""}, e.app.Commands...) {
 		for i := range e.app.Databases {
@@ -80,17 +74,9 @@ func (e *explorer) perform(launch scenario.Launch, steps ...scenario.Step) scena
 	return e.play([]scenario.Play{{Script: &scenario.Script{Launch: launch, Steps: steps}}})[0]
 }
 
-// launchesWith tries without the repository's samples first. Of those it takes only short and plain values, since a
-// committed .env may hold more than its team would publish.
+// launchesWith tries without the repository's samples first.
 func (e *explorer) launchesWith(command string, database *scenario.Postgres) []scenario.Launch {
-	sampled := map[string]string{}
-	for name, value := range e.app.Samples {
-		if isSecret(name, value) || credentialName.MatchString(wordsOf(name)) {
-			sampled[name] = testSecret
-		} else if plainValue.MatchString(value) {
-			sampled[name] = value
-		}
-	}
+	sampled := e.app.Publishable()
 	maps.Copy(sampled, e.app.Variables)
 	plain, other := e.launchWith(command, database, e.app.Variables), e.launchWith(command, database, sampled)
 	if slices.Equal(plain.Settings, other.Settings) {
@@ -102,7 +88,7 @@ func (e *explorer) launchesWith(command string, database *scenario.Postgres) []s
 func (e *explorer) launchWith(command string, database *scenario.Postgres, given map[string]string) scenario.Launch {
 	launch := scenario.Launch{Settings: strings.Fields(command), Files: e.app.Files, Postgres: database}
 	for _, s := range e.app.Settings {
-		value, name := given[s.Name], wordsOf(s.Name)
+		value, name := given[s.Name], scenario.Words(s.Name)
 		switch own := databaseValue(s, database); {
 		case own != "":
 			value = own
@@ -118,7 +104,7 @@ func (e *explorer) launchWith(command string, database *scenario.Postgres, given
 		case limiterName.MatchString(name): // a test sends requests faster than any client should
 			value = "false"
 		case value == "" && s.Default == "" && secretName.MatchString(name):
-			value = testSecret
+			value = scenario.TestSecret
 		}
 		if value != "" {
 			launch.Settings = append(launch.Settings, s.Name+"="+value)
@@ -129,7 +115,7 @@ func (e *explorer) launchWith(command string, database *scenario.Postgres, given
 
 // databaseValue leads a setting to the database that a test makes, if it is about that.
 func databaseValue(s scenario.Setting, database *scenario.Postgres) string {
-	name := wordsOf(s.Name)
+	name := scenario.Words(s.Name)
 	if database == nil || s.Kind == scenario.Boolean || othersDatabase.MatchString(name) {
 		return ""
 	}
@@ -146,7 +132,7 @@ func databaseValue(s scenario.Setting, database *scenario.Postgres) string {
 }
 
 func (e *explorer) isKnob(s scenario.Setting) bool {
-	name := wordsOf(s.Name)
+	name := scenario.Words(s.Name)
 	return portName.MatchString(name) && !othersPort.MatchString(name) && s.Kind != scenario.Boolean
 }
 
@@ -165,7 +151,7 @@ func (e *explorer) mainPort() string {
 func (e *explorer) knobs(port string) []string {
 	var likely, others []string
 	for _, s := range append(those(e.app.Settings, e.isKnob), scenario.Setting{Name: "PORT"}) {
-		name := wordsOf(s.Name)
+		name := scenario.Words(s.Name)
 		if forGRPC := strings.Contains(name, "rpc"); forGRPC != (port == scenario.GRPCPort) && (forGRPC || e.serves(false)) {
 			continue
 		}
@@ -210,7 +196,9 @@ func (e *explorer) findPorts(launch scenario.Launch, listening []string) scenari
 
 // usualPort is the one that the service has when nothing moves it.
 func (e *explorer) usualPort(port string) string {
-	if fixed := e.launch.Ports[port]; fixed != 0 {
+	if e.app.InProcess != nil {
+		return "8000"
+	} else if fixed := e.launch.Ports[port]; fixed != 0 {
 		return strconv.Itoa(fixed)
 	}
 	for _, s := range e.app.Settings {

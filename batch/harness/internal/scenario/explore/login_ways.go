@@ -40,6 +40,12 @@ func (e *explorer) ways(guarded []*call) (ways []way) {
 			})
 		}
 	}
+	ways = append(ways, e.waysByFunctions(schemes)...)
+	if e.accounts {
+		ways = append(ways, func(user string) scenario.Caller {
+			return scenario.Caller{Name: user, Header: "Authorization: " + basic(userEditions[user].person, password)}
+		})
+	}
 	for _, header := range fixedHeaders(guarded[0].route.words(), schemes, e.launch) {
 		ways = append(ways, func(user string) scenario.Caller { return scenario.Caller{Name: user, Header: header} })
 	}
@@ -88,9 +94,9 @@ func keeping(user string, steps []scenario.Step, keep scenario.Keep, scheme stri
 
 // fixedHeaders have a key that the launch has set, or words of the guard's own code.
 func fixedHeaders(words, schemes []string, launch scenario.Launch) (headers []string) {
-	if strings.Contains(strings.Join(launch.Settings, " "), testSecret) {
+	if strings.Contains(strings.Join(launch.Settings, " "), scenario.TestSecret) {
 		for _, scheme := range schemes {
-			headers = append(headers, scheme+testSecret)
+			headers = append(headers, scheme+scenario.TestSecret)
 		}
 	}
 	for i := 0; i+1 < len(words); i++ {

@@ -9,9 +9,14 @@ import (
 )
 
 const (
-	mostReads, readsOfARoute = 60, 6
-	quickMillis              = 200
+	readsOfARoute = 6
+	quickMillis   = 200
 )
+
+// isQuick allows for what an application in its tests' process loads at its first requests.
+func (e *explorer) isQuick(t *tried) bool {
+	return t.reply.Millis < quickMillis || e.app.InProcess != nil
+}
 
 // findErratic sends each plain read that draws random numbers many times, since a few could agree by luck.
 func (e *explorer) findErratic() {
@@ -58,7 +63,9 @@ func (e *explorer) observersOf(writes []*tried) [][]*call {
 }
 
 func gist(reply scenario.Reply) string {
-	return fmt.Sprint(those(checksOf([]scenario.Reply{reply}), func(check scenario.Check) bool { return check.Kind != scenario.Header }))
+	return fmt.Sprint(those(checksOf([]scenario.Reply{reply}), func(check scenario.Check) bool {
+		return check.Kind != scenario.Header && (check.Kind != scenario.Fact || check.Value != "null")
+	}))
 }
 
 // readsAfter returns the reads that need no more than a write and its set-up, and those of them that can precede it.
@@ -86,7 +93,7 @@ func (e *explorer) readsAfter(write *call, before []*call) (reads, early []*call
 		}
 		lists = append(lists, atMost(readsOfARoute, list))
 	}
-	reads = atMost(mostReads, byTurns(lists))
+	reads = atMost(e.reads, byTurns(lists))
 	return reads, those(reads, func(read *call) bool { return !slices.ContainsFunc(e.makersOf(read), isWrite) })
 }
 
@@ -94,7 +101,7 @@ func (e *explorer) readsAfter(write *call, before []*call) (reads, early []*call
 func (e *explorer) tellingReads(r *route) (reads []*tried) {
 	for _, t := range append([]*tried{r.plain}, r.tried...) {
 		telling := t == r.plain || t.novel || t.owner == secondUser
-		if telling && t.reads() && t.method == r.plain.method && t.succeeded() && t.pinnable() && t.reply.Millis < quickMillis {
+		if telling && t.reads() && t.harmless() && t.method == r.plain.method && t.succeeded() && t.pinnable() && e.isQuick(t) {
 			reads = append(reads, t)
 		}
 	}

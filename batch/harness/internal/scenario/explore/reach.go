@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -96,13 +97,19 @@ func (e *explorer) attempts(r *route) (calls []*call) {
 	callers := []string{""}
 	if len(e.launch.Callers) > 0 {
 		callers = append(callers, firstUser)
-		if slices.ContainsFunc(r.tried, func(t *tried) bool { return t.as == "" && t.refused() }) && !r.logsIn() {
+		if r.refuses("") && !r.logsIn() {
 			callers = callers[1:]
+		}
+		if r.refuses(firstUser) && e.hasCaller(adminUser) {
+			callers = append(callers, adminUser)
 		}
 	}
 	for _, method := range r.methods() {
 		plain := &call{route: r, method: method, edition: firstThing}
-		if method == http.MethodPut || method == http.MethodPatch {
+		for _, key := range r.requiredKeys() {
+			plain.set(key, r.plainValue(firstThing, key.Name, ""))
+		}
+		if method == http.MethodPut || method == http.MethodPatch || method == http.MethodPost && r.changesItsParam() {
 			plain.edition = changedThing
 		}
 		var lists [][]*call
@@ -122,6 +129,17 @@ func (e *explorer) attempts(r *route) (calls []*call) {
 	return calls
 }
 
+func (r *route) refuses(caller string) bool {
+	return slices.ContainsFunc(r.tried, func(t *tried) bool { return t.as == caller && t.refused() && !t.noCSRF })
+}
+
+// requiredKeys are those that the router insists on.
+func (r *route) requiredKeys() []scenario.Key {
+	return those(cmp.Or(r.Clue, &scenario.Clue{}).Keys, func(key scenario.Key) bool {
+		return r.input(key.Name) != nil && !r.input(key.Name).Optional && bare(key.Name) != "authorization"
+	})
+}
+
 // byTurnsOf is byTurns with n items at a turn.
 func byTurnsOf[T any](n int, lists [][]T) []T {
 	var chunked [][][]T
@@ -136,7 +154,7 @@ func (e *explorer) withParams(c *call) (calls []*call) {
 	const mostThings = 3
 	r := c.route
 	for _, p := range r.params {
-		c.params = append(c.params, firstThing.plain(p.name, p.pattern))
+		c.params = append(c.params, r.plainValue(firstThing, p.name, p.pattern))
 	}
 	bound, things := c, []source(nil)
 	for i, p := range r.params {
@@ -155,7 +173,7 @@ func (e *explorer) withBodies(c *call) (calls []*call) {
 	filled := func(in string) *call {
 		return c.vary("", func(v *call) {
 			for _, key := range r.keys(in) {
-				v.set(key, c.edition.plain(key.Name, ""))
+				v.set(key, r.plainValue(c.edition, key.Name, ""))
 			}
 		})
 	}
@@ -172,6 +190,8 @@ func (e *explorer) withBodies(c *call) (calls []*call) {
 	}
 	if r.logsIn() && len(calls) > 0 {
 		calls = append(e.withCredentials(calls[0]), calls...)
+	} else if r.logsIn() && e.app.InProcess != nil {
+		calls = e.withCredentials(c.vary("", func(v *call) { v.login = byBasicHeader }))
 	}
 	if calls = append(calls, c); len(r.keys(scenario.Query)) > 0 {
 		calls = append(calls, filled(scenario.Query))
@@ -185,12 +205,20 @@ func (e *explorer) withBodies(c *call) (calls []*call) {
 	return calls
 }
 
-// withReferences has a body's ids name things that exist, and then leaves them out.
+// withReferences has a body's ids and tokens name things that exist. It then leaves the ids out, and all that is optional.
 func (e *explorer) withReferences(c *call) []*call {
 	bound, without := c.vary("", func(*call) {}), c.vary("", func(*call) {})
 	for _, f := range fieldsOf(c.shape, "") {
+		if f.Optional {
+			without.fields[f.path] = ""
+		}
+		if tokens := e.tokensFor(c.route, f.Name); len(tokens) > 0 {
+			bound.fields[f.path], without.fields[f.path] = tokens[0].json(f.Shape), tokens[0].json(f.Shape)
+		}
 		noun, refers := strings.CutSuffix(singular(f.Name), "id")
-		if !refers {
+		if f.Refers != "" {
+			noun = singular(f.Refers)
+		} else if !refers {
 			continue
 		}
 		if noun == "" && (c.method == scenario.GRPC || c.method != http.MethodPost) {

@@ -34,25 +34,29 @@ func statusOf(method string, reply scenario.Reply) int {
 	case method == scenario.GRPC:
 		return cmp.Or(map[int]int{0: 200, 5: 404, 7: 403, 12: 501, 13: 500, 14: 503, 16: 401}[reply.Status], 400)
 	case method == scenario.Mint, method == scenario.SQL, method == scenario.Exit:
-		return http.StatusOK
+		return map[bool]int{true: http.StatusOK, false: reply.Status}[method != scenario.Mint || reply.Status == 0]
 	}
 	return reply.Status
 }
 
 func (t *tried) status() int { return statusOf(t.method, t.reply) }
 
-var loginPage = regexp.MustCompile(`(?i)(log|sign)[-_]?in`)
+var (
+	loginPage    = regexp.MustCompile(`(?i)(log|sign)[-_]?in`)
+	lacksLicence = regexp.MustCompile(`(?i)permission|privilege|forbidden`)
+)
 
-// refuses reports whether a reply turns the caller away.
+// refuses reports whether a reply turns the caller away. One that has signed a user up may lead to the login too.
 func refuses(method string, reply scenario.Reply) bool {
 	status := statusOf(method, reply)
 	return status == http.StatusUnauthorized || status == http.StatusForbidden ||
-		status/100 == 3 && loginPage.MatchString(reply.Headers["Location"])
+		status == http.StatusBadRequest && lacksLicence.Match(reply.Body) ||
+		status/100 == 3 && loginPage.MatchString(reply.Headers["Location"]) && !reply.Changed
 }
 
 func succeeds(method string, reply scenario.Reply) bool {
 	status := statusOf(method, reply)
-	return status > 0 && status < http.StatusBadRequest && !refuses(method, reply)
+	return status > 0 && status < http.StatusBadRequest && !refuses(method, reply) && !reply.Rejected
 }
 
 func (t *tried) refused() bool   { return refuses(t.method, t.reply) }
@@ -60,12 +64,17 @@ func (t *tried) succeeded() bool { return !t.astray && !t.turned && succeeds(t.m
 
 var lackingSetUp = regexp.MustCompile(`(?i)connection refused|dial (tcp|unix)|no such (host|file|table|column)|` +
 	`network is unreachable|read-only file system|permission denied|executable file not found|` +
-	`(relation|column|database|role|function) \S+ does not exist|unknown time zone|not configured|pattern matches no files`)
+	`(relation|column|database|role|function) \S+ does not exist|unknown time zone|not configured|pattern matches no files|` +
+	`ImproperlyConfigured|No module named|Template(NotFound|DoesNotExist)|outside of \w+ context|no provided config|Connect(ion)?Error`)
+
+// A service may say so in a response that succeeds, too.
+var unconfigured = regexp.MustCompile(`(?i:not configured)|[A-Z]+_[A-Z_]+\W+(is |are )?(not set|missing)`)
 
 // lacked reports whether a reply may be the sandbox's doing, or that of the way in which the service was started.
 func lacked(reply scenario.Reply) bool {
 	failed := reply.Status >= http.StatusInternalServerError
-	return reply.Outside || lackingSetUp.MatchString(reply.Log) || failed && lackingSetUp.Match(reply.Body)
+	return reply.Outside || lackingSetUp.MatchString(reply.Log) || failed && lackingSetUp.Match(reply.Body) ||
+		len(reply.Facts) > 0 && !reply.Page && unconfigured.Match(reply.Body)
 }
 
 // isFault reports whether a reply is one that no request should get. A service may mean 501 and 503, and a status that

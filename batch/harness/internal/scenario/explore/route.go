@@ -22,11 +22,13 @@ type route struct {
 	plain *tried // the request that stands for it: one that succeeds, if any does
 	// byNobody and byOther are the plain request without a login and by the second user, if it has one and an owner.
 	byNobody, byOther *tried
+	withoutCSRF       *tried
 	hits              map[int]bool
 	clues             []*scenario.Clue
 	slow              int  // how many of its requests were
 	astray            bool // another route has answered one of them
 	erratic           bool // random numbers decide its status
+	writes            bool // its reads change something
 	stateless         bool // its writes change nothing that a read shows
 }
 
@@ -37,16 +39,19 @@ var paramNotation = regexp.MustCompile(`\{\$\}|…|\{(\w+)(?:\.\.\.|:((?:[^{}]|\
 
 func newRoute(described scenario.Route) *route {
 	r := &route{Route: described, hits: map[int]bool{}, literals: []string{""}}
-	from := 0
-	for _, at := range paramNotation.FindAllStringSubmatchIndex(r.Path, -1) {
-		group := func(i int) string { return r.Path[max(at[2*i], 0):max(at[2*i+1], 0)] }
-		r.addLiteral(r.Path[from:at[0]])
+	if r.Clue != nil {
+		r.clues = append(r.clues, r.Clue)
+	}
+	from, path := 0, cmp.Or(r.Template, r.Path)
+	for _, at := range paramNotation.FindAllStringSubmatchIndex(path, -1) {
+		group := func(i int) string { return path[max(at[2*i], 0):max(at[2*i+1], 0)] }
+		r.addLiteral(path[from:at[0]])
 		if from = at[1]; group(0) != "{$}" && group(0) != "…" {
 			r.params = append(r.params, param{cmp.Or(group(1), group(3), group(5), "path"), group(2) + group(4), r.noun})
 			r.literals = append(r.literals, "")
 		}
 	}
-	r.addLiteral(r.Path[from:])
+	r.addLiteral(path[from:])
 	return r
 }
 
@@ -103,7 +108,28 @@ func (r *route) methods() []string {
 // changesItsParam reports whether it replaces or deletes the very thing that its path names.
 func (r *route) changesItsParam() bool {
 	changes := slices.Contains([]string{http.MethodPut, http.MethodPatch, http.MethodDelete}, r.Method)
-	return changes && strings.HasSuffix(r.template(), "*")
+	return changes && strings.HasSuffix(r.template(), "*") || r.Method == http.MethodPost && changingPage.MatchString(r.template())
+}
+
+// A page's form can only post.
+var changingPage = regexp.MustCompile(`\*/(update|edit|delete|remove)$|/(update|edit|delete|remove)/\*$`)
+
+// input is nil if the type of a parameter or a key is not known.
+func (r *route) input(name string) *scenario.Shape {
+	for _, clue := range r.clues {
+		if i := slices.IndexFunc(clue.Inputs, func(input *scenario.Shape) bool { return input.Name == name }); i >= 0 {
+			return clue.Inputs[i]
+		}
+	}
+	return nil
+}
+
+// plainValue is a likely value for a parameter or a key.
+func (r *route) plainValue(ed edition, name, pattern string) string {
+	if input := r.input(name); input != nil && (input.Kind != scenario.String || input.Format != "" || len(input.OneOf) > 0) {
+		return unquoted(ed.json(input, false))
+	}
+	return ed.plain(name, pattern)
 }
 
 func (r *route) succeeds() bool { return r.plain != nil && r.plain.succeeded() }
@@ -118,6 +144,8 @@ func (r *route) shapes() (shapes []*scenario.Shape) {
 	for _, clue := range r.clues {
 		shapes = append(shapes, clue.Bodies...)
 	}
+	// One that takes any object says less than what the code reads from it.
+	slices.SortStableFunc(shapes, func(a, b *scenario.Shape) int { return min(len(b.Parts), 1) - min(len(a.Parts), 1) })
 	return distinct(shapes)
 }
 

@@ -39,41 +39,61 @@ var (
 		"primary references select table to transaction unique user values when where window")
 )
 
-// seedRows makes up rows for each table: one of the first user's, and one of the second's. It returns the statements that
-// the database takes, in an order that its foreign keys allow. Where users can sign up, the rows are other people's.
-func (e *explorer) seedRows(launch scenario.Launch, signsUp bool) (rows []string, sources []source) {
-	const mostTables, passes = 30, 4
-	waiting := map[string][]source{}
-	var statements []string
+// seedRows makes up rows for each table: one of the first user's, and one of the second's.
+// Where users can sign up, the rows are other people's.
+func (e *explorer) seedRows(launch scenario.Launch, signsUp bool) (scenario.Launch, []source) {
+	var waiting []madeUp
 	for _, t := range atMost(mostTables, e.tables(launch)) {
 		for _, user := range []string{firstUser, secondUser}[:t.rows()] {
-			ed, owner := userEditions[user], user
-			if ed.word = []string{"old", "older"}[ed.number-1]; signsUp {
-				ed.person, owner = []string{"frank", "grace"}[ed.number-1], ""
-			}
-			statement, named := t.insert(ed, owner)
-			statements, waiting[statement] = append(statements, statement), named
+			statement, named := t.insert(rowEdition(user, signsUp))
+			waiting = append(waiting, madeUp{scenario.Step{Method: scenario.SQL, Body: statement}, named})
 		}
 	}
+	return e.addRows(launch, waiting)
+}
+
+const mostTables = 30
+
+// madeUp is a row, and the values by which a request can name it.
+type madeUp struct {
+	step    scenario.Step
+	sources []source
+}
+
+func rowEdition(user string, othersOwn bool) (ed edition, owner string) {
+	ed = userEditions[user]
+	if ed.word = []string{"old", "older", "oldest"}[ed.number-1]; othersOwn {
+		ed.person, user = []string{"frank", "grace", "heidi"}[ed.number-1], ""
+	}
+	return ed, user
+}
+
+// addRows gives a launch those rows that the database takes, in an order that its foreign keys allow.
+func (e *explorer) addRows(launch scenario.Launch, waiting []madeUp) (_ scenario.Launch, sources []source) {
+	const passes = 4
 	for range passes {
 		var steps []scenario.Step
-		for _, statement := range statements {
-			steps = append(steps, scenario.Step{Method: scenario.SQL, Body: statement})
+		var refused []madeUp
+		for _, row := range waiting {
+			steps = append(steps, row.step)
 		}
-		launch.Rows = rows
-		statements = nil
 		for i, reply := range e.perform(launch, steps...).Replies {
-			if statement := steps[i].Body; reply.Failure == "" {
-				rows, sources = append(rows, statement), append(sources, waiting[statement]...)
-			} else {
-				statements = append(statements, statement)
+			switch {
+			case reply.Failure != "" || reply.Outside:
+				refused = append(refused, waiting[i])
+				continue
+			case steps[i].Method == scenario.SQL:
+				launch.Rows = append(launch.Rows, steps[i].Body)
+			default:
+				launch.Objects = append(launch.Objects, steps[i])
 			}
+			sources = append(sources, waiting[i].sources...)
 		}
-		if len(statements) == 0 || len(statements) == len(steps) {
+		if waiting = refused; len(refused) == 0 || len(refused) == len(steps) {
 			break
 		}
 	}
-	return rows, sources
+	return launch, sources
 }
 
 func (e *explorer) tables(launch scenario.Launch) (tables []table) {
@@ -121,7 +141,7 @@ func (t table) insert(ed edition, owner string) (statement string, sources []sou
 			continue
 		}
 		if !c.isTime() && (quoted || c.name == "id") {
-			sources = append(sources, source{singular(t.name), bare(c.name), value, nil, owner})
+			sources = append(sources, source{noun: singular(t.name), name: bare(c.name), value: value, owner: owner})
 		}
 		if quoted {
 			value = "'" + strings.ReplaceAll(value, "'", "''") + "'"

@@ -78,7 +78,7 @@ func (e *explorer) otherSettings(atStart []int) []string {
 			scenario.Boolean: {"true", "false"}, scenario.Integer: {"7", "0", "-1"}, scenario.Decimal: {"7"},
 			scenario.Duration: {"7s"}, scenario.String: {"example"},
 		}[s.Kind]
-		switch name := wordsOf(s.Name); {
+		switch name := scenario.Words(s.Name); {
 		case slices.ContainsFunc(e.launch.Settings, func(set string) bool { return strings.HasPrefix(set, s.Name+"=") }):
 			continue
 		case prefixSetting.MatchString(name):

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
@@ -15,6 +16,8 @@ type source struct {
 	value      string // a text, or a {{name}}
 	maker      *call  // nil for a row, and for what a login makes
 	owner      string
+	// account means that it names a user's row, and hollow a row whose JSON is made up, which a route would fill better.
+	account, hollow bool
 }
 
 func (s source) after() []*call {
@@ -44,9 +47,12 @@ var identifying = regexp.MustCompile(`^(id|uu?id|slug|key|hash|sku|name|username
 
 // thingsFor returns what a name may stand for, the likeliest first, among the things of one user or of nobody.
 func (w *world) thingsFor(r *route, name, noun, owner string) []source {
-	name = bare(name)
+	input := r.input(name)
+	if name = bare(name); name == "pk" {
+		name = "id"
+	}
 	score := func(s source) (n int) {
-		if name == s.name || name == s.noun+s.name {
+		if name == s.name || name == s.noun+s.name || s.account && s.name == "username" && personName.MatchString(name) {
 			n += 4
 		}
 		if noun != "" && (strings.Contains(s.noun, noun) || strings.Contains(noun, s.noun)) {
@@ -58,10 +64,20 @@ func (w *world) thingsFor(r *route, name, noun, owner string) []source {
 		return n
 	}
 	things := those(w.sources, func(s source) bool {
-		return score(s) >= 4 && (s.owner == owner || s.owner == "" && owner == firstUser) && !w.needs(s, r)
+		return score(s) >= 4 && (s.owner == owner || s.owner == "" && owner == firstUser) && !w.needs(s, r) && s.fits(input)
 	})
-	slices.SortStableFunc(things, func(a, b source) int { return 100*(score(b)-score(a)) + len(a.noun) - len(b.noun) })
+	rank := func(s source) int {
+		return -1000*score(s) + map[bool]int{false: 200}[s.noun == noun] + map[bool]int{true: 100}[s.hollow] + len(s.noun)
+	}
+	slices.SortStableFunc(things, func(a, b source) int { return rank(a) - rank(b) })
 	return things
+}
+
+// fits is true if the type of an input or of the thing is not known.
+func (s source) fits(input *scenario.Shape) bool {
+	_, notANumber := strconv.Atoi(s.value)
+	return input == nil || placeholder.MatchString(s.value) ||
+		(input.Kind != scenario.Integer || notANumber == nil) && (input.Format != "uuid" || strings.HasPrefix(s.value, madeUpUUID))
 }
 
 // needs reports whether a thing is made by a route, or from something that is.
@@ -85,16 +101,24 @@ func (w *world) noteSources(r *route) {
 		return
 	}
 	for _, l := range found {
-		name := noun + title(l.name)
+		// A route such as /generate names what it has made only in its reply.
+		if stem, _ := strings.CutSuffix(bare(l.name), "id"); len(found) == 1 && stem != "" && stem != bare(l.name) && !identifying.MatchString(bare(l.name)) {
+			noun = stem
+		}
+		name := noun + title(strings.TrimPrefix(bare(l.name), noun))
 		for other := w.makers[name]; other != nil && other.route != r; other = w.makers[name] {
 			name += "2"
 		}
 		w.makers[name], maker.keeps = maker, append(maker.keeps, scenario.Keep{Name: name, Kind: scenario.Field, Key: l.path})
-		w.sources = append(w.sources, source{noun, strings.TrimPrefix(bare(l.name), noun), "{{" + name + "}}", maker, maker.as})
+		w.sources = append(w.sources, source{
+			noun: noun, name: strings.TrimPrefix(bare(l.name), noun), value: "{{" + name + "}}", maker: maker, owner: maker.as,
+		})
 	}
 	for _, l := range leavesIn([]byte(maker.step().Body)) {
 		if text, isText := l.value.(string); isText && !placeholder.MatchString(text) {
-			w.sources = append(w.sources, source{noun, singular(strings.TrimSuffix(l.name, "List")), text, maker, maker.as})
+			w.sources = append(w.sources, source{
+				noun: noun, name: singular(strings.TrimSuffix(l.name, "List")), value: text, maker: maker, owner: maker.as,
+			})
 		}
 	}
 }

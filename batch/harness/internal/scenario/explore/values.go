@@ -14,6 +14,8 @@ import (
 // The users that scenarios log in as. All have one password, of which rows get the cheapest bcrypt hash.
 const (
 	firstUser, secondUser = "alice", "bob"
+	adminUser             = "admin"
+	newPassword           = "Battery-Staple-43"
 	password              = "Correct-Horse-42"
 	passwordHash          = "$2a$04$cLSBb5NvM1HR3660fj2yQ.ZkbDcp.CINJvvt1tcIutFFX5e.ys8jy"
 )
@@ -28,13 +30,16 @@ var (
 	firstThing   = edition{"first", "carol", 1}
 	secondThing  = edition{"second", "dave", 2}
 	changedThing = edition{"changed", "erin", 3}
-	userEditions = map[string]edition{firstUser: {"first", firstUser, 1}, secondUser: {"second", secondUser, 2}}
+	userEditions = map[string]edition{
+		firstUser: {"first", firstUser, 1}, secondUser: {"second", secondUser, 2},
+		adminUser: {"third", "walter", 3}, // many services add a user named admin as they start
+	}
 )
 
 // These match bare names.
 var (
 	passwordName = regexp.MustCompile(`passw|^pass$|^pwd$`)
-	personName   = regexp.MustCompile(`^(user(name)?|login|handle|nick(name)?|account|author|owner)$`)
+	personName   = regexp.MustCompile(`^(user(name)?|login|handle|nick(name)?|account|author|owner|recipient)$`)
 	numberName   = regexp.MustCompile(`^(n|num\w*|\w*count|\w*size|limit|offset|page|perpage|\w*id)$`)
 	waitName     = regexp.MustCompile(`^(wait|delay|duration|seconds|sleep)$`)
 	namedValues  = []struct {
@@ -49,6 +54,7 @@ var (
 		{regexp.MustCompile(`^(date|day)|[^p]date$`), "2099-01-0%[3]d"},
 		{regexp.MustCompile(`^(status)?code$`), "200"},
 		{waitName, "0"},
+		{regexp.MustCompile(`seed$`), "%[3]d"},
 		{regexp.MustCompile(`^alpha`), "%[1]s"},
 		{regexp.MustCompile(`^numeric`), "%[3]d"},
 	}
@@ -57,6 +63,8 @@ var (
 // text is a likely value for a name. In something that has a password, a name is a person's.
 func (ed edition) text(name, format string, ofPerson bool) string {
 	switch name = bare(name); {
+	case passwordName.MatchString(name) && strings.Contains(name, "new"):
+		return newPassword
 	case passwordName.MatchString(name):
 		return password
 	case format == "email" || strings.Contains(name, "mail"):
@@ -127,6 +135,12 @@ func jsonOf(value any) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // it holds only what JSON can
 	return strings.TrimSpace(text.String())
+}
+
+// unquoted is a value of JSON as a part of a path or a form.
+func unquoted(value string) string {
+	_ = json.Unmarshal([]byte(value), &value) // any other stays as it is
+	return value
 }
 
 func basic(user, secret string) string {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,8 +14,6 @@ import (
 
 const (
 	varyRounds = 3
-	// For each route and round. A call that may change something costs a process of its own.
-	mostHarmless, mostWrites = 120, 30
 	// Code that many routes run, such as middleware, has its inputs varied for only this many.
 	mostSharers  = 2
 	mostRefusals = 4
@@ -31,7 +30,7 @@ func (e *explorer) varyAll() {
 		}
 	}
 	e.vary(those(e.routes, reads), varyRounds)
-	if !e.launch.HasDatabase() {
+	if !e.launch.HasDatabase() && e.app.InProcess == nil {
 		var plain []*tried
 		for _, r := range writes {
 			plain = append(plain, r.plain)
@@ -57,8 +56,8 @@ func (e *explorer) vary(routes []*route, rounds int) {
 				lists = append(lists, those(e.variants(t), func(c *call) bool { _, known := e.known[e.key(c)]; return !known }))
 			}
 			all := byTurns(lists)
-			writes := atMost(mostWrites, those(all, func(c *call) bool { return !c.harmless() }))
-			calls = slices.Concat(calls, atMost(mostHarmless, those(all, (*call).harmless)), writes)
+			writes := atMost(e.writes, those(all, func(c *call) bool { return !c.harmless() }))
+			calls = slices.Concat(calls, atMost(e.harmless, those(all, (*call).harmless)), writes)
 		}
 		clear(frontier)
 		for _, t := range e.probe(calls) {
@@ -80,7 +79,7 @@ type hints struct {
 func (e *explorer) hintsFor(t *tried) (h hints) {
 	const mostTexts, mostNumbers = 20, 8
 	r := t.route
-	var clues []*scenario.Clue
+	clues := []*scenario.Clue{r.Clue}
 	for _, number := range slices.Concat(r.Blocks, t.reply.Hits) {
 		clues = append(clues, e.app.Clues[number])
 	}
@@ -116,7 +115,7 @@ func (e *explorer) variants(t *tried) []*call {
 	if t.route.HandlerFile == "" && t.route.succeeds() { // it is a library's
 		return e.otherCallers(c)
 	}
-	lists := [][]*call{e.otherCallers(c), e.otherMethods(c, h), e.examples(c)}
+	lists := [][]*call{e.otherCallers(c), e.otherMethods(c, h), e.examples(c), e.afterOpposite(c)}
 	if t.refused() && !t.route.logsIn() { // nothing else matters before the guard is passed
 		for _, key := range those(h.keys, func(key scenario.Key) bool { return keyed{Key: key}.mayLogIn() }) {
 			lists = append(lists, atMost(mostRefusals, e.otherKeys(c, key, h)))
@@ -136,23 +135,53 @@ func (e *explorer) variants(t *tried) []*call {
 		lists = append(lists, e.otherKeys(c, key, h))
 	}
 	for _, f := range fieldsOf(c.shape, "") {
-		lists = append(lists, otherFields(c, f, h))
+		lists = append(lists, append(e.otherThings(c, f), otherFields(c, f, h)...))
 	}
 	return byTurns(append(lists, otherBodies(c, h)))
 }
 
 func (e *explorer) otherCallers(c *call) (calls []*call) {
-	if len(e.launch.Callers) == 0 {
+	if len(e.launch.Callers) == 0 || c.method == scenario.Call {
 		return nil
 	} else if c.as == "" {
 		return []*call{c.vary("as "+firstUser, func(v *call) { v.as = firstUser })}
 	}
-	name, value, _ := strings.Cut(e.launch.Callers[0].Header, ": ")
-	if placeholder.MatchString(value) {
+	if c.as == firstUser && e.hasCaller(adminUser) {
+		calls = append(calls, c.vary("as an administrator", func(v *call) { v.as = adminUser }))
+	}
+	if headers := those(e.launch.Callers[0].Headers(), placeholder.MatchString); len(headers) > 0 {
 		calls = append(calls, c.vary("with a made-up token", func(v *call) {
 			v.as = ""
-			v.set(scenario.Key{In: scenario.Header, Name: name}, placeholder.ReplaceAllString(value, "made-up"))
+			for _, header := range headers {
+				name, value, _ := strings.Cut(header, ": ")
+				v.set(scenario.Key{In: scenario.Header, Name: name}, placeholder.ReplaceAllString(value, "made-up"))
+			}
 		}))
+	}
+	return calls
+}
+
+// afterOpposite has a request such as /unfollow/bob undo one to /follow/bob.
+func (e *explorer) afterOpposite(c *call) (calls []*call) {
+	for _, other := range those(e.routes, (*route).creates) {
+		if len(c.after) == 0 && other != c.route && other.template() == strings.Replace(c.route.template(), "/un", "/", 1) && !c.reads() &&
+			other.template() != c.route.template() {
+			first := other.plain.vary("", func(v *call) { v.params, v.keeps = c.params, nil })
+			calls = append(calls, c.vary("after "+other.Symbol, func(v *call) { v.after = append(v.after, first) }))
+		}
+	}
+	return calls
+}
+
+// otherThings have a field name a row: one that it refers to, or one that has its value already.
+func (e *explorer) otherThings(c *call, f field) (calls []*call) {
+	for _, owner := range []string{secondUser, firstUser} {
+		for _, thing := range atMost(2, those(e.sources, func(s source) bool {
+			names := s.name == "id" && s.noun == singular(f.Refers) || s.name == bare(f.Name) && (s.account || s.noun == c.route.noun)
+			return names && s.maker == nil && cmp.Or(s.owner, secondUser) == owner && len(e.launch.Objects) > 0 && c.raw == nil
+		})) {
+			calls = append(calls, c.vary(describe(f.Name, thing.value), func(v *call) { v.fields[f.path] = thing.json(f.Shape) }))
+		}
 	}
 	return calls
 }
@@ -185,11 +214,39 @@ func (e *explorer) otherParams(c *call, i int, h hints) (calls []*call) {
 	if things := e.thingsFor(c.route, p.name, p.noun, secondUser); len(things) > 0 && !c.route.changesItsParam() {
 		calls = append(calls, c.vary("with "+secondUser+"'s "+p.name, func(*call) {}).naming(i, things[0]))
 	}
+	if input := c.route.input(p.name); input != nil {
+		return append(calls, e.otherRows(c, i, input)...)
+	}
 	values := h.values("999", "unknown")
 	if c.owner != "" || len(c.after) > 0 { // it names a thing, so one that is missing is as good as another
 		values = distinct(slices.Concat(atMost(2, values), atMost(6, h.texts), []string{"0", "-1"}))
 	}
 	for _, value := range those(values, func(value string) bool { return strings.Trim(value, "./") != "" }) {
+		calls = append(calls, c.vary(describe(p.name, value), func(v *call) { v.params[i], v.owner = value, "" }))
+	}
+	return calls
+}
+
+// otherRows stay within a parameter's type, since the router refuses all else.
+func (e *explorer) otherRows(c *call, i int, input *scenario.Shape) (calls []*call) {
+	const most = 4
+	p, missing := c.route.params[i], "unknown"
+	if input.Kind == scenario.Integer {
+		missing = "999"
+	} else if input.Format == "uuid" {
+		missing = madeUpUUID + "999"
+	}
+	calls = []*call{c.vary("with an unknown "+p.name, func(v *call) { v.params[i], v.owner = missing, "" })}
+	things := e.thingsFor(c.route, p.name, p.noun, firstUser)
+	if c.as == adminUser {
+		things = append(atMost(1, e.thingsFor(c.route, p.name, p.noun, adminUser)), things...)
+	}
+	for _, thing := range atMost(most, things) {
+		if thing.noun == things[0].noun && thing.name == things[0].name {
+			calls = append(calls, c.vary("with another "+p.name, func(*call) {}).naming(i, thing))
+		}
+	}
+	for _, value := range slices.Concat(input.OneOf, atMost(most, e.hintsFor(&tried{call: c}).texts)) {
 		calls = append(calls, c.vary(describe(p.name, value), func(v *call) { v.params[i], v.owner = value, "" }))
 	}
 	return calls
@@ -213,8 +270,14 @@ func (e *explorer) otherKeys(c *call, key scenario.Key, h hints) (calls []*call)
 			v.after = append(v.after, after...)
 		}))
 	}
-	values := h.values(c.edition.plain(key.Name, ""))
-	if key.In == scenario.Header {
+	values, input := h.values(c.route.plainValue(c.edition, key.Name, "")), c.route.input(key.Name)
+	if input != nil && input.Kind != scenario.String {
+		values = []string{"2", "1", "0", "-1"}[:map[bool]int{true: 4}[input.Kind != scenario.Boolean]]
+		for _, value := range distinct(append(values, valuesOf(input, h)...)) {
+			with(unquoted(value))
+		}
+		return calls
+	} else if key.In == scenario.Header {
 		if strings.EqualFold(key.Name, "Authorization") && c.as != "" || c.method == scenario.GRPC {
 			return nil
 		}
@@ -239,7 +302,34 @@ func otherFields(c *call, f field, h hints) (calls []*call) {
 	if c.raw != nil {
 		return nil
 	}
-	calls = []*call{c.vary("without "+f.Name, func(v *call) { v.fields[f.path] = "" })}
+	if c.method != scenario.Call {
+		calls = []*call{c.vary("without "+f.Name, func(v *call) { v.fields[f.path] = "" })}
+	}
+	for _, days := range daysFor(f.Shape, h) {
+		note := fmt.Sprintf("with %s %d days from today", f.Name, days)
+		calls = append(calls, c.vary(note, func(v *call) { v.fields[f.path] = jsonOf(scenario.Day(days)) }))
+	}
+	for _, value := range valuesOf(f.Shape, h) {
+		calls = append(calls, c.vary(describe(f.Name, value), func(v *call) { v.fields[f.path] = value }))
+	}
+	return calls
+}
+
+// daysFor lie around today, and around the numbers of days and weeks in the code.
+func daysFor(shape *scenario.Shape, h hints) (days []int64) {
+	const furthest = 400
+	if shape.Format != "date" {
+		return nil
+	}
+	days = []int64{1, 0, -1}
+	for _, n := range those(h.numbers, func(n int64) bool { return n > 1 && n < furthest }) {
+		days = append(days, 7*n, 7*n+1, n, n+1)
+	}
+	return distinct(days)
+}
+
+// valuesOf are written as JSON.
+func valuesOf(f *scenario.Shape, h hints) []string {
 	var limits []int64
 	if f.Min != nil {
 		limits = append(limits, *f.Min-1, *f.Min)
@@ -268,15 +358,12 @@ func otherFields(c *call, f field, h hints) (calls []*call) {
 	case scenario.List:
 		values = []string{"[]"}
 	}
-	for _, value := range distinct(values) {
-		calls = append(calls, c.vary(describe(f.Name, value), func(v *call) { v.fields[f.path] = value }))
-	}
-	return calls
+	return distinct(values)
 }
 
 func otherBodies(c *call, h hints) (calls []*call) {
 	switch {
-	case c.reads() || c.method == scenario.GRPC:
+	case c.reads() || c.method == scenario.GRPC || c.method == scenario.Call || c.shape != nil && c.shape.Form:
 	case c.shape != nil && c.raw == nil:
 		calls = append(calls, c.vary("with broken JSON", func(v *call) { v.raw = new("{") }),
 			c.vary("with an empty object", func(v *call) { v.raw = new("{}") }))

@@ -9,24 +9,29 @@ import (
 
 // A world is one launch of the service, with all that requests have shown under it.
 type world struct {
-	launch  scenario.Launch
-	routes  []*route
-	sources []source
-	makers  map[string]*call  // by the name that each keeps
-	known   map[string]*tried // by scenario; nil for a call whose set-up failed
+	launch    scenario.Launch
+	routes    []*route
+	functions []*route // code that is called, and not requested
+	accounts  bool     // the users are rows, and need not sign up
+	sources   []source
+	makers    map[string]*call  // by the name that each keeps
+	known     map[string]*tried // by scenario; nil for a call whose set-up failed
 }
 
 // discover finds the logins and a plain request for each route. It adds rows to the database only if more routes
 // succeed with them.
 func (e *explorer) discover(launch scenario.Launch) {
+	if e.app.InProcess != nil && len(e.app.InProcess.Models) > 0 {
+		e.discoverWithObjects(launch)
+		return
+	}
 	e.explore(launch, nil)
 	without := e.world
 	if e.reached() == len(e.routes) || !launch.HasDatabase() || e.past(varyingShare) {
 		return
 	}
 	reached := e.reached()
-	rows, sources := e.seedRows(launch, e.signsUp())
-	if launch.Rows = rows; len(rows) > 0 {
+	if launch, sources := e.seedRows(launch, e.signsUp()); len(launch.Rows) > 0 {
 		e.explore(launch, sources)
 	}
 	if e.reached() <= reached {
@@ -38,17 +43,23 @@ func (e *explorer) reached() int { return len(those(e.routes, (*route).succeeds)
 
 func (e *explorer) explore(launch scenario.Launch, sources []source) {
 	e.world = world{launch: launch, sources: sources, makers: map[string]*call{}, known: map[string]*tried{}}
+	e.accounts = slices.ContainsFunc(sources, func(s source) bool { return s.account && s.owner == firstUser })
 	for _, described := range e.app.Routes {
-		r := newRoute(described)
-		e.learn(r, r.Blocks)
-		e.routes = append(e.routes, r)
+		e.routes = append(e.routes, e.newRoute(described))
 	}
+	e.addFunctions()
 	e.reach()
 	if e.findCallers(); len(e.launch.Callers) > 0 {
 		e.reach()
 	}
 	e.vary(those(e.routes, func(r *route) bool { return !r.succeeds() }), 1)
 	e.reach()
+}
+
+func (e *explorer) newRoute(described scenario.Route) *route {
+	r := newRoute(described)
+	e.learn(r, r.Blocks)
+	return r
 }
 
 // learn gives a route the clues of some code that it runs.
@@ -92,15 +103,23 @@ func (w *world) makersOf(c *call) (makers []*call) {
 	return makers
 }
 
-// scenarioOf logs in the users that some steps act as or speak of. The second never comes alone, so that ids stay the same.
+// scenarioOf logs in the users that some steps act as or speak of. Where they sign up the second never comes
+// alone, so that ids stay the same.
 func (w *world) scenarioOf(steps []scenario.Step) scenario.Scenario {
 	s, text := scenario.Scenario{Steps: steps}, textOf(steps...)
 	for i, caller := range w.launch.Callers {
-		if strings.Contains(text, caller.Name) {
+		if w.accounts && needs(steps, caller.Name) {
+			s.Callers = append(s.Callers, caller.Name)
+		} else if !w.accounts && strings.Contains(text, caller.Name) {
 			s.Callers = []string{firstUser, secondUser}[:i+1]
 		}
 	}
 	return s
+}
+
+// needs reports whether some steps act as a user, or have a value from that user's login.
+func needs(steps []scenario.Step, user string) bool {
+	return slices.ContainsFunc(steps, func(step scenario.Step) bool { return step.As == user }) || strings.Contains(textOf(steps...), "{{"+user)
 }
 
 func stepsOf(calls ...*call) (steps []scenario.Step) {
@@ -193,6 +212,7 @@ func (e *explorer) record(c *call, reply scenario.Reply) {
 		r.astray = true
 		return
 	}
+	r.writes = r.writes || c.reads() && reply.Changed
 	t.turned = len(r.Blocks) > 0 && !handles(r) && t.status()/100 == 3
 	for _, number := range append(slices.Clip(reply.Hits), -t.status()) { // no switch is negative
 		t.novel, r.hits[number] = t.novel || !r.hits[number], true

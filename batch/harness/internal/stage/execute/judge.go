@@ -49,7 +49,7 @@ func (e *execution) resultOf(u *testedUnit, test adapter.Test, file string) runs
 	}
 	return runs.TestResult{
 		Name: name, File: file, Category: test.Category, Symbol: test.Symbol, Cases: test.Size(), Negative: test.Negative,
-		Versions: versions, Verdict: Verdict(versions),
+		Versions: versions, Verdict: Verdict(versions), NeedsRoute: slices.Contains(ran.Score.NeedRoutes, name),
 	}
 }
 

@@ -146,7 +146,12 @@ func (e *execution) scoreUnit(ctx context.Context, u *testedUnit, mutated adapte
 		}
 	}
 	if adapter.Serves(u.Unit) {
-		scoring.Claims = e.claims(u)
+		scoring.Claims, scoring.Routes = e.claims(u), map[string]string{}
+		for _, test := range u.Generated.Tests {
+			if slices.ContainsFunc(u.Generated.Routes, func(seen runs.SeenRoute) bool { return seen.Symbol == test.Symbol && seen.Bare }) {
+				scoring.Routes[test.Name] = test.Symbol
+			}
+		}
 	}
 	e.env.Progress(u.Name() + ", against its mutants")
 	score, err := mutation.ScoreEach(ctx, mutated, scoring)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario/explore"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -70,7 +71,11 @@ func (g *generation) noteService(s *searched, service adapter.Service, result ex
 	if result.Late {
 		found.Inexact = []string{"the search of " + s.Name() + " was stopped by the clock"}
 	}
-	names := service.TestNames(append(stage.SymbolsOf(service), service.Application().Symbol))
+	symbols := append(stage.SymbolsOf(service), service.Application().Symbol)
+	for _, f := range cmp.Or(service.Application().InProcess, &scenario.InProcess{}).Functions {
+		symbols = append(symbols, f.Symbol)
+	}
+	names := service.TestNames(symbols)
 	for _, one := range result.Tests {
 		test := adapter.Test{
 			Name: names[one.Symbol], Unit: s.Name(), Symbol: one.Symbol, Category: runs.CategoryScenario, Negative: one.Refusals,

@@ -16,9 +16,9 @@ func account(p *runs.Package) *runs.Accounting {
 			accounting.Excluded = append(accounting.Excluded, runs.Exclusion{Symbol: gap.Subject, Reason: "it does not build, so its behaviours could not be listed"})
 		}
 	}
-	accepted, testOf := p.Accepted(), map[string]string{}
+	accepted, testOf := p.Accepted(), map[string]runs.TestResult{}
 	for _, name := range accepted {
-		testOf[p.Result(name).Symbol] = name
+		testOf[p.Result(name).Symbol] = *p.Result(name)
 	}
 	for _, behaviour := range p.API.Behaviours {
 		unit := runs.Unit{Symbol: behaviour.Symbol, State: runs.Validated}

@@ -13,8 +13,9 @@ const bareHandler = "Its handler has no mutant that a request could show."
 //
 // The route's own generated test does both if it kills a mutant in the handler. A test of the repository may call the
 // handler directly, so the suite must also notice a mutant in the line that registers this route alone.
-// test is empty if the patch has none for the route.
-func routeValidation(p *runs.Package, mutation *runs.Mutation, test string, route runs.Route) string {
+// generated is empty if the patch has none for the route.
+func routeValidation(p *runs.Package, mutation *runs.Mutation, generated runs.TestResult, route runs.Route) string {
+	test := generated.Name
 	var handler, registration []*runs.Mutant
 	for _, mutants := range [][]runs.Mutant{mutation.Mutants, mutation.Others} {
 		for i := range mutants {
@@ -36,6 +37,8 @@ func routeValidation(p *runs.Package, mutation *runs.Mutation, test string, rout
 	} else if i := slices.IndexFunc(registration, byTest); i >= 0 && bare {
 		return fmt.Sprintf("The generated %s requests it, and killed mutant %s where it is registered. %s",
 			test, registration[i].ID, bareHandler)
+	} else if generated.NeedsRoute {
+		return fmt.Sprintf("The generated %s requests it with success, and fails once the route is taken out. %s", test, bareHandler)
 	}
 	byOwn := func(m *runs.Mutant) bool { return m.BaselineStatus == runs.Killed }
 	shared := slices.ContainsFunc(p.API.Routes, func(other runs.Route) bool {
@@ -61,7 +64,7 @@ func routeOf(p *runs.Package, symbol string) (runs.Route, bool) {
 // validatesAlone reports whether a test is what shows that its route works, which makes it worth having without a new kill.
 func validatesAlone(p *runs.Package, mutation *runs.Mutation, test runs.TestResult) bool {
 	route, is := routeOf(p, test.Symbol)
-	return is && routeValidation(p, mutation, "", route) == "" && routeValidation(p, mutation, test.Name, route) != ""
+	return is && routeValidation(p, mutation, runs.TestResult{}, route) == "" && routeValidation(p, mutation, test, route) != ""
 }
 
 // routeDefects makes one finding of the requests that fail in the same place.

@@ -65,7 +65,7 @@ func Decide(result runs.TestResult, mutation *runs.Mutation, keep string) runs.T
 		return decision(runs.ClassRedundant, 0.8, runs.ActionDiscard+": it killed no mutant that the built-in tests left")
 	case result.State() != runs.TestCandidate:
 		return decision(runs.ClassTestBug, 0.9, runs.ActionDiscard)
-	case len(mutation.PerTest[result.Name].Killed) == 0:
+	case len(mutation.PerTest[result.Name].Killed) == 0 && !result.NeedsRoute:
 		return decision(runs.ClassTestBug, 0.7, runs.ActionDiscard+": it killed no mutant")
 	case !killsNew && keep != runs.KeepAll:
 		return decision(runs.ClassRedundant, 0.8, runs.ActionWithhold+": adds nothing to the existing suite")

@@ -40,6 +40,7 @@ class Program:
     edits: dict[int, Edit] = field(default_factory=dict)  # by switch
     open_ended: set[int] = field(default_factory=set)  # the blocks that begin the body of a while loop
     taints: dict[int, str] = field(default_factory=dict)  # by block: why its results need not hold elsewhere
+    services: dict[int, str] = field(default_factory=dict)  # by block: the client of a network that it uses
 
     def save(self, folder: Path) -> None:
         (folder / FILE_NAME).write_bytes(pickle.dumps(self))

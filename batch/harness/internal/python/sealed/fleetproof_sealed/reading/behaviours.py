@@ -3,13 +3,16 @@
 import ast
 from typing import TypedDict
 
-from fleetproof_sealed.reading import literals
-from fleetproof_sealed.reading.effects import Graph, Obstacle, changed_by, constructs, empty_like
+from fleetproof_sealed.reading import literals, surroundings
+from fleetproof_sealed.reading.applications import Name
+from fleetproof_sealed.reading.dependencies import Dependencies
+from fleetproof_sealed.reading.effects import Graph, Obstacle, at_first, changed_by, constructs, empty_like
 from fleetproof_sealed.reading.modules import Definition, FunctionNode, Module, last_name, outer_statements
 from fleetproof_sealed.reading.shapes import ENUMS, Shape, Shaper, Unsupported, constant, union
 from fleetproof_sealed.reading.usage import Use
 
 MOST_STEPS = 4
+PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "computed_field"}
 PROTOCOL = {
     "__len__",
     "__str__",
@@ -40,8 +43,9 @@ class Plan(TypedDict, total=False):
     subject: Shape  # the arguments that make an instance, or the member of an enumeration
     steps: Shape  # calls that change it
     params: list[Shape]
+    environment: Shape  # the variables that it reads
     tables: list[Table]
-    watched: list[str]  # what is asserted after the call: self, parameters or tables
+    watched: list[str]  # what is asserted after the call: self, parameters, tables or <files>
     lenient: bool  # a crash is no defect, since inputs were guessed or its docstring speaks of raising
     constants: literals.Literals
     examples: literals.Literals
@@ -56,11 +60,14 @@ class Behaviour(TypedDict, total=False):
     obstacle: Obstacle
     plan: Plan
     private: bool
+    callable: Name  # if a scenario could call it
+    needs_application: bool
 
 
 class Planner:
     def __init__(self, graph: Graph, tests: list[Module]) -> None:
         self.graph, self.project, self.tests = graph, graph.project, tests
+        self.dependencies = Dependencies()
         self.exported = {
             self.project.dotted(module, ast.Name(name)): module.name
             for module in self.project.modules
@@ -110,19 +117,22 @@ class Planner:
                 d.symbol for d in self.graph.reach(definition, private=True)[1:] if isinstance(d.node, FunctionNode)
             ),
         }
-        obstacle = self.graph.obstacle(definition) or (
-            self.graph.obstacle(definition.owner) if definition.owner else None
-        )
+        if isinstance(node, FunctionNode) and definition.decorators <= PLAIN_DECORATORS:
+            behaviour["callable"] = {"module": definition.module.name, "path": definition.qualified}
+            behaviour["needs_application"] = self.graph.needs_application(definition)
+        run = [definition, *([definition.owner] if definition.owner else [])]
+        if obstacle := next(filter(None, map(self.graph.obstacle, run)), None):
+            behaviour["obstacle"] = obstacle
         try:
-            return {**behaviour, "obstacle": obstacle} if obstacle else {**behaviour, "plan": self._plan(definition)}
+            if all(map(self.graph.may_be_called, run)):
+                behaviour["plan"] = self._plan(definition)
         except (Unsupported, SyntaxError) as missing:
-            return {
-                **behaviour,
-                "obstacle": {"reason": "unsupported-signature", "detail": f"The generator cannot build {missing}."},
-            }
+            detail = f"The generator cannot build {missing}."
+            behaviour.setdefault("obstacle", {"reason": "unsupported-signature", "detail": detail})
+        return behaviour
 
     def _plan(self, definition: Definition) -> Plan:
-        node, shaper = definition.node, Shaper(self.project)
+        node, shaper = definition.node, Shaper(self.project, self.dependencies)
         assert isinstance(node, (FunctionNode, ast.ClassDef))
         examples = literals.examples(definition, self.tests)
         reached = self.graph.reach(definition)
@@ -138,11 +148,14 @@ class Planner:
         if isinstance(node, ast.ClassDef):
             plan["params"] = [{**shape, "keyword": True} for shape in shaper.arguments(definition, 0)]
         else:
-            plan["params"] = shaper.parameters(definition, literals.calls(definition.name, examples))
+            paths = surroundings.paths(definition, reached)
+            plan["params"] = shaper.parameters(definition, literals.calls(definition.name, examples), paths=paths)
             plan["watched"] = [
                 name for name in _changed(definition) if any(shape["key"] == name for shape in plan["params"])
             ]
             plan["watched"] += [shape["key"] for shape in plan["params"] if shape["kind"].endswith("IO")]
+            if any("path" in shape for shape in plan["params"]) and surroundings.writes_files(reached):
+                plan["watched"].append("<files>")
         if (
             definition.owner
             and isinstance(node, FunctionNode)
@@ -150,9 +163,11 @@ class Planner:
         ):
             reached += self._add_subject(plan, shaper, definition, definition.owner)
         tables = list(dict.fromkeys(table for known in reached for table in self.graph.tables(known)))
-        plan["tables"] = [{"symbol": table.symbol, "empty": empty_like(table)} for table in tables if empty_like(table)]
+        plan["tables"] = [{"symbol": table.symbol, "empty": at_first(table)} for table in tables if at_first(table)]
+        if environment := surroundings.environment(reached):
+            plan["environment"], shaper.guessed = environment, True
         if not any(isinstance(inner, ast.Return) and inner.value for inner in _own_nodes(node)):
-            plan["watched"] = plan.get("watched", []) + [table.symbol for table in tables]
+            plan["watched"] = plan.get("watched", []) + [table.symbol for table in tables if empty_like(table)]
         plan["lenient"] = shaper.guessed or bool(tables) or "raise" in (ast.get_docstring(node) or "").lower()
         plan["constants"] = literals.collect((known.node for known in reached), longest=40)
         plan["examples"] = literals.collect(

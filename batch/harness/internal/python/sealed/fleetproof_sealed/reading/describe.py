@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 from typing import TypedDict
 
-from fleetproof_sealed.reading import modules, runners
+from fleetproof_sealed.reading import applications, clues, modules, runners
 from fleetproof_sealed.reading.behaviours import Behaviour, Planner
 from fleetproof_sealed.reading.blocks import Block
 from fleetproof_sealed.reading.effects import Graph
@@ -38,6 +38,10 @@ class Description(TypedDict):
     runners: Runners
     call_sites: list[CallSite]
     test_classes: dict[str, list[str]]  # by file
+    applications: list[applications.Application]
+    manage: str
+    variables: dict[str, str]
+    clues: list[clues.FunctionClue]
 
 
 def _parse_all(source: Path, files: dict[str, str], unreadable: dict[str, str]) -> list[modules.Module]:
@@ -86,6 +90,9 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
     behaviours = [planner.describe(definition) for definition in public]
     behaviours += [{**planner.describe(helper), "private": True} for helper in planner.import_helpers(public)]
     call_sites = _call_sites(project)
+    fixtures = _parse_all(source, {file: file for file in request["files"] if file.endswith("conftest.py")}, {})
+    found, manage = applications.find(project, fixtures + tests), runners.manager(source, request["dir"], request["files"])
+    found_clues = clues.find(project) if found or manage else []
     for module in project.modules:
         instrumenter.add(module, str(SOURCE / module.file))
     instrumenter.program.save(scratch)
@@ -102,4 +109,8 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
         "runners": runners.choose(source, request["dir"], request["files"], request["tests"]),
         "call_sites": call_sites,
         "test_classes": {m.file: [d.name for d in m.definitions if isinstance(d.node, ast.ClassDef)] for m in tests},
+        "applications": found,
+        "manage": "" if runners.NO_TESTS.match(manage) or manage.startswith(("test", "example", "demo", "sample")) else manage,
+        "variables": applications.variables_of(fixtures),
+        "clues": found_clues,
     }

@@ -11,6 +11,7 @@ SERVICES = re.compile(
     r"(httpx|requests|aiohttp|urllib3|boto3|redis|pymongo|motor|asyncpg|psycopg2?|pymysql|kafka|pika|smtplib|ftplib|grpc)\.(?!.*(Error|Exception|URL)$)"
     r"|urllib\.request\.url|http\.client\.|socket\.(socket|create_|get(addr|host))|sqlalchemy\..*(Session|_engine|select)$"
 )
+FRAMEWORKS = re.compile(r"(flask\w*|django|rest_framework|sqlalchemy|sqlmodel|pydantic_settings)\.")
 MUTATORS = {
     "append",
     "extend",
@@ -64,6 +65,12 @@ def empty_like(variable: Definition) -> str:
     return {"list": "[]", "dict": "{}", "set": "set()"}.get(kind, "")
 
 
+def at_first(variable: Definition) -> str:
+    """What a test can put in the place of a variable that a call changes, or nothing."""
+    made = getattr(variable.node, "value", None)
+    return ast.unparse(made) if isinstance(made, ast.Constant) else empty_like(variable)
+
+
 class Graph:
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -109,36 +116,39 @@ class Graph:
             last_name(node) in ("environ", "getenv") for known in self.reach(variable) for node in ast.walk(known.node)
         )
 
-    def reads_environment(self, inside: Definition, node: ast.AST) -> bool:
+    def reads_setting(self, inside: Definition, node: ast.AST) -> bool:
         if not isinstance(node, (ast.Name, ast.Attribute)):
             return False
         used = self.find(inside, node)
-        return (
-            self.is_setting(used) if used else self.project.dotted(inside.module, node) in ("os.environ", "os.getenv")
-        )
+        return bool(used and self.is_setting(used))
 
     def _own_obstacle(self, definition: Definition) -> Obstacle | None:
         if isinstance(definition.node, ast.ClassDef):
             return None
-        for node in ast.walk(definition.node):
-            if isinstance(node, (ast.Name, ast.Attribute)) and SERVICES.match(
-                name := self.project.dotted(definition.module, node)
-            ):
-                return {"reason": "needs-network", "detail": f"It needs a network or a service, through {name}."}
-        names = [node.names[0] for node in ast.walk(definition.node) if isinstance(node, ast.Global)]
-        names += [
-            changed.name
-            for changed in self._changes(definition)
-            if changed.module is not definition.module or not empty_like(changed)
-        ]
-        return (
-            {
-                "reason": "has-side-effects",
-                "detail": f"It changes the module's {names[0]}, which other tests would see.",
-            }
-            if names
-            else None
-        )
+        uses = filter(None, (self.service_used(definition, node) for node in ast.walk(definition.node)))
+        if detail := next(uses, ""):
+            return {"reason": "needs-network", "detail": detail}
+        if name := self.lasting_change(definition):
+            return {"reason": "has-side-effects", "detail": f"It changes the module's {name}, which other tests would see."}
+        return None
+
+    def service_used(self, inside: Definition, node: ast.AST) -> str:
+        name = self.project.dotted(inside.module, node) if isinstance(node, ast.Name | ast.Attribute) else ""
+        return f"It needs a network or a service, through {name}." if SERVICES.match(name) else ""
+
+    def lasting_change(self, function: Definition) -> str:
+        """A variable that it changes, and that a test could not put back."""
+        if not isinstance(function.node, FunctionNode):
+            return ""
+        changed = self._changes(function)
+        declared = [name for node in ast.walk(function.node) if isinstance(node, ast.Global) for name in node.names]
+        names = [name for name in declared if all(name != known.name for known in changed)]
+        names += [known.name for known in changed if known.module is not function.module or not at_first(known)]
+        return next(iter(names), "")
+
+    def may_be_called(self, start: Definition) -> bool:
+        """A call that comes to a service is dropped by itself, but a lasting change would spoil the later ones."""
+        return not any(self.lasting_change(known) for known in self._called(start))
 
     def _changes(self, function: Definition) -> list[Definition]:
         found = []
@@ -153,6 +163,8 @@ class Graph:
             )
             if changed and not through_class:
                 found.append(changed)
+            for name in node.names if isinstance(node, ast.Global) else []:
+                found += filter(None, [self.project.symbols.get(f"{function.module.name}.{name}")])
         return found
 
     def _called(self, start: Definition) -> list[Definition]:
@@ -162,6 +174,14 @@ class Graph:
             if not isinstance(known.node, (ast.Assign, ast.AnnAssign)):
                 found += [used for used in self.uses(known) if used not in found]
         return found
+
+    def needs_application(self, start: Definition) -> bool:
+        """Whether some calls may want a context, a session or settings that only the running application has."""
+        return any(
+            FRAMEWORKS.match(self.project.dotted(known.module, node)) or self.is_setting(known)
+            for known in self.reach(start)
+            for node in ast.walk(known.node)
+        )
 
     def tables(self, start: Definition) -> list[Definition]:
         """The module-level containers that a call may change."""

@@ -117,7 +117,9 @@ class Instrumenter:
             if isinstance(inner, ast.While) and inner.body[0] in self.blocks.of:
                 self.program.open_ended.add(self.blocks.of[inner.body[0]])
             for part in ast.walk(inner) if isinstance(inner, ast.JoinedStr) else [inner]:
-                if self.graph.reads_environment(definition, part):
+                if detail := self.graph.service_used(definition, part):
+                    self.program.services.setdefault(self.blocks.of[inner], detail)
+                if self.graph.reads_setting(definition, part):
                     self.program.taints[self.blocks.of[inner]] = (
                         f"It depends on the environment, through {last_name(part)}."
                     )

@@ -23,8 +23,14 @@ def _text(file: Path) -> str:
     return file.read_text(errors="replace") if file.is_file() else ""
 
 
+def manager(source: Path, project: str, files: list[str]) -> str:
+    """The manage.py of a Django project, from the project's folder, or nothing."""
+    found = [os.path.relpath(file, project) for file in files if Path(file).name == "manage.py" and "django" in _text(source / file)]
+    return min(found, key=len, default="")
+
+
 def choose(source: Path, project: str, files: list[str], tests: list[str]) -> Runners:
-    top = source / project
+    top, manage = source / project, manager(source, project, files)
     files = [os.path.relpath(source / file, top) for file in files]
     tests = [os.path.relpath(source / file, top) for file in tests]
     settings = [
@@ -40,11 +46,10 @@ def choose(source: Path, project: str, files: list[str], tests: list[str]) -> Ru
     tests += [file for file in files if re.search(r"(^|/)tests?/(.*/)?test[^/]*$", file) and file not in tests]
     texts = {file: _text(top / file) for file in sorted(tests) if not NO_TESTS.match(file)}
     for_pytest = [file for file, text in texts.items() if FOR_PYTEST.search(text)]
-    managers = [file for file in files if Path(file).name == "manage.py" and "django" in _text(top / file)]
-    if managers and texts and not any(map(FOR_DJANGO.search, settings)):
+    if manage and texts and not any(map(FOR_DJANGO.search, settings)):
         alone = [file for file in for_pytest if "TestCase" not in texts[file]]
         if not settings or all(map(PRINTED.search, alone)):
-            return Runners(pytest=False, django=min(managers, key=len), unittest=[], alone=alone)
+            return Runners(pytest=False, django=manage, unittest=[], alone=alone)
     if settings or not all(map(PRINTED.search, for_pytest)):
         return Runners(pytest=True, django="", unittest=[], alone=[])
     cases = [file for file, text in texts.items() if FOR_UNITTEST.search(text) and file not in for_pytest]

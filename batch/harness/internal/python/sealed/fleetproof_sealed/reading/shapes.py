@@ -4,6 +4,8 @@ import ast
 from typing import TypedDict
 
 from fleetproof_sealed import wire
+from fleetproof_sealed.reading.dependencies import Dependencies
+from fleetproof_sealed.reading.effects import SERVICES
 from fleetproof_sealed.reading.modules import Definition, FunctionNode, Project, last_name
 from fleetproof_sealed.reading.usage import Follower, Use, parameters
 
@@ -21,6 +23,13 @@ STAND_INS = {
     **dict.fromkeys(["IO", "TextIO", "StringIO"], "StringIO"),
     **dict.fromkeys(["BinaryIO", "BytesIO"], "BytesIO"),
 }
+# Classes of the standard library, with the arguments that make one.
+STANDARD = {
+    "uuid.UUID": {"int": "int"},
+    "fractions.Fraction": {"numerator": "int", "denominator": "int"},
+    "ipaddress.IPv4Address": {"address": "int"},
+    "datetime.time": {"hour": "int", "minute": "int"},
+}
 
 
 class Shape(TypedDict, total=False):
@@ -33,6 +42,7 @@ class Shape(TypedDict, total=False):
     constant: wire.Value
     module: str
     name: str
+    path: str  # if set, it is what a file or a folder holds, and the call gets that one's path as a Path or a str
 
 
 class Unsupported(Exception):
@@ -50,11 +60,11 @@ def union(alternatives: list[Shape]) -> Shape:
 
 
 class Shaper:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, dependencies: Dependencies) -> None:
+        self.project, self.dependencies = project, dependencies
         self.guessed = False  # some shape is not one that the source promises to accept
 
-    def parameters(self, function: Definition, examples: list[ast.Call], depth: int = 0) -> list[Shape]:
+    def parameters(self, function: Definition, examples: list[ast.Call], depth: int = 0, paths: dict[str, Shape] | None = None) -> list[Shape]:
         node = function.node
         assert isinstance(node, FunctionNode)
         positional = node.args.posonlyargs + node.args.args
@@ -88,7 +98,11 @@ class Shaper:
                 and last_name(annotation or ast.Name("Any")) in ("Any", "object")
             ):
                 annotation = ast.parse(function.owner.qualified, mode="eval").body
-            if shape := self._keyed(param.arg, function, annotation, use, optional, depth):
+            if paths and param.arg in paths and not optional:
+                self.guessed = True  # no annotation says what the file must hold
+                keyword = param in node.args.kwonlyargs
+                shapes.append({**paths[param.arg], "key": param.arg, "optional": False, "keyword": keyword})
+            elif shape := self._keyed(param.arg, function, annotation, use, optional, depth):
                 shapes.append({**shape, "keyword": param in node.args.kwonlyargs})
         if node.args.vararg and depth == 0 and not any(shape["optional"] and not shape["keyword"] for shape in shapes):
             rest = self.of(function, node.args.vararg.annotation, Use(), 1)
@@ -165,7 +179,7 @@ class Shaper:
                 }
             return {"kind": "tuple", "items": [inner(0, use.element)]}
         if name.lower() not in MAPPINGS:
-            raise Unsupported(ast.unparse(node))
+            return self._of_another_package(self.project.dotted(inside.module, node), node, depth)
         if not use.keys:
             return {"kind": "dict", "items": [inner(0, None) if args else {"kind": "str"}, inner(1, use.element)]}
         self.guessed = True
@@ -173,6 +187,25 @@ class Shaper:
             "kind": "keys",
             "items": [{**inner(1, u), "key": key, "optional": key not in use.required} for key, u in use.keys.items()],
         }
+
+    def _of_another_package(self, dotted: str, node: ast.expr, depth: int) -> Shape:
+        module, _, name = dotted.rpartition(".")
+        where: Shape = {"kind": "object", "module": module, "name": name}
+        if dotted in STANDARD:
+            self.guessed = True
+            return {**where, "items": [{"kind": kind, "key": key} for key, kind in STANDARD[dotted].items()]}
+        definition = self.dependencies.definition(dotted)
+        if not definition or not isinstance(definition.node, ast.ClassDef) or SERVICES.match(dotted) or depth > 1:
+            raise Unsupported(ast.unparse(node))
+        self.guessed = True
+        try:
+            shape = Shaper(self.dependencies, self.dependencies)._own(definition, Use(), depth + 1)
+        except Unsupported:
+            raise Unsupported(ast.unparse(node)) from None
+        if shape["kind"] != "object":
+            return shape
+        # A library's many options would use up the search.
+        return {**where, "items": [item for i, item in enumerate(shape["items"]) if not item["optional"] or i < 2]}
 
     def _guess(self, inside: Definition, use: Use, depth: int) -> Shape:
         self.guessed = True

@@ -190,7 +190,7 @@ class Follower:
             for use in names[param.arg] if param.annotation else []:
                 use.annotations.append((callee, param.annotation or ast.Constant(None)))
         if any(names.values()):
-            Follower(self.project, callee, names, self.depth + 1).run()
+            type(self)(self.project, callee, names, self.depth + 1).run()
 
 
 def _from_dict(use: Use, method: str, args: list[ast.expr]) -> list[Use]:

@@ -4,10 +4,14 @@ import builtins
 import dis
 import functools
 import gc
+import itertools
+import os
 import random
+import re
 import sys
 import traceback
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import CodeType, TracebackType
 from typing import Any
 
@@ -27,9 +31,15 @@ FAULTS = (
     StopIteration,
     AssertionError,
 )
+# No test may expect what only says that it was not set up.
+UNPREPARED = re.compile(
+    r"^(ImproperlyConfigured|AppRegistryNotReady|OperationalError|UnboundExecutionError|DatabaseOperationForbidden)"
+    r"|outside of \w+ context|without the application context|No application found|not registered with this"
+)
 FIRST_DRAW = random.Random(0).random()
 
 _caches: list[Any] = []
+_folders = itertools.count()
 
 
 @dataclass
@@ -93,6 +103,8 @@ def _raised(error: BaseException) -> Ending:
     while each:
         frames, each = [*frames[-200:], each], each.tb_next
     own = [frame for frame in frames if frame.tb_frame.f_code.co_filename in hooks.loaded.modules] or frames
+    if UNPREPARED.search(f"{type(error).__name__}: {error}"):
+        return Ending("unstable", message="It needs the running application.")
     code, line = own[-1].tb_frame.f_code, own[-1].tb_lineno
     deliberate = (
         own[-1] is frames[-1]
@@ -109,13 +121,31 @@ def _raised(error: BaseException) -> Ending:
     return Ending("returned", error=_importable(type(error)), message=str(error) if deliberate else None)
 
 
+def _new_folder() -> Path:
+    """Each call gets another name, so a result that holds it does not repeat."""
+    world.folder = f"/scratch/call-{os.getpid()}-{next(_folders)}"
+    os.mkdir(world.folder)
+    return Path(world.folder)
+
+
+def _remove_folder() -> None:
+    for top, folders, files in os.walk(world.folder, topdown=False) if world.folder else []:
+        for name in files:
+            os.remove(os.path.join(top, name))
+        for name in folders:
+            os.rmdir(os.path.join(top, name))
+    if world.folder and os.path.exists(world.folder):
+        os.rmdir(world.folder)
+    world.folder = ""
+
+
 class Caller:
     """Calls the function row that the harness wrote, with the same statements as it prints in a test."""
 
     def __init__(self, source: str) -> None:
         self.ending = Ending("")
         self.calling = False
-        self.names: dict[str, Any] = {"plain": self._plain, "begin": self._begin}
+        self.names: dict[str, Any] = {"plain": self._plain, "begin": self._begin, "new_folder": _new_folder}
         exec(source, self.names)
 
     def _plain(self, value: object) -> object:
@@ -130,12 +160,12 @@ class Caller:
         noted = self.ending = Ending("unwieldy")
         self.calling = False
         world.enter(in_world)
+        world.variables = self.names.get("VARIABLES", ())
         hooks.steps_left = limit
         try:
             # As in a printed table, the arguments are made before any mutant is on.
             args = eval(arguments, self.names)
-            for remembered in _caches:
-                remembered.cache_clear()
+            clear_caches()
             hooks.hits.clear()
             hooks.switch(mutant)
             random.seed(0)
@@ -143,6 +173,8 @@ class Caller:
             ending = Ending("returned", result, after)
         except hooks.OutOfSteps:
             ending = Ending("out-of-steps" if self.calling else "unwieldy")
+        except world.Barred:
+            ending = Ending("unwieldy")
         except MemoryError:
             ending = Ending("unwieldy")
             hooks.steps_left = 0  # it has cost as much
@@ -151,16 +183,24 @@ class Caller:
             traceback.clear_frames(error.__traceback__)
         ending.steps, hooks.steps_left = limit - hooks.steps_left, hooks.UNLIMITED
         hooks.switch(0)
+        _remove_folder()
         ending.needs = noted.needs | ({"random"} if random.random() != FIRST_DRAW else set())
         ending.hits, ending.set_up = dict(hooks.hits), noted.set_up
         if taint := world.taint or next(
             (hooks.loaded.taints[block] for block in ending.hits if block in hooks.loaded.taints), ""
         ):
             ending.kind, ending.message = "unstable", taint
+        if world.barred:
+            ending.kind, ending.message = world.barred
         return ending
 
 
-def find_caches() -> None:
+def clear_caches() -> None:
+    for remembered in _caches:
+        remembered.cache_clear()
+
+
+def find_caches(*, only_empty: bool = False) -> None:
     """What the project's caches remember would hide a mutant, so each call starts by clearing them."""
     gc.unfreeze()
     _caches.clear()
@@ -168,6 +208,7 @@ def find_caches() -> None:
         if (
             type(each) is functools._lru_cache_wrapper
             and getattr(getattr(each.__wrapped__, "__code__", None), "co_filename", "") in hooks.loaded.modules
+            and not (only_empty and each.cache_info().currsize)
         ):
             _caches.append(each)
 

@@ -15,7 +15,9 @@ from typing import Any, NoReturn, TypedDict
 from fleetproof_sealed.running import calls, forks, hooks, world
 
 PROGRESS = struct.Struct("qq")  # the case and the mutant being tried, for when the fork dies
-CRASHES = ["panicked", "faulted", "out-of-steps", "unstable", "unwieldy"]
+CRASHES = ["panicked", "faulted", "out-of-steps", "unstable", "unwieldy", "needs-network", "has-effects"]
+# A test with the mutant on would not be stopped there, and might pass.
+UNTOLD = ("unstable", "needs-network", "has-effects")
 Call = Callable[[int, int, int], calls.Ending]  # of one case, given a mutant, a world and a limit of steps
 
 
@@ -62,7 +64,7 @@ class Runner:
         self.die: Callable[[str, str], NoReturn] = die
         for mutant in self.job.get("mutants", []):
             self.living[_block(mutant)].add(mutant)
-        world.forbid_effects(die)
+        world.forbid_effects()
         cases, requirements = self.job["cases"], self.job.get("required_kills")
         met: list[int] = []  # the required kills that a case has just made
         for i, case in enumerate(cases):
@@ -154,7 +156,7 @@ class Runner:
             if self.explores and self.time_outs[mutant] >= self.budget["time_outs"]:
                 self.living[_block(mutant)].discard(mutant)
             return False
-        if mutated.kind == "unstable" or mutated.passes(original) or not stable():
+        if mutated.kind in UNTOLD or mutated.passes(original) or not stable():
             return False
         # A mutant that damaged a module's variables would falsify every later call. Of slow calls, a few are checked.
         if (original.steps < 1000 or mutant % 16 == 0) and not call(0, 0, limit).passes(original):

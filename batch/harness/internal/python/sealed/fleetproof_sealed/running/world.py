@@ -9,6 +9,8 @@ import os
 import random
 import sys
 import time
+import traceback
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
@@ -47,18 +49,66 @@ ACTING = (
         "os.unsetenv",
     ),
 )
+ON_FILES = ("open", "os.listdir", "os.scandir", "os.mkdir", "os.re", "os.rmdir", "os.chmod", "shutil.copy", "shutil.move", "glob.")
 READABLE = ("/src/", "/site/", "/toolchain/", "/usr/share/zoneinfo/", "/project/")
 READS = "/noted/reads"
 LONGEST_RANGE = 1_000_000
 
 taint = ""
+barred: tuple[str, str] | None = None  # how the call has ended, and why
+folder = ""  # the call's own, if it has one
+variables: tuple[str, ...] = ()  # those that the call's test sets
 _now, _speed = START, 0.0
 
 
 def enter(world: int) -> None:
     """In world 0 the clock stands still."""
-    global _now, _speed, taint
-    _now, _speed, taint = START + world * APART, SPEEDS[world % len(SPEEDS)], ""
+    global _now, _speed, taint, barred
+    _now, _speed, taint, barred = START + world * APART, SPEEDS[world % len(SPEEDS)], "", None
+
+
+class Barred(BaseException):
+    """It ends one call, and the function's others go on."""
+
+
+def bar(ending: str, why: str) -> NoReturn:
+    global barred
+    barred = barred or (ending, why)
+    raise Barred
+
+
+class _Hits(defaultdict[int, int]):
+    """Stops a call before it comes to a client, since one that is written in C connects unseen."""
+
+    def __missing__(self, block: int) -> int:
+        if why := hooks.loaded.services.get(block):
+            bar("needs-network", why)
+        return 0
+
+
+def _is_in_project() -> bool:
+    return any(frame.f_code.co_filename in hooks.loaded.modules for frame, _ in traceback.walk_stack(sys._getframe()))
+
+
+def _stays_in_folder(event: str, args: tuple[Any, ...]) -> bool:
+    given = args[:1] if event == "open" else args
+    paths = [os.path.abspath(os.fsdecode(arg)) + "/" for arg in given if isinstance(arg, str | bytes | os.PathLike)]
+    return bool(folder and paths) and event.startswith(ON_FILES) and all(p.startswith(folder + "/") for p in paths)
+
+
+def _watch_environment() -> None:
+    ordinary = type(os.environ).__getitem__
+
+    def read(environment: Any, name: str) -> Any:
+        global taint
+        frame: Any = sys._getframe(1)
+        while frame.f_code.co_filename.endswith(("os>", "/os.py", "_collections_abc>", "/_collections_abc.py")):
+            frame = frame.f_back
+        if name not in variables and frame.f_code.co_filename in hooks.loaded.modules:
+            taint = f"It depends on the environment, through {name!r:.40}."
+        return ordinary(environment, name)
+
+    type(os.environ).__getitem__ = read  # type: ignore[method-assign,assignment]
 
 
 def _read() -> float:
@@ -85,7 +135,7 @@ def _tainting(
     return stand_in
 
 
-def _set_method(builtin_type: type, name: str, method: Callable[..., Any]) -> None:
+def set_method(builtin_type: type, name: str, method: Callable[..., Any]) -> None:
     # A subclass would not do: code that is written in C checks for the exact type.
     gc.get_referents(builtin_type.__dict__)[0][name] = classmethod(method)
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(builtin_type))
@@ -100,11 +150,11 @@ def replace_clock_and_chance() -> None:
         setattr(time, name, partial(_now_by_default, getattr(time, name)))
     format_time = time.strftime
     time.strftime = lambda form, when=None: format_time(form, when or time.localtime())
-    _set_method(datetime.datetime, "now", lambda cls, tz=None: cls.fromtimestamp(_read(), tz))
-    _set_method(
+    set_method(datetime.datetime, "now", lambda cls, tz=None: cls.fromtimestamp(_read(), tz))
+    set_method(
         datetime.datetime, "utcnow", lambda cls: cls.fromtimestamp(_read(), datetime.timezone.utc).replace(tzinfo=None)
     )
-    _set_method(datetime.date, "today", lambda cls: cls.fromtimestamp(_read()))
+    set_method(datetime.date, "today", lambda cls: cls.fromtimestamp(_read()))
     for module in (time, asyncio):
         module.sleep = _tainting("It waits for time to pass.", module.sleep, lambda seconds, *_: seconds > 0, stop=True)  # type: ignore[attr-defined]
     unseeded = "It draws random numbers that no seed decides."
@@ -128,10 +178,12 @@ class ShortRange(metaclass=_RangeType):
     """Stands in for range in the project's modules, since list(range(n)) takes long and counts no steps."""
 
 
-def forbid_effects(bar: Callable[[str, str], NoReturn]) -> None:
+def forbid_effects() -> None:
     """The sandbox makes these harmless here, but a printed test would go on to do them on a developer's machine."""
 
     def watch(event: str, args: tuple[Any, ...]) -> None:
+        if _stays_in_folder(event, args) or (event in ("os.putenv", "os.unsetenv") and not _is_in_project()):
+            return
         if event.startswith(NETWORK):
             bar("needs-network", f"It uses the network, through {event}.")
         if event in ("open", "os.listdir", "os.scandir"):
@@ -143,9 +195,11 @@ def forbid_effects(bar: Callable[[str, str], NoReturn]) -> None:
                 or (only_reads and os.path.normpath(os.fsdecode(args[0] or "")).startswith(READABLE))
             ):
                 return
-            bar("has-effects", "It uses files, which a test with generated inputs must not do.")
+            bar("has-effects", "It uses files that are not the test's own.")
         if event.startswith(ACTING):
             bar("has-effects", f"It acts on the machine, through {event}.")
 
+    hooks.hits = _Hits()
+    _watch_environment()
     reads.Watcher(reads.journal(READS), discovers=False).start()
     sys.addaudithook(watch)

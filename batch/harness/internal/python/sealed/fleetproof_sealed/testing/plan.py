@@ -20,3 +20,4 @@ class Start(TypedDict):
     ask: str  # the pipes of the servers' keeper, if there are servers
     answer: str
     instrumented: bool
+    manage: str  # for generated tests that need Django

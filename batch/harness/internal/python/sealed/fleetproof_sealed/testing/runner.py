@@ -1,5 +1,6 @@
 """What pytest, unittest and Django's runner have in common, once they have collected their tests."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -7,6 +8,13 @@ from typing import Protocol
 FAILURE_CHARACTERS = 2000
 Selection = dict[str, int]  # the tests in their order, each with a bit for each row to run
 ALL_ROWS = -1
+PRINTED = re.compile(r"_fleetproof\d*\.py::[^:\[]+")
+
+
+def test_name(node_id: str) -> str:
+    """All rows of a table are one test, and so is a generated class."""
+    printed = PRINTED.search(node_id)
+    return node_id[: printed.end()] if printed else node_id.partition("[")[0]
 
 
 def whole(tests: Iterable[str]) -> Selection:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fleetproof_sealed.running import reads
-from fleetproof_sealed.testing import children, view, with_unittest
+from fleetproof_sealed.testing import children, django_setup, view, with_unittest
 from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import Collected
 
@@ -59,6 +59,8 @@ class Session:
                 args += [*ALONE, *("./" + file for file in runners["alone"])]
             return collect(args, collected, proceed, quick=quick)
 
+        if self.start["manage"]:
+            django_setup.prepare(self.start["manage"])
         if runners["django"]:
             return with_unittest.collect_django(runners["django"], collected, with_pytest)
         with_unittest.collect(runners["unittest"], collected)

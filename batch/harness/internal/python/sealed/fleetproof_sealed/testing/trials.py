@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 
 from fleetproof_sealed import wire
 from fleetproof_sealed.running import forks
+from fleetproof_sealed.serving import routes
 from fleetproof_sealed.testing import switching
 from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import CannotRun, Collected, whole
@@ -22,6 +23,7 @@ class Trial(TypedDict):
     steps: int
     seconds: float
     idle: float
+    without: list[str]  # the framework, method and path of a route to take out
 
 
 class Request(TypedDict):
@@ -56,6 +58,8 @@ def _run(trial: Trial, say: forks.Say, collected: Collected) -> None:
 
 def _after_collection(collected: Collected, trial: Trial, say: forks.Say) -> None:
     switching.turn_on(trial["switch"], trial["steps"])
+    if trial["without"]:
+        routes.framework(trial["without"][0]).remove(*trial["without"][1:])
     _run(trial, say, collected)
 
 

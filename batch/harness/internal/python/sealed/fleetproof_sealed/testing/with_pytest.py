@@ -2,27 +2,20 @@
 
 import contextlib
 import io
-import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
 
 from fleetproof_sealed.testing.options import neutralised
-from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener, Selection
+from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, PRINTED, CannotRun, Collected, Listener, Selection, test_name
 
 OPTIONS = ["-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no", "--maxfail=0"]
 # Nobody reads what a test says in a trace or a trial.
 QUICK = ["--tb=no", "--assert=plain", "--capture=sys"]
-PRINTED = re.compile(r"_fleetproof\d*\.py::[^:\[]+")
 DEFAULT_FILES = ["test_*.py", "*_test.py"]
-
-
-def _name(node_id: str) -> str:
-    """All rows of a table are one test, and so is a generated class."""
-    printed = PRINTED.search(node_id)
-    return node_id[: printed.end()] if printed else node_id.partition("[")[0]
 
 
 def _hasten(session: pytest.Session) -> None:
@@ -42,7 +35,8 @@ class Plugin:
         self.items: list[pytest.Item] = []
         self.rows: dict[str, list[int]] = {}  # each test's places among the items
         self.listener: Listener
-        self.test = ""
+        self.test = self.failure = ""
+        self.own_fixture_failed = False
         self.proceeded = False
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -66,19 +60,33 @@ class Plugin:
             self.collected.unloaded[report.nodeid or "."] = report.longreprtext[-FAILURE_CHARACTERS:]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:
-            self.listener.ended(self.test, "fail", report.longreprtext[-FAILURE_CHARACTERS:])
+        printed = PRINTED.search(report.nodeid)
+        if report.failed and printed and report.when != "call" and not self.own_fixture_failed:
+            # A generated test asks for none of the repository's fixtures, so that one says nothing of it.
+            self.listener.ended(self.test, "skipped", "")
+        elif report.failed:
+            self.failure = self.failure or report.longreprtext[-FAILURE_CHARACTERS:] or " "
         elif report.skipped or report.when == "call":
             self.listener.ended(self.test, "pass" if report.passed else "skipped", "")
+        # A trial ends at a failure, and a generated test must first drop its database.
+        if self.failure and (report.when == "teardown" or not printed):
+            failure, self.failure = self.failure, ""
+            self.listener.ended(self.test, "fail", failure)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Iterator[None]:
+        frames = traceback.walk_tb(call.excinfo.tb) if call.excinfo else []
+        self.own_fixture_failed = any(frame.f_code.co_filename == str(item.path) for frame, _ in frames)
+        yield
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.items = session.items
         for place, item in enumerate(self.items):
-            self.rows.setdefault(_name(item.nodeid), []).append(place)
+            self.rows.setdefault(test_name(item.nodeid), []).append(place)
         self.collected.tests += self.rows
         self.collected.rows.update({test: len(places) for test, places in self.rows.items()})
-        self.collected.examples += [_name(i.nodeid) for i in self.items if type(i).__name__ == "DoctestItem"]
+        self.collected.examples += [test_name(i.nodeid) for i in self.items if type(i).__name__ == "DoctestItem"]
         self.collected.runners.append(self.run)
         if self.quick:
             _hasten(session)
@@ -97,7 +105,7 @@ class Plugin:
             places.sort(reverse=backwards)
         items, self.listener = [self.items[place] for place in places], listener
         for item, following in zip(items, [*items[1:], None], strict=False):
-            self.test = _name(item.nodeid)
+            self.test = test_name(item.nodeid)
             listener.began(self.test)
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener, Selection
+from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, CannotRun, Collected, Listener, Selection, test_name
 
 
 def _cases(suite: Any) -> Iterator[unittest.TestCase]:
@@ -27,7 +27,7 @@ def _name(case: unittest.TestCase) -> str:
     file = getattr(sys.modules.get(type(case).__module__), "__file__", None) or ""
     if not file.startswith("/src/"):
         return case.id()
-    return f"{os.path.relpath(file)}::{type(case).__name__}::{case._testMethodName}"
+    return test_name(f"{os.path.relpath(file)}::{type(case).__name__}::{case._testMethodName}")
 
 
 class Result(unittest.TestResult):

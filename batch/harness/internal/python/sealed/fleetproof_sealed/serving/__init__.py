@@ -1,0 +1,1 @@
+"""Starts a web application through the helper of its tests: to learn its routes, and to play the search."""
