@@ -220,7 +220,10 @@ func (w *serviceWriter) test(name string, one scenario.Scenario) {
 			fmt.Fprintf(w, "%s%slog_in_%s(service)\n", indent, target, caller.Name)
 		}
 	}
-	for _, step := range one.Steps {
+	for i, step := range one.Steps {
+		if i > 0 {
+			w.WriteString("\n")
+		}
 		if step.Note != "" && step.Note != one.Name {
 			note := strings.Trim(strconv.QuoteToGraphic(strings.ReplaceAll(step.Note, `"`, "'")), `"`)
 			fmt.Fprintf(w, "%s# %s%s.\n", indent, strings.ToUpper(note[:1]), note[1:])

@@ -154,6 +154,8 @@ func (s stepper) call(step scenario.Step) expression {
 		return atom("str(" + s.name(login.Module, login.Path) + ".for_user(" + args[0].String() + "))")
 	case f.IsProperty:
 		return atom(args[0].String() + "." + f.Method)
+	case len(args) == 1 && strings.Count(protocols[f.Method], "%") == 1:
+		return atom(fmt.Sprintf(protocols[f.Method], args[0]))
 	case f.Method != "":
 		return expression{args[0].String() + "." + f.Method + "(", args[1:], ")"}
 	}
@@ -255,7 +257,7 @@ func (s stepper) fact(outcome string, path []datum) expression {
 	case root == "count" && len(path) == ofTable:
 		return atom("service.count(" + s.data(path[1], false).String() + ")")
 	case root == "count" && len(path) == ofValue:
-		return atom(fmt.Sprintf("service.count(%s, %s)", s.data(path[1], false), named(fmt.Sprint(path[2].token), s.data(path[3], false))))
+		return atom(fmt.Sprintf("service.count(%s, %s)", s.data(path[1], false), named(fmt.Sprint(path[2].token), s.data(path[3], true))))
 	case root == "session" && len(path) == ofTable:
 		return atom(outcome + ".session.get(" + s.data(path[1], false).String() + ")")
 	case slices.Contains([]string{"templates", "context", "messages", "mail"}, root):

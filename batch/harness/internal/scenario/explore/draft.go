@@ -88,7 +88,7 @@ func (e *explorer) draftAll() (drafts []*draft) {
 	}
 	for _, write := range those(writes, func(t *tried) bool { return t != t.route.plain }) {
 		d := e.newDraft(write.call, write.note)
-		d.addWrite(write.call, observers[write])
+		d.addWrite(write.call, append(observers[write], e.loginsAfter(write)...))
 		drafts = append(drafts, d)
 	}
 	return slices.Concat(drafts, []*draft{e.tour()}, e.settingDrafts())
@@ -142,6 +142,9 @@ func (e *explorer) draftsOf(r *route, observers []*call) []*draft {
 			core.add(true, read).Note = "nothing has changed so far"
 		}
 		core.addWrite(r.plain.call, observers)
+		for _, login := range e.loginsAfter(r.plain) {
+			core.add(true, login)
+		}
 	}
 	return drafts
 }
@@ -191,9 +194,21 @@ var randomID = regexp.MustCompile(`(?s)([0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-.*)
 
 // observe plays each draft a few times, and gives its steps the checks that always held. A step that cannot be pinned
 // goes, and with it the draft unless the step is optional.
-func (e *explorer) observe(drafts []*draft) []*draft {
-	const repeats, repeatsWithChance = 3, 12
+func (e *explorer) observe(drafts []*draft) (observed []*draft) {
+	const batch = 40
 	drafts = those(drafts, func(d *draft) bool { return len(d.steps) > 0 })
+	needed := func(d *draft) bool { return d.core || d.unpinned }
+	observed = e.observeNow(those(drafts, needed))
+	for some := range slices.Chunk(those(drafts, func(d *draft) bool { return !needed(d) }), batch) {
+		if !e.past(observingShare) {
+			observed = append(observed, e.observeNow(some)...)
+		}
+	}
+	return those(drafts, func(d *draft) bool { return slices.Contains(observed, d) })
+}
+
+func (e *explorer) observeNow(drafts []*draft) []*draft {
+	const repeats, repeatsWithChance = 3, 12
 	for _, d := range drafts {
 		steps := d.scenario().Steps
 		for _, p := range d.steps {

@@ -13,8 +13,9 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Shares of the time, after which no more requests are varied, none is tried, and no mutant is.
-const varyingShare, probingShare, killingShare = 0.35, 0.45, 0.9
+// Shares of the time, after which no more requests are varied, none is tried, only a route's core is observed, and no
+// mutant is tried.
+const varyingShare, probingShare, observingShare, killingShare = 0.35, 0.45, 0.6, 0.9
 
 // A Mutant is an edit of the service's code.
 type Mutant struct {

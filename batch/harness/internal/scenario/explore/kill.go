@@ -14,7 +14,7 @@ const (
 	mostDrafts, mostSharedDrafts = 12, 4
 	// So many of a handler's mutants are tried, to show that each route which shares it checks it.
 	mostProofs = 8
-	trialBatch = 300
+	trialBatch = 100
 )
 
 // A hunt is trials of which one kill is enough.

@@ -75,7 +75,8 @@ func waysAfter(calls []*call, reply scenario.Reply, schemes []string) (ways []wa
 	if reply.Headers["Authorization"] != "" {
 		add(scenario.Keep{Kind: scenario.Header, Key: "Authorization"}, schemes...)
 	}
-	for line := range strings.SplitSeq(reply.Headers["Set-Cookie"], ", ") {
+	lines := strings.Split(reply.Headers["Set-Cookie"], ", ")
+	for _, line := range distinct(append(those(lines, func(line string) bool { return strings.HasPrefix(line, "sess") }), lines...)) {
 		if cookie, err := http.ParseSetCookie(line); err == nil {
 			add(scenario.Keep{Kind: scenario.Cookie, Key: cookie.Name}, "Cookie: "+cookie.Name+"=")
 		}

@@ -62,6 +62,16 @@ func (e *explorer) observersOf(writes []*tried) [][]*call {
 	return observers
 }
 
+// loginsAfter show that a write has changed the first user's password, or has left it as it was.
+func (e *explorer) loginsAfter(write *tried) (logins []*call) {
+	for _, r := range those(e.routes, func(r *route) bool { return e.accounts && r.logsIn() && r.succeeds() && r.plain.as == "" }) {
+		if hasPassword(write.shape) && !write.route.logsIn() && len(logins) == 0 {
+			logins = append(logins, r.plain.vary("with the former password", func(v *call) { v.keeps = nil }))
+		}
+	}
+	return logins
+}
+
 func gist(reply scenario.Reply) string {
 	return fmt.Sprint(those(checksOf([]scenario.Reply{reply}), func(check scenario.Check) bool {
 		return check.Kind != scenario.Header && (check.Kind != scenario.Fact || check.Value != "null")

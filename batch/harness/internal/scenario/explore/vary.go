@@ -85,7 +85,8 @@ func (e *explorer) hintsFor(t *tried) (h hints) {
 	}
 	for _, clue := range those(distinct(clues), func(clue *scenario.Clue) bool { return clue != nil }) {
 		sharers := those(e.routes, func(other *route) bool { return other.succeeds() && slices.Contains(other.clues, clue) })
-		if place := slices.Index(sharers, r); place < mostSharers || len(sharers) <= len(e.routes)/4 {
+		// A page that only redirects may lack a key which middleware reads for it.
+		if place := slices.Index(sharers, r); place < mostSharers || len(sharers) <= len(e.routes)/4 || t.reply.Page && t.reads() && t.status()/100 == 3 {
 			h.keys, h.texts = append(h.keys, clue.Keys...), append(h.texts, clue.Texts...)
 			h.numbers, h.rawBody = append(h.numbers, clue.Numbers...), h.rawBody || clue.RawBody
 		}

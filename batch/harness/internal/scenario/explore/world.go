@@ -154,7 +154,7 @@ func (e *explorer) probe(calls []*call) (results []*tried) {
 			groupOf[shared] = len(groups) - 1
 		}
 	}
-	const batch = 100
+	const batch = 50
 	for len(groups) > 0 && !e.past(probingShare) {
 		now := atMost(batch, groups)
 		groups = slices.Concat(groups[len(now):], e.probeGroups(now))

@@ -4,6 +4,7 @@ import contextlib
 import email
 import email.policy
 import functools
+import logging
 import os
 import random
 import sqlite3
@@ -53,6 +54,19 @@ def _state_put_back(packages: list[str], *others: Any) -> Iterator[None]:
 
 def _held_by(container: Any) -> list[Any]:
     return [*container, *(container.values() if isinstance(container, dict) else [])]
+
+
+@contextlib.contextmanager
+def _log_handlers_put_back(packages: list[str]) -> Iterator[None]:
+    """A factory may add one each time it is called."""
+    before = {name: list(logging.getLogger(name).handlers) for name in packages}
+    try:
+        yield
+    finally:
+        for name, handlers in before.items():
+            for added in set(logging.getLogger(name).handlers) - set(handlers):
+                logging.getLogger(name).removeHandler(added)
+                added.close()
 
 
 @contextlib.contextmanager
@@ -110,8 +124,9 @@ def _cheap_hashes() -> Iterator[Any]:
     if bcrypt := sys.modules.get("bcrypt"):
         salt = functools.partial(bcrypt.gensalt, 4)
         yield mock.patch("bcrypt.gensalt", lambda *_, **__: salt())
-    if "passlib.handlers.bcrypt" in sys.modules:
-        yield mock.patch("passlib.handlers.bcrypt.bcrypt.default_rounds", 4)
+    if passlib := sys.modules.get("passlib.utils.handlers"):
+        fewest: Any = classmethod(lambda scheme: max(scheme.min_rounds, 1))
+        yield mock.patch.object(passlib.HasRounds, "_generate_rounds", fewest)
     if argon2 := sys.modules.get("argon2.low_level"):
         cheap = {"time_cost": 1, "memory_cost": 8, "parallelism": 1}
         yield mock.patch(

@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 
 from fleetproof_helper.isolation import (
     _cheap_hashes,
+    _log_handlers_put_back,
     _mail_kept,
     _no_rate_limits,
     _seeded,
@@ -43,6 +44,7 @@ class Service:
             self.folder = enter(_temporary_folder())
             self.loop = enter(contextlib.closing(asyncio.new_event_loop()))
             enter(_seeded())
+            enter(_log_handlers_put_back(self.packages))
             enter(self._own_database())
             for patch in _mail_kept(lambda mail: self.outcome.mail.append(mail)):
                 enter(patch)

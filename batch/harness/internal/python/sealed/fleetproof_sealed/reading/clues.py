@@ -44,6 +44,8 @@ class RequestFollower(Follower):
                 return self.place(PLACES[name])
             case ast.Call(args=[raw]) if last_name(node) == "loads" and set(self.visit(raw)) & {*self.names.get(" raw", [])}:
                 return self.place("json")
+            case ast.Attribute(value=owner, attr="accept_mimetypes") if last_name(owner) == "request":
+                self.place("header")[0].keys.setdefault("Accept", Use())
             case ast.For(target=ast.Name(id=name), iter=ast.List(elts=keys) | ast.Tuple(elts=keys)):
                 self.keys_in_turn(node, name, keys)
         return super().visit(node)

@@ -70,10 +70,19 @@ class Tables:
                 found += [(["count", table], len(after))] * (len(after) != len(before))
                 for row in (row for row in after if row not in before):
                     for name, value in row.items():
-                        count = sum(other[name] == value for other in after)
-                        if _lasts(value) and count != sum(other[name] == value for other in before):
-                            found.append((["count", table, name, value], count))
+                        for wanted in [value] * _lasts(value) + ["*"] * _is_hash(name):
+                            if (count := _count(after, name, wanted)) != _count(before, name, wanted):
+                                found.append((["count", table, name, wanted], count))
         return found[:MOST]
+
+
+def _count(rows: list[dict[str, Any]], name: str, value: Any) -> int:
+    return sum(row[name] not in (None, "") if value == "*" else row[name] == value for row in rows)
+
+
+def _is_hash(column: str) -> bool:
+    """Its value never repeats, so a test can only tell that it is set."""
+    return bool(re.search("hash|passw|token", column))
 
 
 def _lasts(value: Any) -> bool:

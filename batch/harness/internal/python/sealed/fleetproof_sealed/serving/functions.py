@@ -48,6 +48,8 @@ def _parameter(name: str, hint: Any, models: dict[Any, Model]) -> Parameter | No
     for model_class, model in models.items():
         if kind is model_class or (unknown and name == model["name"].lower()):
             return _row(name, model)
+    if unknown and name in ("data", "payload", "values", "claims"):
+        return {"shape": {"name": name, "kind": shapes.OBJECT}}
     if unknown:
         return {"shape": {"name": name, "kind": shapes.INTEGER if NUMBER.fullmatch(name) else shapes.STRING}}
     if word in ("UUID", "timedelta", "datetime"):
