@@ -25,17 +25,25 @@ var pythonTools = sync.OnceValue(func() string {
 func usePackages(t *testing.T) (index string) {
 	t.Helper()
 	must(t, os.MkdirAll(testCache(), 0o700), cache.Once(t.Context(), pythonTools(), func(staged string) error {
-		for _, args := range [][]string{{"download", "--dest", staged, "pytest", "setuptools", "wheel", "pydantic"}, {"install", "--target", staged + "/installed", "pytest", "pydantic"}} {
-			if out, err := exec.CommandContext(t.Context(), "python3", append([]string{"-m", "pip"}, args...)...).CombinedOutput(); err != nil {
-				return fmt.Errorf("pip %s: %w\n%s", args[0], err, out)
-			}
-		}
-		return nil
+		return pip(t, []string{"download", "--dest", staged, "pytest", "setuptools", "wheel", "pydantic"},
+			[]string{"install", "--target", staged + "/installed", "pytest", "pydantic"})
 	}))
 	index = t.TempDir()
 	t.Setenv("PIP_NO_INDEX", "1")
 	t.Setenv("PIP_FIND_LINKS", pythonTools()+" "+index)
 	return index
+}
+
+// pip asks the real index, whatever usePackages has set.
+func pip(t *testing.T, commands ...[]string) error {
+	for _, args := range commands {
+		cmd := exec.CommandContext(t.Context(), "python3", append([]string{"-m", "pip"}, args...)...)
+		cmd.Env = append(cmd.Environ(), "PIP_NO_INDEX=0", "PIP_FIND_LINKS=")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("pip %s: %w\n%s", args[0], err, out)
+		}
+	}
+	return nil
 }
 
 func addWheel(t *testing.T, index, name, version, metadata, module string) {

@@ -108,7 +108,10 @@ func TestWhatMustBeBuiltIsBuiltSealed(t *testing.T) {
 	archive := tar.NewWriter(zipped)
 	must(t, archive.AddFS(fstest.MapFS{
 		"old-1.0":          {Mode: fs.ModeDir | 0o755},
-		"old-1.0/setup.py": {Data: []byte(escape + "setup(name='old', version='1.0', py_modules=['old'])"), Mode: 0o644}, "old-1.0/old.py": {Data: []byte("STEP = 2"), Mode: 0o644},
+		"old-1.0/setup.py": {Data: []byte(escape + "from setuptools import Extension\nsetup(name='old', version='1.0', ext_modules=[Extension('old', ['old.c'])])"), Mode: 0o644},
+		"old-1.0/old.c": {Mode: 0o644, Data: []byte(`#include <Python.h>
+static PyModuleDef old = {PyModuleDef_HEAD_INIT, "old"};
+PyMODINIT_FUNC PyInit_old(void) { PyObject *m = PyModule_Create(&old); PyModule_AddIntConstant(m, "STEP", 2); return m; }`)},
 	}), archive.Close(), zipped.Close(), os.WriteFile(index+"/old-1.0.tar.gz", packed.Bytes(), 0o644))
 	// A dependency brings an installed copy of the project's module, whose function has no mutants.
 	addWheel(t, index, "app", "1", "", "def after(n): return n + 2")

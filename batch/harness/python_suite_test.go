@@ -1,31 +1,19 @@
 package harness_test
 
 import (
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
-
-func useDjango(t *testing.T) {
-	wheels := testCache() + "/django"
-	must(t, cache.Once(t.Context(), wheels, func(staged string) error {
-		return exec.CommandContext(t.Context(), "python3", "-m", "pip", "download", "--dest", staged, "django").Run()
-	}))
-	must(t, os.CopyFS(usePackages(t), os.DirFS(wheels)))
-}
 
 func TestAPythonSuiteRunsAsItsTeamRunsIt(t *testing.T) {
 	if inOwnProcess(t) {
 		return
 	}
-	must(t, os.MkdirAll(testCache(), 0o700))
-	useDjango(t)
+	useFramework(t, "django", "djangorestframework")
 	h := newHarness(t)
 	for name, want := range map[string]struct {
 		sites, own, gain, unknown int

@@ -31,6 +31,7 @@ type start struct {
 	Instrumented bool     `json:"instrumented"`
 	Ask          string   `json:"ask"`
 	Answer       string   `json:"answer"`
+	Service      bool     `json:"service"` // these are the generated tests of one
 	// Manage is set for generated tests that need Django's settings and test databases.
 	Manage   string `json:"manage"`
 	ownSuite bool

@@ -51,10 +51,10 @@ type block struct {
 type behaviour struct {
 	runs.Behaviour
 	Plan *plan.Plan
-	// Private marks a helper that only runs at import. It is no behaviour, and gets a test since no other could reach it.
+	// Private marks a helper that no other function's test could reach. It gets a test, and is no behaviour.
 	Private bool
 	// Callable names one that a scenario could call, and NeedsApplication says that some calls fail without that.
-	Callable         plan.Name
+	Callable         service.Wanted
 	NeedsApplication bool `json:"needs_application"`
 }
 

@@ -126,7 +126,7 @@ func (s *served) Print(tests []adapter.Test) ([]adapter.File, error) {
 }
 
 func (s *served) build(generated []adapter.File, instrumented bool) (*build, error) {
-	b, err := s.newBuild(start{Writable: true, Instrumented: instrumented, Manage: s.app.Manage}, generated, "")
+	b, err := s.newBuild(start{Writable: true, Instrumented: instrumented, Service: true, Manage: s.app.Manage}, generated, "")
 	b.service = s
 	return b, err
 }

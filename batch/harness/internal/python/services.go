@@ -102,7 +102,7 @@ func (own *ownPackage) withTestModules(ways [][]plan.FactoryArgument) [][]plan.F
 }
 
 // needingApplication names the functions that a test can call only once the application runs.
-func (own *ownPackage) needingApplication() (names []plan.Name) {
+func (own *ownPackage) needingApplication() (names []service.Wanted) {
 	for _, b := range own.described.Behaviours {
 		if b.Callable.Path != "" && (b.Plan == nil || b.NeedsApplication || own.unimportable[b.Callable.Module].Reason != "") {
 			names = append(names, b.Callable)

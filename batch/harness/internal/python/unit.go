@@ -70,7 +70,10 @@ func (u *unit) addTarget(b behaviour) {
 		Test:     within(u.dir, u.testFile) + "::Test" + camelCase(b.Plan.Path+"_"+b.Plan.Method),
 		Rejects:  printer.Rejects,
 		Obstacle: b.Obstacle,
-		MayCrash: func(args []value.Value) bool { return b.Plan.Lenient || b.NeedsApplication || b.Plan.OverridesText(args) },
+		Private:  b.Private,
+		MayCrash: func(args []value.Value) bool {
+			return b.Plan.Lenient || b.NeedsApplication || b.Plan.OverridesText(args)
+		},
 	}
 	if !target.Property {
 		target.Reaches = slices.Concat(b.Helpers, []string{b.Symbol})

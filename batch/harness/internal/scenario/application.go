@@ -93,6 +93,7 @@ type Shape struct {
 	Kind     Kind
 	Parts    []*Shape // the fields of an object, or the element of a list
 	Min, Max *int64   // of a number, or of a length
+	Default  *int64   // of an integer
 	Format   string   // such as email, url or uuid
 	OneOf    []string
 	Optional bool

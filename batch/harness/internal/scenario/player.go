@@ -2,7 +2,7 @@ package scenario
 
 import "context"
 
-// A Player starts a service afresh for each play, sealed.
+// A Player runs a service, sealed. It starts it afresh for each play that does not allow Reuse.
 type Player interface {
 	Play(ctx context.Context, plays []Play) ([]Played, error)
 }
@@ -23,6 +23,8 @@ type Play struct {
 	Disturbed bool
 	// Skip are steps that a judge may leave out, since the mutant cannot show in them.
 	Skip []int
+	// Reuse allows a service that has served other plays, and whose data was then put back.
+	Reuse bool
 }
 
 // Played is how a play went.

@@ -33,6 +33,7 @@ func (s *functionSearch) result() Result {
 	for _, p := range s.picks {
 		id := runs.Digest([]byte(strconv.Quote(s.Symbol) + p.args.Key()))
 		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape})
+		result.Kills = append(result.Kills, p.requiredKills...)
 	}
 	if len(result.Cases) == 0 {
 		result.Obstacle = s.whyNothing()

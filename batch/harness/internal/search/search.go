@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/5"
+const Version = "builtin/6"
 
 const (
 	exploreRounds = 12
@@ -76,6 +76,7 @@ type Crash struct {
 type Result struct {
 	Symbol   string
 	Cases    []Case
+	Kills    []int // the mutants that the cases were chosen to kill
 	Crashes  []Crash
 	Lost     [][]value.Value // arguments whose call ended its process, or was stopped by the clock
 	Inputs   []value.Value   // all that showed something, as records

@@ -60,6 +60,7 @@ type Generated struct {
 	Routes    []runs.SeenRoute    `json:",omitempty"`
 	Gaps      []runs.Gap          `json:",omitempty"` // as for a service that does not start
 	Tried     int
+	Kills     []int                      `json:",omitempty"` // the switches that its functions' tests are expected to kill
 	Starting  []runs.FailingCase         `json:",omitempty"`
 	Kept      map[string][][]value.Value `json:",omitempty"`
 	Sandbox   *runs.SandboxRecord

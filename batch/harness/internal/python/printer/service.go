@@ -35,6 +35,8 @@ func newServiceImports() *imports {
 	return im
 }
 
+const addingRows = "with service.adding_rows():"
+
 // starter defines start_service.
 func starter(im *imports, service plan.Service, launch scenario.Launch) string {
 	s := newStepper(im, service)
@@ -65,8 +67,11 @@ func starter(im *imports, service plan.Service, launch scenario.Launch) string {
 		made.items = append(made.items, atom(im.helper("Database")+map[bool]string{true: "(make_tables=False)", false: "()"}[service.OwnTables]))
 	}
 	text := "\n\n@" + im.module("contextlib") + ".contextmanager\ndef start_service():\n" + made.lines("    ", " as service:")
+	if len(launch.Objects) > 0 {
+		text += "        " + addingRows + "\n"
+	}
 	for _, row := range launch.Objects {
-		text += s.statement(row).lines("        ", "")
+		text += s.statement(row).lines("            ", "")
 	}
 	return text + "        yield service\n"
 }
@@ -117,6 +122,9 @@ func Played(service plan.Service, script scenario.Script) Script {
 	for _, step := range script.Steps {
 		step.As = "" // it has the headers
 		written := ScriptStep{Method: step.Method, Code: s.statement(step).String()}
+		if step.Method == scenario.Row {
+			written.Code = addingRows + " " + written.Code
+		}
 		for _, check := range step.Checks {
 			written.Checks = append(written.Checks, s.check(step, check).expression().String())
 		}

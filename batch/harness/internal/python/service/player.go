@@ -59,6 +59,7 @@ type job struct {
 	Judge     bool  `json:"judge"`
 	Disturbed int   `json:"disturbed"`
 	Skip      []int `json:"skip"`
+	Reuse     bool  `json:"reuse"`
 }
 
 // Play implements scenario.Player.
@@ -70,7 +71,7 @@ func (p *Player) Play(ctx context.Context, plays []scenario.Play) ([]scenario.Pl
 		if err != nil {
 			return nil, err
 		}
-		j := job{Script: number, Mutant: play.Mutant, Judge: play.Judge, Skip: append([]int{}, play.Skip...)}
+		j := job{Script: number, Mutant: play.Mutant, Judge: play.Judge, Reuse: play.Reuse, Skip: append([]int{}, play.Skip...)}
 		if play.Disturbed { // each time on another day
 			disturbed[play.Script]++
 			j.Disturbed = disturbed[play.Script]

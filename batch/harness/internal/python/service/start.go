@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -56,6 +57,13 @@ type Route struct {
 	Clue     *scenario.Clue
 }
 
+// Wanted mirrors reading/clues.py.
+type Wanted struct {
+	Module string          `json:"module"`
+	Path   string          `json:"path"`
+	Shapes json.RawMessage `json:"shapes"`
+}
+
 // launch mirrors serving/launch.py.
 type launch struct {
 	Dir       string   `json:"dir"`
@@ -94,7 +102,7 @@ func (s Supplies) names(variable string) bool {
 
 // Start tries the settings of the repository's tests, and then adds those of its samples that a failure asks for.
 // wanted are the functions to describe. The obstacle is set if it never starts; the error is not the project's fault.
-func (a *Application) Start(ctx context.Context, ways [][]plan.FactoryArgument, supplies Supplies, wanted []plan.Name) (runs.Obstacle, error) {
+func (a *Application) Start(ctx context.Context, ways [][]plan.FactoryArgument, supplies Supplies, wanted []Wanted) (runs.Obstacle, error) {
 	spare, given := supplies.Publishable(), map[string]string{}
 	for name, value := range supplies.Variables {
 		if value != supplies.Samples[name] {
@@ -142,19 +150,12 @@ func (a *Application) Start(ctx context.Context, ways [][]plan.FactoryArgument, 
 	return a.whyUnstarted(supplies), nil
 }
 
-func (a *Application) describe(ctx context.Context, wanted []plan.Name) error {
-	type name struct {
-		Module string `json:"module"`
-		Path   string `json:"path"`
-	}
+func (a *Application) describe(ctx context.Context, wanted []Wanted) error {
 	request := struct {
-		Launch    launch `json:"launch"`
-		Functions []name `json:"functions"`
-		Ports     []int  `json:"ports"`
-	}{Launch: a.launch(), Ports: a.Ports}
-	for _, one := range wanted {
-		request.Functions = append(request.Functions, name(one))
-	}
+		Launch    launch   `json:"launch"`
+		Functions []Wanted `json:"functions"`
+		Ports     []int    `json:"ports"`
+	}{a.launch(), wanted, a.Ports}
 	var response struct {
 		Described
 		Models    []plan.Model

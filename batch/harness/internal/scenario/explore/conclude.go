@@ -12,7 +12,7 @@ import (
 
 // conclude cuts the drafts down to what has killed, and keeps those that then pass every time.
 func (e *explorer) conclude(drafts []*draft) {
-	const confirmations = 4
+	confirmations := e.confirmations
 	drafts = those(drafts, func(d *draft) bool { return !d.unpinned && (d.core || len(d.kills) > 0) })
 	for _, d := range drafts {
 		d.prune()
@@ -69,7 +69,7 @@ func (e *explorer) dropLogins(drafts []*draft) {
 		if fewer[d] = s.Callers; len(s.Callers) == len(d.callers) || d.loginKills {
 			return false
 		}
-		plays = append(plays, scenario.Play{Script: e.launch.Script(s), Judge: true})
+		plays = append(plays, scenario.Play{Script: e.launch.Script(s), Judge: true, Reuse: true})
 		return true
 	})
 	for i, played := range e.play(plays) {

@@ -81,7 +81,7 @@ func (e *explorer) draftAll() (drafts []*draft) {
 	observers := map[*tried][]*call{}
 	observed := those(writes, func(t *tried) bool { return t == t.route.plain || len(e.launch.Objects) == 0 })
 	for i, found := range e.observersOf(observed) {
-		observers[observed[i]] = atMost(e.observers, found)
+		observers[observed[i]] = found
 	}
 	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil }) {
 		drafts = append(drafts, e.draftsOf(r, observers[r.plain])...)
@@ -179,7 +179,10 @@ func (e *explorer) tour() *draft {
 			map[bool]int{true: 2}[c.method == http.MethodDelete]
 	}
 	slices.SortStableFunc(calls, func(a, b *call) int { return rank(a) - rank(b) })
-	d.add(true, slices.Concat(e.setUp(calls...), calls)...)
+	d.add(true, e.setUp(calls...)...)
+	for _, c := range calls {
+		d.add(true, c).Keeps = nil // it may be refused as a repetition
+	}
 	return d
 }
 
@@ -241,7 +244,7 @@ func (e *explorer) dropFailingChecks(drafts []*draft) []*draft {
 	for range rounds {
 		var plays []scenario.Play
 		for _, d := range failing {
-			plays = append(plays, scenario.Play{Script: d.script, Judge: true})
+			plays = append(plays, scenario.Play{Script: d.script, Judge: true, Reuse: true})
 		}
 		var still []*draft
 		for i, played := range e.play(plays) {
@@ -261,16 +264,19 @@ func (e *explorer) dropFailingChecks(drafts []*draft) []*draft {
 
 func (e *explorer) repeat(drafts []*draft, times int) map[*draft][]scenario.Played {
 	var plays []scenario.Play
+	var scripts []*scenario.Script
 	for _, d := range drafts {
-		script := e.launch.Script(d.scenario())
-		for i := range times {
-			plays = append(plays, scenario.Play{Script: script, Disturbed: i%2 == 1})
+		scripts = append(scripts, e.launch.Script(d.scenario()))
+	}
+	for round := range times { // the plays that can share a service come together
+		for _, script := range scripts {
+			plays = append(plays, scenario.Play{Script: script, Disturbed: round%2 == 1, Reuse: round != 1})
 		}
 	}
 	seen := map[*draft][]scenario.Played{}
 	for i, played := range e.play(plays) {
-		d := drafts[i/times]
-		if i%times == 0 {
+		d := drafts[i%len(drafts)]
+		if i < len(drafts) {
 			d.noteHits(played, logins(plays[i].Script, d.scenario()))
 		}
 		played.Replies = afterLogins(played, plays[i].Script, d.scenario())

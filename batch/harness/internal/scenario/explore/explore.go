@@ -27,7 +27,9 @@ type Mutant struct {
 // Options are what decides a search's result, apart from the code.
 type Options struct {
 	Mutants []Mutant
-	Time    time.Duration
+	// Killed, if set, waits for the tests of functions, and gives the switches that need no scenario.
+	Killed func() []int
+	Time   time.Duration
 	// Base, if set, is the service at an earlier commit, which has the routes with the symbols AtBase.
 	Base     scenario.Player
 	AtBase   []string
@@ -74,13 +76,14 @@ type budget struct {
 	harmless, writes int // in each round of variation
 	writeDrafts      int
 	reads, observers int // those that are tried after a write, and those that are kept
+	confirmations    int
 }
 
 // An application in its tests' process answers about ten times more slowly, and shows its rows without a read.
-var ofProgram, ofInProcess = budget{120, 30, 10, 60, 8}, budget{20, 16, 8, 12, 3}
+var ofProgram, ofInProcess = budget{120, 30, 10, 60, 8, 4}, budget{24, 20, 8, 40, 3, 2}
 
 // routesShare is of the time, where functions are called afterwards.
-const routesShare = 0.85
+const routesShare = 0.8
 
 // Run searches one service.
 func Run(ctx context.Context, player scenario.Player, app scenario.Application, options Options) (Result, error) {
@@ -106,6 +109,7 @@ func Run(ctx context.Context, player scenario.Player, app scenario.Application, 
 	e.compare(drafts)
 	drafts = those(drafts, func(d *draft) bool { return d.route == nil || !e.opened(d.route.Symbol) })
 	options.Progress("aiming at its mutants")
+	e.spareKilled()
 	e.kill(drafts)
 	if len(e.functions) > 0 {
 		options.Progress("calling its functions")
@@ -151,7 +155,7 @@ func (e *explorer) playOn(player scenario.Player, plays []scenario.Play) ([]scen
 func (e *explorer) playAll(scenarios []scenario.Scenario) []scenario.Played {
 	plays := make([]scenario.Play, len(scenarios))
 	for i, s := range scenarios {
-		plays[i].Script = e.launch.Script(s)
+		plays[i] = scenario.Play{Script: e.launch.Script(s), Reuse: true}
 	}
 	played := e.play(plays)
 	for i := range played {

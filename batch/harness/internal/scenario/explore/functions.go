@@ -83,12 +83,13 @@ func (e *explorer) waysByFunctions(schemes []string) (ways []way) {
 }
 
 // callFunctions returns drafts that kill what the routes' have left alive, or might.
-func (e *explorer) callFunctions(ofRoutes []*draft) (drafts []*draft) {
+func (e *explorer) callFunctions(ofRoutes []*draft) []*draft {
 	const mostCalls = 6
 	living := those(e.options.Mutants, func(m Mutant) bool {
 		return m.Aimed && !slices.ContainsFunc(ofRoutes, func(d *draft) bool { return slices.Contains(d.kills, m.Switch) })
 	})
 	functions := those(e.functions, func(f *route) bool { return slices.ContainsFunc(living, f.handles) })
+	slices.SortStableFunc(functions, func(a, b *route) int { return len(those(living, b.handles)) - len(those(living, a.handles)) })
 	var calls []*call
 	for _, f := range functions {
 		f.tried = nil // those were its mints
@@ -97,15 +98,20 @@ func (e *explorer) callFunctions(ofRoutes []*draft) (drafts []*draft) {
 	for _, t := range e.probe(calls) {
 		t.route.plain = t
 	}
-	e.vary(those(functions, func(f *route) bool { return f.plain != nil && !f.plain.reply.Outside }), 1)
+	e.vary(those(functions, func(f *route) bool { return f.plain != nil && !lacked(f.plain.reply) }), 1)
+	var lists [][]*draft
 	for _, f := range functions {
-		usable := those(f.tried, (*tried).pinnable)
+		usable := those(f.tried, func(t *tried) bool {
+			return t.pinnable() && slices.ContainsFunc(living, func(m Mutant) bool { _, hit := slices.BinarySearch(t.reply.Hits, m.Switch); return hit })
+		})
+		var drafts []*draft
 		for _, t := range atMost(mostCalls, distinct(append(those(usable, func(t *tried) bool { return t.novel }), usable...))) {
 			d := e.newDraft(t.call, cmp.Or(t.note, "plain"))
 			d.add(false, t.call).shows, drafts = true, append(drafts, d)
 		}
+		lists = append(lists, drafts)
 	}
-	drafts = e.observe(drafts)
+	drafts := e.observe(byTurns(lists))
 	var hunts []hunt
 	for _, m := range living {
 		reaching := those(drafts, func(d *draft) bool { return d.inSteps[m.Switch] })

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 )
@@ -23,6 +24,19 @@ type hunt []trial
 type trial struct {
 	mutant int
 	draft  *draft
+}
+
+// spareKilled stops the clock while it waits.
+func (e *explorer) spareKilled() {
+	if e.options.Killed == nil {
+		return
+	}
+	used, killed := time.Since(e.started), slices.Sorted(slices.Values(e.options.Killed()))
+	e.started, e.options.Mutants = time.Now().Add(-used), slices.Clone(e.options.Mutants)
+	for i, m := range e.options.Mutants {
+		_, isKilled := slices.BinarySearch(killed, m.Switch)
+		e.options.Mutants[i].Aimed = m.Aimed && !isKilled
+	}
 }
 
 func (e *explorer) kill(drafts []*draft) {
@@ -110,7 +124,7 @@ func (e *explorer) pursue(hunts []hunt, drafts []*draft, judged map[trial]bool) 
 		for ; len(hunts) > 0 && len(now) < trialBatch; hunts = hunts[1:] {
 			if h := those(hunts[0], func(t trial) bool { return !judged[t] }); len(h) > 0 {
 				now, judged[h[0]] = append(now, h), true
-				plays = append(plays, scenario.Play{Script: h[0].draft.script, Mutant: h[0].mutant, Judge: true, Skip: h[0].idleSteps()})
+				plays = append(plays, scenario.Play{Script: h[0].draft.script, Mutant: h[0].mutant, Judge: true, Reuse: true, Skip: h[0].idleSteps()})
 			}
 		}
 		for i, played := range e.play(plays) {

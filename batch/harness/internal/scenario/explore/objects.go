@@ -130,8 +130,8 @@ func (e *explorer) fieldValue(m scenario.Model, f *scenario.Shape, ed edition) s
 		return jsonOf(roles[0])
 	case f.Format == "bcrypt":
 		return jsonOf(passwordHash)
-	case f.Kind == scenario.Boolean && activeColumn.MatchString(f.Name):
-		return "true"
+	case f.Kind == scenario.Boolean && activeColumn.MatchString(f.Name): // a third row has the first's parent, which may allow one
+		return fmt.Sprint(m.Account || ed.number < userEditions[adminUser].number)
 	case f.Kind == scenario.Boolean && !f.Optional:
 		return fmt.Sprint(!unsetColumn.MatchString(f.Name) && ed.number == 1)
 	case unsetColumn.MatchString(f.Name), m.Account && givesRank(f), m.Account && tokenName.MatchString(bare(f.Name)):

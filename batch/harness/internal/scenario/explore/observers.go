@@ -36,7 +36,7 @@ func (e *explorer) findErratic() {
 	}
 }
 
-// observersOf gives each write the reads that show it, the nearest first.
+// observersOf gives each write the reads that show it, the nearest first, and then some that run new code after it.
 func (e *explorer) observersOf(writes []*tried) [][]*call {
 	scenarios, reads, early := make([]scenario.Scenario, len(writes)), make([][]*call, len(writes)), make([][]*call, len(writes))
 	for i, write := range writes {
@@ -52,12 +52,17 @@ func (e *explorer) observersOf(writes []*tried) [][]*call {
 		}
 		after := played.Replies[len(played.Replies)-len(reads[i]):]
 		twice := played.Replies[len(played.Replies)-len(after)-1-2*len(early[i]):]
+		var showing, novel []*call
 		for j, read := range reads[i] {
 			k := slices.Index(early[i], read)
 			if k < 0 || gist(twice[k]) == gist(twice[len(early[i])+k]) && gist(twice[k]) != gist(after[j]) {
-				observers[i] = append(observers[i], read)
+				showing = append(showing, read)
+				if slices.ContainsFunc(after[j].Hits, func(number int) bool { return !read.route.hits[number] }) && e.app.InProcess != nil {
+					novel = append(novel, read)
+				}
 			}
 		}
+		observers[i] = distinct(slices.Concat(atMost(e.observers, showing), atMost(e.observers+1, novel)))
 	}
 	return observers
 }

@@ -126,6 +126,9 @@ func (e *explorer) attempts(r *route) (calls []*call) {
 		}
 		calls = append(calls, atMost(mostAttempts/len(r.methods()), byTurnsOf(len(callers), lists))...)
 	}
+	if e.app.InProcess != nil {
+		calls = append(e.withEnough(r), calls...)
+	}
 	return calls
 }
 

@@ -125,7 +125,11 @@ type leaf struct {
 func leavesOf(value any, path, name string) (leaves []leaf) {
 	switch value := value.(type) {
 	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
+		keys := slices.Sorted(maps.Keys(value))
+		if path != "" && len(keys) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return strings.Trim(key, "0123456789") != "" }) {
+			return []leaf{{path, name, value}} // in a path its keys would look like places in a list
+		}
+		for _, key := range keys {
 			if !strings.Contains(key, ".") && key != "" { // a path could not name it
 				leaves = append(leaves, leavesOf(value[key], joinPath(path, key), key)...)
 			}

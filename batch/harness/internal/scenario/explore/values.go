@@ -48,10 +48,10 @@ var (
 	}{
 		{regexp.MustCompile(`mail`), "%[2]s@example.com"},
 		{regexp.MustCompile(`ur[il]$|link|image|avatar|website`), "https://example.com/%[1]s"},
-		{regexp.MustCompile(`uuid|guid`), "00000000-0000-4000-8000-00000000000%[3]d"},
+		{regexp.MustCompile(`uuid|guid`), "00000000-0000-4000-8000-%012[3]d"},
 		{regexp.MustCompile(`phone|e164`), "+1202555010%[3]d"},
 		{regexp.MustCompile(`currency`), "USD"},
-		{regexp.MustCompile(`^(date|day)|[^p]date$`), "2099-01-0%[3]d"},
+		{regexp.MustCompile(`^(date|day)|[^p]date$`), "2099-01-%02[3]d"},
 		{regexp.MustCompile(`^(status)?code$`), "200"},
 		{waitName, "0"},
 		{regexp.MustCompile(`seed$`), "%[3]d"},
@@ -108,10 +108,12 @@ func (ed edition) json(shape *scenario.Shape, ofPerson bool) string {
 		return jsonOf(shape.OneOf[(ed.number-1)%len(shape.OneOf)])
 	case len(shape.OneOf) > 0:
 		return shape.OneOf[(ed.number-1)%len(shape.OneOf)]
+	case shape.Default != nil && ed == firstThing: // a large one may ask for much work, and the least for none
+		return fmt.Sprint(within(min(*shape.Default, 2)))
 	case shape.Kind == scenario.Boolean:
 		return strconv.FormatBool(ed != changedThing)
 	case shape.Kind == scenario.Time:
-		return fmt.Sprintf(`"2099-01-0%dT12:00:00Z"`, ed.number)
+		return fmt.Sprintf(`"2099-01-%02dT12:00:00Z"`, ed.number)
 	case shape.Kind != scenario.String && waitName.MatchString(bare(shape.Name)):
 		return fmt.Sprint(within(0))
 	case shape.Kind != scenario.String:

@@ -351,6 +351,11 @@ func valuesOf(f *scenario.Shape, h hints) []string {
 		}
 		values = byTurns([][]string{values, texts})
 	case scenario.Integer, scenario.Decimal:
+		if f.Default != nil && f.Min != nil { // valid values run more code than those which the framework refuses
+			limits = append([]int64{*f.Default - 1, *f.Default}, limits...)
+		} else if f.Min != nil && *f.Min > 1 {
+			limits = append([]int64{*f.Min + 1}, limits...)
+		}
 		for _, n := range append(limits, 0, -1, 999) {
 			values = append(values, strconv.FormatInt(n, 10))
 		}

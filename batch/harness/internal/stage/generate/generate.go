@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -54,8 +55,9 @@ type generation struct {
 	pkg      *runs.Package
 	work     *stage.Work
 	turns    *stage.Turns
-	units    []*searched // those with something to call
-	waiting  []*searched // those of them that have no result yet
+	units    []*searched    // those with something to call
+	waiting  []*searched    // those of them that have no result yet
+	leading  sync.WaitGroup // for those of them that follow no other
 	manifest runs.Manifest
 	tests    []adapter.Test
 	kept     map[string][][]value.Value // by symbol
@@ -94,7 +96,15 @@ func (g *generation) plan(ctx context.Context, component adapter.Component) (err
 
 func (g *generation) perform(ctx context.Context) error {
 	env, p := g.env, g.pkg
-	err := stage.Each(ctx, env.Workers, g.waiting, g.generate)
+	functions := slices.DeleteFunc(slices.Clone(g.waiting), followsFunctions)
+	followers := slices.DeleteFunc(slices.Clone(g.waiting), func(s *searched) bool { return !followsFunctions(s) })
+	g.leading.Add(len(functions))
+	err := stage.Each(ctx, env.Workers, append(functions, followers...), func(ctx context.Context, s *searched) error {
+		if !followsFunctions(s) {
+			defer g.leading.Done()
+		}
+		return g.generate(ctx, s)
+	})
 	kept := map[string][][]value.Value{}
 	for i := 0; i < len(g.units) && err == nil; i++ {
 		maps.Copy(kept, g.units[i].Generated.Kept)

@@ -112,6 +112,7 @@ func (s *searched) note(target adapter.Target, result search.Result) {
 		s.discard(target, cmp.Or(target.Obstacle, result.Obstacle))
 		return
 	}
+	found.Kills = append(found.Kills, result.Kills...)
 	if found.Tests = append(found.Tests, testOf(s.Name(), target, result.Cases)); result.Unstable > 0 {
 		reason := report.Count(result.Unstable, "case") + " whose results did not repeat"
 		found.Cuts[target.Test] = runs.Cut{Test: target.Test, Reason: reason}

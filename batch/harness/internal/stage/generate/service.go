@@ -15,6 +15,22 @@ import (
 // A service's search takes at most serviceTime, or this share of what a deadline leaves it. It then keeps what it has.
 const serviceTime, serviceShare = 5 * time.Minute, 0.8
 
+// followsFunctions reports whether a unit is a service with slow trials, which aims only at what functions' tests leave.
+func followsFunctions(s *searched) bool {
+	service, serves := s.Unit.(adapter.Service)
+	return serves && service.Application().InProcess != nil
+}
+
+func (g *generation) killedByFunctions() (switches []int) {
+	g.leading.Wait()
+	for _, s := range g.units {
+		if !followsFunctions(s) {
+			switches = append(switches, s.Generated.Kills...)
+		}
+	}
+	return switches
+}
+
 // explore searches a service through its routes.
 func (g *generation) explore(ctx context.Context, s *searched, service adapter.Service) error {
 	player, err := service.Player(ctx)
@@ -28,6 +44,9 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 	options := explore.Options{Time: serviceTime, Progress: func(step string) { g.env.Progress(s.Name() + ", " + step) }}
 	if end, ends := ctx.Deadline(); ends {
 		options.Time = min(options.Time, time.Duration(serviceShare*float64(time.Until(end))))
+	}
+	if followsFunctions(s) {
+		options.Killed = g.killedByFunctions
 	}
 	ids := map[int]string{}
 	for _, site := range g.work.SitesOf(service) {

@@ -1,6 +1,8 @@
 """Keeps a test from changing, or depending on, anything but itself."""
 
+import concurrent.futures
 import contextlib
+import copy
 import email
 import email.policy
 import functools
@@ -46,10 +48,10 @@ def _state_put_back(packages: list[str], *others: Any) -> Iterator[None]:
     finally:
         for names, before in bindings:
             names.update(before)
-        for value, copy in saved.values():
-            if list(map(id, _held_by(value))) != list(map(id, _held_by(copy))):
+        for value, was in saved.values():
+            if list(map(id, _held_by(value))) != list(map(id, _held_by(was))):
                 value.clear()
-                (value.extend if isinstance(value, list) else value.update)(copy)
+                (value.extend if isinstance(value, list) else value.update)(was)
 
 
 def _held_by(container: Any) -> list[Any]:
@@ -133,6 +135,20 @@ def _cheap_hashes() -> Iterator[Any]:
             "argon2._password_hasher.hash_secret",
             lambda *args, **named: argon2.hash_secret(*args, **{**named, **cheap}),
         )
+
+
+def _no_process_pools() -> Any:
+    """Work for other processes is done at once in this one, where a test sees it."""
+
+    def submit(_pool: Any, function: Any, /, *args: Any, **named: Any) -> Any:
+        future: Any = concurrent.futures.Future()
+        try:
+            future.set_result(function(*copy.deepcopy(args), **copy.deepcopy(named)))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    return mock.patch.object(concurrent.futures.ProcessPoolExecutor, "submit", submit)
 
 
 def _no_rate_limits(packages: list[str]) -> Iterator[Any]:

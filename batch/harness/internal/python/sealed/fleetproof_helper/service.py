@@ -14,6 +14,7 @@ from fleetproof_helper.isolation import (
     _cheap_hashes,
     _log_handlers_put_back,
     _mail_kept,
+    _no_process_pools,
     _no_rate_limits,
     _seeded,
     _sqlite_in,
@@ -44,6 +45,7 @@ class Service:
             self.folder = enter(_temporary_folder())
             self.loop = enter(contextlib.closing(asyncio.new_event_loop()))
             enter(_seeded())
+            enter(_no_process_pools())
             enter(_log_handlers_put_back(self.packages))
             enter(self._own_database())
             for patch in _mail_kept(lambda mail: self.outcome.mail.append(mail)):
@@ -88,6 +90,11 @@ class Service:
         for name, value in answered:
             outcome.headers[name] = value
         return outcome
+
+    @contextlib.contextmanager
+    def adding_rows(self) -> Iterator[None]:
+        with self._context(), self.db.transaction():
+            yield
 
     def call(self, function: Callable[[], Any]) -> Outcome:
         """Call some of the application's code as a request would, and then commit."""

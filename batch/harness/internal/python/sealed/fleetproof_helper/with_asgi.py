@@ -11,6 +11,12 @@ from fleetproof_helper.isolation import _state_put_back
 from fleetproof_helper.service import Service
 
 
+def _short_naps() -> Any:
+    """A handler that polls for a result would take most of a test's time."""
+    sleep = asyncio.sleep
+    return mock.patch("asyncio.sleep", lambda delay, result=None: sleep(delay / 50 if delay <= 1 else delay, result))
+
+
 class AsgiService(Service):
     @contextlib.contextmanager
     def _running(self) -> Iterator[None]:
@@ -18,7 +24,7 @@ class AsgiService(Service):
         # Other tests' overrides would lead to their database.
         overrides = getattr(self.app, "dependency_overrides", {})
         with _state_put_back([], vars(self.app.state)):
-            with mock.patch.dict(overrides, clear=True):
+            with mock.patch.dict(overrides, clear=True), _short_naps():
                 try:
                     with self._lifespan():
                         yield

@@ -25,11 +25,10 @@ class Database:
         row = model(**values)
         if password:
             row.set_password(password)
-        with transaction.atomic():
-            row.save()
-            for name, keys in lists.items():
-                if keys:
-                    getattr(row, name).set(keys)
+        row.save()
+        for name, keys in lists.items():
+            if keys:
+                getattr(row, name).set(keys)
 
     def row(self, model: Any, key: Any) -> Any:
         return model._default_manager.get(pk=key)

@@ -50,13 +50,13 @@ class Database:
     def add(self, model: Any, **values: Any) -> None:
         password = values.pop("password", None) if hasattr(model, "set_password") else ""
         columns = sqlalchemy.inspect(model).columns
-        with self.service._context(), self.transaction():
-            row = model()
-            for name, value in values.items():
-                setattr(row, name, _typed(columns.get(name), value))
-            if password:
-                row.set_password(password)
-            self.session.add(row)
+        row = model()
+        for name, value in values.items():
+            setattr(row, name, _typed(columns.get(name), value))
+        if password:
+            row.set_password(password)
+        self.session.add(row)
+        self._run(self.session.flush)
 
     def row(self, model: Any, key: Any) -> Any:
         key = _typed(sqlalchemy.inspect(model).primary_key[0], key)

@@ -12,6 +12,7 @@ class Shape(TypedDict, total=False):
     parts: list["Shape"]
     min: int
     max: int
+    default: int
     format: str
     oneOf: list[str]
     optional: bool

@@ -3,8 +3,7 @@
 import ast
 from typing import TypedDict
 
-from fleetproof_sealed.reading import literals, surroundings
-from fleetproof_sealed.reading.applications import Name
+from fleetproof_sealed.reading import clues, literals, surroundings
 from fleetproof_sealed.reading.dependencies import Dependencies
 from fleetproof_sealed.reading.effects import Graph, Obstacle, at_first, changed_by, constructs, empty_like
 from fleetproof_sealed.reading.modules import Definition, FunctionNode, Module, last_name, outer_statements
@@ -60,7 +59,7 @@ class Behaviour(TypedDict, total=False):
     obstacle: Obstacle
     plan: Plan
     private: bool
-    callable: Name  # if a scenario could call it
+    callable: clues.Wanted  # if a scenario could call it
     needs_application: bool
 
 
@@ -91,19 +90,21 @@ class Planner:
             and "abstractmethod" not in definition.decorators
         )
 
-    def import_helpers(self, behaviours: list[Definition]) -> list[Definition]:
-        """The private functions that their module calls at import, and that no behaviour reaches."""
-        reached = {known for behaviour in behaviours for known in self.graph.reach(behaviour)}
-        called = (
+    def unreached_helpers(self, behaviours: list[Definition]) -> list[Definition]:
+        """The private functions that run only at import, or only for behaviours that need a server."""
+        hindered = [behaviour for behaviour in behaviours if self.graph.obstacle(behaviour)]
+        reached = {known for behaviour in behaviours if behaviour not in hindered for known in self.graph.reach(behaviour)}
+        called = [
             self.project.symbols.get(self.project.dotted(module, statement.value.func))
             for module in self.project.modules
             for statement in outer_statements(module.tree)
             if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
-        )
+        ]
+        called += [known for behaviour in hindered for known in self.graph.reach(behaviour) if not known.owner]
         return [
             helper
             for helper in dict.fromkeys(called)
-            if helper and isinstance(helper.node, FunctionNode) and helper not in reached
+            if helper and isinstance(helper.node, FunctionNode) and helper not in reached and helper not in behaviours
         ]
 
     def describe(self, definition: Definition) -> Behaviour:
@@ -118,7 +119,8 @@ class Planner:
             ),
         }
         if isinstance(node, FunctionNode) and definition.decorators <= PLAIN_DECORATORS:
-            behaviour["callable"] = {"module": definition.module.name, "path": definition.qualified}
+            shapes = clues.of_parameters(self.project, definition, node)
+            behaviour["callable"] = {"module": definition.module.name, "path": definition.qualified, "shapes": shapes}
             behaviour["needs_application"] = self.graph.needs_application(definition)
         run = [definition, *([definition.owner] if definition.owner else [])]
         if obstacle := next(filter(None, map(self.graph.obstacle, run)), None):
@@ -130,6 +132,12 @@ class Planner:
             detail = f"The generator cannot build {missing}."
             behaviour.setdefault("obstacle", {"reason": "unsupported-signature", "detail": detail})
         return behaviour
+
+    def describe_helper(self, definition: Definition) -> Behaviour:
+        helper: Behaviour = {**self.describe(definition), "private": True}
+        if "obstacle" in helper:
+            helper.pop("plan", None)
+        return helper
 
     def _plan(self, definition: Definition) -> Plan:
         node, shaper = definition.node, Shaper(self.project, self.dependencies)

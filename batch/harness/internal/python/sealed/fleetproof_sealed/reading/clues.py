@@ -19,6 +19,7 @@ PLACES = {
     "headers": "header",
 }
 WORD = re.compile(r"[\w.:-]{1,24}")
+NUMBER = re.compile(r"(\w+_)?(time|score|rank|count|number|points|quantity|amount)")
 DEEPEST = 4
 
 
@@ -29,6 +30,14 @@ class FunctionClue(TypedDict):
     last: int
     clue: shapes.Clue
     mentions: list[str]  # the project's classes that it names, some of which may be forms
+
+
+class Wanted(TypedDict):
+    """A function that a scenario could call."""
+
+    module: str
+    path: str
+    shapes: dict[str, shapes.Shape]  # of the parameters in which it looks up keys
 
 
 class RequestFollower(Follower):
@@ -81,7 +90,8 @@ def _shape(name: str, use: Use, depth: int) -> shapes.Shape:
         return {"name": name, "kind": shapes.LIST, "parts": [_shape(name, use.element or Use(), depth + 1)]}
     if "dict" in use.kinds:
         return {"name": name, "kind": shapes.OBJECT}
-    kind = next((shapes.KINDS[kind] for kind in use.kinds if kind in shapes.KINDS), shapes.STRING)
+    guess = shapes.INTEGER if NUMBER.fullmatch(name) else shapes.STRING
+    kind = next((shapes.KINDS[kind] for kind in use.kinds if kind in shapes.KINDS), guess)
     texts = [text for text in dict.fromkeys(use.texts) if text and kind == shapes.STRING]
     return {"name": name, "kind": kind, "oneOf": texts}
 
@@ -106,6 +116,12 @@ def _from_request(project: Project, function: Definition, node: FunctionNode) ->
     if parts.get("json", {}).get("parts"):
         clue["bodies"].append(parts["json"])
     return clue
+
+
+def of_parameters(project: Project, function: Definition, node: FunctionNode) -> dict[str, shapes.Shape]:
+    uses = {param.arg: Use() for param in parameters(node)}
+    Follower(project, function, {name: [use] for name, use in uses.items()}).run()
+    return {name: _shape(name, use, 0) for name, use in uses.items() if use.keys or (use.element and use.element.keys)}
 
 
 def _constants(node: ast.AST) -> list[object]:

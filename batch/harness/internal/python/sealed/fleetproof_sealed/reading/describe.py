@@ -88,7 +88,7 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
     definitions = [definition for module in project.modules for definition in module.definitions]
     public = [definition for definition in definitions if planner.is_behaviour(definition)]
     behaviours = [planner.describe(definition) for definition in public]
-    behaviours += [{**planner.describe(helper), "private": True} for helper in planner.import_helpers(public)]
+    behaviours += [planner.describe_helper(helper) for helper in planner.unreached_helpers(public)]
     call_sites = _call_sites(project)
     fixtures = _parse_all(source, {file: file for file in request["files"] if file.endswith("conftest.py")}, {})
     found, manage = applications.find(project, fixtures + tests), runners.manager(source, request["dir"], request["files"])

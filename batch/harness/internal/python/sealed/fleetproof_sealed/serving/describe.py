@@ -5,7 +5,7 @@ import sys
 from typing import Any, TypedDict
 
 from fleetproof_sealed import wire
-from fleetproof_sealed.reading.applications import Name
+from fleetproof_sealed.reading.clues import Wanted
 from fleetproof_sealed.serving import forms, functions, launch, models, routes
 from fleetproof_sealed.serving.watch import Watch
 
@@ -14,7 +14,7 @@ START_SECONDS = 40
 
 class Request(TypedDict):
     launch: launch.Launch
-    functions: list[Name]
+    functions: list[Wanted]
     ports: list[int]  # of the sandbox's servers
 
 

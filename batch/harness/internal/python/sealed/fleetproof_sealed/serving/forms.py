@@ -44,6 +44,8 @@ def of_schema(name: str, schema: Any, document: Any, depth: int = 0) -> Shape:
     shape["oneOf"] = [choice if kind == STRING else json.dumps(choice) for choice in choices if choice is not None]
     lowest = schema.get("minLength", schema.get("minimum", schema.get("exclusiveMinimum", -math.inf) + 1))
     _limit(shape, lowest, schema.get("maxLength", schema.get("maximum", schema.get("exclusiveMaximum", math.inf) - 1)))
+    if type(default := schema.get("default")) is int and kind == INTEGER and abs(default) < 1 << 31:
+        shape["default"] = default
     if kind == LIST:
         shape["parts"] = [of_schema(name, schema.get("items", {}) if depth < DEEPEST else {}, document, depth + 1)]
     elif kind == OBJECT:

@@ -11,6 +11,7 @@ from typing import Any, TypedDict
 
 from fleetproof_sealed import request_shapes as shapes
 from fleetproof_sealed.reading.applications import Name
+from fleetproof_sealed.reading.clues import Wanted
 from fleetproof_sealed.serving import forms
 from fleetproof_sealed.serving.models import Model
 
@@ -39,7 +40,7 @@ def _row(name: str, model: Model) -> Parameter:
     return {"shape": {**key, "name": name, "refers": model["name"], "optional": False}, "becomes": "row"}
 
 
-def _parameter(name: str, hint: Any, models: dict[Any, Model]) -> Parameter | None:
+def _parameter(name: str, hint: Any, read: shapes.Shape | None, models: dict[Any, Model]) -> Parameter | None:
     kind = next((arg for arg in typing.get_args(hint) if "Union" in str(type(hint)) or "Annotated" in str(hint)), hint)
     word = getattr(kind, "__name__", "")
     unknown = kind is inspect.Parameter.empty or kind is Any
@@ -48,6 +49,10 @@ def _parameter(name: str, hint: Any, models: dict[Any, Model]) -> Parameter | No
     for model_class, model in models.items():
         if kind is model_class or (unknown and name == model["name"].lower()):
             return _row(name, model)
+    if read and (unknown or word in ("dict", "list")):
+        return {"shape": read}
+    if word == "list" and (item := _parameter(name, next(iter(typing.get_args(kind)), Any), None, {})):
+        return None if "becomes" in item else {"shape": {"name": name, "kind": shapes.LIST, "parts": [item["shape"]]}}
     if unknown and name in ("data", "payload", "values", "claims"):
         return {"shape": {"name": name, "kind": shapes.OBJECT}}
     if unknown:
@@ -62,7 +67,8 @@ def _parameter(name: str, hint: Any, models: dict[Any, Model]) -> Parameter | No
     return None
 
 
-def _describe(where: Name, models: dict[Any, Model]) -> Function | None:
+def _describe(wanted: Wanted, models: dict[Any, Model]) -> Function | None:
+    where: Name = {"module": wanted["module"], "path": wanted["path"]}
     *owners, name = where["path"].split(".")
     owner = functools.reduce(getattr, owners, sys.modules[where["module"]])
     declared, function = inspect.getattr_static(owner, name), getattr(owner, name)
@@ -84,14 +90,14 @@ def _describe(where: Name, models: dict[Any, Model]) -> Function | None:
         marker = type(param.default).__module__.startswith("fastapi.")
         if param.kind in (param.VAR_POSITIONAL, param.VAR_KEYWORD) or (param.default is not param.empty and not marker):
             by_keyword = True
-        elif parameter := _parameter(param.name, hints.get(param.name, param.empty), models):
+        elif parameter := _parameter(param.name, hints.get(param.name, param.empty), wanted["shapes"].get(param.name), models):
             found["parameters"].append({**parameter, "keyword": by_keyword or param.kind is param.KEYWORD_ONLY})
         else:
             return None
     return found
 
 
-def find(wanted: list[Name], models: dict[Any, Model], *, django: bool) -> list[Function]:
+def find(wanted: list[Wanted], models: dict[Any, Model], *, django: bool) -> list[Function]:
     """A module that the application does not import may start another, but for Django's."""
     found = []
     for where in wanted:

@@ -68,7 +68,8 @@ def _of_sqlalchemy(packages: list[str]) -> dict[Any, Model]:
                 shape = {"name": name, "kind": LIST, "parts": [{}]}
             for target in (key.column.table for key in column.foreign_keys if key.column.table in classes):
                 shape["refers"] = classes[target].__name__
-            fields.append({**shape, "optional": column.default is not None or column.server_default is not None})
+            defaulted = column.default is not None or column.server_default is not None
+            fields.append({**shape, "optional": defaulted or (column.nullable and shape.get("kind") == OBJECT)})
         key = kind.__mapper__.get_property_by_column(kind.__mapper__.primary_key[0]).key
         found[kind] = {"key": key, "fields": fields, "account": bool(ACCOUNT.fullmatch(kind.__name__))}
     return found

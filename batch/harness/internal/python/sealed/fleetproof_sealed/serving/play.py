@@ -1,17 +1,18 @@
 """Plays one script: the very statements that a printed test would have."""
 
 import base64
+import contextlib
 import dis
 import json
 import signal
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from types import CodeType
-from typing import Any, NoReturn, TypedDict
+from typing import Any, NamedTuple, NoReturn, TypedDict
 
 from fleetproof_sealed.running import calls, forks, hooks
-from fleetproof_sealed.serving import disturbance, facts, launch
+from fleetproof_sealed.serving import disturbance, facts, kept, launch
 from fleetproof_sealed.serving.watch import Watch
 
 START_SECONDS, STEP_SECONDS, MOST_STEPS = 20, 4, 5_000_000
@@ -38,6 +39,7 @@ class Play(TypedDict):
     judge: bool
     disturbed: int  # by so many steps of the clock
     skip: list[int]
+    reuse: bool  # it may get an application that has served other plays
 
 
 @lru_cache(maxsize=400)
@@ -77,12 +79,21 @@ def _fault(error: BaseException) -> dict[str, Any]:
     return {"status": 500, "panic": words.splitlines()[0][:200], "panicAt": at, "log": words[:2000]}
 
 
+class Start(NamedTuple):
+    hits: list[int]
+    log: str
+    rows: dict[str, list[dict[str, Any]]]
+
+
 class Player:
     def __init__(self, watch: Watch, finish: Callable[[dict[str, Any]], NoReturn]) -> None:
         """finish takes the result of a play after which this process cannot go on."""
         self.watch, self.tables, self.finish = watch, facts.Tables(), finish
         self.played: dict[str, Any] = {}
         self.at, self.judges = -1, False
+        self.kept: dict[str, kept.Kept] = {}  # at most one, by its source
+        self.starts: dict[str, Start] = {}  # the latest with no mutant on
+        self.may_keep = True
         signal.signal(signal.SIGALRM, lambda *_: self._give_up())
         hooks.when_exhausted = self._give_up
 
@@ -110,11 +121,10 @@ class Player:
         self.tables.written.clear()
         try:
             with disturbance.of(play["disturbed"]):
-                names = dict(_declared(script["source"]))
-                hooks.switch(play["mutant"])
-                with names["start_service"]() as service:
-                    self.played["start"] = {"hits": list(hooks.hits), "log": self.watch.take_log()}
-                    names["service"] = service
+                with self._service(script["source"], play) as (service, start):
+                    self.played["start"] = {"hits": start.hits, "log": start.log}
+                    self.tables.before = dict(start.rows)
+                    names = {**_declared(script["source"]), "service": service}
                     self._judge(script, names, play["skip"]) if self.judges else self._observe(script, names)
                     self._begin(len(script["steps"]), START_SECONDS)
         except (Exception, SystemExit) as error:
@@ -125,6 +135,45 @@ class Player:
         signal.alarm(0)
         hooks.switch(0)
         return self.played
+
+    @contextlib.contextmanager
+    def _service(self, source: str, play: Play) -> Iterator[tuple[Any, Start]]:
+        def suits() -> bool:
+            runs_at_start = play["mutant"] and hooks.loaded.edits[play["mutant"]].block in self.starts[source].hits
+            return not runs_at_start
+
+        reuse = play["reuse"] and self.may_keep and (source not in self.starts or suits())
+        for known, one in list(self.kept.items()):
+            if not reuse or known != source or one.plays >= kept.MOST_PLAYS:
+                with contextlib.suppress(Exception):  # a mutant may have broken it
+                    self.kept.pop(known).close()
+                self._begin(-1, START_SECONDS)
+        if reuse and not self.kept:
+            self._keep(source)
+        if self.kept and suits():
+            with self.kept[source].lent() as service:
+                hooks.switch(play["mutant"])
+                yield service, self.starts[source]
+        elif self.kept:
+            with self._service(source, play) as started:
+                yield started
+        else:
+            hooks.switch(play["mutant"])
+            with _declared(source)["start_service"]() as service:
+                yield service, self._start_of(service)
+
+    def _keep(self, source: str) -> None:
+        try:
+            self.kept[source] = kept.Kept(_declared(source)["start_service"])
+            self.starts[source] = self._start_of(self.kept[source].service, always=True)
+        except Exception:
+            self.may_keep = False
+
+    def _start_of(self, service: Any, *, always: bool = False) -> Start:
+        hits = list(hooks.hits)
+        if always or not self.judges:
+            self.tables.start(service)
+        return Start(hits, self.watch.take_log(), self.tables.before)
 
     def _judge(self, script: Script, names: dict[str, Any], skip: list[int]) -> None:
         def holds(check: str) -> bool:
@@ -149,7 +198,6 @@ class Player:
 
     def _observe(self, script: Script, names: dict[str, Any]) -> None:
         service, sessions = names["service"], dict[str, None]()
-        self.tables.start(service)
         for i, step in enumerate(script["steps"]):
             values = {}
             for name, expression in (script["values"] or {}).items():

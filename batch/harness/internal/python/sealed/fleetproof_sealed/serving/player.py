@@ -20,7 +20,7 @@ from fleetproof_sealed.serving.play import Play, Player
 from fleetproof_sealed.serving.watch import Watch
 
 PATIENCE = 120  # seconds for a play that is deaf to signals
-MOST_PLAYS = 400  # in one process, since factories leak
+MOST_PLAYS = 2000  # in one process, since factories leak
 
 
 class Request(TypedDict):

@@ -66,18 +66,19 @@ class Session:
         with_unittest.collect(runners["unittest"], collected)
         return with_pytest()
 
-    def undoing(self) -> Callable[[], None]:
+    def undoing(self) -> Callable[..., None]:
         """Returns the function that puts back all writable folders and the servers' data as they are now."""
         self.watcher.paused = True
         self._ask_servers("save")
         snapshots = [view.Snapshot(folder) for folder in self.writable]
         self.watcher.paused = False
 
-        def undo() -> None:
+        def undo(*, servers: bool = True) -> None:
             self.watcher.paused = True
             for snapshot in snapshots:
                 snapshot.restore()
-            self._ask_servers("restore")
+            if servers:
+                self._ask_servers("restore")
             self.watcher.paused = False
 
         return undo

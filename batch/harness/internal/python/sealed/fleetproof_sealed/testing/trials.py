@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+import re
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypedDict
@@ -13,6 +15,9 @@ from fleetproof_sealed.testing import switching
 from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import CannotRun, Collected, whole
 from fleetproof_sealed.testing.session import MEMORY, Session, claim
+
+# A trial that ends early leaves its schema behind. The server is put back after this many.
+MOST_LEFT_OVER = 25
 
 
 class Trial(TypedDict):
@@ -69,6 +74,14 @@ def _from_the_start(session: Session, trial: Trial, say: forks.Say) -> None:
         session.collect(collected := Collected(), partial(_run, trial, say, collected), quick=True)
 
 
+def _warm_up() -> bool:
+    """Starts a service once, so that no fork has to compile its queries. Says whether its tests share no server's data."""
+    for module in [m for name, m in sys.modules.items() if re.search(r"test_routes_fleetproof\d*$", name)]:
+        with contextlib.suppress(Exception), module.start_service():
+            pass
+    return not {"redis", "django"} & set(sys.modules)
+
+
 def _result(task: forks.Task) -> dict[str, Any]:
     said = task.said()
     begun, failed = [test for test in said if test], None not in said
@@ -86,11 +99,12 @@ def perform(request: Request) -> dict[str, Any]:
 
     def try_all(at_start_up: bool, how: Callable[[Trial, forks.Say], None]) -> None:
         chosen = [i for i, trial in enumerate(trials) if trial["at_start_up"] == at_start_up]
-        undo = session.undoing() if chosen else lambda: None
-        for i in filter(claim, chosen):
+        apart = bool(chosen) and not at_start_up and request["start"]["service"] and _warm_up()
+        undo = session.undoing() if chosen else lambda **_: None
+        for done, i in enumerate(filter(claim, chosen), 1):
             task = forks.Task(partial(how, trials[i]), trials[i]["seconds"], idle=trials[i]["idle"] or math.inf)
             forks.run_all([task], 1, MEMORY)
-            undo()
+            undo(servers=not apart or done % MOST_LEFT_OVER == 0)
             results[i] = _result(task)
         if not at_start_up or len(chosen) == len(trials):
             wire.respond({"results": results, "reads": session.reads()})
