@@ -198,6 +198,9 @@ func (own *ownPackage) probe(ctx context.Context) (obstacles map[string]runs.Obs
 		own.importReads[name] = validPaths(reads)
 	}
 	for name, obstacle := range obstacles {
+		if own.described.Manage != "" && strings.Contains(obstacle.Detail, "DJANGO_SETTINGS_MODULE") {
+			obstacle.Detail = "It can be imported only once Django has started."
+		}
 		if obstacle.Reason != runs.ReasonNeedsNetwork {
 			obstacles[name] = runs.Obstacle{Reason: runs.ReasonDidNotBuild, Detail: obstacle.Detail}
 		}

@@ -149,8 +149,9 @@ func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
 	data, err := json.Marshal(request)
 	mounts, env, viewErr := w.Interpreter.view(w.own + "/empty")
 	if compiler := ccompiler.Find(); c.Compiles && compiler.Program != "" {
-		mounts = slices.Concat(compiler.Mounts(), w.Interpreter.headers(), slices.DeleteFunc(mounts, func(m sandbox.Mount) bool {
-			return slices.ContainsFunc(compiler.Mounts(), func(outer sandbox.Mount) bool { return strings.HasPrefix(m.Inside+"/", outer.Inside+"/") })
+		system := append(compiler.Mounts(), folder.Existing("/bin")...) // programs such as pg_config are scripts
+		mounts = slices.Concat(system, w.Interpreter.headers(), slices.DeleteFunc(mounts, func(m sandbox.Mount) bool {
+			return slices.ContainsFunc(system, func(outer sandbox.Mount) bool { return strings.HasPrefix(m.Inside+"/", outer.Inside+"/") })
 		}))
 		env = append(env, compiler.Variables()...)
 	}

@@ -3,10 +3,9 @@ package service
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,6 +32,7 @@ type Application struct {
 	// Seal runs a command of the package serving beside those servers, on a copy of the repository.
 	Seal func(ctx context.Context, command string, request, response any, limit time.Duration, more ...Option) error
 	Described
+	madeUp []string // the settings that nothing in the repository gives, as entries of env
 }
 
 // An Option is a host folder that a command gets.
@@ -126,6 +126,11 @@ func (a *Application) Start(ctx context.Context, ways [][]plan.FactoryArgument, 
 		asked := slices.DeleteFunc(slices.Sorted(maps.Keys(spare)), func(name string) bool {
 			return !strings.Contains(strings.ToUpper(a.Failure), name)
 		})
+		for _, name := range missingIn(a.Failure) {
+			if value := supplies.ofDatabase(name); value != "" && given[name] == "" && !slices.Contains(asked, name) {
+				spare[name], asked, a.madeUp = value, append(asked, name), append(a.madeUp, name+": "+strconv.Quote(value))
+			}
+		}
 		if first.Failure+first.Reached == "" || len(asked) > 0 || len(a.Routes) > 0 || attempt > 0 && len(a.Settings) > 0 && len(spare) > 0 {
 			first = a.Described
 		}
@@ -167,39 +172,4 @@ func (a *Application) describe(ctx context.Context, wanted []Wanted) error {
 	}
 	a.dropUnsound()
 	return fatal
-}
-
-var (
-	wantsServer = regexp.MustCompile(`(?i)connection refused|connect call failed|could not (connect|translate host)|` +
-		`name resolution|name or service not known|network is unreachable|failed to resolve`)
-	// How Python, pydantic, django-environ, python-decouple and Starlette say so, or else any name in capitals.
-	missingVariable = regexp.MustCompile(`(?m)^KeyError: '(\w+)'$|^(\w+)\n +[Ff]ield required|\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b`)
-	echoedInput     = regexp.MustCompile(` *\[type=\w+, input_value=.*|\n +For further information.*`)
-	temporaryName   = regexp.MustCompile(`/tmp/service\w+(/work)?`)
-)
-
-func (a *Application) whyUnstarted(supplies Supplies) runs.Obstacle {
-	const longest = 400
-	said := temporaryName.ReplaceAllString(echoedInput.ReplaceAllString(a.Failure, ""), "")
-	for _, secret := range supplies.Secrets() {
-		said = strings.ReplaceAll(said, secret, scenario.Any)
-	}
-	var variables []string
-	for _, found := range missingVariable.FindAllStringSubmatch(said, -1) {
-		if entry := strings.ToUpper(found[1]+found[2]+found[3]) + ": for-tests"; !slices.Contains(variables, entry) {
-			variables = append(variables, entry)
-		}
-	}
-	said = strings.ToValidUTF8(strings.Join(strings.Fields(said[:min(len(said), longest)]), " "), "")
-	if server := a.Reached; server != "" || wantsServer.MatchString(a.Failure+a.Log) {
-		return runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: fmt.Sprintf(
-			"As it starts, the application tries to reach a server that its tests lack: %s\n"+
-				"If that is PostgreSQL or Redis, %sservices: [postgres://USER@HOST:PORT/DATABASE, redis]\n"+
-				"If a variable turns it off, add:\nenv: {NAME: value}", strings.TrimSpace(server+" "+said), addToFleet)}
-	}
-	if len(variables) == 0 {
-		variables = []string{"NAME: value"}
-	}
-	return runs.Obstacle{Reason: runs.ReasonDidNotStart, Detail: fmt.Sprintf(
-		"The application did not start: %s\nIf it needs a variable, %senv: {%s}", said, addToFleet, strings.Join(variables, ", "))}
 }

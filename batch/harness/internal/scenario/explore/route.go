@@ -146,7 +146,28 @@ func (r *route) shapes() (shapes []*scenario.Shape) {
 	}
 	// One that takes any object says less than what the code reads from it.
 	slices.SortStableFunc(shapes, func(a, b *scenario.Shape) int { return min(len(b.Parts), 1) - min(len(a.Parts), 1) })
-	return distinct(shapes)
+	if shapes = distinct(shapes); r.Template != "" {
+		shapes = append(wrapped(shapes), shapes...)
+	}
+	return shapes
+}
+
+// wrapped joins a body of which the code reads a single key, as in data["user"], with the serializer that it uses.
+func wrapped(shapes []*scenario.Shape) []*scenario.Shape {
+	for _, outer := range those(shapes, func(s *scenario.Shape) bool { return len(s.Parts) == 1 && !s.Form }) {
+		key := outer.Parts[0]
+		for _, inner := range those(shapes, func(s *scenario.Shape) bool { return s != outer && len(s.Parts) > 0 && !s.Form }) {
+			if slices.ContainsFunc(inner.Parts, func(part *scenario.Shape) bool { return part.Name == key.Name }) {
+				continue
+			} else if len(key.Parts) > 0 {
+				return []*scenario.Shape{outer}
+			}
+			named := *inner
+			named.Name = key.Name
+			return []*scenario.Shape{{Kind: scenario.Object, Parts: []*scenario.Shape{&named}}}
+		}
+	}
+	return nil
 }
 
 func (r *route) keys(in string) (keys []scenario.Key) {

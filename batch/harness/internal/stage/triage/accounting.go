@@ -95,6 +95,8 @@ func whyNotValidated(p *runs.Package, behaviour runs.Behaviour) runs.Obstacle {
 		return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: verdict}
 	case scored && behaviour.Kind == runs.KindRoute:
 		return runs.Obstacle{Reason: runs.ReasonNotChecked, Detail: test.Name + " requests it, and no kept test of it killed a mutant in its handler."}
+	case !scored && behaviour.Kind == runs.KindRoute:
+		return runs.Obstacle{Reason: runs.ReasonNotSampled, Detail: test.Name + " passes, but could not be run against mutants."}
 	case !scored || p.Mutation.Sampled < p.Mutation.Sites:
 		return runs.Obstacle{Reason: runs.ReasonNotSampled, Detail: test.Name + " passes, and not all of the mutants that it executes were run."}
 	}

@@ -83,7 +83,9 @@ def plain(value: Any, depth: int = 6) -> Any:
     if depth == 0:
         return kind.__name__
     if hasattr(kind, "errors") and hasattr(kind, "__getitem__"):
-        fields = {f.name: f.data if hasattr(f, "raw_data") else f.value() for f in value}
+        fields = {
+            f.name: f.data if hasattr(f, "raw_data") else f.value() for f in value
+        }
         value = {"fields": fields, "errors": dict(value.errors)}
     elif hasattr(kind, "__table__"):
         value = {c.key: getattr(value, c.key, None) for c in kind.__table__.columns}

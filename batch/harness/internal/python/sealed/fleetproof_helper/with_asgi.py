@@ -14,7 +14,10 @@ from fleetproof_helper.service import Service
 def _short_naps() -> Any:
     """A handler that polls for a result would take most of a test's time."""
     sleep = asyncio.sleep
-    return mock.patch("asyncio.sleep", lambda delay, result=None: sleep(delay / 50 if delay <= 1 else delay, result))
+    return mock.patch(
+        "asyncio.sleep",
+        lambda delay, result=None: sleep(delay / 50 if delay <= 1 else delay, result),
+    )
 
 
 class AsgiService(Service):
@@ -23,6 +26,8 @@ class AsgiService(Service):
         self.state: dict[str, Any] = {}
         # Other tests' overrides would lead to their database.
         overrides = getattr(self.app, "dependency_overrides", {})
+        # Middleware may count requests.
+        self.app.middleware_stack = self.app.build_middleware_stack()
         with _state_put_back([], vars(self.app.state)):
             with mock.patch.dict(overrides, clear=True), _short_naps():
                 try:

@@ -20,7 +20,9 @@ class Database:
     transaction = staticmethod(transaction.atomic)
 
     def add(self, model: Any, **values: Any) -> None:
-        password = values.pop("password", None) if hasattr(model, "set_password") else ""
+        password = (
+            values.pop("password", None) if hasattr(model, "set_password") else ""
+        )
         lists = {f.name: values.pop(f.name, []) for f in model._meta.many_to_many}
         row = model(**values)
         if password:

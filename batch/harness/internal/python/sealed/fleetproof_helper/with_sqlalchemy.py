@@ -48,7 +48,9 @@ class Database:
                     self._run(self._clean_up)
 
     def add(self, model: Any, **values: Any) -> None:
-        password = values.pop("password", None) if hasattr(model, "set_password") else ""
+        password = (
+            values.pop("password", None) if hasattr(model, "set_password") else ""
+        )
         columns = sqlalchemy.inspect(model).columns
         row = model()
         for name, value in values.items():
@@ -79,14 +81,18 @@ class Database:
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
         values = _module_values(self.service.packages)
-        classes = [v for v in values if type(v) is type and v.__name__[-7:] == "Session"]
+        classes = [
+            v for v in values if type(v) is type and v.__name__[-7:] == "Session"
+        ]
         self.async_class = next((c for c in classes if hasattr(c, "run_sync")), Any)
         own = [c for c in classes if hasattr(c, "exec") and c is not self.async_class]
         if extension := self._flask_extension():
             self.session = extension.session
         else:
-            kind = own[0] if own else getattr(self.async_class, "sync_session_class", 0)
-            self.session = (kind or sqlalchemy.orm.Session)(self._engine())
+            usual = getattr(
+                self.async_class, "sync_session_class", sqlalchemy.orm.Session
+            )
+            self.session = (own[0] if own else usual)(self._engine())
             self.session.expire_on_commit = False
         try:
             yield
@@ -103,7 +109,11 @@ class Database:
             return self.engines[0][0]
         if extension := self._flask_extension():
             return extension.engine
-        for value in _module_values(self.service.packages):
+        values = _module_values(self.service.packages)
+        for value in values:  # it grows by what the project's own objects hold
+            if type(value).__module__.split(".")[0] in self.service.packages:
+                held = getattr(value, "__dict__", {}).values()
+                values += [v for v in held if all(v is not known for known in values)]
             if isinstance(value, sqlalchemy.orm.sessionmaker):
                 value = value.kw.get("bind")
             if type(value).__name__ in ("Engine", "AsyncEngine"):

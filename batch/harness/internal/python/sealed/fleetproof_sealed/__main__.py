@@ -26,6 +26,8 @@ def main() -> None:
     site.setquit()
     for folder in request["sites"]:
         site.addsitedir(folder)
+    # Before Python 3.12 every environment had setuptools, so older packages import pkg_resources without asking for it.
+    sys.path += map(str, Path(site.__file__).parent.glob("ensurepip/_bundled/setuptools-*.whl"))
     command = importlib.import_module(f"fleetproof_sealed.{sys.argv[1]}")
     gc.freeze()
     gc.enable()

@@ -129,13 +129,16 @@ def variables_of(fixtures: list[Module]) -> dict[str, str]:
     for module in fixtures:
         for statement in module.tree.body:
             match statement:
-                case ast.Assign(
-                    targets=[ast.Subscript(value=owner, slice=ast.Constant(value=str(name)))],
-                    value=ast.Constant(value=str(value)),
-                ) | ast.Expr(
-                    value=ast.Call(
-                        func=ast.Attribute(value=owner, attr="setdefault"),
-                        args=[ast.Constant(value=str(name)), ast.Constant(value=str(value))],
+                case (
+                    ast.Assign(
+                        targets=[ast.Subscript(value=owner, slice=ast.Constant(value=str(name)))],
+                        value=ast.Constant(value=str(value)),
+                    )
+                    | ast.Expr(
+                        value=ast.Call(
+                            func=ast.Attribute(value=owner, attr="setdefault"),
+                            args=[ast.Constant(value=str(name)), ast.Constant(value=str(value))],
+                        )
                     )
                 ) if last_name(owner) == "environ":
                     found[name] = value

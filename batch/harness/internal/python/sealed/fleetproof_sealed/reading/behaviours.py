@@ -93,7 +93,9 @@ class Planner:
     def unreached_helpers(self, behaviours: list[Definition]) -> list[Definition]:
         """The private functions that run only at import, or only for behaviours that need a server."""
         hindered = [behaviour for behaviour in behaviours if self.graph.obstacle(behaviour)]
-        reached = {known for behaviour in behaviours if behaviour not in hindered for known in self.graph.reach(behaviour)}
+        reached = {
+            known for behaviour in behaviours if behaviour not in hindered for known in self.graph.reach(behaviour)
+        }
         called = [
             self.project.symbols.get(self.project.dotted(module, statement.value.func))
             for module in self.project.modules
@@ -121,7 +123,7 @@ class Planner:
         if isinstance(node, FunctionNode) and definition.decorators <= PLAIN_DECORATORS:
             shapes = clues.of_parameters(self.project, definition, node)
             behaviour["callable"] = {"module": definition.module.name, "path": definition.qualified, "shapes": shapes}
-            behaviour["needs_application"] = self.graph.needs_application(definition)
+        behaviour["needs_application"] = self.graph.needs_application(definition)
         run = [definition, *([definition.owner] if definition.owner else [])]
         if obstacle := next(filter(None, map(self.graph.obstacle, run)), None):
             behaviour["obstacle"] = obstacle

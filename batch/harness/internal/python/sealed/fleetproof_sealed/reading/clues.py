@@ -51,7 +51,9 @@ class RequestFollower(Follower):
                 last_name(owner) == "request" and name in PLACES
             ):
                 return self.place(PLACES[name])
-            case ast.Call(args=[raw]) if last_name(node) == "loads" and set(self.visit(raw)) & {*self.names.get(" raw", [])}:
+            case ast.Call(args=[raw]) if last_name(node) == "loads" and set(self.visit(raw)) & {
+                *self.names.get(" raw", [])
+            }:
                 return self.place("json")
             case ast.Attribute(value=owner, attr="accept_mimetypes") if last_name(owner) == "request":
                 self.place("header")[0].keys.setdefault("Accept", Use())
@@ -65,8 +67,9 @@ class RequestFollower(Follower):
     def keys_in_turn(self, loop: ast.For, variable: str, keys: list[ast.expr]) -> None:
         for inner in ast.walk(loop):
             match inner:
-                case ast.Subscript(value=whole, slice=ast.Name(id=name)) | ast.Compare(
-                    left=ast.Name(id=name), comparators=[whole]
+                case (
+                    ast.Subscript(value=whole, slice=ast.Name(id=name))
+                    | ast.Compare(left=ast.Name(id=name), comparators=[whole])
                 ) if name == variable:
                     for use in self.visit(whole):
                         for key in keys:
@@ -128,7 +131,9 @@ def _constants(node: ast.AST) -> list[object]:
     """Messages and the keys of what it builds make poor inputs."""
     if isinstance(node, ast.Raise | ast.JoinedStr | ast.Dict | ast.Subscript) or is_docstring(node):
         return []
-    if isinstance(node, ast.Call) and not re.match("filter|exclude|where|starts|ends|m(in|ax)$|timedelta", last_name(node)):
+    if isinstance(node, ast.Call) and not re.match(
+        "filter|exclude|where|starts|ends|m(in|ax)$|timedelta", last_name(node)
+    ):
         inner = [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.Constant)]
         return [value for child in inner for value in _constants(child)]
     own = [node.value] if isinstance(node, ast.Constant) else []
@@ -144,5 +149,14 @@ def find(project: Project) -> list[FunctionClue]:
             clue["numbers"] = list(dict.fromkeys(c for c in constants if type(c) is int and abs(c) < 1 << 31))
             named = (project.symbols.get(project.dotted(function.module, inner)) for inner in ast.walk(node))
             classes = dict.fromkeys(d.symbol for d in named if d and isinstance(d.node, ast.ClassDef))
-            found.append({"symbol": function.symbol, "file": function.module.file, "first": node.lineno, "last": node.end_lineno or 0, "clue": clue, "mentions": list(classes),})
+            found.append(
+                {
+                    "symbol": function.symbol,
+                    "file": function.module.file,
+                    "first": node.lineno,
+                    "last": node.end_lineno or 0,
+                    "clue": clue,
+                    "mentions": list(classes),
+                }
+            )
     return found

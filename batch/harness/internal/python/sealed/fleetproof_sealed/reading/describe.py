@@ -91,7 +91,10 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
     behaviours += [planner.describe_helper(helper) for helper in planner.unreached_helpers(public)]
     call_sites = _call_sites(project)
     fixtures = _parse_all(source, {file: file for file in request["files"] if file.endswith("conftest.py")}, {})
-    found, manage = applications.find(project, fixtures + tests), runners.manager(source, request["dir"], request["files"])
+    found, manage = (
+        applications.find(project, fixtures + tests),
+        runners.manager(source, request["dir"], request["files"]),
+    )
     found_clues = clues.find(project) if found or manage else []
     for module in project.modules:
         instrumenter.add(module, str(SOURCE / module.file))
@@ -110,7 +113,9 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
         "call_sites": call_sites,
         "test_classes": {m.file: [d.name for d in m.definitions if isinstance(d.node, ast.ClassDef)] for m in tests},
         "applications": found,
-        "manage": "" if runners.NO_TESTS.match(manage) or manage.startswith(("test", "example", "demo", "sample")) else manage,
+        "manage": ""
+        if runners.NO_TESTS.match(manage) or manage.startswith(("test", "example", "demo", "sample"))
+        else manage,
         "variables": applications.variables_of(fixtures),
         "clues": found_clues,
     }

@@ -129,7 +129,10 @@ class Graph:
         if detail := next(uses, ""):
             return {"reason": "needs-network", "detail": detail}
         if name := self.lasting_change(definition):
-            return {"reason": "has-side-effects", "detail": f"It changes the module's {name}, which other tests would see."}
+            return {
+                "reason": "has-side-effects",
+                "detail": f"It changes the module's {name}, which other tests would see.",
+            }
         return None
 
     def service_used(self, inside: Definition, node: ast.AST) -> str:

@@ -25,7 +25,11 @@ def _text(file: Path) -> str:
 
 def manager(source: Path, project: str, files: list[str]) -> str:
     """The manage.py of a Django project, from the project's folder, or nothing."""
-    found = [os.path.relpath(file, project) for file in files if Path(file).name == "manage.py" and "django" in _text(source / file)]
+    found = [
+        os.path.relpath(file, project)
+        for file in files
+        if Path(file).name == "manage.py" and "django" in _text(source / file)
+    ]
     return min(found, key=len, default="")
 
 

@@ -64,7 +64,9 @@ class Shaper:
         self.project, self.dependencies = project, dependencies
         self.guessed = False  # some shape is not one that the source promises to accept
 
-    def parameters(self, function: Definition, examples: list[ast.Call], depth: int = 0, paths: dict[str, Shape] | None = None) -> list[Shape]:
+    def parameters(
+        self, function: Definition, examples: list[ast.Call], depth: int = 0, paths: dict[str, Shape] | None = None
+    ) -> list[Shape]:
         node = function.node
         assert isinstance(node, FunctionNode)
         positional = node.args.posonlyargs + node.args.args
@@ -251,6 +253,7 @@ class Shaper:
         ):
             raise Unsupported(definition.qualified)
         if "__init__" in members and isinstance(members["__init__"].node, FunctionNode):
+            self.guessed |= bool(members["__init__"].node.args.kwarg)  # its base class may need more
             return self.parameters(members["__init__"], [], max(depth, 1))
         if not bases & WITH_FIELDS and not any(known.decorators & {"dataclass", "define"} for known in lineage):
             if bases - {known.name for known in lineage} - {"object", "Generic", "ABC"}:
@@ -267,6 +270,7 @@ class Shaper:
                 required = not text or (
                     last_name(node.value or node).lower() == "field" and ("(..." in text or not _gives_default(text))
                 )
+                self.guessed |= "init=False" in text and not _gives_default(text)  # other code must set it
                 if "init=False" not in text and (
                     shape := self._keyed(member.name, member, node.annotation, Use(), not required, depth)
                 ):

@@ -9,7 +9,19 @@ from fleetproof_sealed.reading.modules import Definition, FunctionNode, last_nam
 from fleetproof_sealed.reading.shapes import Shape, constant, union
 from fleetproof_sealed.reading.usage import parameters
 
-READING = {"open", "read_text", "read_bytes", "exists", "is_file", "isfile", "listdir", "iterdir", "glob", "rglob", "walk"}
+READING = {
+    "open",
+    "read_text",
+    "read_bytes",
+    "exists",
+    "is_file",
+    "isfile",
+    "listdir",
+    "iterdir",
+    "glob",
+    "rglob",
+    "walk",
+}
 WRITING = {"write", "write_text", "write_bytes", "writelines", "dump", "unlink", "rename", "copyfile", "touch"}
 FILE = re.compile(r"(\w+_)?(file|path|filename|filepath|src|dst|source|target|destination)")
 FOLDER = re.compile(r"(\w+_)?(dir|folder|directory|root)")
@@ -46,9 +58,11 @@ def paths(function: Definition, reached: list[Definition]) -> dict[str, Shape]:
 def variable_read(node: ast.AST) -> str:
     """The name of the variable that a node reads from the environment, if it is written out."""
     match node:
-        case ast.Subscript(value=source, slice=ast.Constant(value=str(name)), ctx=ast.Load()) | ast.Call(
-            func=ast.Attribute(value=source, attr="get"), args=[ast.Constant(value=str(name)), *_]
-        ) | ast.Compare(left=ast.Constant(value=str(name)), comparators=[source]) if last_name(source) == "environ":
+        case (
+            ast.Subscript(value=source, slice=ast.Constant(value=str(name)), ctx=ast.Load())
+            | ast.Call(func=ast.Attribute(value=source, attr="get"), args=[ast.Constant(value=str(name)), *_])
+            | ast.Compare(left=ast.Constant(value=str(name)), comparators=[source])
+        ) if last_name(source) == "environ":
             return name
         case ast.Call(args=[ast.Constant(value=str(name)), *_]) if last_name(node) == "getenv":
             return name

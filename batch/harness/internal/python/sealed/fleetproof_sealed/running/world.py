@@ -49,7 +49,18 @@ ACTING = (
         "os.unsetenv",
     ),
 )
-ON_FILES = ("open", "os.listdir", "os.scandir", "os.mkdir", "os.re", "os.rmdir", "os.chmod", "shutil.copy", "shutil.move", "glob.")
+ON_FILES = (
+    "open",
+    "os.listdir",
+    "os.scandir",
+    "os.mkdir",
+    "os.re",
+    "os.rmdir",
+    "os.chmod",
+    "shutil.copy",
+    "shutil.move",
+    "glob.",
+)
 READABLE = ("/src/", "/site/", "/toolchain/", "/usr/share/zoneinfo/", "/project/")
 READS = "/noted/reads"
 LONGEST_RANGE = 1_000_000
@@ -108,7 +119,7 @@ def _watch_environment() -> None:
             taint = f"It depends on the environment, through {name!r:.40}."
         return ordinary(environment, name)
 
-    type(os.environ).__getitem__ = read  # type: ignore[method-assign,assignment]
+    type(os.environ).__getitem__ = read  # type: ignore[method-assign]
 
 
 def _read() -> float:

@@ -27,7 +27,8 @@ def _django_logins() -> dict[str, str]:
     }
     found = {name: header for name, header in ways.items() if name in settings.INSTALLED_APPS}
     if "rest_framework_simplejwt" in sys.modules:
-        found["rest_framework_simplejwt"] = "Authorization: Bearer "
+        schemes = getattr(settings, "SIMPLE_JWT", {}).get("AUTH_HEADER_TYPES", "Bearer")
+        found["rest_framework_simplejwt"] = f"Authorization: {schemes if isinstance(schemes, str) else schemes[0]} "
     return found
 
 

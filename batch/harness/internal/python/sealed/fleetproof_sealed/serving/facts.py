@@ -86,7 +86,11 @@ def _is_hash(column: str) -> bool:
 
 
 def _lasts(value: Any) -> bool:
-    return not isinstance(value, float | dict | list) and not MOMENT.search(str(value)) and len(json.dumps(value)) <= LONGEST
+    return (
+        not isinstance(value, float | dict | list)
+        and not MOMENT.search(str(value))
+        and len(json.dumps(value)) <= LONGEST
+    )
 
 
 def of_outcome(outcome: Any, session_keys: dict[str, None]) -> list[Fact]:

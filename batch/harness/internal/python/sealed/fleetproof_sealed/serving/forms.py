@@ -70,7 +70,7 @@ def of_field(name: str, field: Any, validators: Any = ()) -> Shape:
     """That of a form's field, a serializer's, a model's or a column's type. They name their limits alike."""
     kinds = [*(field if isinstance(field, type) else type(field)).__mro__, *map(type, validators)]
     words = " ".join(kind.__name__ for kind in kinds)
-    shape: Shape = {"name": name, **next((known for word, known in FIELDS if re.search(word, words)), {})}
+    shape: Shape = {"name": name, **next((known for word, known in FIELDS if re.search(word, words)), Shape())}
     for each in (field, *validators):
         lowest, highest = (
             next(filter(None, (getattr(each, end + part, None) for part in ("_length", "_value", ""))), None)
@@ -93,7 +93,7 @@ def with_choices(shape: Shape, choices: Any) -> Shape:
 
 
 def _of_wtforms(form: Any) -> list[Shape]:
-    unbound = [(name, field) for name in dir(form) if hasattr(field := getattr(form, name, None), "field_class")]
+    unbound = [(name, getattr(form, name)) for name in dir(form) if hasattr(getattr(form, name, None), "field_class")]
     parts = []
     for name, field in sorted(unbound, key=lambda pair: int(pair[1].creation_counter)):
         validators = field.kwargs.get("validators") or next(iter(field.args[1:]), None) or []

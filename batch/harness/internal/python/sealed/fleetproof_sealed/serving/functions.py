@@ -70,7 +70,7 @@ def _parameter(name: str, hint: Any, read: shapes.Shape | None, models: dict[Any
 def _describe(wanted: Wanted, models: dict[Any, Model]) -> Function | None:
     where: Name = {"module": wanted["module"], "path": wanted["path"]}
     *owners, name = where["path"].split(".")
-    owner = functools.reduce(getattr, owners, sys.modules[where["module"]])
+    owner: Any = functools.reduce(getattr, owners, sys.modules[where["module"]])
     declared, function = inspect.getattr_static(owner, name), getattr(owner, name)
     is_property = isinstance(declared, property)
     function = declared.fget if is_property else function
@@ -90,7 +90,9 @@ def _describe(wanted: Wanted, models: dict[Any, Model]) -> Function | None:
         marker = type(param.default).__module__.startswith("fastapi.")
         if param.kind in (param.VAR_POSITIONAL, param.VAR_KEYWORD) or (param.default is not param.empty and not marker):
             by_keyword = True
-        elif parameter := _parameter(param.name, hints.get(param.name, param.empty), wanted["shapes"].get(param.name), models):
+        elif parameter := _parameter(
+            param.name, hints.get(param.name, param.empty), wanted["shapes"].get(param.name), models
+        ):
             found["parameters"].append({**parameter, "keyword": by_keyword or param.kind is param.KEYWORD_ONLY})
         else:
             return None

@@ -32,6 +32,15 @@ def _saved_sqlite(connection: Any) -> Callable[[Any], None]:
     return lambda later: copy.backup(later.connection.dbapi_connection)
 
 
+def _state_of(app: Any) -> Iterator[Any]:
+    """What Starlette keeps outside the project's modules."""
+    yield getattr(getattr(app, "state", None), "__dict__", None)
+    layer = getattr(app, "middleware_stack", None)
+    while layer is not None and not hasattr(layer, "routes"):
+        yield layer
+        layer = getattr(layer, "app", None)
+
+
 class Kept:
     """Raises an exception for an application whose database cannot be put back."""
 
@@ -43,7 +52,9 @@ class Kept:
             self.random, self.tasks = random.getstate(), asyncio.all_tasks(self.service.loop)
             self.is_django = not hasattr(self.service.db, "engines")
             if not self.is_django:
-                self.restore = self._connected(lambda c: {"postgresql": _saved_postgres, "sqlite": _saved_sqlite}[c.dialect.name](c))
+                self.restore = self._connected(
+                    lambda c: {"postgresql": _saved_postgres, "sqlite": _saved_sqlite}[c.dialect.name](c)
+                )
             self.close = stack.pop_all().close
 
     def _connected(self, use: Callable[[Any], Any]) -> Any:
@@ -60,9 +71,9 @@ class Kept:
         service, plays, self.plays = self.service, self.plays, MOST_PLAYS
         random.setstate(self.random)
         put_back = sys.modules[type(service).__module__]._state_put_back
-        with put_back(service.packages, getattr(getattr(service.app, "state", None), "__dict__", None)):
-            with service._own_database() if self.is_django else contextlib.nullcontext():
-                yield service
+        database = service._own_database() if self.is_django else contextlib.nullcontext()
+        with put_back(service.packages, *_state_of(service.app)), database:
+            yield service
         with contextlib.suppress(Exception):
             if self.is_django:
                 for cache in sys.modules["django.core.cache"].caches.all():

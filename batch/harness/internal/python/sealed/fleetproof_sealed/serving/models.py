@@ -46,6 +46,11 @@ def _of_django(packages: list[str]) -> dict[Any, Model]:
             if field.is_relation:
                 shape["refers"] = field.related_model.__name__
             if field.many_to_many:
+                if (
+                    field.related_model._meta.label != user
+                    and field.related_model.__module__.partition(".")[0] not in packages
+                ):
+                    continue
                 shape = {**shape, "kind": LIST, "parts": [shape]}
             if shape.get("format") != "file" and field.name not in ("groups", "user_permissions", "last_login"):
                 fields.append({**shape, "optional": field.has_default() or not field.editable})

@@ -120,13 +120,12 @@ class Player:
         calls.clear_caches()
         self.tables.written.clear()
         try:
-            with disturbance.of(play["disturbed"]):
-                with self._service(script["source"], play) as (service, start):
-                    self.played["start"] = {"hits": start.hits, "log": start.log}
-                    self.tables.before = dict(start.rows)
-                    names = {**_declared(script["source"]), "service": service}
-                    self._judge(script, names, play["skip"]) if self.judges else self._observe(script, names)
-                    self._begin(len(script["steps"]), START_SECONDS)
+            with disturbance.of(play["disturbed"]), self._service(script["source"], play) as (service, start):
+                self.played["start"] = {"hits": start.hits, "log": start.log}
+                self.tables.before = dict(start.rows)
+                names = {**_declared(script["source"]), "service": service}
+                self._judge(script, names, play["skip"]) if self.judges else self._observe(script, names)
+                self._begin(len(script["steps"]), START_SECONDS)
         except (Exception, SystemExit) as error:
             if self.judges:
                 self.played.setdefault("verdict", {"step": -1})
@@ -248,4 +247,9 @@ class Player:
         reply["headers"] = {name: outcome.headers[name] for name in names}
         if "Set-Cookie" in names:
             reply["headers"]["Set-Cookie"] = ", ".join(outcome.headers.get_all("Set-Cookie"))
-        return {**reply, "status": status, "body": base64.b64encode(content[:LONGEST_BODY]).decode(), "length": len(content)}
+        return {
+            **reply,
+            "status": status,
+            "body": base64.b64encode(content[:LONGEST_BODY]).decode(),
+            "length": len(content),
+        }

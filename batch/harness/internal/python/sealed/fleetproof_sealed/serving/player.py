@@ -64,7 +64,10 @@ class Worker:
             if self.pipe.poll():
                 played, gone = json.loads(self.pipe.recv_bytes())
                 return played, gone
-        return {"start": {"failure": "it ends the process", "ended": True}, "verdict": {"step": -1, "stuck": True}}, True
+        return {
+            "start": {"failure": "it ends the process", "ended": True},
+            "verdict": {"step": -1, "stuck": True},
+        }, True
 
     def end(self) -> None:
         with contextlib.suppress(OSError):

@@ -34,16 +34,21 @@ class Watch:
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "socket.getaddrinfo":
-            if args[0] not in LOCAL and args[1] not in self.ports:
-                self.reached = f"{os.fsdecode(args[0])}:{args[1]}"
+            if args[1] not in self.ports and (args[0] not in LOCAL or args[1]):
+                self.reached = f"{os.fsdecode(args[0] or '')}:{args[1]}"
         elif event in ("socket.connect", "socket.sendto"):
             if not isinstance(args[1], tuple) or args[1][1] not in self.ports:
                 self.reached = ":".join(map(str, args[1][:2])) if isinstance(args[1], tuple) else str(args[1])
         elif event in STARTING:
             self.acted = True
-        elif event in CHANGING or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)):
-            # With a folder's descriptor, the name says nothing. That is how a temporary folder is removed.
-            if isinstance(args[0], str | os.PathLike) and (event == "open" or args[-1] in (None, -1)):
-                folder, name = os.path.split(args[0])
-                path = os.path.realpath(args[0] if event == "open" else folder) + "/"
-                self.acted |= not path.startswith(("/tmp/", "/dev/", "/noted/")) and not name.endswith(".log")
+        elif event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
+            self._changes(args[0], follows=True)
+        # With a folder's descriptor, the name says nothing. That is how a temporary folder is removed.
+        elif event in CHANGING and args[-1] in (None, -1):
+            self._changes(args[0], follows=False)
+
+    def _changes(self, file: Any, *, follows: bool) -> None:
+        if isinstance(file, str | os.PathLike):
+            folder, name = os.path.split(file)
+            path = os.path.realpath(file if follows else folder) + "/"
+            self.acted |= not path.startswith(("/tmp/", "/dev/", "/noted/")) and not name.endswith(".log")

@@ -66,19 +66,21 @@ class Session:
         with_unittest.collect(runners["unittest"], collected)
         return with_pytest()
 
-    def undoing(self) -> Callable[..., None]:
+    def undoing(self) -> Callable[[], None]:
         """Returns the function that puts back all writable folders and the servers' data as they are now."""
         self.watcher.paused = True
+        # Forks cannot share the connections of Django's start-up.
+        if "django.db" in sys.modules and sys.modules["django.conf"].settings.configured:
+            sys.modules["django.db"].connections.close_all()
         self._ask_servers("save")
         snapshots = [view.Snapshot(folder) for folder in self.writable]
         self.watcher.paused = False
 
-        def undo(*, servers: bool = True) -> None:
+        def undo() -> None:
             self.watcher.paused = True
             for snapshot in snapshots:
                 snapshot.restore()
-            if servers:
-                self._ask_servers("restore")
+            self._ask_servers("restore")
             self.watcher.paused = False
 
         return undo
@@ -86,9 +88,6 @@ class Session:
     def _ask_servers(self, word: str) -> None:
         if not self.start["ask"]:
             return
-        # Either ends every connection, and Django would keep using those of its start-up.
-        if word == "save" and "django.db" in sys.modules and sys.modules["django.conf"].settings.configured:
-            sys.modules["django.db"].connections.close_all()
         Path(self.start["ask"]).write_text(word + "\n")
         with open(self.start["answer"], "rb", buffering=0) as answer:
             answer.read(1)

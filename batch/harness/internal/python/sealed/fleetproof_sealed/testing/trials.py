@@ -16,9 +16,6 @@ from fleetproof_sealed.testing.plan import Start
 from fleetproof_sealed.testing.runner import CannotRun, Collected, whole
 from fleetproof_sealed.testing.session import MEMORY, Session, claim
 
-# A trial that ends early leaves its schema behind. The server is put back after this many.
-MOST_LEFT_OVER = 25
-
 
 class Trial(TypedDict):
     switch: int
@@ -74,12 +71,11 @@ def _from_the_start(session: Session, trial: Trial, say: forks.Say) -> None:
         session.collect(collected := Collected(), partial(_run, trial, say, collected), quick=True)
 
 
-def _warm_up() -> bool:
-    """Starts a service once, so that no fork has to compile its queries. Says whether its tests share no server's data."""
+def _warm_up() -> None:
+    """Starts a service once, so that no fork must compile its queries."""
     for module in [m for name, m in sys.modules.items() if re.search(r"test_routes_fleetproof\d*$", name)]:
         with contextlib.suppress(Exception), module.start_service():
             pass
-    return not {"redis", "django"} & set(sys.modules)
 
 
 def _result(task: forks.Task) -> dict[str, Any]:
@@ -99,12 +95,13 @@ def perform(request: Request) -> dict[str, Any]:
 
     def try_all(at_start_up: bool, how: Callable[[Trial, forks.Say], None]) -> None:
         chosen = [i for i, trial in enumerate(trials) if trial["at_start_up"] == at_start_up]
-        apart = bool(chosen) and not at_start_up and request["start"]["service"] and _warm_up()
-        undo = session.undoing() if chosen else lambda **_: None
-        for done, i in enumerate(filter(claim, chosen), 1):
+        if chosen and not at_start_up and request["start"]["service"]:
+            _warm_up()
+        undo = session.undoing() if chosen else lambda: None
+        for i in filter(claim, chosen):
             task = forks.Task(partial(how, trials[i]), trials[i]["seconds"], idle=trials[i]["idle"] or math.inf)
             forks.run_all([task], 1, MEMORY)
-            undo(servers=not apart or done % MOST_LEFT_OVER == 0)
+            undo()
             results[i] = _result(task)
         if not at_start_up or len(chosen) == len(trials):
             wire.respond({"results": results, "reads": session.reads()})

@@ -10,7 +10,15 @@ from typing import Any
 import pytest
 
 from fleetproof_sealed.testing.options import neutralised
-from fleetproof_sealed.testing.runner import FAILURE_CHARACTERS, PRINTED, CannotRun, Collected, Listener, Selection, test_name
+from fleetproof_sealed.testing.runner import (
+    FAILURE_CHARACTERS,
+    PRINTED,
+    CannotRun,
+    Collected,
+    Listener,
+    Selection,
+    test_name,
+)
 
 OPTIONS = ["-p", "no:randomly", "--rootdir=.", "--continue-on-collection-errors", "--color=no", "--maxfail=0"]
 # Nobody reads what a test says in a trace or a trial.
