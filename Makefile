@@ -138,7 +138,7 @@ bench-repositories: build
 
 bench-services: build
 	@.ci/ensure bwrap jq gcc pg_ctlcluster
-	.ci/bench-services $(or $(GO_REPOS),$(REPOS))
+	.ci/bench-services $(or $(SERVICE_REPOS),$(GO_REPOS),$(REPOS))
 
 bench-mutation: build $(GREMLINS)
 	@.ci/ensure bwrap jq

@@ -23,7 +23,7 @@ func TestARunOnAPythonApplication(t *testing.T) {
 	}
 	own := run.Packages[0]
 	reasons := map[string]string{
-		"outside.year": runs.ReasonUnrepeatable, "outside.token": runs.ReasonUnrepeatable, "outside.region": runs.ReasonUnrepeatable,
+		"outside.year": runs.ReasonUnrepeatable, "outside.token": runs.ReasonUnrepeatable,
 		"outside.colours": runs.ReasonUnrepeatable, "outside.count": runs.ReasonSideEffects, "outside.save": runs.ReasonSideEffects,
 		"outside.reachable": runs.ReasonNeedsNetwork, "database.rows": runs.ReasonNeedsNetwork, "exits.f": runs.ReasonDidNotBuild,
 	}

@@ -208,8 +208,10 @@ func (own *ownPackage) placement() printer.Placement {
 
 // testFolder is the outermost that already has tests. Without any, Django's runner would not look into a plain folder.
 func (own *ownPackage) testFolder() string {
-	if len(own.tests) > 0 {
-		return path.Dir(slices.MinFunc(own.tests, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))
+	// A test.py within a package is often the settings for tests.
+	tests := slices.DeleteFunc(slices.Clone(own.tests), func(file string) bool { return strings.HasSuffix(within(own.dir, file), "/test.py") })
+	if len(tests) > 0 {
+		return path.Dir(slices.MinFunc(tests, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))
 	} else if own.described.Manage != "" {
 		return path.Join(own.dir, path.Dir(own.described.Manage))
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 )
 
@@ -34,3 +35,35 @@ func FuzzResults(f *testing.F) {
 		}
 	})
 }
+
+func FuzzScenarios(f *testing.F) {
+	for _, text := range []string{
+		`"+evil()+"`, "\nevil()\n", `{evil()}{{id}}`, `{{id}}\"+evil()#`, `{"a)+evil(": "{{id}}{evil()}"}`, "a=%22%2Bevil()&'", "\revil()",
+		`["count", "t", "x=evil()", 1]`, `["context", "\"]+evil()+[\""]`,
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		first := scenario.Step{Method: "POST", Path: "/", Keeps: []scenario.Keep{{Name: "id", Kind: scenario.Field, Key: text}}}
+		step := scenario.Step{Note: text, Method: "POST", Path: text, Body: text, Headers: []string{text + ": " + text}}
+		for _, kind := range []string{scenario.Status, scenario.Header, scenario.JSON, scenario.Field, scenario.Fact, scenario.Text} {
+			step.Checks = append(step.Checks, scenario.Check{Kind: kind, Key: text, Value: text})
+		}
+		file := ServiceFile(plan.Service{Framework: plan.Django}, scenario.Launch{Settings: []string{text + "=" + text}},
+			[]ScenarioClass{{"TestF", []scenario.Scenario{{Name: "a" + text, Steps: []scenario.Step{first, step}}}}}, Placement{Helper: "h"})
+		code := stringOrComment.ReplaceAllFunc(file, func(literal []byte) []byte {
+			if literal[0] != 'f' {
+				return nil
+			}
+			return bytes.Join(formatted.FindAll(bytes.ReplaceAll(literal, []byte("{{"), nil), -1), nil)
+		})
+		if bytes.Contains(code, []byte("evil()")) {
+			t.Fatalf("a text became code:\n%s\nin:\n%s", code, file)
+		}
+	})
+}
+
+var (
+	stringOrComment = regexp.MustCompile(`#[^\r\n]*|f?(?:` + stringLiteral.String() + `)`)
+	formatted       = regexp.MustCompile(`\{[^}]*\}`)
+)

@@ -16,6 +16,7 @@ var (
 		`name resolution|name or service not known|network is unreachable|failed to resolve`)
 	// How Python, pydantic, django-environ, python-decouple and Starlette say so, or else any name in capitals.
 	missingVariable = regexp.MustCompile(`(?m)^KeyError: '(\w+)'$|^(\w+)\n +[Ff]ield required|\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b`)
+	missingDatabase = regexp.MustCompile(`database "([\w-]+)" does not exist`)
 	echoedInput     = regexp.MustCompile(` *\[type=\w+, input_value=.*|\n +For further information.*`)
 	temporaryName   = regexp.MustCompile(`/tmp/service\w+(/work)?`)
 )
@@ -36,6 +37,10 @@ func (a *Application) whyUnstarted(supplies Supplies) runs.Obstacle {
 			"As it starts, the application tries to reach a server that its tests lack: %s\n"+
 				"If that is PostgreSQL or Redis, %sservices: [postgres://USER@HOST:PORT/DATABASE, redis]\n"+
 				"If a variable turns it off, add:\nenv: {NAME: value}", strings.TrimSpace(server+" "+said), addToFleet)}
+	}
+	if found := missingDatabase.FindStringSubmatch(said); found != nil {
+		return runs.Obstacle{Reason: runs.ReasonDidNotStart, Detail: fmt.Sprintf(
+			"The application did not start: %s\nTo have it made, %sservices: [postgres://USER@HOST:PORT/%s]", said, addToFleet, found[1])}
 	}
 	if len(variables) == 0 {
 		variables = []string{"NAME: value"}

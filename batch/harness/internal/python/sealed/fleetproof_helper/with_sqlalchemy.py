@@ -179,6 +179,8 @@ def _typed(column: Any, value: Any) -> Any:
         kind = getattr(column.type, "impl_instance", column.type).python_type
     if type(getattr(column, "type", None)).__name__ == "GUID" or kind is uuid.UUID:
         return uuid.UUID(value)
+    if kind is datetime.datetime and not getattr(column.type, "timezone", True):
+        return kind.fromisoformat(value).replace(tzinfo=None)
     if kind in (datetime.datetime, datetime.date):
         return kind.fromisoformat(value)
     return kind[value] if issubclass(kind, enum.Enum) else value
