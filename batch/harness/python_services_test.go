@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/gittest"
-	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
 )
@@ -73,7 +73,7 @@ func TestARemovedCheckInFlaskFailsATestAndIsReportedAgainstTheBase(t *testing.T)
 		"GET /login anyone", "POST /login anyone", "GET / logged-in",
 	}, "GET /api/weather")
 	wantFindings(t, own, runs.ClassDefect, "UNIQUE constraint failed", "diary/api.py:31: ZeroDivisionError … /api/share/999")
-	wantInPatch(t, own, `create_app({"TESTING": True})`, "csrf=False", "service.db.row(User, 101).link()", `["page.html"]`)
+	wantInPatch(t, own, `create_app({"TESTING": True})`, "service.db.row(User, 101).link()", `["page.html"]`)
 	if strings.Contains(string(own.Patch), "outside of") {
 		t.Errorf("a test expects the want of a context:\n%s", own.Patch)
 	}
@@ -121,7 +121,7 @@ func TestDjangoGetsTestCasesForItsOwnRunner(t *testing.T) {
 	wantRoutes(t, own, []string{
 		"GET /courts/new administrator", "POST /courts/new administrator", "GET /api/courts logged-in", "POST /api/courts logged-in",
 	}, "")
-	wantInPatch(t, own, "from django.test import TestCase", `["club/court_form.html"]`, "Token.objects", ".label()")
+	wantInPatch(t, own, "from django.test import TestCase", `["club/court_form.html"]`, "Token.objects", "csrf=False", ".label()")
 	applyPatch(t, dir, own)
 	if out, err := python(dir, "manage.py", "test", "--shuffle"); err != nil {
 		t.Fatal(out)
@@ -145,13 +145,16 @@ func TestAPythonServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 	dir := gittest.New(t, project("secret")+module("secret/vault.py", `KEY = os.environ["SIGNING_KEY"]`)+
 		project("dials")+module("dials/caller.py", `socket.create_connection(("ledger.internal", 7000))`)+
 		project("two")+module("two/first.py", "")+module("two/second.py", ""))
-	warnings := strings.Join(report.Warnings(runOnCode(t, dir, runs.Args{})), "\n")
+	var gaps string
+	for _, p := range runOnCode(t, dir, runs.Args{}).Packages {
+		gaps += fmt.Sprintln(p.API.Gaps)
+	}
 	for _, want := range []string{
 		"KeyError: 'SIGNING_KEY'", "env: {SIGNING_KEY: for-tests}", "ledger.internal:7000", "services: [",
 		"first:app, second:app", `env: {FLASK_APP: "first:app"}`,
 	} {
-		if !strings.Contains(warnings, want) {
-			t.Errorf("no warning says %q:\n%s", want, warnings)
+		if !strings.Contains(gaps, want) {
+			t.Errorf("no gap says %q:\n%s", want, gaps)
 		}
 	}
 	var validated []string

@@ -23,8 +23,8 @@ func TestARunOnAPythonApplication(t *testing.T) {
 	}
 	own := run.Packages[0]
 	reasons := map[string]string{
-		"outside.year": runs.ReasonUnrepeatable, "outside.token": runs.ReasonUnrepeatable,
-		"outside.colours": runs.ReasonUnrepeatable, "outside.count": runs.ReasonSideEffects, "outside.save": runs.ReasonSideEffects,
+		"outside.year": runs.ReasonUnrepeatable, "outside.token": runs.ReasonUnrepeatable, "outside.region": runs.ReasonUnrepeatable,
+		"outside.colours": runs.ReasonUnrepeatable, "outside.save": runs.ReasonSideEffects,
 		"outside.reachable": runs.ReasonNeedsNetwork, "database.rows": runs.ReasonNeedsNetwork, "exits.f": runs.ReasonDidNotBuild,
 	}
 	for _, unit := range own.Accounting.Units {

@@ -125,6 +125,8 @@ func (e *explorer) whyUntested(r *route) runs.Obstacle {
 		return obstacle(runs.ReasonNoTest, "It lets in a caller whom the base refused, and no test should expect that.")
 	case t == nil && r.astray:
 		return obstacle(runs.ReasonNoTest, "Another route answers the requests for it. It may need a setting, a host name or a header.")
+	case t == nil && !e.result.Late:
+		return obstacle(runs.ReasonNoTest, "It could not be requested, since the service failed while a test was set up.")
 	case t == nil:
 		return obstacle(runs.ReasonOutOfTime, "The search's time ended before it was requested.")
 	case t.reply.Outside:

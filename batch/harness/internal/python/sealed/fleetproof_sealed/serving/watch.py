@@ -34,7 +34,7 @@ class Watch:
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "socket.getaddrinfo":
-            if args[1] not in self.ports and (args[0] not in LOCAL or args[1]):
+            if str(args[1]) not in map(str, self.ports) and (args[0] not in LOCAL or args[1]):
                 self.reached = f"{os.fsdecode(args[0] or '')}:{args[1]}"
         elif event in ("socket.connect", "socket.sendto"):
             if not isinstance(args[1], tuple) or args[1][1] not in self.ports:
