@@ -111,7 +111,9 @@ func (e *explorer) findCallers() {
 		s := showing(caller, guarded)
 		s.Callers = []string{firstUser}[:min(i, 1)]
 		played := e.playAll([]scenario.Scenario{s})[0]
-		if sum(accepted(s.Steps, len(guarded), played)) == 0 && (judge == firstUser || !allSucceed(caller.Steps, played.Replies)) {
+		// The guarded requests may name the first user's things, or need a role.
+		excused := (i > 0 && e.accounts || judge != firstUser) && allSucceed(caller.Steps, played.Replies)
+		if sum(accepted(s.Steps, len(guarded), played)) == 0 && !excused {
 			return
 		}
 		e.addCaller(caller, played.Replies)
