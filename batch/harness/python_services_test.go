@@ -74,6 +74,11 @@ func TestARemovedCheckInFlaskFailsATestAndIsReportedAgainstTheBase(t *testing.T)
 	}, "GET /api/weather")
 	wantFindings(t, own, runs.ClassDefect, "UNIQUE constraint failed", "diary/api.py:31: ZeroDivisionError … /api/share/999")
 	wantInPatch(t, own, `create_app({"TESTING": True})`, "service.db.row(User, 101).link()", `["page.html"]`)
+	if !slices.ContainsFunc(slices.Concat(own.Mutation.Mutants, own.Mutation.Others), func(m runs.Mutant) bool {
+		return m.Function == "diary.models.User.has_password" && m.BaselineStatus == runs.Killed
+	}) {
+		t.Errorf("with cheap hashes, its own test of passwords kills nothing: %+v", own.Mutation.Baseline)
+	}
 	if strings.Contains(string(own.Patch), "outside of") {
 		t.Errorf("a test expects the want of a context:\n%s", own.Patch)
 	}

@@ -32,6 +32,7 @@ type start struct {
 	Ask          string   `json:"ask"`
 	Answer       string   `json:"answer"`
 	Service      bool     `json:"service"` // these are the generated tests of one
+	CheapHashes  bool     `json:"cheap_hashes"`
 	// Manage is set for generated tests that need Django's settings and test databases.
 	Manage   string `json:"manage"`
 	ownSuite bool

@@ -73,5 +73,6 @@ func (s ownSuite) start(instrumented bool) start {
 	ask, answer := s.workspace.Environment.Pipes()
 	return start{
 		Runners: s.described.Runners, Writable: true, Instrumented: instrumented, Ask: ask, Answer: answer, ownSuite: true,
+		CheapHashes: instrumented && len(s.service) > 0,
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const helperPackage = "fleetproof_helper"
+
 const helperHeading = `"""This helper starts the application for a test, and sends it requests.
 
 fleetproof wrote it. It imports only the standard library and your framework.
@@ -27,12 +29,12 @@ func Helper(frameworks ...string) string {
 	}
 	plain, from := map[string]bool{}, map[string][]string{}
 	for _, part := range parts {
-		content, _ := sources.ReadFile("fleetproof_helper/" + part + ".py") // it is embedded
+		content, _ := sources.ReadFile(helperPackage + "/" + part + ".py") // it is embedded
 		_, code, _ := strings.Cut(string(content), "\"\"\"\n")
 		for _, found := range importStatement.FindAllStringSubmatch(code, -1) {
 			if found[1] != "" {
 				plain[found[1]+found[5]] = true
-			} else if !strings.HasPrefix(found[2], "fleetproof_helper") {
+			} else if !strings.HasPrefix(found[2], helperPackage) {
 				from[found[2]] = append(from[found[2]], strings.Fields(strings.ReplaceAll(found[3]+found[4], ",", " "))...)
 			}
 		}

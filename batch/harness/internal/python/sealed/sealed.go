@@ -23,6 +23,10 @@ const (
 // Write lays a package into dir, which Python can then run as a program.
 func Write(name, dir string) error {
 	files, err := fs.Sub(sources, name)
+	if name == Inside { // it takes some parts of the helper
+		helper, _ := fs.Sub(sources, helperPackage) // the name is valid
+		err = errors.Join(err, os.CopyFS(filepath.Join(dir, helperPackage), helper))
+	}
 	return errors.Join(err, os.CopyFS(filepath.Join(dir, name), files),
 		os.WriteFile(filepath.Join(dir, "__main__.py"), []byte("import "+name+".__main__\n"), 0o644))
 }

@@ -20,5 +20,6 @@ class Start(TypedDict):
     ask: str  # the pipes of the servers' keeper, if there are servers
     answer: str
     instrumented: bool
+    cheap_hashes: bool
     service: bool  # these are the generated tests of one
     manage: str  # for generated tests that need Django

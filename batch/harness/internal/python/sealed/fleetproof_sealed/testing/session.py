@@ -48,16 +48,23 @@ class Session:
         """Calls proceed while every runner is ready to run its tests."""
         runners = self.runners
 
+        def ready() -> None:
+            if self.start["cheap_hashes"]:
+                from fleetproof_sealed.testing import hashing
+
+                hashing.cheapen()
+            proceed()
+
         def with_pytest() -> None:
             if not runners["pytest"] and not runners["alone"]:
-                return proceed()
+                return ready()
             from fleetproof_sealed.testing.with_pytest import collect
 
             args = [f"--ignore={folder}" for folder in self.start["ignore"]]
             if not runners["pytest"]:
                 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
                 args += [*ALONE, *("./" + file for file in runners["alone"])]
-            return collect(args, collected, proceed, quick=quick)
+            return collect(args, collected, ready, quick=quick)
 
         if self.start["manage"]:
             django_setup.prepare(self.start["manage"])
