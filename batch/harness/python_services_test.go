@@ -69,7 +69,7 @@ func TestARemovedCheckInFlaskFailsATestAndIsReportedAgainstTheBase(t *testing.T)
 	python, dir := useFramework(t, "flask", "flask-sqlalchemy", "flask-wtf"), repositoryFrom(t, "testdata/python_services/flask.txtar")
 	own := runOnCode(t, dir, runs.Args{}).Packages[0]
 	wantRoutes(t, own, []string{
-		"PUT /api/users/<int:id> owner", "GET /api/share/<int:parts> anyone", "GET /api/weather ",
+		"PUT /api/users/<int:id> owner", "GET /api/share/<int:parts> anyone", "POST /api/backup anyone", "GET /api/weather ",
 		"GET /login anyone", "POST /login anyone", "GET / logged-in",
 	}, "GET /api/weather")
 	wantFindings(t, own, runs.ClassDefect, "UNIQUE constraint failed", "diary/api.py:31: ZeroDivisionError … /api/share/999")
@@ -90,6 +90,12 @@ func TestARemovedCheckInFlaskFailsATestAndIsReportedAgainstTheBase(t *testing.T)
 	if _, err := os.Stat(dir + "/instance/diary.db"); err == nil {
 		t.Error("a test has used the developer's database")
 	}
+	must(t, os.WriteFile(dir+"/backup.txt", []byte("the developer's"), 0o600))
+	out, _ := python(dir, "-m", "unittest", "-k", "Backup")
+	if kept, _ := os.ReadFile(dir + "/backup.txt"); string(kept) != "the developer's" || !strings.Contains(out, "may not change backup.txt") {
+		t.Errorf("a file that the sandbox lacked now holds %q:\n%s", kept, out)
+	}
+	must(t, os.Remove(dir+"/backup.txt"))
 	gittest.Commit(t, dir)
 	editFile(t, dir, "diary/api.py", "if caller().id != id:", "if not caller():")
 	if out, _ := python(dir, "-m", "unittest"); !strings.Contains(out, "200 != 403") {

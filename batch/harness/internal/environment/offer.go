@@ -19,9 +19,8 @@ func (e *Environment) Offer() scenario.Offer {
 	if e == nil {
 		return scenario.Offer{}
 	}
-	offer := scenario.Offer{
-		Variables: map[string]string{}, Samples: infer.Samples(os.DirFS(e.Source), cmp.Or(e.Args.Dir, ".")), Databases: e.databases(),
-	}
+	offer := scenario.Offer{Variables: map[string]string{}, Databases: e.databases()}
+	offer.Samples, offer.Committed = infer.Samples(os.DirFS(e.Source), cmp.Or(e.Args.Dir, "."))
 	for _, variable := range e.variables {
 		name, value, _ := strings.Cut(variable, "=")
 		offer.Variables[name] = value
@@ -29,10 +28,12 @@ func (e *Environment) Offer() scenario.Offer {
 	return offer
 }
 
-// Ports are those on which its servers answer.
-func (e *Environment) Ports() (ports []int) {
+// DatabasePorts are those on which its PostgreSQL answers.
+func (e *Environment) DatabasePorts() (ports []int) {
 	for _, s := range cmp.Or(e, &Environment{}).services {
-		ports = append(ports, server.Ports(s.clients)...)
+		if s.kind.Apply != nil {
+			ports = append(ports, server.Ports(s.clients)...)
+		}
 	}
 	return ports
 }

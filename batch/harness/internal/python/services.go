@@ -52,7 +52,7 @@ func (own *ownPackage) findService(ctx context.Context) (_ *served, gaps []runs.
 		}),
 	}}
 	if s.hasServers = !slices.ContainsFunc(d.CallSites, func(site runs.CallSite) bool { return ownConnection.MatchString(site.Symbol) }); s.hasServers {
-		s.app.Ports = env.Ports()
+		s.app.Ports = env.DatabasePorts()
 	}
 	for _, file := range own.modules {
 		content, _ := fs.ReadFile(source, file) // the reader has said what is wrong with it
@@ -60,8 +60,11 @@ func (own *ownPackage) findService(ctx context.Context) (_ *served, gaps []runs.
 	}
 	own.workspace.Progress("starting the web application of " + own.name)
 	unstarted, err := s.app.Start(ctx, own.withTestModules(found.Arguments), supplies, own.needingApplication())
-	if !s.hasServers && unstarted.Reason == runs.ReasonNeedsNetwork {
-		unstarted.Detail = "The application connects to its database without SQLAlchemy or Django, so a test cannot get one of its own."
+	if !s.hasServers {
+		unstarted = runs.Obstacle{
+			Reason: runs.ReasonNeedsNetwork,
+			Detail: "The project connects to its database without SQLAlchemy or Django, so a test cannot get one of its own.",
+		}
 	}
 	if s.routes = s.app.NameRoutes(found.File); err != nil || len(s.routes) == 0 {
 		if unstarted.Reason != "" {

@@ -15,16 +15,19 @@ const TestSecret = "only-for-tests-0123456789abcdefg"
 type Offer struct {
 	// Variables are those of its own tests, and Samples those of files such as .env.example.
 	Variables, Samples map[string]string
+	// Committed are those of .env itself, which may be real.
+	Committed map[string]string
 	// Databases are the ways to give it a PostgreSQL, the likeliest first.
 	Databases []Postgres
 }
 
 var (
-	credentialName = regexp.MustCompile(`(secret|key|token|pass|password|pwd|salt)$`)
-	credentialWord = regexp.MustCompile(`secret|key|token|pass|pwd|salt|credential|private`)
+	credentialName = regexp.MustCompile(`(secret|key|token|pass|password|pwd|pw|salt)$`)
+	credentialWord = regexp.MustCompile(`secret|key|token|pass|pwd|_pw$|salt|credential|private`)
 	// A word or a duration would also be found where it is no secret.
 	harmlessValue = regexp.MustCompile(`^([a-z]{0,10}|[\d.smh]{0,7})$`)
 	plainValue    = regexp.MustCompile(`^[\w.,:/*-]{1,24}$`)
+	wordOrAddress = regexp.MustCompile(`^([A-Za-z]{0,12}|[\d.smh:]{0,21})$`)
 	separators    = regexp.MustCompile(`[-_.]+`)
 )
 
@@ -34,14 +37,16 @@ func isSecret(name, value string) bool {
 
 // Secrets returns the credentials of files such as .env, which the service may read by itself and no record may have.
 func (o Offer) Secrets() (secrets []string) {
-	for _, name := range slices.Sorted(maps.Keys(o.Samples)) {
-		value := o.Samples[name]
-		if address, err := url.Parse(value); err == nil && address.User != nil {
-			name = "password"
-			value, _ = address.User.Password()
-		}
-		if isSecret(name, value) && value != o.Variables[name] {
-			secrets = append(secrets, value)
+	for _, file := range []map[string]string{o.Samples, o.Committed} {
+		for _, name := range slices.Sorted(maps.Keys(file)) {
+			value := file[name]
+			if address, err := url.Parse(value); err == nil && address.User != nil {
+				name = "password"
+				value, _ = address.User.Password()
+			}
+			if isSecret(name, value) && value != o.Variables[name] && !slices.Contains(secrets, value) {
+				secrets = append(secrets, value)
+			}
 		}
 	}
 	return secrets
@@ -54,7 +59,7 @@ func (o Offer) Publishable() map[string]string {
 	for name, value := range o.Samples {
 		if isSecret(name, value) || credentialName.MatchString(Words(name)) {
 			sampled[name] = TestSecret
-		} else if plainValue.MatchString(value) {
+		} else if plainValue.MatchString(value) && (value != o.Committed[name] || wordOrAddress.MatchString(value)) {
 			sampled[name] = value
 		}
 	}

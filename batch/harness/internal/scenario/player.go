@@ -71,4 +71,6 @@ type Reply struct {
 	Page     bool // Body has the texts and links of a page, a line each
 	Rejected bool // it shows a form's errors, whatever its status
 	Changed  bool // it has changed a row, or sent mail
+	// ChangedNamed means that it has changed or removed a row that its path names.
+	ChangedNamed bool
 }

@@ -99,13 +99,15 @@ func ServiceIn(value string) (server.Access, bool) {
 }
 
 // Samples are the variables of a repository's .env and of its example, whether or not its tests get them.
-func Samples(repository fs.FS, dir string) map[string]string {
+// committed are those of .env alone.
+func Samples(repository fs.FS, dir string) (_, committed map[string]string) {
 	r, samples := &reader{repository: repository, dir: dir}, map[string]string{}
 	for _, names := range [][]string{{"env.example", "example.env", ".env.template"}, {".env"}, exampleFiles} {
 		values, _ := r.dotenv(names...)
 		maps.Copy(samples, values)
 	}
-	return samples
+	committed, _ = r.dotenv(".env")
+	return samples, committed
 }
 
 var exampleFiles = []string{".env.test", ".env.example", ".env.sample", ".env.dist"}

@@ -23,7 +23,7 @@ var (
 
 // Helper joins the parts of fleetproof_helper that every service needs, and those for some frameworks.
 func Helper(frameworks ...string) string {
-	parts, body := []string{"outcomes", "isolation", "service"}, ""
+	parts, body := []string{"outcomes", "guard", "isolation", "service"}, ""
 	for _, name := range frameworks {
 		parts = append(parts, "with_"+name)
 	}

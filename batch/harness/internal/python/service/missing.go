@@ -35,7 +35,7 @@ func (a *Application) whyUnstarted(supplies Supplies) runs.Obstacle {
 	if server := a.Reached; server != "" || wantsServer.MatchString(a.Failure+a.Log) {
 		return runs.Obstacle{Reason: runs.ReasonNeedsNetwork, Detail: fmt.Sprintf(
 			"As it starts, the application tries to reach a server that its tests lack: %s\n"+
-				"If that is PostgreSQL or Redis, %sservices: [postgres://USER@HOST:PORT/DATABASE, redis]\n"+
+				"If that is PostgreSQL, %sservices: [postgres://USER@HOST:PORT/DATABASE]\n"+
 				"If a variable turns it off, add:\nenv: {NAME: value}", strings.TrimSpace(server+" "+said), addToFleet)}
 	}
 	if found := missingDatabase.FindStringSubmatch(said); found != nil {

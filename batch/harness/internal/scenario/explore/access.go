@@ -71,17 +71,30 @@ func (k keyed) mayLogIn() bool {
 	return k.In == scenario.Cookie || bare(k.Name) == "authorization" || tokenName.MatchString(bare(k.Name))
 }
 
-func (e *explorer) seen(r *route) runs.SeenRoute {
+// isBare reports whether a route's test has a success, and yet no request has run a mutant of its handler.
+func (e *explorer) isBare(r *route, drafts []*draft) bool {
+	own := those(e.options.Mutants, r.handles)
+	shows := func(p *planned) bool {
+		// A guard may have turned the request away from the handler's code.
+		turned := len(own) > 0 && p.reply.Status/100 == 3 && !p.reply.Changed
+		return p.route == r && succeeds(p.Method, p.reply) && !turned
+	}
+	return r.succeeds() && !slices.ContainsFunc(own, func(m Mutant) bool { return r.hits[m.Switch] }) &&
+		slices.ContainsFunc(drafts, func(d *draft) bool { return slices.ContainsFunc(d.steps, shows) })
+}
+
+// seen takes the drafts that are kept of the route.
+func (e *explorer) seen(r *route, drafts []*draft) runs.SeenRoute {
 	seen := runs.SeenRoute{Symbol: r.Symbol, Access: r.access(), Requests: len(r.tried), Succeeded: r.succeeds()}
 	for _, t := range r.tried {
 		if t.status() != 0 && !lacked(t.reply) && (t.method == r.Method || r.Method == runs.AnyMethod) {
 			seen.Statuses = append(seen.Statuses, t.reply.Status)
 		}
 	}
-	seen.Bare = r.succeeds() && !slices.ContainsFunc(e.options.Mutants, func(m Mutant) bool { return r.handles(m) && r.hits[m.Switch] })
+	seen.Bare = e.isBare(r, drafts)
 	seen.Statuses = slices.Compact(slices.Sorted(slices.Values(seen.Statuses)))
 	if seen.Access == runs.AccessAnyUser && r.changesItsParam() && slices.ContainsFunc(e.routes, (*route).keepsOthersOut) &&
-		!e.opened(r.Symbol) && (r.byOther.reply.Changed || len(e.observersOf([]*tried{r.byOther})[0]) > 0) {
+		!e.opened(r.Symbol) && (r.byOther.reply.ChangedNamed || len(e.observersOf([]*tried{r.byOther})[0]) > 0) {
 		seen.Unguarded = e.reproducer(r.byOther.call)
 	}
 	return seen

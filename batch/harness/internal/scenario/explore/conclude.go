@@ -33,13 +33,14 @@ func (e *explorer) conclude(drafts []*draft) {
 	}
 	drafts = those(drafts, func(d *draft) bool { return !unsteady[d] && len(d.steps) > 0 })
 	for _, r := range e.routes {
-		e.result.Seen = append(e.result.Seen, e.seen(r))
+		own := those(drafts, func(d *draft) bool { return d.route == r })
+		e.result.Seen = append(e.result.Seen, e.seen(r, own))
 		// A test of how it refuses says nothing of why it never got further.
 		stopped := slices.IndexFunc(r.tried, func(t *tried) bool { return !r.succeeds() && e.app.InProcess != nil && lacked(t.reply) })
 		if stopped >= 0 {
 			r.plain = r.tried[stopped]
 		}
-		if !e.addTest(r.Symbol, those(drafts, func(d *draft) bool { return d.route == r })) || stopped >= 0 {
+		if !e.addTest(r.Symbol, own) || stopped >= 0 {
 			e.result.Discarded = append(e.result.Discarded, runs.Discard{Symbol: r.Symbol, Obstacle: e.whyUntested(r)})
 		}
 	}

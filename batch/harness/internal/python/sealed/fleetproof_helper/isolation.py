@@ -92,7 +92,7 @@ def _sqlite_in(folder: str) -> Iterator[None]:
 
     def connect(database: Any, *args: Any, **options: Any) -> Any:
         name = os.path.basename(os.fspath(database).partition("?")[0])
-        if name and ":memory:" not in name:
+        if name and ":memory:" not in name and "mode=memory" not in str(database):
             database = os.path.join(folder, "sqlite-" + name)
         connection = ordinary(database, *args, **options)
         connection.execute("PRAGMA synchronous = OFF")

@@ -15,6 +15,7 @@ from typing import Any
 class Outcome:
     """A response or a result, and what the application did on the way."""
 
+    path: str = ""
     status_code: int = 0
     headers: Message = dataclasses.field(default_factory=Message)
     content: bytes = b""

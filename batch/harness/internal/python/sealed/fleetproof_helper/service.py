@@ -5,11 +5,13 @@ import contextlib
 import functools
 import inspect
 import json as json_module
+import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import urlencode
 
+from fleetproof_helper.guard import _guarded
 from fleetproof_helper.isolation import (
     _cheap_hashes,
     _log_handlers_put_back,
@@ -27,7 +29,7 @@ from fleetproof_helper.outcomes import Outcome, like, plain
 class Service:
     """The application, started afresh for one test, in this process.
 
-    It gets an empty database of its own, sends no mail and keeps no cookie.
+    It gets an empty database of its own, reaches no other server and keeps no cookie.
     """
 
     def __init__(
@@ -36,14 +38,17 @@ class Service:
         self.make_app, self.packages, self.db = make_app, packages, db
         self.stack, self.outcome = contextlib.ExitStack(), Outcome()
         self.error: Exception | None = None
+        self.ports: set[int] = set()  # of its database
         for method in ("get", "head", "options", "post", "put", "patch", "delete"):
             setattr(self, method, functools.partial(self.request, method.upper()))
 
     def __enter__(self) -> "Service":
         with self.stack:
             enter = self.stack.enter_context
+            project = os.getcwd()
             self.folder = enter(_temporary_folder())
             self.loop = enter(contextlib.closing(asyncio.new_event_loop()))
+            enter(_guarded(project, self.ports))
             enter(_seeded())
             enter(_no_process_pools())
             enter(_log_handlers_put_back(self.packages))
@@ -87,6 +92,7 @@ class Service:
             outcome.status_code, answered, outcome.content = self._send(
                 method, path, body.encode(), headers
             )
+        outcome.path = path
         for name, value in answered:
             outcome.headers[name] = value
         return outcome

@@ -10,6 +10,7 @@ from django.core import mail
 from django.core.cache import caches
 from django.db import connections, transaction
 
+from fleetproof_helper.isolation import _sqlite_in
 from fleetproof_helper.outcomes import Outcome, plain
 from fleetproof_helper.service import Service
 
@@ -56,7 +57,8 @@ class DjangoService(Service):
             for alias in connections:
                 stack.enter_context(transaction.atomic(alias))
                 stack.callback(transaction.set_rollback, True, alias)
-            yield
+            with _sqlite_in(self.folder):
+                yield
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[None]:

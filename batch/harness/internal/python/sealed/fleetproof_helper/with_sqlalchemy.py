@@ -132,6 +132,7 @@ class Database:
         self.engines.append((engine, engine.pool))
         engine.pool = engine.pool.recreate()
         if engine.name == "postgresql":
+            self.service.ports.add(engine.url.port or 5432)
             sqlalchemy.event.listen(engine.pool, "connect", self._enter_schema)
         for metadata in self._metadata() if self.make_tables else []:
             metadata.create_all(engine)

@@ -1,6 +1,7 @@
 """The command that starts an application once, and lists its routes, forms, models and functions."""
 
 import signal
+import sqlite3
 import sys
 from typing import Any, TypedDict
 
@@ -61,6 +62,9 @@ def perform(request: Request) -> dict[str, Any]:
         with names["start_service"]() as service:
             signal.alarm(0)
             answer = _describe(request, service.app)
+            for module, name, value in models.own_values(request["launch"]["packages"]):
+                if type(value) in (sqlite3.Connection, sqlite3.Cursor):
+                    fail(f"{module}.{name} keeps SQLite open, so a test cannot get a database of its own")
             if watch.reached:
                 fail("")
             if answer["models"] and not request["launch"]["manage"]:

@@ -44,6 +44,7 @@ class Tables:
 
     def __init__(self) -> None:
         self.written: dict[str, None] = {}
+        self.lost: set[str] = set()  # the values of the rows that the last step has changed or removed
         self.before: dict[str, list[dict[str, Any]]] = {}
         if sqlalchemy := sys.modules.get("sqlalchemy"):
             sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", lambda *a: self._note(a[2]))
@@ -62,11 +63,12 @@ class Tables:
 
     def changes(self, service: Any) -> list[Fact]:
         found: list[Fact] = []
-        written, self.written = self.written, {}
+        written, self.written, self.lost = self.written, {}, set()
         for table in written:
             with contextlib.suppress(Exception):  # it lies in another database
                 before, after = self.before.get(table, []), service.db.rows(table)
                 self.before[table] = after
+                self.lost |= {str(value) for row in before if row not in after for value in row.values()}
                 found += [(["count", table], len(after))] * (len(after) != len(before))
                 for row in (row for row in after if row not in before):
                     for name, value in row.items():

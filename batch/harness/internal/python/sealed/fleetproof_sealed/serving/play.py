@@ -4,6 +4,7 @@ import base64
 import contextlib
 import dis
 import json
+import re
 import signal
 import traceback
 from collections.abc import Callable, Iterator
@@ -216,6 +217,7 @@ class Player:
             if step["method"] != "ROW" and "panic" not in reply:
                 changes = self.tables.changes(service)
                 reply["changed"] = bool(changes or service.outcome.mail)
+                reply["changedNamed"] = not self.tables.lost.isdisjoint(re.split("[/?]", service.outcome.path)[1:])
                 reply["facts"] = [
                     {"key": json.dumps(key), "value": json.dumps(value)}
                     for key, value in [*changes, *facts.of_outcome(service.outcome, sessions)]
