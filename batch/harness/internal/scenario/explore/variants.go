@@ -177,11 +177,15 @@ func otherFields(c *call, f field, h hints) (calls []*call) {
 	if c.method != scenario.Call {
 		calls = []*call{c.vary("without "+f.Name, func(v *call) { v.fields[f.path] = "" })}
 	}
+	values := valuesOf(f.Shape, h)
+	if c.route.Template != "" && !c.route.succeeds() && f.Kind == scenario.String && !c.shape.Form { // its type may be a guess
+		values = append(valuesOf(&scenario.Shape{Kind: scenario.Integer}, h)[:2], values...)
+	}
 	for _, days := range daysFor(f.Shape, h) {
 		note := fmt.Sprintf("with %s %d days from today", f.Name, days)
 		calls = append(calls, c.vary(note, func(v *call) { v.fields[f.path] = jsonOf(scenario.Day(days)) }))
 	}
-	for _, value := range valuesOf(f.Shape, h) {
+	for _, value := range values {
 		calls = append(calls, c.vary(describe(f.Name, value), func(v *call) { v.fields[f.path] = value }))
 	}
 	return calls

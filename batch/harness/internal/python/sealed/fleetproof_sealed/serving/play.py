@@ -94,6 +94,8 @@ class Player:
         self.at, self.judges = -1, False
         self.kept: dict[str, kept.Kept] = {}  # at most one, by its source
         self.starts: dict[str, Start] = {}  # the latest with no mutant on
+        # A mutant in one of these needs a new start, also if it lies in a handler that the function has made.
+        self.starting: set[int] = set()
         self.may_keep = True
         signal.signal(signal.SIGALRM, lambda *_: self._give_up())
         hooks.when_exhausted = self._give_up
@@ -139,10 +141,9 @@ class Player:
     @contextlib.contextmanager
     def _service(self, source: str, play: Play) -> Iterator[tuple[Any, Start]]:
         def suits() -> bool:
-            runs_at_start = play["mutant"] and hooks.loaded.edits[play["mutant"]].block in self.starts[source].hits
-            return not runs_at_start
+            return not play["mutant"] or hooks.loaded.edits[play["mutant"]].function not in self.starting
 
-        reuse = play["reuse"] and self.may_keep and (source not in self.starts or suits())
+        reuse = play["reuse"] and self.may_keep and suits()
         for known, one in list(self.kept.items()):
             if not reuse or known != source or one.plays >= kept.MOST_PLAYS:
                 with contextlib.suppress(Exception):  # a mutant may have broken it
@@ -166,6 +167,8 @@ class Player:
         try:
             self.kept[source] = kept.Kept(_declared(source)["start_service"])
             self.starts[source] = self._start_of(self.kept[source].service, always=True)
+            hits = set(self.starts[source].hits)
+            self.starting |= {edit.function for edit in hooks.loaded.edits.values() if edit.block in hits}
         except Exception:
             self.may_keep = False
 
