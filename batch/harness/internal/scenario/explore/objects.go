@@ -22,10 +22,39 @@ var (
 // an administrator. If none of them can log in, the rows are other people's.
 func (e *explorer) discoverWithObjects(launch scenario.Launch) {
 	e.explore(e.seedObjects(launch, false))
+	e.dropRowsThatLeadOutside()
 	if asRows := e.world; len(e.launch.Callers) == 0 && len(e.guarded()) > 0 && e.signsUp() && e.accounts {
 		reached := e.reached()
 		if e.explore(e.seedObjects(launch, true)); e.reached() <= reached {
 			e.world = asRows
+		}
+	}
+}
+
+// dropRowsThatLeadOutside leaves out a model whose rows make routes reach for a server, as a job's row may for its queue.
+func (e *explorer) dropRowsThatLeadOutside() {
+	var hindered []scenario.Scenario
+	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil && (!r.succeeds() || r.plain.reply.Outside) }) {
+		for _, t := range atMost(1, those(r.tried, func(t *tried) bool { return t.reply.Outside && t.succeeded() })) {
+			hindered = append(hindered, e.scenarioOf(stepsOf(append(e.setUp(t.call), t.call)...)))
+		}
+	}
+	models := e.app.InProcess.Models
+	for _, m := range those(models, func(m scenario.Model) bool {
+		return !m.Account && !slices.ContainsFunc(models, func(other scenario.Model) bool { return refersTo(other, m.Name) })
+	}) {
+		launch := e.launch
+		launch.Objects = those(launch.Objects, func(row scenario.Step) bool { return row.Path != m.Name })
+		var plays []scenario.Play
+		for _, s := range hindered {
+			plays = append(plays, scenario.Play{Script: launch.Script(s), Reuse: true})
+		}
+		for i, played := range e.play(plays) {
+			if allSucceed(plays[i].Script.Steps, played.Replies) && !slices.ContainsFunc(played.Replies, lacked) {
+				launch.Callers = nil
+				e.explore(launch, those(e.sources, func(s source) bool { return s.maker == nil && s.noun != singular(m.Name) }))
+				return
+			}
 		}
 	}
 }
