@@ -16,9 +16,11 @@ import (
 
 const migrationsInside = "/migrations"
 
+func (s *service) isDatabase() bool { return s.kind.Apply != nil }
+
 // migrate applies the migrations in order, until some fail.
 func (e *Environment) migrate(ctx context.Context, all []infer.Migrations) error {
-	i := slices.IndexFunc(e.services, func(s *service) bool { return s.kind.Apply != nil })
+	i := slices.IndexFunc(e.services, (*service).isDatabase)
 	if i < 0 {
 		return nil
 	}
@@ -45,18 +47,14 @@ func (e *Environment) migrate(ctx context.Context, all []infer.Migrations) error
 
 // runAlembic brings the database to the last revision, with the repository's own settings for that.
 func (e *Environment) runAlembic(ctx context.Context, settings string) error {
-	if settings == "" || e.unready || !slices.ContainsFunc(e.services, func(s *service) bool { return s.kind.Apply != nil }) {
+	if settings == "" || e.unready || !slices.ContainsFunc(e.services, (*service).isDatabase) {
 		return nil
 	}
-	copied, err := folder.New(e.Scratch)
+	spec, copied, err := e.shell(ctx)
 	if err != nil {
 		return err
 	}
 	defer folder.Remove(copied) //nolint:errcheck // what stays goes with the workspace
-	spec, err := e.shell(ctx, copied)
-	if err != nil {
-		return err
-	}
 	const command = "python -m alembic upgrade head"
 	spec.Command, spec.Dir = []string{"/bin/sh", "-ec", command}, path.Join(sourceInside, path.Dir(settings))
 	failure, err := e.step(ctx, spec, e.services)

@@ -31,7 +31,7 @@ func (e *Environment) Offer() scenario.Offer {
 // DatabasePorts are those on which its PostgreSQL answers.
 func (e *Environment) DatabasePorts() (ports []int) {
 	for _, s := range cmp.Or(e, &Environment{}).services {
-		if s.kind.Apply != nil {
+		if s.isDatabase() {
 			ports = append(ports, server.Ports(s.clients)...)
 		}
 	}
@@ -41,7 +41,7 @@ func (e *Environment) DatabasePorts() (ports []int) {
 // databases are the ways in which a generated test can get a database of its own on the server that the repository's
 // tests use, the likeliest first.
 func (e *Environment) databases() []scenario.Postgres {
-	i := slices.IndexFunc(e.services, func(s *service) bool { return s.kind.Apply != nil })
+	i := slices.IndexFunc(e.services, (*service).isDatabase)
 	if i < 0 {
 		return nil
 	}

@@ -73,15 +73,11 @@ func (e *Environment) setUp(ctx context.Context) error {
 		e.record.Setup = append(e.record.Setup, runs.Provided{Name: command, Missing: true})
 	}
 	e.filledBy = []string{"./..."}
-	copied, err := folder.New(e.Scratch)
+	spec, copied, err := e.shell(ctx)
 	if err != nil {
 		return err
 	}
 	defer folder.Remove(copied) //nolint:errcheck // what stays goes with the workspace
-	spec, err := e.shell(ctx, copied)
-	if err != nil {
-		return err
-	}
 	for i, command := range e.Args.Setup {
 		spec.Command = []string{"/bin/sh", "-ec", command}
 		failure, err := e.step(ctx, spec, e.services)
@@ -96,17 +92,24 @@ func (e *Environment) setUp(ctx context.Context) error {
 	return e.takeAdded(ctx, copied)
 }
 
-func (e *Environment) shell(ctx context.Context, copied string) (sandbox.Spec, error) {
+// shell prepares a sandbox on a new copy of the source, which the caller removes.
+func (e *Environment) shell(ctx context.Context) (_ sandbox.Spec, copied string, err error) {
+	if copied, err = folder.New(e.Scratch); err != nil {
+		return sandbox.Spec{}, "", err
+	}
 	shell, err := e.Project.Shell(ctx)
+	if err = errors.Join(err, folder.Copy(e.Source, copied)); err != nil {
+		_ = folder.Remove(copied) // what stays goes with the workspace
+		return sandbox.Spec{}, "", err
+	}
 	clients, programs := e.clientVariables()
-	err = errors.Join(err, folder.Copy(e.Source, copied))
 	return sandbox.Spec{
 		Dir:    path.Join(sourceInside, e.Args.Dir),
 		Mounts: append(shell.Mounts, sandbox.Mount{Host: copied, Inside: sourceInside, Writable: true}),
 		// Of two variables with one name, the first counts.
 		Env: slices.Concat(shell.Env, e.variables, clients,
 			[]string{"PATH=" + strings.Join(slices.Concat(shell.Path, programs, []string{"/usr/bin", "/bin"}), ":")}),
-	}, err
+	}, copied, nil
 }
 
 // takeAdded brings the new files into the source. Those of the commit stay as they are, since every result is about them.

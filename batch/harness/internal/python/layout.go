@@ -130,8 +130,10 @@ func (l *layout) sort(repository fs.FS) {
 // findMigrations returns Alembic's folders, whatever they are named.
 func (l *layout) findMigrations(repository fs.FS) (folders []string) {
 	for _, file := range l.files {
-		if content, _ := fs.ReadFile(repository, file); path.Base(file) == "env.py" && path.Dir(file) != l.dir &&
-			bytes.Contains(content, []byte("context.run_migrations(")) {
+		if path.Base(file) != "env.py" || path.Dir(file) == l.dir {
+			continue
+		}
+		if content, _ := fs.ReadFile(repository, file); bytes.Contains(content, []byte("context.run_migrations(")) {
 			folders = append(folders, path.Dir(file))
 		}
 	}

@@ -54,10 +54,12 @@ func (own *ownPackage) findService(ctx context.Context) (_ *served, gaps []runs.
 	if s.hasServers = !slices.ContainsFunc(d.CallSites, func(site runs.CallSite) bool { return ownConnection.MatchString(site.Symbol) }); s.hasServers {
 		s.app.Ports = env.DatabasePorts()
 	}
+	var code strings.Builder
 	for _, file := range own.modules {
 		content, _ := fs.ReadFile(source, file) // the reader has said what is wrong with it
-		supplies.Source += strings.ToLower(string(content))
+		code.Write(content)
 	}
+	supplies.Source = strings.ToLower(code.String())
 	own.workspace.Progress("starting the web application of " + own.name)
 	unstarted, err := s.app.Start(ctx, own.withTestModules(found.Arguments), supplies, own.needingApplication())
 	if !s.hasServers {

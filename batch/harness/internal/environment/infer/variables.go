@@ -101,12 +101,12 @@ func ServiceIn(value string) (server.Access, bool) {
 // Samples are the variables of a repository's .env and of its example, whether or not its tests get them.
 // committed are those of .env alone.
 func Samples(repository fs.FS, dir string) (_, committed map[string]string) {
-	r, samples := &reader{repository: repository, dir: dir}, map[string]string{}
-	for _, names := range [][]string{{"env.example", "example.env", ".env.template"}, {".env"}, exampleFiles} {
-		values, _ := r.dotenv(names...)
-		maps.Copy(samples, values)
-	}
+	r := &reader{repository: repository, dir: dir}
+	samples, _ := r.dotenv("env.example", "example.env", ".env.template")
 	committed, _ = r.dotenv(".env")
+	example, _ := r.dotenv(exampleFiles...)
+	maps.Copy(samples, committed)
+	maps.Copy(samples, example)
 	return samples, committed
 }
 
