@@ -187,7 +187,7 @@ func TestPythonFunctionsGetFilesVariablesAndOtherPackagesClasses(t *testing.T) {
 	dir := repositoryFrom(t, "testdata/python_services/surroundings.txtar")
 	own := runOnCode(t, dir, runs.Args{}).Packages[0]
 	wantFindings(t, own, runs.ClassDefect)
-	wantInPatch(t, own, "tmp_path", "monkeypatch", "REGION", "Version(", `"too short"`, "_tidy(")
+	wantInPatch(t, own, "tmp_path", "monkeypatch", "REGION", "Version(", `"too short"`, "_tidy(", "roll(sides, seed=seed)")
 	if strings.Contains(string(own.Patch), "started") {
 		t.Errorf("a test starts a program:\n%s", own.Patch)
 	}

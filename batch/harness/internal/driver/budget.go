@@ -43,6 +43,9 @@ func (j Job) Budgeted() Job {
 	case j.Mode == Patient:
 		j.Budget.CallSteps, j.Budget.CallSeconds = 500*callSteps, 30
 	}
+	if j.Long {
+		j.Budget.CallSteps, j.Budget.Most = 50*callSteps, 5*j.Budget.Most
+	}
 	return j
 }
 

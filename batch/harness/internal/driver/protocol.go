@@ -47,6 +47,8 @@ type Job struct {
 	Cost int `json:"cost"`
 	// Routes makes every mutant count as one that runs only in the set-up.
 	Routes bool `json:"routes"`
+	// Long gives each call, and the job, far more steps.
+	Long bool `json:"-"`
 	// Fresh asks for a process in which no other job has run.
 	Fresh bool `json:"fresh"`
 	// OtherZone asks for a time zone far from UTC, and implies Fresh.
@@ -93,6 +95,7 @@ type Report struct {
 	Results []value.Value `json:"results"` // not when exploring
 	Message string        `json:"message"`
 	Place   int           `json:"place"` // where a panic was raised
+	Steps   int64         `json:"steps"` // of the original code
 	// Features are what an explored call was the first to show: each block that it reached with a rough count of
 	// visits or, if it did not return, how and where it ended.
 	Features []int `json:"features"`

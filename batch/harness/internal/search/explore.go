@@ -30,20 +30,24 @@ func (s *functionSearch) explore() *request {
 	if s.explored() {
 		return nil
 	}
-	inputs := s.nextInputs()
+	inputs := s.nextInputs(s.tried)
 	s.rounds, s.barren = s.rounds+1, s.barren+1
-	job := driver.Job{
-		Mode: driver.Explore, Cases: casesOf(inputs), Mutants: s.mutantsWhere(false),
-		Seen: slices.Sorted(maps.Keys(s.seen)), Dead: slices.Sorted(maps.Keys(s.dead)),
-	}
-	return &request{job: job, done: func(reports []driver.Report) {
+	return &request{job: s.exploring(inputs), done: func(reports []driver.Report) {
 		for _, report := range reports {
 			s.learn(inputs[report.Case], report)
 		}
 	}}
 }
 
-func (s *functionSearch) nextInputs() []input {
+func (s *functionSearch) exploring(inputs []input) driver.Job {
+	return driver.Job{
+		Mode: driver.Explore, Cases: casesOf(inputs), Mutants: s.mutantsWhere(false),
+		Seen: slices.Sorted(maps.Keys(s.seen)), Dead: slices.Sorted(maps.Keys(s.dead)),
+	}
+}
+
+// nextInputs passes over those in tried, and adds its own to it.
+func (s *functionSearch) nextInputs(tried map[string]bool) []input {
 	// The first rounds are small, since they are all that a simple function needs.
 	size := s.budget / 32 << min(s.rounds, 2)
 	if s.Cost > 1 {
@@ -51,8 +55,8 @@ func (s *functionSearch) nextInputs() []input {
 	}
 	inputs := slices.DeleteFunc(s.source.draw(max(size, 1), s.corpus), func(in input) bool {
 		key := in.args.Key()
-		repeated := s.tried[key]
-		s.tried[key] = true
+		repeated := tried[key]
+		tried[key] = true
 		return repeated
 	})
 	// The first input to show something is the one kept, so the simple ones go first.
@@ -72,7 +76,7 @@ func (s *functionSearch) nextInputs() []input {
 		stored = append(stored, input{args: args, shape: fromStore, size: args.Size()})
 	}
 	for _, in := range stored {
-		s.tried[in.args.Key()] = true
+		tried[in.args.Key()] = true
 	}
 	return append(stored, inputs...)
 }
@@ -87,12 +91,10 @@ func (s *functionSearch) learn(in input, report driver.Report) {
 	for _, feature := range report.Features {
 		s.seen[feature] = true
 	}
-	for _, id := range report.Kills {
-		s.killed[id], s.dead[id] = true, true
-	}
+	s.noteKills(report)
 	switch report.Ending {
 	case driver.Returned:
-		in.killed = len(report.Kills) > 0
+		in.killed, in.steps = len(report.Kills) > 0, report.Steps
 		s.corpus = append(s.corpus, in)
 	case driver.Died, driver.Stalled:
 		s.lost = append(s.lost, in.args.Items)
@@ -100,6 +102,12 @@ func (s *functionSearch) learn(in input, report driver.Report) {
 		if !slices.ContainsFunc(s.crashes, func(c *pick) bool { return sameCrash(c.report, report) }) {
 			s.crashes = append(s.crashes, &pick{input: in, report: report})
 		}
+	}
+}
+
+func (s *functionSearch) noteKills(report driver.Report) {
+	for _, id := range report.Kills {
+		s.killed[id], s.dead[id] = true, true
 	}
 }
 

@@ -19,6 +19,8 @@ type input struct {
 	kept  bool // by the last run
 	// Set by exploring.
 	size   int
+	steps  int64
+	long   bool // it needs the step limit of a long call
 	killed bool // it was the first to kill some mutant
 }
 
@@ -51,15 +53,16 @@ type functionSearch struct {
 	budget  int
 	mutants []int
 
-	tried   map[string]bool
-	seen    map[int]bool
-	killed  map[int]bool
-	fatal   map[int]bool // mutants that end or corrupt the process, and are not tried again
-	corpus  []input
-	endings map[driver.Ending]string // a message for each ending that was seen
-	picks   []*pick
-	crashes []*pick
-	lost    [][]value.Value
+	tried    map[string]bool
+	surveyed map[string]bool // tried as a long call
+	seen     map[int]bool
+	killed   map[int]bool
+	fatal    map[int]bool // mutants that end or corrupt the process, and are not tried again
+	corpus   []input
+	endings  map[driver.Ending]string // a message for each ending that was seen
+	picks    []*pick
+	crashes  []*pick
+	lost     [][]value.Value
 
 	deaths, unstable int
 	rounds, barren   int
@@ -72,7 +75,8 @@ func newFunctionSearch(function Function, options Options, all *sharedKills) *fu
 	return &functionSearch{
 		Function: function, sharedKills: all, source: newInputSource(function, options),
 		budget: options.Cases, mutants: options.Mutants,
-		tried: map[string]bool{}, seen: map[int]bool{}, killed: map[int]bool{}, fatal: map[int]bool{},
+		tried: map[string]bool{}, surveyed: map[string]bool{},
+		seen: map[int]bool{}, killed: map[int]bool{}, fatal: map[int]bool{},
 		endings: map[driver.Ending]string{},
 	}
 }

@@ -19,7 +19,7 @@ func (s *functionSearch) measure() *request {
 	for _, args := range s.Kept {
 		inputs = append(inputs, input{args: args, shape: fromLastRun, kept: true})
 	}
-	for _, in := range s.corpus {
+	for _, in := range slices.DeleteFunc(slices.Clone(s.corpus), func(in input) bool { return in.long }) {
 		if in.killed && !in.kept {
 			inputs = append(inputs, in)
 		} else if !in.kept {
@@ -83,7 +83,7 @@ func cover(candidates []*pick) []*pick {
 		for _, id := range bestKills {
 			covered[id] = true
 		}
-		best.requiredKills, best.settled = bestKills, best.kept
+		best.requiredKills, best.settled = bestKills, best.kept || best.long
 		picks = append(picks, best)
 	}
 }
@@ -162,7 +162,7 @@ func (s *functionSearch) remeasure(elsewhere bool, keep func(*pick, driver.Repor
 		job = driver.Job{Mode: driver.Confirm, Fresh: true, OtherZone: true}
 	}
 	for _, p := range s.picks {
-		job.Cases = append(job.Cases, p.args.Items)
+		job.Cases, job.Long = append(job.Cases, p.args.Items), job.Long || p.long
 	}
 	return &request{job: job, done: func(reports []driver.Report) {
 		var kept []*pick

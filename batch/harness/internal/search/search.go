@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/6"
+const Version = "builtin/7"
 
 const (
 	exploreRounds = 12
@@ -115,6 +115,8 @@ func Run(ctx context.Context, caller Caller, functions []Function, options Optio
 	}
 	steps := slices.Concat(
 		slices.Repeat([]step{(*functionSearch).explore}, exploreRounds),
+		slices.Repeat([]step{(*functionSearch).survey}, surveyRounds),
+		slices.Repeat([]step{(*functionSearch).strike}, strikes),
 		[]step{(*functionSearch).measure, (*functionSearch).choose},
 		slices.Repeat([]step{(*functionSearch).shrink}, shrinkRounds),
 		[]step{(*functionSearch).confirmHang, (*functionSearch).observe, (*functionSearch).confirm},

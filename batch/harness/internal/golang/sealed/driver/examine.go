@@ -111,7 +111,7 @@ func (r *runner) examine(i int) report {
 	r.uncounted = workOn(r.Cases[i])
 	original, executed := r.try(i, 0, 0, r.Budget.CallSteps)
 	r.spend(executed)
-	result := report{Case: i, Place: executed.Place, Features: r.unseen(original.ending, executed)}
+	result := report{Case: i, Place: executed.Place, Steps: executed.Steps, Features: r.unseen(original.ending, executed)}
 	novel := len(result.Features) > 0
 	// Most calls show nothing, and are not worth repeating.
 	stable := sync.OnceValue(func() bool { return r.repeats(i, original, executed) })

@@ -53,6 +53,7 @@ type report struct {
 	Results  []wireValue `json:"results,omitempty"`
 	Message  string      `json:"message,omitempty"`
 	Place    int         `json:"place,omitempty"`
+	Steps    int64       `json:"steps,omitempty"`
 	Features []int       `json:"features,omitempty"`
 	Kills    []int       `json:"kills,omitempty"`
 	InSetUp  []int       `json:"in_set_up,omitempty"`

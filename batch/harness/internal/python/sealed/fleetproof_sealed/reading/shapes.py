@@ -10,6 +10,7 @@ from fleetproof_sealed.reading.modules import Definition, FunctionNode, Project,
 from fleetproof_sealed.reading.usage import Follower, Use, parameters
 
 DEEPEST = 5
+SEEDS = {"seed", "random_seed", "random_state"}  # left at None, they make every call differ
 SCALARS = {"int", "float", "str", "bool", "bytes", "date", "datetime", "timedelta", "Decimal"}
 SEQUENCES = {"list", "sequence", "iterable", "collection", "mutablesequence"}
 SETS = {"set": "set", "abstractset": "set", "mutableset": "set", "frozenset": "frozenset"}
@@ -100,7 +101,9 @@ class Shaper:
                 and last_name(annotation or ast.Name("Any")) in ("Any", "object")
             ):
                 annotation = ast.parse(function.owner.qualified, mode="eval").body
-            if paths and param.arg in paths and not optional:
+            if param.arg in SEEDS and isinstance(default, ast.Constant) and default.value is None:
+                shapes.append({"kind": "int", "key": param.arg, "optional": False, "keyword": True})
+            elif paths and param.arg in paths and not optional:
                 self.guessed = True  # no annotation says what the file must hold
                 keyword = param in node.args.kwonlyargs
                 shapes.append({**paths[param.arg], "key": param.arg, "optional": False, "keyword": keyword})

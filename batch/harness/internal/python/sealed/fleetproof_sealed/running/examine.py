@@ -122,6 +122,7 @@ class Runner:
             "results": original.encoded() if original.kind == "returned" and not self.explores else [],
             "message": original.message or "",
             "place": original.place,
+            "steps": original.steps,
             "features": features,
             "kills": kills if required else sorted(kills),
             "in_set_up": sorted(mutant for mutant in kills if self.only_in_set_up(original, _block(mutant))),
