@@ -19,7 +19,8 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.startingFor(r),
 		Args: runs.Args{
 			Head: r.Ref, Target: r.Target, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget,
-			Rejected: b.Fleet.Rejected(b.Runs, name), Env: r.Env, Setup: r.Setup, Services: r.Services,
+			MaxRequestLines: r.MaxRequestLines,
+			Rejected:        b.Fleet.Rejected(b.Runs, name), Env: r.Env, Setup: r.Setup, Services: r.Services,
 		},
 		ProofBudget: r.ProofTime(),
 	}

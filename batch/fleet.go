@@ -62,20 +62,21 @@ func (r Repository) names() []string { return append([]string{r.Name}, r.Formerl
 
 // Settings can be given for one repository, for a source of them, and as defaults.
 type Settings struct {
-	Team        string            `yaml:"team,omitempty"`
-	Ref         string            `yaml:"ref,omitempty"`
-	Dir         string            `yaml:"dir,omitempty"`
-	Tags        []string          `yaml:"tags,omitempty"`
-	Target      string            `yaml:"target,omitempty"`
-	Budget      string            `yaml:"budget,omitempty"`
-	ProofBudget *Duration         `yaml:"proof_budget,omitempty"`
-	Deadline    *Duration         `yaml:"deadline,omitempty"`
-	RerunAfter  *Duration         `yaml:"rerun_after,omitempty"`
-	WriteUp     string            `yaml:"write_up,omitempty"`
-	Propose     *bool             `yaml:"propose,omitempty"`
-	Env         map[string]string `yaml:"env,omitempty"`
-	Setup       []string          `yaml:"setup,omitempty"`
-	Services    []string          `yaml:"services,omitempty"`
+	Team            string            `yaml:"team,omitempty"`
+	Ref             string            `yaml:"ref,omitempty"`
+	Dir             string            `yaml:"dir,omitempty"`
+	Tags            []string          `yaml:"tags,omitempty"`
+	Target          string            `yaml:"target,omitempty"`
+	Budget          string            `yaml:"budget,omitempty"`
+	ProofBudget     *Duration         `yaml:"proof_budget,omitempty"`
+	Deadline        *Duration         `yaml:"deadline,omitempty"`
+	RerunAfter      *Duration         `yaml:"rerun_after,omitempty"`
+	WriteUp         string            `yaml:"write_up,omitempty"`
+	Propose         *bool             `yaml:"propose,omitempty"`
+	MaxRequestLines int               `yaml:"max_request_lines,omitempty"`
+	Env             map[string]string `yaml:"env,omitempty"`
+	Setup           []string          `yaml:"setup,omitempty"`
+	Services        []string          `yaml:"services,omitempty"`
 }
 
 func (s Settings) or(defaults Settings) Settings {
@@ -83,7 +84,7 @@ func (s Settings) or(defaults Settings) Settings {
 	s.Budget, s.WriteUp = cmp.Or(s.Budget, defaults.Budget), cmp.Or(s.WriteUp, defaults.WriteUp)
 	s.Deadline, s.RerunAfter = cmp.Or(s.Deadline, defaults.Deadline), cmp.Or(s.RerunAfter, defaults.RerunAfter)
 	s.Target, s.ProofBudget = cmp.Or(s.Target, defaults.Target), cmp.Or(s.ProofBudget, defaults.ProofBudget)
-	s.Propose = cmp.Or(s.Propose, defaults.Propose)
+	s.Propose, s.MaxRequestLines = cmp.Or(s.Propose, defaults.Propose), cmp.Or(s.MaxRequestLines, defaults.MaxRequestLines)
 	if s.Tags == nil {
 		s.Tags = defaults.Tags
 	}

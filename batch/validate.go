@@ -109,6 +109,7 @@ func (s *Settings) settle(dir string, node *yaml.Node) error {
 		atLine(child(node, "env"), harness.CheckEnvironment(runs.Args{Env: s.Env})),
 		atLine(child(node, "setup"), harness.CheckEnvironment(runs.Args{Setup: s.Setup})),
 		atLine(child(node, "services"), harness.CheckEnvironment(runs.Args{Services: s.Services})),
+		failIf(s.MaxRequestLines < 0, child(node, "max_request_lines"), "max_request_lines must be a number of lines, such as 400"),
 		failIf(s.Dir != "" && !filepath.IsLocal(s.Dir), child(node, "dir"), "dir must be a folder within the repository, such as services/api"),
 		failIf(s.WriteUp != "" && (err != nil || !info.Mode().IsRegular()), node, "the write-up %s is not a file", s.WriteUp),
 	)

@@ -198,6 +198,9 @@ func (l loader) loadPackage(item Item) *Package {
 	p.Accounting = decode[Accounting](l, p.Path(AccountingFile))
 	p.Packet = decode[Packet](l, p.Path(PacketFile))
 	p.Patch = l.read(p.Path(PatchFile))
+	if p.Packet != nil && p.Packet.Request != nil {
+		p.Packet.Request.Patch = l.read(p.Path(RequestPatchFile))
+	}
 	p.VEX = decode[VEX](l, p.Path(VEXFile))
 	p.Provenance = decode[Provenance](l, p.Path(ProvenanceFile))
 	p.Attestation = decode[Attestation](l, p.Path(AttestationFile))

@@ -68,33 +68,35 @@ func (f PackageFile) In(folder string) string { return path.Join(f.Stage, folder
 
 // Files of one package.
 var (
-	FactsFile       = PackageFile{"analyze", "facts.json"}
-	APIFile         = PackageFile{"analyze", "api.new.json"}
-	ExposuresFile   = PackageFile{"analyze", "vulns.json"}
-	UsageFile       = PackageFile{"analyze", "usage.json"}
-	ManifestFile    = PackageFile{"generate", "manifest.json"}
-	CasesFile       = PackageFile{"generate", "cases.json"}
-	KeptFile        = PackageFile{"generate", "starting-cases.json"}
-	TestsFolder     = PackageFile{"generate", "tests"}
-	ModelWorkFile   = PackageFile{"generate", "model.json"}
-	CallsFolder     = PackageFile{"generate", "model-calls"}
-	ResultsFile     = PackageFile{"execute", "results.json"}
-	ProofsFile      = PackageFile{"execute", "proofs.json"}
-	MutationFile    = PackageFile{"execute", "mutation/mutation.json"}
-	UnitsFile       = PackageFile{"execute", "units.json"}
-	RelevanceFile   = PackageFile{"execute", "relevance.json"}
-	TriageFile      = PackageFile{"triage", "triage.json"}
-	AccountingFile  = PackageFile{"triage", "accounting.json"}
-	PacketFile      = PackageFile{"packet", "packet.json"}
-	PacketTextFile  = PackageFile{"packet", "packet.md"}
-	PatchFile       = PackageFile{"packet", "tests.patch"}
-	PullRequestFile = PackageFile{"packet", "pull-request.md"}
-	VEXFile         = PackageFile{"packet", "vex.openvex.json"}
-	ProvenanceFile  = PackageFile{"attest", "MANIFEST.json"}
-	AttestationFile = PackageFile{"attest", "attest.json"}
-	UDLMFolder      = PackageFile{"attest", "udlm"}
-	AcceptanceFile  = PackageFile{FeedbackFolder, "acceptance.json"}
-	ProposalFile    = PackageFile{ProposeFolder, "proposal.json"}
+	FactsFile        = PackageFile{"analyze", "facts.json"}
+	APIFile          = PackageFile{"analyze", "api.new.json"}
+	ExposuresFile    = PackageFile{"analyze", "vulns.json"}
+	UsageFile        = PackageFile{"analyze", "usage.json"}
+	ManifestFile     = PackageFile{"generate", "manifest.json"}
+	CasesFile        = PackageFile{"generate", "cases.json"}
+	RealCallsFile    = PackageFile{"generate", "real-calls.json"}
+	KeptFile         = PackageFile{"generate", "starting-cases.json"}
+	TestsFolder      = PackageFile{"generate", "tests"}
+	ModelWorkFile    = PackageFile{"generate", "model.json"}
+	CallsFolder      = PackageFile{"generate", "model-calls"}
+	ResultsFile      = PackageFile{"execute", "results.json"}
+	ProofsFile       = PackageFile{"execute", "proofs.json"}
+	MutationFile     = PackageFile{"execute", "mutation/mutation.json"}
+	UnitsFile        = PackageFile{"execute", "units.json"}
+	RelevanceFile    = PackageFile{"execute", "relevance.json"}
+	TriageFile       = PackageFile{"triage", "triage.json"}
+	AccountingFile   = PackageFile{"triage", "accounting.json"}
+	PacketFile       = PackageFile{"packet", "packet.json"}
+	PacketTextFile   = PackageFile{"packet", "packet.md"}
+	PatchFile        = PackageFile{"packet", "tests.patch"}
+	RequestPatchFile = PackageFile{"packet", "request.patch"}
+	PullRequestFile  = PackageFile{"packet", "pull-request.md"}
+	VEXFile          = PackageFile{"packet", "vex.openvex.json"}
+	ProvenanceFile   = PackageFile{"attest", "MANIFEST.json"}
+	AttestationFile  = PackageFile{"attest", "attest.json"}
+	UDLMFolder       = PackageFile{"attest", "udlm"}
+	AcceptanceFile   = PackageFile{FeedbackFolder, "acceptance.json"}
+	ProposalFile     = PackageFile{ProposeFolder, "proposal.json"}
 )
 
 // Derived reports whether a file is computed from the others. Such a file is

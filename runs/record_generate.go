@@ -105,6 +105,18 @@ type Crash struct {
 	Documented bool            `json:"documented,omitempty"` // the function's name or comment says that it panics
 	// Route means that Symbol is a route, and Reproducer commands for a shell.
 	Route   bool   `json:"route,omitempty"`
-	At      string `json:"at,omitempty"`      // the file and line of a route's panic
+	At      string `json:"at,omitempty"`      // the file and line of the repository at which it crashed
 	Extreme bool   `json:"extreme,omitempty"` // even shrunk, the input holds a huge number
+	Raised  bool   `json:"raised,omitempty"`  // it is a function's exception, and Message its name and place
+	// Reach is where a function's input can come from. Unfair, if set, says why no caller would give it, so it is no finding.
+	Reach  string `json:"reach,omitempty"`
+	Unfair string `json:"unfair,omitempty"`
 }
+
+// Places that the input of a crash can come from.
+const (
+	ReachRoute       = "route"
+	ReachCommandLine = "command-line"
+	ReachFile        = "file"
+	ReachPublic      = "public-function"
+)

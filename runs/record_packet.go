@@ -9,12 +9,28 @@ type Packet struct {
 	Patch        string         `json:"patch,omitempty"` // absent when no test is offered
 	PatchDigest  string         `json:"patch_sha256,omitempty"`
 	TestsInPatch []string       `json:"tests_in_patch"`
-	VEX          string         `json:"vex,omitempty"` // absent when there is no advisory
+	Request      *Request       `json:"request,omitempty"` // absent when one request takes the whole patch
+	VEX          string         `json:"vex,omitempty"`     // absent when there is no advisory
 	VEXCounts    map[string]int `json:"vex_statements"`
 	Recommended  string         `json:"recommended"`
 	Counts       *PacketCounts  `json:"counts,omitempty"`
 	Cites        []string       `json:"cites,omitempty"`
 	Generated    time.Time      `json:"generated"`
+}
+
+// A Request is the part of a patch that fits the limit on one pull request. It may have no test.
+type Request struct {
+	Tests    []string `json:"tests"` // the most valuable first
+	MaxLines int      `json:"max_lines"`
+	Patch    []byte   `json:"-"`
+}
+
+// Requested returns the tests and the patch that a pull request offers.
+func (p *Package) Requested() (tests []string, patch []byte) {
+	if p.Packet != nil && p.Packet.Request != nil {
+		return p.Packet.Request.Tests, p.Packet.Request.Patch
+	}
+	return p.Accepted(), p.Patch
 }
 
 // PacketCounts are the figures that packet.md states.

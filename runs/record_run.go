@@ -82,6 +82,8 @@ type Args struct {
 	Dir    string   `json:"dir,omitempty"`    // only what lies in this folder of the repository
 	Budget string   `json:"budget,omitempty"` // the highest level that a package may get
 	Model  *Model   `json:"model,omitempty"`
+	// MaxRequestLines limits a pull request's tests. Zero stands for 400.
+	MaxRequestLines int `json:"max_request_lines,omitempty"`
 	// Rejected are tests that are not offered again.
 	Rejected []Rejection `json:"rejected,omitempty"`
 	// Env, Setup and Services are for the repository's own tests. Each is inferred if it is nil, and not if it is empty.

@@ -110,8 +110,11 @@ func safeTestFile(c candidate) bool {
 	return false
 }
 
-func safePatch(c candidate) bool {
-	p := c.owner(runs.PatchFile)
+func safePatch(c candidate) bool { return safeOffer(c, c.owner(runs.PatchFile)) }
+
+func safeRequestPatch(c candidate) bool { return safeOffer(c, c.owner(runs.RequestPatchFile)) }
+
+func safeOffer(c candidate, p *runs.Package) bool {
 	if p == nil || p.Triage == nil {
 		return false
 	}
@@ -193,7 +196,7 @@ func redact(run *runs.Run) {
 // What a defect's summary says before any value, as in "crashes: runtime error: index out of range [7]" and "crashes: KeyError at cart.py:31".
 var plainDefect = regexp.MustCompile(`^(crashes: (runtime error: [a-z ]*[a-z]|stack overflow|\w+Error at [\w./-]*\w(:\d+)?)|` +
 	`gives up in a way that its comment does not mention|was still running after millions of steps|` +
-	`(panics|ends the service)( at [\w./-]*\w:\d+)?|answers with a server error|lets one user change what another has made)`)
+	`raises [\w.]+ at [\w./-]*\w(:\d+)?|(panics|ends the service)( at [\w./-]*\w:\d+)?|answers with a server error|lets one user change what another has made)`)
 
 // redactedSummary keeps only words that we know, since a summary can quote a result or a message, and those can quote the input.
 func redactedSummary(f runs.Finding) string {

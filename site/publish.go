@@ -26,7 +26,7 @@ type kind struct {
 }
 
 // Left out on purpose: logs, which hold whatever the code printed; a model's transcripts and drafts;
-// starting-cases.json, whose inputs were harmless at an earlier commit and may not be at this one;
+// starting-cases.json and real-calls.json, whose inputs may crash the code at this commit;
 // and units.json, which holds crashing inputs and logs, and which only the next run reads.
 var kinds = []kind{
 	{"", runs.RecordFile, record[runs.Record]}, {"", runs.CarriedFile, record[runs.Carried]},
@@ -46,7 +46,8 @@ var kinds = []kind{
 	{"triage", runs.TriageFile.Name, safeTriage}, {"triage", "pipeline.json", safeTriage},
 	{"triage", runs.AccountingFile.Name, record[runs.Accounting]}, {"triage", "accounting-summary.json", record[runs.AccountingSummary]},
 	{"packet", runs.PacketFile.Name, record[runs.Packet]}, {"packet", runs.PacketTextFile.Name, safePacketText},
-	{"packet", runs.PatchFile.Name, safePatch}, {"packet", runs.PullRequestFile.Name, ours},
+	{"packet", runs.PatchFile.Name, safePatch}, {"packet", runs.RequestPatchFile.Name, safeRequestPatch},
+	{"packet", runs.PullRequestFile.Name, ours},
 	{"packet", runs.VEXFile.Name, always}, {"packet", path.Base(runs.ScannerVEXFile), always},
 	{"attest", runs.ProvenanceFile.Name, record[runs.Provenance]}, {"attest", runs.AttestationFile.Name, record[runs.Attestation]},
 	{"attest", "index.json", theirs}, {"attest", "*.yaml", sealed}, {runs.FeedbackFolder, runs.TestEvidenceName, sealed},

@@ -108,6 +108,9 @@ func TestAModelKillsWhatIsLeftAndCanDoNothingElse(t *testing.T) {
 	if !regexp.MustCompile(`^TestOpens_model\d TestLast_model\d tests/test_m_model\d_fleetproof.py::test_opens$`).MatchString(strings.Join(accepted, " ")) {
 		t.Errorf("accepted %q", accepted)
 	}
+	if !regexp.MustCompile(`(?s)Start from them:.*\(.*  gives result .*after each of these edits.*\n- .*\n\+ `).MatchString(server.asked) {
+		t.Errorf("the model was not shown calls that work, and then the edits:\n%s", server.asked)
+	}
 	left := flaws
 	for _, reason := range server.refused {
 		i := slices.IndexFunc(left, func(flaw string) bool { return strings.Contains(flaw, reason) })

@@ -72,7 +72,8 @@ func TestARemovedCheckInFlaskFailsATestAndIsReportedAgainstTheBase(t *testing.T)
 		"PUT /api/users/<int:id> owner", "GET /api/share/<int:parts> anyone", "POST /api/backup anyone", "GET /api/weather ",
 		"GET /login anyone", "POST /login anyone", "GET / logged-in",
 	}, "GET /api/weather")
-	wantFindings(t, own, runs.ClassDefect, "UNIQUE constraint failed", "diary/api.py:31: ZeroDivisionError … /api/share/999")
+	wantFindings(t, own, runs.ClassDefect, "UNIQUE constraint failed", "raises ZeroDivisionError at diary/api.py:31 … /api/share/999")
+	wantNotInPatch(t, own, "RuntimeError|outside of")
 	wantInPatch(t, own, `create_app({"TESTING": True})`, "service.db.row(User, 101).link()", `["page.html"]`)
 	if !slices.ContainsFunc(slices.Concat(own.Mutation.Mutants, own.Mutation.Others), func(m runs.Mutant) bool {
 		return m.Function == "diary.models.User.has_password" && m.BaselineStatus == runs.Killed
@@ -176,6 +177,60 @@ func TestAPythonServiceThatDoesNotStartIsAGapWithTheLinesToAdd(t *testing.T) {
 	}
 	if slices.Sort(validated); !slices.Equal(validated, []string{"secret/vault.py", "two/second.py"}) {
 		t.Errorf("with those lines, the validated routes are in %q", validated)
+	}
+}
+
+func TestAllFilesOfAPatchLoadTogetherWhereTheRepositoryHasNoTests(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	python := useFramework(t, "flask", "pytest")
+	dir := gittest.New(t, `-- requirements.txt --
+flask
+-- .env.example --
+SIGNING_KEY=change-me
+-- auth.py --
+import os
+KEY = os.environ.get("SIGNING_KEY")
+def padded(n: int) -> int:
+    return n + 4
+-- web.py --
+import flask
+import auth
+assert auth.KEY, "set SIGNING_KEY"
+app = flask.Flask(__name__)
+@app.get("/answer")
+def answer():
+    return {"answer": 41 + 1}
+`)
+	own := runOnCode(t, dir, runs.Args{}).Packages[0]
+	wantInPatch(t, own, "class TestPadded", "class TestGetAnswer")
+	if _, together := own.Results.Runs[runs.RunMerged]; !together {
+		t.Errorf("the files were run only apart: %v", own.Results.Runs)
+	}
+	applyPatch(t, dir, own)
+	if out, err := python(dir, "-m", "pytest"); err != nil {
+		t.Error(out)
+	}
+}
+
+func TestAFileThatCannotBeLoadedBesideTheRepositorysTestsIsNotOffered(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	usePackages(t)
+	own := runOnCode(t, gittest.New(t, `-- requirements.txt --
+-- prices.py --
+def padded(n: int) -> int:
+    return n + 4
+-- test_first.py --
+import sys
+sys.modules["prices"] = None
+def test_nothing():
+    assert sys
+`), runs.Args{}).Packages[0]
+	if own.Patch != nil || !strings.Contains(fmt.Sprint(own.Results.Gaps), "test_prices_fleetproof.py beside the other tests") {
+		t.Errorf("gaps %v, and the patch\n%s", own.Results.Gaps, own.Patch)
 	}
 }
 

@@ -26,6 +26,7 @@ type scripted struct {
 	mu      sync.Mutex
 	answers map[string][]string
 	calls   int
+	asked   string   // all tasks
 	refused []string // what the answers given so far should be refused for
 }
 
@@ -52,6 +53,7 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	answer, finish := "ready", "stop"
 	_, subject, _ := strings.Cut(request.Messages[min(1, len(request.Messages)-1)].Content, "DATA-")
+	s.asked += subject
 	for words, answers := range s.answers {
 		if strings.Contains(subject[:min(len(subject), 80)]+request.Messages[0].Content[:20], words) {
 			answer = answers[0]

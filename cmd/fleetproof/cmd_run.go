@@ -34,6 +34,7 @@ func runCommand() *cli.Command {
 			choice(&cli.StringFlag{Name: "budget", Usage: "how much work a package gets at most"}, runs.BudgetFull, runs.BudgetReduced),
 			&cli.StringFlag{Name: "proof-budget", Usage: "spend at most `TIME` on proofs of advisories, and defer the rest; 0 defers all", DefaultText: "5m"},
 			&cli.StringFlag{Name: "deadline", Usage: "stop after `TIME`, and sign what is finished", DefaultText: "none"},
+			&cli.UintFlag{Name: "max-request-lines", Usage: "put at most `N` lines of tests into one pull request", DefaultText: "400"},
 			namedFleetFlag("the model, the signer and the other settings of the whole fleet"), keepFlag(), seedFlag(), runsFlag(), databaseFlag(), jsonFlag(),
 		)...),
 	}
@@ -69,6 +70,7 @@ func runOne(c *cli.Context) error {
 	args := runs.Args{
 		Head: c.String("head"), Base: c.String("base"), Target: c.String("target"), Keep: c.String("keep"),
 		Tags: c.StringSlice("tag"), Dir: dir, Budget: c.String("budget"),
+		MaxRequestLines: cmp.Or(int(c.Uint("max-request-lines")), fleet.Defaults.MaxRequestLines),
 	}
 	if err := addEnvironment(c, &args); err != nil {
 		return usage(err)

@@ -127,6 +127,20 @@ func TestWithoutAForgeABranchIsPushedAndReadByItsContent(t *testing.T) {
 	e.says(1, "acceptance.json differs", "verify", run)
 }
 
+func TestTestsPastTheLimitOfARequestFollowOnceItHasEnded(t *testing.T) {
+	slow(t)
+	e := newEstate(t, "")
+	e.addCart()
+	e.fleet(fmt.Sprintf("repositories: [{url: %q, budget: reduced, propose: true, max_request_lines: 50}]", e.path(cart)))
+	e.says(0, "pushed, 2 tests", "batch")
+	run := folderOf(e.batch()["cart"])
+	e.sh(cart, "git fetch -q; git merge -q $(git branch -r --list '*fleetproof*'); git push -q origin trunk")
+	e.matches(e.sh(cart, "cat m_fleetproof_test.go | wc -l"), `^[234]\d$`)
+	e.says(0, "(?s)merged, 2 accepted.*pushed, 1 test", "batch")
+	e.matches(e.sh(".", "cat "+run+"/../*/packet/example.com/cart/pull-request.md"),
+		"(?s)has 2 of the patch's 3 tests.*catches this edit of `m.go:\\d`.*```diff\n- func .*\n\\+ func ")
+}
+
 func TestTrustSurvivesARotation(t *testing.T) {
 	slow(t)
 	e := newEstate(t, "")

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,6 +49,25 @@ func findingLine(f runs.Finding) Line {
 		summary = line(summary, ".")
 	}
 	return summary
+}
+
+// unfairBlocks leave the inputs to the manifest, which a site may withhold.
+func unfairBlocks(p *runs.Package) []Block {
+	var rows [][]Line
+	told := map[[2]string]bool{}
+	for _, crash := range cmp.Or(p.Manifest, &runs.Manifest{}).Crashes {
+		if key := [2]string{crash.Symbol, crash.At}; crash.Unfair != "" && !told[key] {
+			rows, told[key] = append(rows, row(code(crash.Symbol), crash.At, crash.Unfair)), true
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []Block{
+		paragraph("The search made these functions crash, with input that their callers are unlikely to give. They are no findings. The calls are in ",
+			link(p.Path(runs.ManifestFile), p.Path(runs.ManifestFile)), "."),
+		table(rows, "Function", "Line", "Why it is no finding"),
+	}
 }
 
 func isRetirement(f runs.Finding) bool {

@@ -56,6 +56,7 @@ func packageBlocks(run *runs.Run, p *runs.Package) []Block {
 		changed = changesSentence(p)
 	}
 	part("Findings", paragraph(changed), findingTable(run, p))
+	part("Crashes on unfair input", unfairBlocks(p)...)
 	part("Tests", testTable(p))
 	part("Strength", strengthBlocks(p)...)
 	part("What the model was asked", modelBlocks(p)...)

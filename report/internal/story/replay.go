@@ -25,7 +25,9 @@ type Comparison struct {
 // Compare says how a replay's dependencies, tests, verdicts and mutant outcomes differ from the original's.
 func Compare(original, replay *runs.Run) Comparison {
 	c := Comparison{Differences: []string{}, Notes: []string{}}
-	was, is := replayFacts(original), replayFacts(replay)
+	// Tests that were executed as stored are printed as today's generator prints, so their text may differ.
+	reprinted := slices.ContainsFunc(replay.Packages, func(p *runs.Package) bool { return p.Manifest != nil && p.Manifest.TakenFrom != "" })
+	was, is := replayFacts(original, !reprinted), replayFacts(replay, !reprinted)
 	mutants := compareMutants(original, replay, was, is)
 	all := maps.Clone(was)
 	maps.Copy(all, is)
@@ -72,7 +74,7 @@ func Compare(original, replay *runs.Run) Comparison {
 }
 
 // replayFacts is all that a seed should decide.
-func replayFacts(run *runs.Run) map[string]string {
+func replayFacts(run *runs.Run, withText bool) map[string]string {
 	facts := map[string]string{"the run": strings.TrimSuffix(string(run.Status())+": "+run.Record.Error, ": ")}
 	if run.Worklist != nil {
 		for _, item := range run.Worklist.Dependencies() {
@@ -90,7 +92,9 @@ func replayFacts(run *runs.Run) map[string]string {
 			continue
 		}
 		for _, file := range p.Manifest.Files {
-			facts["the file "+file.File] = words.ShortKey(file.Digest)
+			if withText {
+				facts["the file "+file.File] = words.ShortKey(file.Digest)
+			}
 		}
 		for _, crash := range p.Manifest.Crashes {
 			facts["the call "+crash.Reproducer] = "a " + crash.Kind
@@ -98,7 +102,7 @@ func replayFacts(run *runs.Run) map[string]string {
 		for _, test := range p.Triage.Tests {
 			facts[fmt.Sprintf("the test %s of %s", test.Name, p.Package)] = fmt.Sprintf("%q (%s)", test.Verdict, test.Action)
 		}
-		if p.Patch != nil {
+		if p.Patch != nil && withText {
 			facts["the patch of "+p.Package] = words.ShortKey(runs.Digest(p.Patch))
 		}
 	}

@@ -38,7 +38,7 @@ type Tests interface {
 
 // RunOptions are how tests are run. The zero value runs all of them as usual.
 type RunOptions struct {
-	Disturbed bool          // in another order and time zone
+	Disturbed bool          // in another order, and as driver.West
 	Patience  time.Duration // if set, the run is stopped once no test has begun or ended for that long
 	Without   []string      // tests that are not run
 }
@@ -69,6 +69,17 @@ type Mutants struct {
 	SetAside   []runs.Mutant // they compile, but cannot be switched at run time
 	Invalid    int           // they do not compile
 	Blocks     []Block       // all of the unit's statements
+	Branches   []Branch
+}
+
+// A Branch is a block that runs only if a condition holds, or only if it does not.
+type Branch struct {
+	File      string
+	Switch    int
+	Condition string // as the language writes it
+	Holds     bool
+	// The lines of the condition, and the first and the last of all that the branch holds.
+	Line, First, Last int
 }
 
 // A Mutant is an edit, and the number that switches it on. The harness gives it its ID.

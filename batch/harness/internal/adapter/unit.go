@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/carve"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
@@ -18,6 +19,8 @@ type Component struct {
 	API    runs.API
 	Units  []Unit
 	Suites []OwnSuite // none where the repository has no test
+	// Joint, if set, stands in for a suite where there is none, so that generated tests which share a process are run together.
+	Joint OwnSuite
 	// TestedElsewhere names the units whose code the tests of another component can run. Those face no mutant of theirs.
 	TestedElsewhere []string
 	// LeftOut are files of tests that the run's settings exclude, as a build tag does.
@@ -47,7 +50,7 @@ func Unbuilt(name string, cause error) Component {
 
 // A Unit is code that gets its generated tests together, such as a Go package or a Python module.
 // Its methods return a *BuildError when the fault lies in the code.
-// It may also be a Comparer, a Screener, a LateBinder and a Service.
+// It may also be a Carver, a Comparer, a Screener, a LateBinder and a Service.
 type Unit interface {
 	Name() string
 	// Inputs are all that its mutants, its targets and the builds below depend on.
@@ -71,6 +74,12 @@ func CloseCaller(caller search.Caller) {
 	if closer, closes := caller.(io.Closer); closes {
 		_ = closer.Close()
 	}
+}
+
+// A Carver is a unit that can watch the repository's tests and examples call its targets.
+type Carver interface {
+	// Carve gives the calls that were carve.Calls.Steady. It is inexact if the clock stopped the tests.
+	Carve(ctx context.Context) (calls carve.Calls, inexact bool, err error)
 }
 
 // A Comparer is a unit whose calls can be compared with those of another version.
@@ -102,6 +111,12 @@ type Target struct {
 	Obstacle runs.Obstacle
 	// MayCrash reports whether a crash is no defect: its documentation speaks of one, or the inputs may be outside its contract.
 	MayCrash func(args []value.Value) bool
+	// Reach is the outermost place that its arguments can come from, as runs.Crash has it, or nothing.
+	Reach string
+	// Unfair, if set, says why no caller would give the input of a crash, or nothing.
+	Unfair func(search.Crash) string
+	// Raises means that its language has exceptions, and a crash's message is one's name and place.
+	Raises bool
 	// Rejects, if set, reports whether a case's results are an error.
 	Rejects func(results []value.Value) bool
 }

@@ -51,10 +51,21 @@ type Job struct {
 	Long bool `json:"-"`
 	// Fresh asks for a process in which no other job has run.
 	Fresh bool `json:"fresh"`
-	// OtherZone asks for a time zone far from UTC, and implies Fresh.
-	OtherZone bool   `json:"other_zone"`
-	Budget    Budget `json:"budget"`
+	// Elsewhere, if set, implies Fresh.
+	Elsewhere Elsewhere `json:"elsewhere"`
+	// Traced asks for the Blocks of each report.
+	Traced bool   `json:"traced"`
+	Budget Budget `json:"budget"`
 }
+
+// Elsewhere stands for another machine: one with another home, user, locale and number of cores, in a far time zone.
+type Elsewhere string
+
+// The zones lie at both ends of the day, so a date that they agree on is the same everywhere.
+const (
+	East Elsewhere = "east" // 12:45 hours ahead of UTC, with summer time
+	West Elsewhere = "west" // 12 hours behind
+)
 
 // An Ending is how a call ended.
 type Ending string
@@ -96,6 +107,11 @@ type Report struct {
 	Message string        `json:"message"`
 	Place   int           `json:"place"` // where a panic was raised
 	Steps   int64         `json:"steps"` // of the original code
+	// At is the file and line of the repository at which it crashed. Deliberate means that this line raised it itself.
+	At         string `json:"at"`
+	Deliberate bool   `json:"deliberate"`
+	// Blocks are the switches of those that the call itself ran.
+	Blocks []int `json:"blocks"`
 	// Features are what an explored call was the first to show: each block that it reached with a rough count of
 	// visits or, if it did not return, how and where it ended.
 	Features []int `json:"features"`

@@ -31,6 +31,7 @@ type unit struct {
 
 var (
 	_ adapter.ScreeningUnit = (*unit)(nil)
+	_ adapter.Carver        = (*unit)(nil)
 	_ adapter.Comparer      = (*unit)(nil)
 )
 
@@ -51,11 +52,12 @@ func (u *unit) Inputs() adapter.Inputs {
 	for _, function := range u.functions {
 		target, _ := json.Marshal(function.Function) // it holds only plain values
 		described = append(described,
-			function.Test+string(target)+printer.Driven(function, u.module.Path, "driver", map[string]bool{}))
+			function.Test+function.Reach+string(target)+printer.Driven(function, u.module.Path, "driver", map[string]bool{}))
 	}
 	for at, hook := range u.guards.Before {
 		described = append(described, u.pkg.Position(at).String()+hook)
 	}
+	described = append(described, fmt.Sprint(printer.HabitsOf(u.pkg)))
 	slices.Sort(described)
 	in := u.graph.OfPackage(u.importPath)
 	in.Facts = append(in.Facts, "targets "+runs.Digest(fmt.Appendf(nil, "%q", described)))

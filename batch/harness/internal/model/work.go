@@ -12,6 +12,7 @@ import (
 type Task struct {
 	Subject, File           string
 	Symbol, Source, Mutants string
+	Examples                string // real calls, each with what sets it up
 	Advisory, Vulnerable    string
 }
 

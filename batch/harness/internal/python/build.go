@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/pytool"
 	"github.com/fleetproof/fleetproof/sandbox"
@@ -161,8 +162,8 @@ func (b *build) Run(ctx context.Context, options adapter.RunOptions) (adapter.Su
 		Blocks []int
 	}
 	command := b.command("testing.run", b.source, suiteTime+traceTime, request)
-	if command.OtherZone = options.Disturbed; options.Disturbed {
-		command.HashSeed = disturbedHashSeed
+	if options.Disturbed {
+		command.HashSeed, command.Elsewhere = disturbedHashSeed, driver.West
 	}
 	result, err := b.perform(ctx, command, &response, &response.answer)
 	run := response.SuiteRun

@@ -33,14 +33,14 @@ type caller struct {
 }
 
 func (u *unit) Caller(context.Context) (search.Caller, error) {
-	return caller{u, u.newSession(0, false)}, nil
+	return caller{u, u.newSession(0, "")}, nil
 }
 
-func (u *unit) newSession(hashSeed int, otherZone bool) *driver.Session {
+func (u *unit) newSession(hashSeed int, elsewhere driver.Elsewhere) *driver.Session {
 	command := u.command("running.driver", u.workspace.Source, driver.Lifetime, struct {
 		Workers int `json:"workers"`
 	}{pytool.Workers()})
-	command.HashSeed, command.OtherZone = hashSeed, otherZone
+	command.HashSeed, command.Elsewhere, command.InOtherFolder = hashSeed, elsewhere, elsewhere != ""
 	return &driver.Session{
 		NewScratch: u.workshop.NewScratch,
 		Blame:      func(what string) error { return &adapter.BuildError{Output: what} },
@@ -59,13 +59,21 @@ func (c caller) rewrite(j driver.Job) any {
 }
 
 func (c caller) Call(ctx context.Context, jobs []driver.Job) ([]driver.Outcome, error) {
-	// The search sends one step's jobs together, so all have one mode and one zone.
+	// The search sends one step's jobs together, so all have one mode and one machine.
 	session := c.Session
-	if jobs[0].OtherZone {
-		session = c.unit.newSession(0, true)
+	if jobs[0].Elsewhere != "" {
+		session = c.unit.newSession(0, jobs[0].Elsewhere)
 		defer session.Release()
 	}
 	outcomes, err := session.Exchange(ctx, jobs, c.rewrite)
+	for _, outcome := range outcomes {
+		for i, report := range outcome.Reports {
+			outcome.Reports[i].Blocks = nil
+			for _, block := range c.unit.blocks(report.Blocks) {
+				outcome.Reports[i].Blocks = append(outcome.Reports[i].Blocks, block.Switch)
+			}
+		}
+	}
 	if err != nil || jobs[0].Mode != driver.Confirm {
 		return outcomes, err
 	}
@@ -80,7 +88,7 @@ func (c caller) varyHashes(ctx context.Context, jobs []driver.Job, outcomes []dr
 		jobs[i].Budget.Repeats = 0
 	}
 	for seed := 1; seed <= hashSeeds; seed++ {
-		session := c.unit.newSession(seed, false)
+		session := c.unit.newSession(seed, "")
 		others, err := session.Exchange(ctx, jobs, c.rewrite)
 		if session.Release(); err != nil {
 			return err

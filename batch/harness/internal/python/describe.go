@@ -21,11 +21,15 @@ const readingTime = 20 * time.Minute
 
 // A description is what the syntax trees show. It mirrors reading/describe.py.
 type description struct {
-	Unreadable  map[string]string
-	Behaviours  []behaviour
-	Mutants     []adapter.Mutant
-	SetAside    []runs.Mutant `json:"set_aside"`
-	Blocks      []block
+	Unreadable map[string]string
+	Behaviours []behaviour
+	Mutants    []adapter.Mutant
+	SetAside   []runs.Mutant `json:"set_aside"`
+	Blocks     []block
+	Branches   []struct {
+		adapter.Branch
+		Block int
+	}
 	Needs       map[string][]string
 	Runners     runners
 	Imports     []string
@@ -53,6 +57,7 @@ type behaviour struct {
 	Plan *plan.Plan
 	// Private marks a helper that no other function's test could reach. It gets a test, and is no behaviour.
 	Private bool
+	Reach   string
 	// Callable names one that a scenario could call, and NeedsApplication says that some calls fail without that.
 	Callable         service.Wanted
 	NeedsApplication bool `json:"needs_application"`
@@ -119,6 +124,7 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 	component.API = runs.API{Behaviours: []runs.Behaviour{}, Excluded: own.excluded, Gaps: gaps}
 	if s != nil {
 		s.adopt(d, &component.API)
+		own.variables = s.app.Settings
 	}
 	for _, name := range slices.Sorted(maps.Keys(own.modules)) {
 		own.list(&component.API, name, s.loads(name))
@@ -135,6 +141,8 @@ func (own *ownPackage) describe(ctx context.Context) (component adapter.Componen
 	}
 	if d.Runners.haveTests() {
 		component.Suites = []adapter.OwnSuite{suite}
+	} else if !own.isDependency {
+		component.Joint = joint{suite, s}
 	}
 	return component, nil
 }

@@ -49,7 +49,7 @@ func (u *unit) Screen(ctx context.Context, draft runs.Draft, keep []string) (ada
 	} else if response.Refusal != "" || len(response.Tests) == 0 {
 		return adapter.Screened{Refusal: cmp.Or(response.Refusal, adapter.HasNoTest)}, nil
 	}
-	file.Content = printer.Draft(response.Text, u.placement().Root)
+	file.Content = printer.Draft(response.Text, u.placement(file.Path).Root)
 	screened := adapter.Screened{File: file}
 	for _, test := range response.Tests {
 		screened.File.Tests = append(screened.File.Tests, prefix+test)

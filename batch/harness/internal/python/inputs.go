@@ -75,7 +75,7 @@ func (u *unit) Inputs() adapter.Inputs {
 	for _, dir := range above(u.testFile) {
 		paths = append(paths, path.Join(dir, "__init__.py")) // they decide how pytest imports the generated file
 	}
-	described, _ := json.Marshal([]any{u.behaviours, u.testFile, u.placement()}) // it is plain data
+	described, _ := json.Marshal([]any{u.behaviours, u.testFile, u.placement(u.testFile)}) // it is plain data
 	return sortedInputs(paths, append(u.facts(), "targets "+runs.Digest(described)))
 }
 

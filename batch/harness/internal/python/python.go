@@ -93,6 +93,8 @@ type ownPackage struct {
 	importReads  map[string][]string // what importing each module looks at
 	unimportable map[string]runs.Obstacle
 	component    *adapter.Component
+	variables    []string // those that its web application starts with, as NAME=value
+	watched      watched
 }
 
 func (p *project) Tools() map[string]string {

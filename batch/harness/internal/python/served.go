@@ -97,7 +97,7 @@ func (s *served) helperFile() (file string, present bool) {
 }
 
 func (s *served) placement() printer.Placement {
-	at := s.ownPackage.placement()
+	at := s.ownPackage.placement(s.testFile)
 	file, _ := s.helperFile()
 	if at.Helper = strings.TrimSuffix(path.Base(file), ".py"); slices.Contains(s.files, path.Join(path.Dir(file), "__init__.py")) {
 		at.Helper = "." + at.Helper

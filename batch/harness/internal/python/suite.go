@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 )
@@ -75,4 +76,18 @@ func (s ownSuite) start(instrumented bool) start {
 		Runners: s.described.Runners, Writable: true, Instrumented: instrumented, Ask: ask, Answer: answer, ownSuite: true,
 		CheapHashes: instrumented && len(s.service) > 0,
 	}
+}
+
+// A joint runs the generated tests of a project that has none of its own, in the order in which a runner would find them.
+type joint struct {
+	ownSuite
+	served *served // nil without a service
+}
+
+func (j joint) Build(_ context.Context, generated []adapter.File) (adapter.Tests, error) {
+	generated = slices.SortedFunc(slices.Values(generated), func(a, b adapter.File) int { return strings.Compare(a.Path, b.Path) })
+	if j.served != nil {
+		return j.served.build(generated, false)
+	}
+	return j.newBuild(start{}, generated, "")
 }

@@ -2,10 +2,8 @@ package python
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -71,6 +69,11 @@ func (u *unit) addTarget(b behaviour) {
 		Rejects:  printer.Rejects,
 		Obstacle: b.Obstacle,
 		Private:  b.Private,
+		Reach:    b.Reach,
+		Raises:   true,
+		Unfair: func(crash search.Crash) string {
+			return map[bool]string{true: "It takes None among the items of an argument."}[b.Plan.NestsNone(crash.Args)]
+		},
 		MayCrash: func(args []value.Value) bool {
 			return b.Plan.Lenient || b.NeedsApplication || b.Plan.OverridesText(args)
 		},
@@ -98,16 +101,6 @@ func camelCase(name string) string {
 	return strings.Join(words, "")
 }
 
-// freeTestFile takes no name that a test file has in any folder, since pytest refuses two that are alike.
-func (own *ownPackage) freeTestFile(module string, taken []string) string {
-	stem := "test_" + strings.ReplaceAll(module[strings.Index(module, ".")+1:], ".", "_") + "_fleetproof"
-	name := stem + ".py"
-	for n := 2; slices.ContainsFunc(taken, func(file string) bool { return path.Base(file) == name }); n++ {
-		name = fmt.Sprintf("%s%d.py", stem, n)
-	}
-	return path.Join(own.testFolder(), name)
-}
-
 func (u *unit) Name() string              { return u.module }
 func (u *unit) Targets() []adapter.Target { return u.targets }
 
@@ -125,6 +118,12 @@ func (u *unit) Mutants() (mutants adapter.Mutants, _ error) {
 	for _, block := range u.described.Blocks {
 		if block.File == u.file && block.Statements > 0 {
 			mutants.Blocks = append(mutants.Blocks, block.Block)
+		}
+	}
+	for _, branch := range u.described.Branches {
+		if block := u.described.Blocks[branch.Block]; block.File == u.file {
+			branch.File, branch.Switch = block.File, block.Switch
+			mutants.Branches = append(mutants.Branches, branch.Branch)
 		}
 	}
 	return mutants, nil
@@ -190,30 +189,7 @@ func (u *unit) Print(tests []adapter.Test) ([]adapter.File, error) {
 	var files []adapter.File
 	for _, file := range slices.Sorted(maps.Keys(classes)) {
 		files = append(files, adapter.File{Path: path.Join(u.dir, file),
-			Content: printer.File(classes[file], u.placement()), Tests: names[file]})
+			Content: printer.File(classes[file], u.placement(path.Join(u.dir, file))), Tests: names[file]})
 	}
 	return files, nil
-}
-
-// placement has a root where a test needs one: pytest puts only a test's own folder on the path, and nothing installs
-// an application.
-func (own *ownPackage) placement() printer.Placement {
-	d := own.described
-	at := printer.Placement{Unittest: !own.isDependency && (d.Runners.lackPytest() || d.Manage != "" && !d.Runners.Pytest)}
-	if !own.installable && own.testFolder() != own.roots[0] {
-		at.Root, _ = filepath.Rel(own.testFolder(), own.roots[0]) // both are relative
-	}
-	return at
-}
-
-// testFolder is the outermost that already has tests. Without any, Django's runner would not look into a plain folder.
-func (own *ownPackage) testFolder() string {
-	// A test.py within a package is often the settings for tests.
-	tests := slices.DeleteFunc(slices.Clone(own.tests), func(file string) bool { return strings.HasSuffix(within(own.dir, file), "/test.py") })
-	if len(tests) > 0 {
-		return path.Dir(slices.MinFunc(tests, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }))
-	} else if own.described.Manage != "" {
-		return path.Join(own.dir, path.Dir(own.described.Manage))
-	}
-	return path.Join(own.dir, "tests")
 }

@@ -28,7 +28,8 @@ func Offers(run *runs.Run, destination string) bool { return len(packagesFor(run
 
 func packagesFor(run *runs.Run, destination string) []*runs.Package {
 	return slices.DeleteFunc(slices.Clone(run.Packages), func(p *runs.Package) bool {
-		return p.Patch == nil || p.FirstParty() != (destination == runs.ToRepository)
+		_, patch := p.Requested()
+		return patch == nil || p.FirstParty() != (destination == runs.ToRepository)
 	})
 }
 
@@ -40,16 +41,20 @@ func bundleOf(run *runs.Run, destination string, exists func(file string) bool) 
 		if destination == runs.ToOverlay {
 			within = path.Join(run.Record.Repository, p.Package, p.Version)
 		}
-		files, err := filesOf(p.Patch, within)
+		requested, patch := p.Requested()
+		files, err := filesOf(patch, within)
 		if err != nil {
 			return b, err
 		} else if slices.ContainsFunc(slices.Collect(maps.Keys(files)), exists) {
 			continue
 		}
 		maps.Copy(b.files, files)
-		b.packages, b.Kills = append(b.packages, p), append(b.Kills, killsOf(p)...)
+		b.packages, b.Kills = append(b.packages, p), append(b.Kills, killsOf(p, requested)...)
 		intents := intentsOf(run, p)
 		for i, name := range p.Accepted() {
+			if !slices.Contains(requested, name) {
+				continue
+			}
 			result := *p.Result(name)
 			test := runs.OfferedTest{Rejection: p.Rejection(result), Maker: p.MakerOf(result), Name: name, File: path.Join(within, result.File), TestID: p.Provenance.Records[i].TestID}
 			test.Digest, test.IntentID, test.IntentHead = declarations(string(files[test.File]))[nativeName(name)], intents[test.TestID].RecordUUID, intents[test.TestID].Recomputed
@@ -71,11 +76,10 @@ func filesOf(patch []byte, within string) (map[string][]byte, error) {
 	return files, err
 }
 
-// killsOf names the edits that an accepted test notices, and the repository's own suite is not known to.
-func killsOf(p *runs.Package) (kills []string) {
-	accepted := p.Accepted()
+// killsOf names the edits that one of some tests notices, and the repository's own suite is not known to.
+func killsOf(p *runs.Package, tests []string) (kills []string) {
 	for _, m := range p.Mutation.Mutants {
-		if m.BaselineStatus != runs.Killed && slices.ContainsFunc(m.KilledBy, func(test string) bool { return slices.Contains(accepted, test) }) {
+		if m.BaselineStatus != runs.Killed && slices.ContainsFunc(m.KilledBy, func(test string) bool { return slices.Contains(tests, test) }) {
 			edit := fmt.Appendf(nil, "%q", []string{p.Package, m.File, m.Function, strings.TrimSpace(m.Before), strings.TrimSpace(m.After)})
 			kills = append(kills, fmt.Sprintf("%.6x", sha256.Sum256(edit)))
 		}

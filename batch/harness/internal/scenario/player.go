@@ -19,7 +19,7 @@ type Play struct {
 	Mutant int // the switch that is on, if any
 	// Judge has the player apply the checks and stop at the first step that fails one. It then returns no replies.
 	Judge bool
-	// Disturbed gives the service another time zone, another number of cores and one more variable.
+	// Disturbed gives the service another number of cores, one more variable, and a zone that is by turns east and west of UTC.
 	Disturbed bool
 	// Skip are steps that a judge may leave out, since the mutant cannot show in them.
 	Skip []int

@@ -85,7 +85,7 @@ type comparer struct {
 
 func (c *comparer) searches(side int) []*functionSearch {
 	var searches []*functionSearch
-	all := newSharedKills()
+	all := map[int]bool{}
 	for _, pair := range c.pairs {
 		searches = append(searches, newFunctionSearch([2]Function{pair.Old, pair.New}[side], c.options, all))
 	}

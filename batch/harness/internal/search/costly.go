@@ -57,7 +57,7 @@ func (s *functionSearch) strike() *request {
 	return &request{job: job, done: func(reports []driver.Report) {
 		for _, report := range reports {
 			s.noteKills(report)
-			s.picks = append(s.picks, &pick{input: hardest, report: report})
+			s.candidates = append(s.candidates, &pick{input: hardest, report: report})
 		}
 	}}
 }

@@ -53,31 +53,24 @@ func (s *functionSearch) nextInputs(tried map[string]bool) []input {
 	if s.Cost > 1 {
 		size /= 3
 	}
+	var stored []input
+	if s.rounds == 0 { // ahead of all others, since a function is given up after a few lost processes
+		stored = slices.Concat(s.inputsOf(s.Kept, fromLastRun), s.inputsOf(s.Starting, fromStore), s.inputsOf(s.Real, fromTests))
+	}
+	for _, in := range stored {
+		tried[in.key] = true
+	}
 	inputs := slices.DeleteFunc(s.source.draw(max(size, 1), s.corpus), func(in input) bool {
 		key := in.args.Key()
 		repeated := tried[key]
 		tried[key] = true
 		return repeated
 	})
-	// The first input to show something is the one kept, so the simple ones go first.
+	// The first input to show something is the one kept, so the plain ones go first.
 	for i := range inputs {
-		inputs[i].size = inputs[i].args.Size()
+		inputs[i].effort = s.reader.effortOf(inputs[i].args)
 	}
-	slices.SortStableFunc(inputs, bySize)
-	if s.rounds > 0 {
-		return inputs
-	}
-	// Ahead of all others, since a function is given up after a few lost processes.
-	var stored []input
-	for _, args := range s.Kept {
-		stored = append(stored, input{args: args, shape: fromLastRun, size: args.Size(), kept: true})
-	}
-	for _, args := range s.Starting {
-		stored = append(stored, input{args: args, shape: fromStore, size: args.Size()})
-	}
-	for _, in := range stored {
-		tried[in.args.Key()] = true
-	}
+	slices.SortFunc(inputs, byEffort)
 	return append(stored, inputs...)
 }
 
@@ -116,7 +109,7 @@ var digits = regexp.MustCompile(`-?\d+`)
 // sameCrash ignores what a message says of the input, which shrinking changes.
 func sameCrash(a, b driver.Report) bool {
 	switch {
-	case a.Ending != b.Ending:
+	case a.Ending != b.Ending || a.At != b.At:
 		return false
 	case a.Ending == driver.Faulted:
 		return a.Place == b.Place &&

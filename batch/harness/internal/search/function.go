@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
@@ -9,60 +8,49 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// Arguments longer than this are not fit for a table that people read.
-const readableSize = 1200
-
 // An input is a function's arguments as one record, and the shape that it descends from.
 type input struct {
 	args  value.Value
 	shape string
 	kept  bool // by the last run
+	effort
 	// Set by exploring.
-	size   int
 	steps  int64
 	long   bool // it needs the step limit of a long call
 	killed bool // it was the first to kill some mutant
 }
 
-func bySize(a, b input) int { return cmp.Compare(a.size, b.size) }
+func byEffort(a, b input) int { return a.compare(b.effort) }
 
 // A pick is a case on its way into a test, or a crash on its way into a finding.
 type pick struct {
 	input
 	report        driver.Report
 	requiredKills []int // the mutants that it was chosen to kill
-	settled       bool  // no simpler input does the same
-}
-
-// sharedKills is what all functions of one search know. Every method's test calls the constructor.
-// To avoid repeating cases, only one of those tests has to kill the constructor's mutants.
-type sharedKills struct {
-	dead     map[int]bool // some function kills it
-	assigned map[int]bool // some function's test will
-}
-
-func newSharedKills() *sharedKills {
-	return &sharedKills{dead: map[int]bool{}, assigned: map[int]bool{}}
+	settled       bool  // no plainer input does the same
+	confirmed     bool  // its results have held on other machines
 }
 
 // A functionSearch is the search for one function.
 type functionSearch struct {
 	Function
-	*sharedKills
+	dead    map[int]bool // the mutants that any function of the search kills
+	reader  *reader
 	source  *inputSource
 	budget  int
 	mutants []int
 
-	tried    map[string]bool
-	surveyed map[string]bool // tried as a long call
-	seen     map[int]bool
-	killed   map[int]bool
-	fatal    map[int]bool // mutants that end or corrupt the process, and are not tried again
-	corpus   []input
-	endings  map[driver.Ending]string // a message for each ending that was seen
-	picks    []*pick
-	crashes  []*pick
-	lost     [][]value.Value
+	tried      map[string]bool
+	surveyed   map[string]bool // tried as a long call
+	seen       map[int]bool
+	killed     map[int]bool
+	fatal      map[int]bool // mutants that end or corrupt the process, and are not tried again
+	corpus     []input
+	endings    map[driver.Ending]string // a message for each ending that was seen
+	candidates []*pick                  // measured, and not yet picked
+	picks      []*pick
+	crashes    []*pick
+	lost       [][]value.Value
 
 	deaths, unstable int
 	rounds, barren   int
@@ -71,14 +59,24 @@ type functionSearch struct {
 	obstacle         runs.Obstacle
 }
 
-func newFunctionSearch(function Function, options Options, all *sharedKills) *functionSearch {
+func newFunctionSearch(function Function, options Options, dead map[int]bool) *functionSearch {
+	source := newInputSource(function, options)
 	return &functionSearch{
-		Function: function, sharedKills: all, source: newInputSource(function, options),
+		Function: function, dead: dead, source: source, reader: newReader(function, source.params),
 		budget: options.Cases, mutants: options.Mutants,
 		tried: map[string]bool{}, surveyed: map[string]bool{},
 		seen: map[int]bool{}, killed: map[int]bool{}, fatal: map[int]bool{},
 		endings: map[driver.Ending]string{},
 	}
+}
+
+func (s *functionSearch) isOver() bool { return s.obstacle.Reason != "" || s.refuted() }
+
+func (s *functionSearch) inputsOf(calls []value.Value, origin string) (inputs []input) {
+	for _, args := range calls {
+		inputs = append(inputs, input{args: args, shape: origin, kept: origin == fromLastRun, effort: s.reader.effortOf(args)})
+	}
+	return inputs
 }
 
 func casesOf(inputs []input) [][]value.Value {

@@ -14,6 +14,7 @@ const (
 	fromConstants = "source-constants"
 	fromStore     = "stored-failing-case"
 	fromLastRun   = "kept-case"
+	fromTests     = "real-call"
 	fromExamples  = "repository-examples"
 )
 
@@ -26,6 +27,7 @@ type inputSource struct {
 }
 
 func newInputSource(function Function, options Options) *inputSource {
+	function.Texts = withMatches(function.Texts)
 	return &inputSource{
 		function: function, options: options, streams: map[string]*seed.Stream{},
 		params: &value.Type{Kind: value.Record, Fields: function.Params},
@@ -39,14 +41,13 @@ func (src *inputSource) stream(purpose string) *seed.Stream {
 	return src.streams[purpose]
 }
 
-// draw returns about n inputs. Once there is a corpus, most are variations of it.
+// draw returns about n inputs. Most are variations of the real calls and of the corpus, if there are any.
 func (src *inputSource) draw(n int, corpus []input) []input {
 	inputs := []input{{args: src.params.Zero(), shape: "empty-and-nil"}}
-	if len(corpus) > 0 {
+	if len(corpus)+len(src.function.Real) > 0 {
 		s := src.stream("vary")
 		for range n * 2 / 3 {
-			in := seed.Pick(s, corpus)
-			in.kept = false
+			in := src.toVary(s, corpus)
 			for range 1 + s.IntN(2)*s.IntN(3) {
 				in.args = src.vary(s, src.params, in.args)
 			}
@@ -73,6 +74,15 @@ func (src *inputSource) draw(n int, corpus []input) []input {
 			input{args: shape.Compose(src.stream(fromExamples), src.params, src.example), shape: fromExamples})
 	}
 	return inputs
+}
+
+// toVary takes a real call at first, and then one time in three.
+func (src *inputSource) toVary(s *seed.Stream, corpus []input) input {
+	if calls := src.function.Real; len(corpus) == 0 || len(calls) > 0 && s.IntN(3) == 0 {
+		return input{args: seed.Pick(s, calls), shape: fromTests}
+	}
+	parent := seed.Pick(s, corpus)
+	return input{args: parent.args, shape: parent.shape}
 }
 
 // constant draws a constant of the source, or a neighbour of one.

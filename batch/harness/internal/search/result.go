@@ -26,13 +26,13 @@ func (s *functionSearch) result() Result {
 	for _, c := range s.crashes {
 		result.Crashes = append(result.Crashes, Crash{
 			Kind: kinds[c.report.Ending], Message: c.report.Message, Shape: c.shape, Args: c.args.Items,
-			Extreme: isExtreme(s.source.params, c.args),
+			Extreme: s.reader.isExtreme(c.args), At: c.report.At, Block: c.report.Place, Deliberate: c.report.Deliberate,
 		})
 	}
-	slices.SortFunc(s.picks, func(a, b *pick) int { return value.Simpler(a.args, b.args) })
+	slices.SortFunc(s.picks, func(a, b *pick) int { return byEffort(a.input, b.input) })
 	for _, p := range s.picks {
 		id := runs.Digest([]byte(strconv.Quote(s.Symbol) + p.args.Key()))
-		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape})
+		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape, When: s.when(p)})
 		result.Kills = append(result.Kills, p.requiredKills...)
 	}
 	if len(result.Cases) == 0 {
@@ -69,21 +69,20 @@ func (s *functionSearch) whyNothing() runs.Obstacle {
 		for _, ending := range slices.Sorted(maps.Keys(s.endings)) {
 			detail += " One ended as " + string(ending) + "."
 		}
+	case len(s.killable(true)) > 0:
+		detail = "The tests of other functions kill all that its calls do."
 	case s.source.options.Aimed && len(s.killed) == 0:
 		detail = "No input showed a mutant that the repository's tests miss."
 	}
 	return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: detail}
 }
 
-func isExtreme(t *value.Type, v value.Value) bool {
+// isExtreme reports whether some arguments hold a huge number that no person has written for the function.
+func (r *reader) isExtreme(args value.Value) (extreme bool) {
 	const huge = 1 << 16
-	if t.Numeric() {
-		return v.Float() > huge || v.Float() < -huge
-	}
-	for i, item := range v.Items {
-		if isExtreme(t.Item(v, i), item) {
-			return true
-		}
-	}
-	return false
+	eachScalar(r.params, args, func(t *value.Type, v value.Value) {
+		_, known := r.numbers[v.Text]
+		extreme = extreme || t.Numeric() && !known && (v.Float() > huge || v.Float() < -huge)
+	})
+	return extreme
 }

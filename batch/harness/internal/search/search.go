@@ -1,7 +1,7 @@
 // Package search finds few, simple inputs that pin down what a function does.
 //
-// It explores by coverage and by living mutants, picks the cases that kill the
-// most, shrinks them, and confirms their results in fresh processes. Every
+// It starts from real calls, explores by coverage and by living mutants, picks the cases that kill the most, shrinks
+// them toward the real ones, and confirms their results on other machines. Every
 // budget counts cases, so a seed always gives the same result.
 package search
 
@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/7"
+const Version = "builtin/8"
 
 const (
 	exploreRounds = 12
@@ -35,7 +35,9 @@ type Function struct {
 	// Numbers and Texts are constants of its source; Examples come from the repository's tests.
 	Numbers, Texts []value.Value
 	Examples       Examples
-	// Starting are arguments, each set as a record, that crashed it in earlier runs.
+	// Real are the arguments, each set as a record, of calls that its tests and examples make.
+	Real []value.Value
+	// Starting are those that crashed it in earlier runs.
 	Starting []value.Value
 	// Kept are those of its last test. They stay as long as they kill something, so that a new seed only adds.
 	Kept []value.Value
@@ -63,6 +65,8 @@ type Case struct {
 	Args    []value.Value `json:"args"`
 	Results []value.Value `json:"results"`
 	Shape   string        `json:"shape"`
+	// When is the condition that sets it apart from the other cases, in words.
+	When string `json:"when,omitempty"`
 }
 
 // A Crash is a shrunk call that did not return.
@@ -70,6 +74,9 @@ type Crash struct {
 	Kind, Message, Shape string
 	Args                 []value.Value
 	Extreme              bool
+	At                   string // the file and line, where the driver knows them
+	Block                int    // for a hang, the switch of the block that it was in
+	Deliberate           bool   // the repository's code raised it itself
 }
 
 // A Result is what the search found for one function.
@@ -100,6 +107,9 @@ type Options struct {
 	// Functions names, by switch, the function in which each mutant lies.
 	// Any function may reach one that it leaves out.
 	Functions map[int]string
+	// Branches are by the switch of their block. Boundaries say, by a mutant's switch, when only that one differs.
+	Branches   map[int]Branch
+	Boundaries map[int]string
 	// Aimed means that Mutants are only those that the repository's own tests leave alive, which may be none.
 	// A function with nothing to kill is then explored briefly, for crashes and Result.Inputs, and keeps no case.
 	Aimed bool
@@ -109,22 +119,31 @@ type Options struct {
 func Run(ctx context.Context, caller Caller, functions []Function, options Options) ([]Result, error) {
 	defer release(caller)
 	var searches []*functionSearch
-	all := newSharedKills()
+	all := map[int]bool{}
 	for _, function := range functions {
 		searches = append(searches, newFunctionSearch(function, options, all))
 	}
-	steps := slices.Concat(
-		slices.Repeat([]step{(*functionSearch).explore}, exploreRounds),
-		slices.Repeat([]step{(*functionSearch).survey}, surveyRounds),
-		slices.Repeat([]step{(*functionSearch).strike}, strikes),
-		[]step{(*functionSearch).measure, (*functionSearch).choose},
-		slices.Repeat([]step{(*functionSearch).shrink}, shrinkRounds),
-		[]step{(*functionSearch).confirmHang, (*functionSearch).observe, (*functionSearch).confirm},
-	)
-	for _, step := range steps {
-		if err := takeStep(ctx, caller, searches, step); err != nil {
-			return nil, err
+	take := func(steps ...[]step) (err error) {
+		for _, step := range slices.Concat(steps...) {
+			if err = takeStep(ctx, caller, searches, step); err != nil {
+				break
+			}
 		}
+		return err
+	}
+	times := func(n int, one step) []step { return slices.Repeat([]step{one}, n) }
+	type s = *functionSearch
+	err := take(times(exploreRounds, s.explore), times(surveyRounds, s.survey), times(strikes, s.strike), []step{s.measure})
+	// The second choice is for the kills of cases that did not hold.
+	for round := 0; round < 2 && err == nil; round++ {
+		choose(searches, options)
+		err = take(times(shrinkRounds, s.shrink), []step{s.prune, s.observe, s.confirmEast, s.confirmWest})
+	}
+	if err == nil {
+		err = take([]step{s.confirmHang})
+	}
+	if err != nil {
+		return nil, err
 	}
 	var results []Result
 	for _, s := range searches {

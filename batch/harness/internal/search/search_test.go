@@ -88,12 +88,12 @@ func TestInputsFitTheirTypesSurviveJSONAndShrink(t *testing.T) {
 
 func TestCoverPrefersFewAndThenSimpleCases(t *testing.T) {
 	candidate := func(text string, kills ...int) *pick {
-		return &pick{input: input{args: value.Of(text)}, report: driver.Report{Kills: kills}}
+		return &pick{input: input{args: value.Of(text), effort: effort{size: len(text)}}, report: driver.Report{Kills: kills}}
 	}
 	var got []value.Text
 	for _, p := range cover([]*pick{
 		candidate("long text", 3), candidate("a", 1), candidate("both", 1, 2), candidate("b", 3), candidate("none"),
-	}) {
+	}, func(int) bool { return true }) {
 		got = append(got, p.args.Text)
 	}
 	if want := []value.Text{"both", "b"}; !slices.Equal(got, want) {

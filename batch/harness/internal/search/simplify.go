@@ -17,16 +17,18 @@ func simplifications(t *value.Type, v value.Value) []value.Value {
 	size := v.Size()
 	simpler := slices.DeleteFunc(neighbours(t, v), func(n value.Value) bool { return n.Size() >= size })
 	slices.SortFunc(simpler, value.Simpler)
-	simpler = slices.CompactFunc(simpler, func(a, b value.Value) bool { return a.Key() == b.Key() })
+	return spread(slices.CompactFunc(simpler, func(a, b value.Value) bool { return a.Key() == b.Key() }))
+}
+
+// spread takes from big and small steps alike, since the biggest rarely keep the behaviour.
+func spread[T any](simpler []T) (some []T) {
 	if len(simpler) <= simplificationsTried {
 		return simpler
 	}
-	// Spread over big and small steps: the biggest rarely keep the behaviour.
-	var spread []value.Value
 	for i := range simplificationsTried {
-		spread = append(spread, simpler[i*len(simpler)/simplificationsTried])
+		some = append(some, simpler[i*len(simpler)/simplificationsTried])
 	}
-	return spread
+	return some
 }
 
 func neighbours(t *value.Type, v value.Value) []value.Value {

@@ -24,7 +24,7 @@ type request struct {
 func takeStep(ctx context.Context, caller Caller, searches []*functionSearch, step step) error {
 	var all []*request
 	for _, s := range searches {
-		if s.obstacle.Reason != "" || s.refuted() {
+		if s.isOver() {
 			continue
 		}
 		if r := step(s); r != nil && len(r.job.Cases) > 0 {

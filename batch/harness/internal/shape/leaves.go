@@ -10,7 +10,8 @@ import (
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
 
-var words = []string{
+// Words are the texts of the shape "ordinary".
+var Words = []string{
 	"a", "b", "go", "cat", "box", "Alice", "ORDER", "city", "hello world", "one two three",
 	"x1", "a-b", "a_b", "a,b", "k=v", "a.b", "a@example.com",
 }
@@ -22,7 +23,7 @@ func ordinary(s *seed.Stream, t *value.Type) (value.Value, bool) {
 	case t.Kind == value.Bool:
 		return value.Of(strconv.FormatBool(s.IntN(2) == 1)), true
 	case t.Textual():
-		return value.Of(seed.Pick(s, words)), true
+		return value.Of(seed.Pick(s, Words)), true
 	case !t.Numeric():
 		return value.Value{}, false
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/carve"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
@@ -63,6 +64,7 @@ type Generated struct {
 	Kills     []int                      `json:",omitempty"` // the switches that its functions' tests are expected to kill
 	Starting  []runs.FailingCase         `json:",omitempty"`
 	Kept      map[string][][]value.Value `json:",omitempty"`
+	Real      carve.Calls                `json:",omitempty"`
 	Sandbox   *runs.SandboxRecord
 	Faulty    bool `json:"-"` // the unit did not build or lacked time, which may be for a passing reason
 }

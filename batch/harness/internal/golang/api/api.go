@@ -39,6 +39,7 @@ func Describe(m *source.Module) (runs.API, map[*source.Package]Package) {
 	described := runs.API{Behaviours: []runs.Behaviour{}, Gaps: m.Broken}
 	packages := map[*source.Package]Package{}
 	graph := newGraph(m)
+	graph.reached = graph.reaches(m)
 	barred := sync.OnceValue(func() map[string]string { return graph.barred(m) })
 	for _, p := range m.Packages {
 		var functions []Function
@@ -103,11 +104,14 @@ func (f *Function) plan(graph *graph, p *source.Package, doc string) runs.Obstac
 	}
 	if last := len(f.Outputs) - 1; f.Outputs[last].Type.IsError() {
 		f.Rejects = func(results []value.Value) bool { return len(results) > last && !results[last].Nil }
+		f.Errors = planner.knownErrors()
 	}
 	f.Test = "Test" + UpperFirst(strings.ReplaceAll(source.Name(f.Object), ".", "_"))
 	mayCrash := planner.partial || graph.needsSetUp(f.Object) || strings.HasPrefix(f.Object.Name(), "Must") ||
 		strings.Contains(strings.ToLower(doc), "panic")
 	f.MayCrash = func([]value.Value) bool { return mayCrash }
+	f.Reach = graph.reached[key(f.Object)]
+	f.Unfair = graph.unfair(f)
 	return runs.Obstacle{}
 }
 

@@ -44,7 +44,7 @@ var (
 	}
 	machine = &effect{
 		regexp.MustCompile(`^(os\.(Get|Lookup|Environ|Expand|Hostname|Executable|Args|TempDir|User)|` +
-			`os/user\.|net\.Interface(s|Addrs|By)|runtime\.(GO|Num|Version|Caller|Stack)|runtime/debug\.)`),
+			`path/filepath\.Abs|os/user\.|net\.Interface(s|Addrs|By)|runtime\.(GO|Num|Version|Caller|Stack)|runtime/debug\.)`),
 		runs.ReasonUnrepeatable, "It depends on the machine",
 	}
 	// Trying a few dozen dates would miss a result that differs on one day of the year, or for one seed in a hundred.

@@ -43,12 +43,33 @@ func firstInstance(generic types.Type, params *types.TypeParamList, chosen []typ
 	if len(chosen) == min(params.Len(), mostTypeParams) {
 		return instanceOf(generic, params, chosen), chosen
 	}
-	for _, candidate := range typeCandidates {
+	for _, candidate := range append(slices.Clip(typeCandidates), termsOf(params.At(len(chosen)).Constraint())...) {
 		if instance, args := firstInstance(generic, params, append(slices.Clip(chosen), candidate)); instance != nil {
 			return instance, args
 		}
 	}
 	return nil, nil
+}
+
+// termsOf returns the basic types that a constraint lists, such as those of int64 | float32, and slices of them.
+func termsOf(constraint types.Type) (terms []types.Type) {
+	switch t := constraint.Underlying().(type) {
+	case *types.Interface:
+		for embedded := range t.EmbeddedTypes() {
+			terms = append(terms, termsOf(embedded)...)
+		}
+	case *types.Union:
+		for term := range t.Terms() {
+			terms = append(terms, termsOf(term.Type())...)
+		}
+	case *types.Basic:
+		return []types.Type{constraint}
+	case *types.Slice:
+		if _, isBasic := t.Elem().(*types.Basic); isBasic {
+			return []types.Type{constraint}
+		}
+	}
+	return terms
 }
 
 // instanceOf is nil if the arguments do not satisfy the parameters.

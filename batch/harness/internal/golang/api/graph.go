@@ -15,6 +15,7 @@ type graph struct {
 	methods       map[string][]*node // by name, for calls through the module's own interfaces
 	own, imported map[string]bool    // packages
 	lazy          map[string]bool    // functions that run once, to set variables up
+	reached       map[string]string  // by function, where its arguments can come from
 	leads         sync.Map           // what leadsTo has worked out, since every walk asks again
 }
 

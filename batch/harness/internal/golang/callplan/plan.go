@@ -18,9 +18,22 @@ type Plan struct {
 	// Spies counts the stubs whose calls are asserted. What they noted while the inputs were built is forgotten.
 	Spies   int      `json:"spies,omitempty"`
 	Outputs []Output `json:"outputs,omitempty"` // an error is the last
+	// Errors are those that a test tells apart without their text. The first that matches counts.
+	Errors []KnownError `json:"errors,omitempty"`
 	// RoundTrip, if set, stands in for Call and Outputs.
 	RoundTrip *RoundTrip `json:"round_trip,omitempty"`
 }
+
+// A KnownError is a sentinel, or a type of errors.
+type KnownError struct {
+	Package   Package `json:"package"`
+	Name      string  `json:"name"`
+	IsType    bool    `json:"is_type,omitempty"`
+	IsPointer bool    `json:"is_pointer,omitempty"` // only a pointer to the type is an error
+}
+
+// Key stands for it in the results of a case.
+func (e KnownError) Key() string { return e.Package.Path + "." + e.Name }
 
 // A Variable is one of the environment, which each row sets.
 type Variable struct {

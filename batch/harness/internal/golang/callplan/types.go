@@ -70,6 +70,17 @@ type Constant struct {
 	Text value.Text `json:"text"`
 }
 
+// Item returns the type of a composite's i-th item. A map's alternate between key and value.
+func (t Type) Item(i int) Type {
+	switch {
+	case t.Kind == Record:
+		return t.Fields[i].Type
+	case t.Kind == Map && i%2 == 0:
+		return *t.Key
+	}
+	return *t.Elem
+}
+
 // Is reports whether t is the predeclared type of a name.
 func (t Type) Is(name string) bool { return t.Name == name && t.Package.Path == "" && !t.Local }
 

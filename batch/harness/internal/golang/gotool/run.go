@@ -20,8 +20,6 @@ const (
 	processMemory = 1 << 30
 	keptOutput    = 4096
 	spawnInside   = "/spawn"
-	// Far from UTC, and off the hour.
-	otherZone = "Pacific/Chatham"
 )
 
 // A Process is one run of a Binary. Its limits are those of a plan.Process.
@@ -29,7 +27,7 @@ type Process struct {
 	Args, Env            []string
 	Time, Idle, Patience time.Duration
 	Keep                 int
-	OtherZone            bool
+	Elsewhere            bool // as driver.West
 }
 
 // An Exit is how a process ended, with the start and the end of its output.
@@ -39,14 +37,14 @@ type Exit = plan.Exit
 func newPlan(b Binary, processes []Process, home, temporary string) plan.Plan {
 	p := plan.Plan{Program: binInside + "/tests", Dir: SourceDir(b.dir), Workers: 1, MemoryBytes: processMemory}
 	for _, process := range processes {
-		zone := "UTC"
-		if process.OtherZone {
-			zone = otherZone
+		zone, locale, cores, user := "UTC", "C", "2", "nobody"
+		if process.Elsewhere {
+			zone, locale, cores, user = "Etc/GMT+12", "de_DE", "3", "west"
 		}
 		env := []string{
-			"TZ=" + zone, "LANG=C.UTF-8", "GOMAXPROCS=2", "GOROOT=" + rootInside,
+			"TZ=" + zone, "LANG=" + locale + ".UTF-8", "GOMAXPROCS=" + cores, "GOROOT=" + rootInside,
 			"HOME=" + home, "TMPDIR=" + temporary, "PWD=" + p.Dir,
-			"PATH=/usr/bin:/bin", "USER=nobody", // tests take these for granted, though no program is there
+			"PATH=/usr/bin:/bin", "USER=" + user, // tests take these for granted, though no program is there
 			"GOGC=400", "GOMEMLIMIT=768MiB", // most processes then end before their first collection
 		}
 		p.Processes = append(p.Processes, plan.Process{

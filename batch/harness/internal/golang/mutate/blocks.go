@@ -39,7 +39,8 @@ func (f *finder) blocks(statement ast.Stmt) {
 func (f *finder) list(owner ast.Stmt, start token.Pos, statements []ast.Stmt) {
 	end := blockLength(statements)
 	_, isEntry := f.parent().(*ast.FuncDecl)
-	f.mark(owner, start, "Step", statements[:end]).isEntry = isEntry
+	first := f.mark(owner, start, "Step", statements[:end])
+	first.isEntry, first.branch = isEntry, f.branchOf(owner)
 	for statements = statements[end:]; len(statements) > 0; statements = statements[end:] {
 		end = blockLength(statements)
 		f.mark(owner, afterLabel(statements[0]), "Mark", statements[:end])

@@ -108,6 +108,8 @@ func find(p *source.Package, file *source.File, guards api.Guards, nextID *int) 
 			f.binary(node)
 		case *ast.UnaryExpr:
 			f.unary(node)
+		case *ast.CallExpr:
+			f.conversion(node)
 		case *ast.SelectorExpr:
 			f.standIn(node)
 		case ast.Stmt:

@@ -1,8 +1,10 @@
 package mutate
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
@@ -50,5 +52,17 @@ func (f *finder) guard(node ast.Node) {
 func (f *finder) standIn(function *ast.SelectorExpr) {
 	if hook := f.guards.StandIns[function.Sel.Pos()]; hook != "" {
 		f.unnumbered(function).wrap(hooksName+"."+hook+"(", ")")
+	}
+}
+
+// conversion watches a float that becomes an integer, since processors differ on one that does not fit.
+func (f *finder) conversion(call *ast.CallExpr) {
+	if target := f.pkg.Info.Types[call.Fun]; target.IsType() && len(call.Args) == 1 {
+		to, _ := target.Type.Underlying().(*types.Basic)
+		from, _ := f.pkg.Info.TypeOf(call.Args[0]).Underlying().(*types.Basic)
+		if to != nil && from != nil && to.Info()&types.IsInteger != 0 && from.Info()&types.IsFloat != 0 {
+			hook := map[bool]string{true: "Unsigned", false: "Signed"}[to.Info()&types.IsUnsigned != 0]
+			f.unnumbered(call.Args[0]).wrap(fmt.Sprintf("%s.%s(%d, ", hooksName, hook, 8*f.pkg.Module.Sizes.Sizeof(to)), ")")
+		}
 	}
 }

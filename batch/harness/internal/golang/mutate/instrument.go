@@ -90,6 +90,10 @@ func (r *Instrumented) collect(p *source.Package, s *site) {
 	if len(s.block) > 0 {
 		r.Mutants.Blocks = append(r.Mutants.Blocks, s.asBlock(p))
 	}
+	if s.branch != nil {
+		s.branch.Switch = s.id
+		r.Mutants.Branches = append(r.Mutants.Branches, *s.branch)
+	}
 	if s.isEntry {
 		r.Entries[s.id] = functionName(p, s.function)
 	}

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/source"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -31,9 +32,10 @@ type site struct {
 	id         int // of its first edit; the others follow
 	edits      []edit
 	patches    []patch
-	isEntry    bool       // it marks the start of function
-	block      []ast.Stmt // the statements whose start it marks
-	fixed      bool       // it cannot be switched at run time
+	isEntry    bool            // it marks the start of function
+	block      []ast.Stmt      // the statements whose start it marks
+	branch     *adapter.Branch // if those run under a condition
+	fixed      bool            // it cannot be switched at run time
 }
 
 // A patch is a change to the source. One that opens goes inside those of

@@ -2,6 +2,7 @@ package printer
 
 import (
 	"fmt"
+	"path"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
 )
@@ -22,8 +23,10 @@ func (b *body) writeChecks() {
 func (b *body) check(c column, expression string) {
 	function := b.plan.Name
 	if c.typ.IsError() {
-		b.line("gotErr := \"\"\nif err != nil {\ngotErr = err.Error()\n}")
-		b.line("if gotErr != tt.wantErr {\nt.Fatalf(\"%s() error = %%q, want %%q\", gotErr, tt.wantErr)\n}", function)
+		b.checkError()
+		return
+	} else if b.asserts != "" && !c.typ.IsFloat() {
+		b.line("%s.Equal(t, tt.%s, %s)", b.name(b.asserts, path.Base(b.asserts)), c.name, expression)
 		return
 	}
 	differs, verb := b.compare(c.typ, c.got, "tt."+c.name)

@@ -32,7 +32,13 @@ func Driven(function api.Function, module, driverPath string, taken map[string]b
 		b.line("if %s {\npanic(\"not what it was\")\n}", differs)
 	} else {
 		b.line("%s\n%s.End()", b.receive(), driver)
-		b.eachOutput(func(i int, expression string) { b.line("out_%d = %s", i, expression) })
+		b.eachOutput(func(i int, expression string) {
+			if t.results[i].typ.IsError() && len(function.Errors) > 0 {
+				b.tellError(fmt.Sprint("out_", i))
+			} else {
+				b.line("out_%d = %s", i, expression)
+			}
+		})
 	}
 	return im.around(module, fmt.Sprintf("\nfunc init() {\n%s.Functions[%q] = func(%s) (%s) {\n%s\nreturn\n}\n}\n",
 		driver, function.Symbol, strings.Join(params, ", "), strings.Join(results, ", "), strings.Join(b.lines, "\n")))

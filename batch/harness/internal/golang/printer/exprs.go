@@ -129,6 +129,9 @@ func (s scope) callWith(c callplan.Call, inputs []string) string {
 		s.line("%s, err := %s\nif err != nil {\n%s\n}", variable, text, s.onError)
 	}
 	if c.Then == nil {
+		if s.driver != "" && s.plan.RoundTrip == nil {
+			s.line("%s.Made(%s)", s.driver, variable)
+		}
 		return variable
 	}
 	return applied(strings.TrimSuffix(variable+"."+c.Then.Name, "."), inputs[len(c.Args):], c.Then.Spread)

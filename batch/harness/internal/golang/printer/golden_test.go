@@ -30,6 +30,8 @@ import "time"
 var Functions map[string]any
 func Begin()
 func End()
+func Made(any)
+func Known(error, string) error
 func Sleep(time.Duration)`
 )
 

@@ -22,6 +22,7 @@ type imports struct {
 	shared       map[string]bool
 	declared     map[string]string
 	declarations []string
+	asserts      string // as in Habits
 	home         string // the import path of the package that the file is in, unless it is an external test
 }
 
@@ -37,7 +38,7 @@ func newImports(shared map[string]bool) *imports {
 		return im.name(p.Path, p.Name)
 	}
 	maps.Copy(im.taken, shared)
-	ours := []string{"t", "tt", "tests", "err", "got", "gotErr", "each", "i"}
+	ours := []string{"t", "tt", "tests", "err", "got", "each", "i"}
 	for _, name := range slices.Concat(types.Universe.Names(), ours) {
 		im.taken[name] = true
 	}

@@ -20,7 +20,7 @@ func (im *imports) literal(t callplan.Type, v value.Value, elide bool) string {
 		return "nil"
 	case t.IsScalar():
 		return im.scalar(t, v)
-	case t.Kind == callplan.Interface: // an error, asserted by its message
+	case t.Kind == callplan.Interface: // an error
 		return quote(string(v.Text))
 	case t.Kind == callplan.Pointer && elide:
 		return im.literal(*t.Elem, v.Items[0], true)
@@ -55,17 +55,6 @@ func (im *imports) elements(t callplan.Type, items []value.Value) (elements []st
 	return elements
 }
 
-// itemOf returns the type of a composite's i-th item. A map's alternate between key and value.
-func itemOf(t callplan.Type, i int) callplan.Type {
-	switch {
-	case t.Kind == callplan.Record:
-		return t.Fields[i].Type
-	case t.Kind == callplan.Map && i%2 == 0:
-		return *t.Key
-	}
-	return *t.Elem
-}
-
 func isZero(t callplan.Type, v value.Value) bool {
 	switch {
 	case t.Kind == callplan.String:
@@ -76,7 +65,7 @@ func isZero(t callplan.Type, v value.Value) bool {
 		return v.Nil
 	}
 	for i, item := range v.Items {
-		if !isZero(itemOf(t, i), item) {
+		if !isZero(t.Item(i), item) {
 			return false
 		}
 	}
@@ -166,14 +155,16 @@ func fits(t callplan.Type, v value.Value) bool {
 	case t.IsScalar():
 		_, isInt := v.Int()
 		return !v.Nil && count == 0 && (isInt || t.Kind != callplan.Integer)
-	case t.Kind == callplan.Interface, t.Kind == callplan.Pointer && v.Nil:
+	case t.Kind == callplan.Interface: // a known error has its key
+		return count <= 1
+	case t.Kind == callplan.Pointer && v.Nil:
 		return count == 0
 	case t.Kind == callplan.Record && count != len(t.Fields), t.Kind == callplan.Map && count%2 != 0,
 		t.Kind == callplan.Pointer && count != 1:
 		return false
 	}
 	for i, item := range v.Items {
-		if !fits(itemOf(t, i), item) {
+		if !fits(t.Item(i), item) {
 			return false
 		}
 	}

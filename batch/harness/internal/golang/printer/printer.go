@@ -22,21 +22,23 @@ import (
 const Header = "// These tests were written by fleetproof from observed results. They describe\n" +
 	"// what the code does today, and are yours to edit.\n\n"
 
-// Print returns a test file beside each source file that has tests, and another for those inside the package.
+// Print returns a test file beside each source file that has tests, and another for private functions unless all go
+// inside the package.
 func Print(p *source.Package, functions []api.Function, tests []adapter.Test, arch string) ([]adapter.File, error) {
 	var files []adapter.File
+	habits := HabitsOf(p)
 	for _, inside := range []bool{false, true} {
 		taken := api.TakenNames(p, inside)
 		for _, file := range p.Files {
 			im, stem := newImports(taken), strings.TrimSuffix(path.Base(file.Path), ".go")
-			if inside {
-				im.home, stem = p.ImportPath, stem+"_internal"
+			if im.asserts = habits.Asserts; inside {
+				im.home, stem = p.ImportPath, stem+map[bool]string{false: "_internal"}[habits.Inside]
 			}
 			printed := adapter.File{Path: FreePath(p, stem)}
 			var body strings.Builder
 			for _, function := range functions {
 				i := slices.IndexFunc(tests, func(test adapter.Test) bool { return test.Symbol == function.Symbol })
-				if function.File == file && function.Inside == inside && i >= 0 {
+				if function.File == file && (function.Inside || habits.Inside) == inside && i >= 0 {
 					newTable(im, function.Plan).write(&body, NativeName(tests[i].Name), tests[i].Cases)
 					printed.Tests = append(printed.Tests, tests[i].Name)
 				}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/callplan"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/naming"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
@@ -26,13 +27,14 @@ type table struct {
 	*imports
 	plan            callplan.Plan
 	inputs, results []column
+	errorChecks     []errorCheck
 }
 
 func newTable(im *imports, plan callplan.Plan) *table {
 	t := &table{imports: im, plan: plan}
 	// Named before any variable is, since a receiver is often named after its package.
 	im.Qualifier(plan.Package)
-	taken := map[string]bool{"name": true, "wantErr": true}
+	taken := map[string]bool{"name": true, "wantErr": true, "wantErrText": true, "wantErrType": true}
 	isError := func(o callplan.Output) bool { return o.Type.IsError() }
 	values := len(slices.DeleteFunc(slices.Clone(plan.Outputs), isError))
 	for i, output := range plan.Outputs {
@@ -64,12 +66,13 @@ func newTable(im *imports, plan callplan.Plan) *table {
 
 func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
 	testing, all := t.name("testing", "testing"), slices.Concat(t.inputs, t.results)
-	rows := [][]value.Value{}
+	rows, whens := [][]value.Value{}, []string{}
 	for _, c := range cases {
 		if row := slices.Concat(c.Args, c.Results); len(row) == len(all) && allFit(all, row) {
-			rows = append(rows, row)
+			rows, whens = append(rows, row), append(whens, c.When)
 		}
 	}
+	t.noteErrorChecks(rows)
 	b := t.newBody("t.Fatal(err)", rows, func(i int) string { return "tt." + t.inputs[i].name })
 	b.writeChecks()
 	// What no row sets has no column.
@@ -81,10 +84,13 @@ func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
 	}
 	fmt.Fprintf(out, "\nfunc %s(t *%s.T) {\n", name, testing)
 	printed.writeColumns(out)
-	names := map[string]int{}
-	for _, row := range rows {
-		row = onlyRead(row, b.read, len(t.inputs))
-		printed.writeRow(out, printed.caseName(row, names), row)
+	var described []naming.Row
+	for i, row := range rows {
+		rows[i] = onlyRead(row, b.read, len(t.inputs))
+		described = append(described, printed.described(rows[i], whens[i]))
+	}
+	for i, name := range naming.Names(described) {
+		printed.writeRow(out, name, rows[i])
 	}
 	fmt.Fprintf(out, "}\nfor _, tt := range tests {\nt.Run(tt.name, func(t *%s.T) {\n%s\n})\n}\n}\n",
 		testing, strings.Join(b.lines, "\n"))
@@ -107,11 +113,12 @@ func (t *table) writeColumns(out *strings.Builder) {
 		if c.typ.Kind == callplan.Slice && c.typ.Elem.Local {
 			fmt.Fprintf(out, "type %s %s\n", c.typ.Elem.Name, t.Underlying(*c.typ.Elem))
 		}
-		if c.typ.IsError() {
-			fields += c.name + " string\n"
-		} else {
+		if !c.typ.IsError() {
 			fields += c.name + " " + t.Spell(c.typ) + "\n"
 		}
+	}
+	for _, check := range t.errorChecks {
+		fields += t.errorColumn(check) + " " + errorColumnTypes[check] + "\n"
 	}
 	fmt.Fprintf(out, "tests := []struct {\nname string\n%s}{\n", fields)
 }
@@ -139,6 +146,9 @@ func (t *table) writeRow(out *strings.Builder, name string, values []value.Value
 		// In a wide table, the zero values would hide the ones that matter.
 		needless := isResult && (fails || c.typ.IsError()) || !isResult && c.search.Optional
 		if (needless || len(columns) > mostSpeltOut) && isZero(c.typ, values[i]) {
+			continue
+		} else if c.typ.IsError() {
+			fields = append(fields, t.errorField(values[i]))
 			continue
 		}
 		fields = append(fields, c.name+": "+t.literal(c.typ, values[i], false))

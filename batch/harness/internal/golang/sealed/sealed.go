@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-//go:embed hooks/*.go driver/*.go plan/*.go spawn/*.go
+//go:embed hooks/*.go driver/*.go plan/*.go record/*.go spawn/*.go
 //go:embed service/start.go service/send.go service/database.go service/grpc.go service/play*.go
 var sources embed.FS
 
@@ -25,6 +25,7 @@ const (
 	Hooks  = "hooks"
 	Driver = "driver"
 	Plan   = "plan"
+	Record = "record"
 	Spawn  = "spawn"
 	// Service is not laid in as a package. Its files become tests of the repository's own.
 	Service = "service"

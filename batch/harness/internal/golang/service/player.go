@@ -85,8 +85,9 @@ type (
 		Jobs    []job
 	}
 	job struct {
-		Script, Mutant   int
-		Judge, Disturbed bool
+		Script, Mutant int
+		Judge          bool
+		Zone           string // set if it is disturbed
 	}
 )
 
@@ -105,8 +106,9 @@ func (p *Player) Play(ctx context.Context, plays []scenario.Play) ([]scenario.Pl
 	defer folder.Remove(scratch) //nolint:errcheck // what stays goes with the workspace
 	chunks := slices.Collect(slices.Chunk(plays, min(mostPlaysAtOnce, len(plays)/processes+1)))
 	var started []gotool.Process
+	zones := zonesOf(plays)
 	for i, chunk := range chunks {
-		if err := gotool.WriteJSON(filepath.Join(scratch, fmt.Sprint("plays-", i)), batchOf(chunk)); err != nil {
+		if err := gotool.WriteJSON(filepath.Join(scratch, fmt.Sprint("plays-", i)), batchOf(chunk, zones[i*len(chunks[0]):])); err != nil {
 			return nil, err
 		}
 		started = append(started, gotool.Process{
@@ -132,12 +134,24 @@ func (p *Player) Play(ctx context.Context, plays []scenario.Play) ([]scenario.Pl
 	return all, nil
 }
 
-func batchOf(plays []scenario.Play) (b batch) {
-	for _, play := range plays {
+// zonesOf has the disturbed plays of each script take turns.
+func zonesOf(plays []scenario.Play) []string {
+	zones, turns := make([]string, len(plays)), map[*scenario.Script]int{}
+	for i, play := range plays {
+		if play.Disturbed {
+			zones[i] = [...]string{"Pacific/Chatham", "Etc/GMT+12"}[turns[play.Script]%2]
+			turns[play.Script]++
+		}
+	}
+	return zones
+}
+
+func batchOf(plays []scenario.Play, zones []string) (b batch) {
+	for i, play := range plays {
 		if !slices.Contains(b.Scripts, play.Script) {
 			b.Scripts = append(b.Scripts, play.Script)
 		}
-		b.Jobs = append(b.Jobs, job{slices.Index(b.Scripts, play.Script), play.Mutant, play.Judge, play.Disturbed})
+		b.Jobs = append(b.Jobs, job{slices.Index(b.Scripts, play.Script), play.Mutant, play.Judge, zones[i]})
 	}
 	return b
 }

@@ -123,7 +123,7 @@ func (t *Tests) Run(ctx context.Context, options adapter.RunOptions) (adapter.Su
 	})
 	process := gotool.Process{
 		Args: t.arguments(tests), Time: suiteTime, Patience: options.Patience, Keep: suiteOutput,
-		OtherZone: options.Disturbed,
+		Elsewhere: options.Disturbed,
 	}
 	if options.Disturbed {
 		process.Args = append(process.Args, "-test.shuffle=1")

@@ -20,13 +20,14 @@ type imports struct {
 	modules map[string]bool
 	names   map[[2]string]string // by module and name
 	taken   map[string]bool
+	width   int // of a line
 	// unittest means that the file must not need pytest.
 	unittest bool
 	helped   map[string]bool // the names that it takes from the helper of a service's tests
 }
 
 func newImports() *imports {
-	im := &imports{modules: map[string]bool{}, names: map[[2]string]string{}, taken: map[string]bool{}, helped: map[string]bool{}}
+	im := &imports{modules: map[string]bool{}, names: map[[2]string]string{}, taken: map[string]bool{}, helped: map[string]bool{}, width: usualWidth}
 	for _, name := range reserved {
 		im.taken[name] = true
 	}
@@ -94,17 +95,17 @@ func (im *imports) own(comment string) string {
 	}
 	var text string
 	for _, module := range slices.Sorted(maps.Keys(byModule)) {
-		text += importFrom(module, byModule[module], comment)
+		text += im.importFrom(module, byModule[module], comment)
 	}
 	return text
 }
 
-func importFrom(module string, names []expression, comment string) string {
+func (im *imports) importFrom(module string, names []expression, comment string) string {
 	statement := expression{text: fmt.Sprintf("from %s import ", module), items: names}
-	if len(statement.String()) <= widest {
+	if len(statement.String()) <= im.width {
 		return statement.String() + comment + "\n"
 	}
-	return expression{statement.text + "(" + comment, statement.items, ")"}.exploded("", "")
+	return expression{statement.text + "(" + comment, statement.items, ")"}.exploded(im.width, "", "")
 }
 
 // IsName reports whether a text is a dotted name, and so safe to print.

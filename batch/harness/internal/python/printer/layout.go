@@ -2,9 +2,6 @@ package printer
 
 import "strings"
 
-// The width that Python's usual formatters keep to.
-const widest = 88
-
 // An expression is text, or brackets around others.
 type expression struct {
 	text    string // all of it, or what comes before the items
@@ -31,17 +28,17 @@ func (e expression) String() string {
 }
 
 // lines puts each item on a line of its own where all do not fit on one. suffix ends the last.
-func (e expression) lines(indent, suffix string) string {
+func (e expression) lines(widest int, indent, suffix string) string {
 	if line := indent + e.String() + suffix; len(line) <= widest || len(e.items) == 0 {
 		return line + "\n"
 	}
-	return e.exploded(indent, suffix)
+	return e.exploded(widest, indent, suffix)
 }
 
-func (e expression) exploded(indent, suffix string) string {
+func (e expression) exploded(widest int, indent, suffix string) string {
 	text := indent + e.text + "\n"
 	for _, item := range e.items {
-		text += item.lines(indent+"    ", ",")
+		text += item.lines(widest, indent+"    ", ",")
 	}
 	return text + indent + strings.TrimPrefix(e.closing, ",") + suffix + "\n"
 }

@@ -2,50 +2,47 @@ package printer
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/naming"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
 )
 
-var (
-	plainText = regexp.MustCompile(`^[\w .,:=@%#+-]{1,24}$`)
-	// What a value is made by says little that its column's name does not.
-	wrapping = regexp.MustCompile(`^[a-z]+(\.\w+)?\((.*)\)$`)
-)
+var zeros = []string{`""`, `b""`, "0", "False", "None", "[]", "{}", "()", "set()"}
 
-// caseName says what is particular about a row's inputs.
-func caseName(names []string, columns []plan.Column, row []expression) string {
-	const mostParts = 3
-	var described []string
-	for i, name := range names {
-		switch {
-		case name == "" || isEmpty(columns[i], row[i]):
-		case columns[i].Kind == "arguments":
-			for _, entry := range row[i].items {
-				key, rest, _ := strings.Cut(entry.text[1:], `": `)
-				described = append(described, describe(key, expression{rest, entry.items, entry.closing}))
-			}
-		default:
-			described = append(described, describe(name, row[i]))
-		}
-	}
-	return cmp.Or(strings.Join(described[:min(len(described), mostParts)], ", "), "result")
+func cell(name, literal string) naming.Cell {
+	return naming.Cell{Name: name, Literal: literal, Zero: slices.Contains(zeros, literal)}
 }
 
-func describe(name string, cell expression) string {
-	switch text := strings.Trim(wrapping.ReplaceAllString(cell.String(), "$2"), `"'`); {
-	case text == "" || cell.closing != "" && len(cell.items) == 0:
-		return "empty " + name
-	case strings.TrimSpace(text) == "":
-		return "blank " + name
-	case plainText.MatchString(text):
-		return name + " " + text
-	case len(cell.items) > 0:
-		return fmt.Sprintf("%s of %d", name, len(cell.items))
-	case len(text) > 24:
-		return "long " + name
+// described is what a row's name is made from. names has nothing for a column that no row sets.
+func (t *table) described(names []string, row []expression, when string) naming.Row {
+	r, columns := naming.Row{When: when}, t.plan.Columns()
+	for i, column := range columns {
+		switch {
+		case names[i] == "" || isEmpty(column, row[i]):
+		case column.Kind == "arguments" || column.Role == plan.Environment:
+			for _, entry := range row[i].items {
+				key, rest, _ := strings.Cut(entry.String()[1:], `": `)
+				r.Inputs = append(r.Inputs, naming.Cell{Name: key, Literal: rest, Named: true})
+			}
+		default:
+			r.Inputs = append(r.Inputs, cell(names[i], row[i].String()))
+		}
 	}
-	return "unusual " + name
+	first, second := row[len(columns)].String(), row[len(columns)+1].String()
+	switch {
+	case t.plan.Inverse != "":
+		r.Verb, r.When = "comes back", ""
+	case t.raising && second == "None":
+		r.Refusal = first
+	case t.raising:
+		r.Refusal = cmp.Or(strings.ReplaceAll(second[1:len(second)-1], `\"`, `"`), first)
+	case first == "None" && second != "[]":
+		r.Verb = "changes the state"
+	default:
+		number := strings.TrimPrefix(strings.TrimPrefix(first, "pytest.approx"), "Near")
+		r.Results = []naming.Cell{cell("", map[bool]string{true: first, false: strings.Trim(number, "()")}[number == first])}
+	}
+	return r
 }

@@ -2,6 +2,7 @@
 package printer
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -49,7 +50,8 @@ func Rejects(results []value.Value) bool {
 
 // File returns a test file.
 func File(classes []Class, at Placement) []byte {
-	im, root := newImports(), at.Root
+	im := newImports()
+	im.width = cmp.Or(at.Width, usualWidth)
 	runner, base := "import pytest\n\n", ""
 	if im.unittest = at.Unittest; at.Unittest {
 		runner, base = "", "("+im.module("unittest")+".TestCase)"
@@ -72,22 +74,16 @@ func File(classes []Class, at Placement) []byte {
 			fmt.Fprintf(&body, "\n\nclass %s%s:\n%s", class.Name, base, strings.Join(methods, "\n"))
 		}
 	}
-	var path, comment string
-	if root != "" {
-		comment = "  # noqa: E402"
-		path = fmt.Sprintf(addToPath, im.module("sys"), im.module("pathlib"), quote(root))
-	}
 	if at.Unittest && strings.Contains(body.String(), "Near(") {
 		body.WriteString(near)
 	}
 	if im.modules["itertools"] {
 		body.WriteString("\n\n" + sealed.Plain())
 	}
-	head := strings.TrimPrefix(im.standard()+"\n", "\n") + runner + path + im.own(comment)
-	return []byte(header + head + body.String())
+	return at.quoted(header + heading(im, at.Variables, at, runner) + body.String())
 }
 
-// Draft returns the file for a model's code. root is as for File.
+// Draft returns the file for a model's code. root is as in a Placement.
 func Draft(code, root string) []byte {
 	if root != "" {
 		code = "import pathlib\nimport sys\n\n" + fmt.Sprintf(addToPath, "sys", "pathlib", quote(root)) + code

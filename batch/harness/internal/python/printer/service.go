@@ -17,6 +17,9 @@ type Placement struct {
 	Root     string // if set, it leads from the file's folder to the modules of a project that nothing installs
 	Unittest bool   // the file must not need pytest
 	Helper   string // the module of a service's helper, as the file imports it
+	// Variables are set before the project is imported. Every file sets them, since any may be the first to import it.
+	Variables []string
+	Style
 }
 
 // A ScenarioClass is the tests of one route or function.
@@ -66,22 +69,22 @@ func starter(im *imports, service plan.Service, launch scenario.Launch) string {
 	if service.SQLAlchemy || service.Framework == plan.Django {
 		made.items = append(made.items, atom(im.helper("Database")+map[bool]string{true: "(make_tables=False)", false: "()"}[service.OwnTables]))
 	}
-	text := "\n\n@" + im.module("contextlib") + ".contextmanager\ndef start_service():\n" + made.lines("    ", " as service:")
+	text := "\n\n@" + im.module("contextlib") + ".contextmanager\ndef start_service():\n" + made.lines(im.width, "    ", " as service:")
 	if len(launch.Objects) > 0 {
 		text += "        " + addingRows + "\n"
 	}
 	for _, row := range launch.Objects {
-		text += s.statement(row).lines("            ", "")
+		text += s.statement(row).lines(im.width, "            ", "")
 	}
 	return text + "        yield service\n"
 }
 
 // heading has the imports, and between them what must precede those of the project.
-func heading(im *imports, launch scenario.Launch, at Placement, runner string) string {
+func heading(im *imports, variables []string, at Placement, runner string) string {
 	var early, comment string
-	for _, setting := range launch.Settings {
+	for _, setting := range variables {
 		name, value, _ := strings.Cut(setting, "=")
-		early += expression{im.module("os") + ".environ.setdefault(", []expression{atom(quote(name)), atom(quote(value))}, ")"}.lines("", "")
+		early += expression{im.module("os") + ".environ.setdefault(", []expression{atom(quote(name)), atom(quote(value))}, ")"}.lines(im.width, "", "")
 	}
 	if at.Root != "" {
 		early += strings.TrimSuffix(fmt.Sprintf(addToPath, im.module("sys"), im.module("pathlib"), quote(at.Root)), "\n")
@@ -93,7 +96,11 @@ func heading(im *imports, launch scenario.Launch, at Placement, runner string) s
 	for _, name := range slices.Sorted(maps.Keys(im.helped)) {
 		helped = append(helped, atom(name))
 	}
-	return im.standard() + "\n" + runner + early + im.own(comment) + "\n" + importFrom(at.Helper, helped, comment)
+	text := strings.TrimPrefix(im.standard()+"\n", "\n") + runner + early + im.own(comment)
+	if len(helped) > 0 {
+		text += "\n" + im.importFrom(at.Helper, helped, comment)
+	}
+	return text
 }
 
 // A Script is a scenario as serving/play.py reads it.
@@ -131,7 +138,7 @@ func Played(service plan.Service, script scenario.Script) Script {
 		written.Keeps = s.keeps(step)
 		steps = append(steps, written)
 	}
-	return Script{heading(im, script.Launch, Placement{Helper: HelperModule}, "") + start, steps, s.variables}
+	return Script{heading(im, script.Launch.Settings, Placement{Helper: HelperModule}, "") + start, steps, s.variables}
 }
 
 const (
@@ -143,6 +150,7 @@ const (
 // ServiceFile returns the tests of a service. Django's are its own kind of test case under any runner.
 func ServiceFile(service plan.Service, launch scenario.Launch, classes []ScenarioClass, at Placement) []byte {
 	im := newServiceImports()
+	im.width = cmp.Or(at.Width, usualWidth)
 	w := &serviceWriter{imports: im, service: service, launch: launch, unittest: at.Unittest || service.Framework == plan.Django}
 	w.WriteString(starter(im, service, launch))
 	runner, base := "", "(ServiceTestCase)"
@@ -167,8 +175,7 @@ func ServiceFile(service plan.Service, launch scenario.Launch, classes []Scenari
 		fmt.Fprintf(w, "\n\nclass %s%s:", class.Name, base)
 		taken := map[string]bool{}
 		for _, s := range class.Scenarios {
-			const longest = 60
-			name := "test_" + cmp.Or(snakeCase(s.Name[:min(len(s.Name), longest)]), "plain")
+			name := "test_" + cmp.Or(snakeCase(spelt.Replace(s.Name)), "plain")
 			for stem, n := name, 2; taken[name]; n++ {
 				name = fmt.Sprint(stem, "_", n)
 			}
@@ -176,8 +183,11 @@ func ServiceFile(service plan.Service, launch scenario.Launch, classes []Scenari
 			w.test(name, s)
 		}
 	}
-	return []byte(header + heading(im, launch, at, runner) + w.String())
+	return at.quoted(header + heading(im, launch.Settings, at, runner) + w.String())
 }
+
+// spelt keeps apart the values that would give one name without their signs.
+var spelt = strings.NewReplacer(" -", " minus ", "[]", "empty", `" "`, "blank")
 
 type serviceWriter struct {
 	*imports
@@ -209,7 +219,7 @@ func (w *serviceWriter) login(caller scenario.Caller) {
 	for _, header := range caller.Headers() {
 		headers.items = append(headers.items, s.header(header))
 	}
-	w.WriteString(headers.lines("    ", strings.Join(append([]string{""}, s.givenBy(caller)...), ", ")))
+	w.WriteString(headers.lines(w.width, "    ", strings.Join(append([]string{""}, s.givenBy(caller)...), ", ")))
 }
 
 func (w *serviceWriter) test(name string, one scenario.Scenario) {
@@ -232,7 +242,7 @@ func (w *serviceWriter) test(name string, one scenario.Scenario) {
 		if i > 0 {
 			w.WriteString("\n")
 		}
-		if step.Note != "" && step.Note != one.Name {
+		if step.Note != "" && !strings.HasSuffix(one.Name, step.Note) {
 			note := strings.Trim(strconv.QuoteToGraphic(strings.ReplaceAll(step.Note, `"`, "'")), `"`)
 			fmt.Fprintf(w, "%s# %s%s.\n", indent, strings.ToUpper(note[:1]), note[1:])
 		}
@@ -241,14 +251,14 @@ func (w *serviceWriter) test(name string, one scenario.Scenario) {
 }
 
 func (w *serviceWriter) step(s stepper, step scenario.Step, indent string, ofTestCase bool) {
-	w.WriteString(s.statement(step).lines(indent, ""))
+	w.WriteString(s.statement(step).lines(w.width, indent, ""))
 	for _, check := range step.Checks {
 		c := s.check(step, check)
 		statement := c.expression().after("assert ")
 		if ofTestCase {
 			statement = expression{map[bool]string{true: "self.assertIn(", false: "self.assertEqual("}[c.within], []expression{c.left, c.right}, ")"}
 		}
-		w.WriteString(statement.lines(indent, ""))
+		w.WriteString(statement.lines(w.width, indent, ""))
 	}
 	for _, keep := range s.keeps(step) {
 		w.WriteString(indent + keep + "\n")

@@ -1,10 +1,10 @@
 package printer
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/naming"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 )
@@ -16,6 +16,7 @@ type table struct {
 	raising bool
 	names   []string
 	rows    [][]expression // inputs, and then two expectations
+	whens   []string
 	needs   []string
 }
 
@@ -32,7 +33,9 @@ func (t *table) add(c search.Case) {
 			dottedName.MatchString(string(raised[1].Text))
 		if ok {
 			first = atom(t.name(string(raised[0].Text), string(raised[1].Text)))
-			second, alsoOK = result(raised[2])
+			if second, alsoOK = result(raised[2]); strings.Contains(string(c.Results[needs].Text), "only-type") {
+				second = atom("None")
+			}
 		}
 	} else {
 		if first, ok = result(c.Results[outcome]); c.Results[outcome].Text == "float" {
@@ -42,6 +45,7 @@ func (t *table) add(c search.Case) {
 	}
 	if ok && alsoOK {
 		t.rows = append(t.rows, append(inputs(t.imports, t.plan, c.Args), first, second))
+		t.whens = append(t.whens, c.When)
 		t.needs = append(t.needs, strings.Fields(string(c.Results[needs].Text))...)
 	}
 }
@@ -62,20 +66,19 @@ func (t *table) method() string {
 			heading, params = append(heading, atom(quote(name))), append(params, atom(name))
 		}
 	}
-	var ids []string
-	used := map[string]int{}
-	for _, row := range t.rows {
+	var described []naming.Row
+	for at, row := range t.rows {
 		var cells []expression
 		for i, cell := range row {
 			if names[i] != "" {
 				cells = append(cells, cell)
 			}
 		}
-		id := caseName(names[:len(columns)], columns, row)
-		if used[id]++; used[id] > 1 {
-			id = fmt.Sprintf("%s (%d)", id, used[id])
-		}
-		rows, ids = append(rows, tuple(cells)), append(ids, quote(id))
+		rows, described = append(rows, tuple(cells)), append(described, t.described(names, row, t.whens[at]))
+	}
+	ids := naming.Names(described)
+	for i := range ids {
+		ids[i] = quote(ids[i])
 	}
 	if t.unittest {
 		return t.subTests(title, params, ids, rows, lines)
@@ -90,9 +93,9 @@ func (t *table) method() string {
 		params = append(params, atom("tmp_path"))
 	}
 	const indent = "        "
-	return "    @pytest.mark.parametrize(\n" + tuple(heading).lines(indent, ",") +
-		expression{"[", rows, "]"}.exploded(indent, ",") + "    )\n" +
-		expression{"def " + title + "(", append([]expression{atom("self")}, params...), ")"}.lines("    ", ":") +
+	return "    @pytest.mark.parametrize(\n" + tuple(heading).lines(t.width, indent, ",") +
+		expression{"[", rows, "]"}.exploded(t.width, indent, ",") + "    )\n" +
+		expression{"def " + title + "(", append([]expression{atom("self")}, params...), ")"}.lines(t.width, "    ", ":") +
 		indent + strings.Join(lines, "\n"+indent) + "\n"
 }
 
@@ -109,8 +112,8 @@ func (t *table) subTests(title string, params []expression, ids []string, rows [
 	if t.plan.HasFiles() {
 		lines = slices.Insert(lines, 0, "tmp_path = "+t.module("pathlib")+".Path(stack.enter_context("+t.module("tempfile")+".TemporaryDirectory()))")
 	}
-	return "    def " + title + "(self):\n" + expression{"cases = {", rows, "}"}.exploded(indent, "") +
-		tuple(params).after("for case, ").lines(indent, " in cases.items():") + indent + "    " + with + ":" + inner + strings.Join(lines, inner) + "\n"
+	return "    def " + title + "(self):\n" + expression{"cases = {", rows, "}"}.exploded(t.width, indent, "") +
+		tuple(params).after("for case, ").lines(t.width, indent, " in cases.items():") + indent + "    " + with + ":" + inner + strings.Join(lines, inner) + "\n"
 }
 
 func (t *table) equal(got, want string) string {

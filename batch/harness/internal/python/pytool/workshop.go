@@ -19,6 +19,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/ccompiler"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/sealed"
@@ -34,6 +35,7 @@ const (
 	ProjectInside  = "/project" // the metadata of the project's own wheel
 	ProgramInside  = "/built"
 	OriginalInside = "/original" // the source, where tests get a copy of it
+	otherInside    = "/elsewhere/checkout"
 	ownInside      = "/sealed"
 )
 
@@ -85,16 +87,17 @@ func (w *Workshop) Host(ctx context.Context, command string, request, response a
 
 // A Command is one start of fleetproof_sealed.
 type Command struct {
-	Name     string
-	Body     any
-	Dir      string   // within the source
-	Roots    []string // within the source: where the project's modules lie
-	Mounts   []sandbox.Mount
-	Time     time.Duration
-	HashSeed int
-	// OtherZone is far from UTC, and off the hour.
-	OtherZone bool
-	Scratch   string // a new one by default, which is removed
+	Name      string
+	Body      any
+	Dir       string   // within the source
+	Roots     []string // within the source: where the project's modules lie
+	Mounts    []sandbox.Mount
+	Time      time.Duration
+	HashSeed  int
+	Elsewhere driver.Elsewhere
+	// InOtherFolder means that it also has the source, its first mount, under another name, and uses that.
+	InOtherFolder bool
+	Scratch       string // a new one by default, which is removed
 	// Environment is set for the repository's own tests. Read then gets the paths that a server's data came from.
 	Environment *environment.Environment
 	Read        func(paths []string)
@@ -141,11 +144,15 @@ func (w *Workshop) Sealed(ctx context.Context, c Command, response any) (result 
 }
 
 func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
+	source := SourceInside
+	if c.InOtherFolder {
+		source, c.Mounts = otherInside, append(slices.Clip(c.Mounts), sandbox.Mount{Host: c.Mounts[0].Host, Inside: otherInside})
+	}
 	request := struct {
 		Roots []string `json:"roots"`
 		Sites []string `json:"sites"`
 		Body  any      `json:"body"`
-	}{inSource(c.Roots), []string{PackagesInside, ProjectInside}, c.Body}
+	}{inSource(source, c.Roots), []string{PackagesInside, ProjectInside}, c.Body}
 	data, err := json.Marshal(request)
 	mounts, env, viewErr := w.Interpreter.view(w.own + "/empty")
 	if compiler := ccompiler.Find(); c.Compiles && compiler.Program != "" {
@@ -155,15 +162,24 @@ func (w *Workshop) spec(c Command) (sandbox.Spec, error) {
 		}))
 		env = append(env, compiler.Variables()...)
 	}
-	zone := map[bool]string{false: "UTC", true: "CHAST-12:45"}[c.OtherZone]
+	env = append(env, machines[c.Elsewhere]...)
 	return sandbox.Spec{
-		Command: []string{w.Interpreter.program(), "-S", "-B", ownInside, c.Name}, Dir: path.Join(SourceInside, c.Dir), Scratch: c.Scratch,
+		Command: []string{w.Interpreter.program(), "-S", "-B", ownInside, c.Name}, Dir: path.Join(source, c.Dir), Scratch: c.Scratch,
 		Mounts: slices.Concat(mounts, c.Mounts, []sandbox.Mount{{Host: w.own + "/inside", Inside: ownInside}}),
 		// Pinned, so that results do not depend on the machine. An exported commit has no tags to take a version from.
-		Env: append(env, "TZ="+zone, "LC_ALL=C", "PYTHONUTF8=1", fmt.Sprint("PYTHONHASHSEED=", c.HashSeed), "HOME="+sandbox.ScratchDir, "TMPDIR="+sandbox.ScratchDir,
+		Env: append(env, "PYTHONUTF8=1", fmt.Sprint("PYTHONHASHSEED=", c.HashSeed), "TMPDIR="+sandbox.ScratchDir,
 			"OPENBLAS_NUM_THREADS=1", "SOURCE_DATE_EPOCH=1700000000", "SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0", "PDM_BUILD_SCM_VERSION=0.0.0", "PBR_VERSION=0.0.0"),
 		Limits: sandbox.Limits{Time: c.Time, MemoryBytes: int64(Workers()+2) << 30, Processes: 1024, OutputBytes: 16 << 20, FileBytes: 256 << 20},
 	}, errors.Join(err, viewErr, os.WriteFile(filepath.Join(c.Scratch, "request.json"), data, 0o644))
+}
+
+const otherHome = "HOME=" + sandbox.ScratchDir + "/elsewhere"
+
+// machines have the variables that differ elsewhere. elsewhere.py does the rest.
+var machines = map[driver.Elsewhere][]string{
+	"":          {"TZ=UTC", "LC_ALL=C", "HOME=" + sandbox.ScratchDir},
+	driver.East: {"TZ=CHAST-12:45", "LC_ALL=C.UTF-8", "LANG=ja_JP.UTF-8", "LANGUAGE=ja", "USER=east", otherHome, "FLEETPROOF_ELSEWHERE=east"},
+	driver.West: {"TZ=WEST+12", "LC_ALL=C.UTF-8", "LANG=de_DE.UTF-8", "LANGUAGE=de", "USER=west", otherHome, "FLEETPROOF_ELSEWHERE=west"},
 }
 
 // Shell lets a setup command run Python, with the packages in a host folder and the modules in roots.
@@ -174,15 +190,15 @@ func (w *Workshop) Shell(packages string, roots []string) (environment.Shell, er
 		Mounts: append(mounts, sandbox.Mount{Host: w.Interpreter.Real, Inside: programs + "/python"},
 			sandbox.Mount{Host: packages, Inside: PackagesInside}),
 		Path: []string{programs},
-		Env:  append(env, "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+strings.Join(append(inSource(roots), PackagesInside), ":")),
+		Env:  append(env, "PYTHONDONTWRITEBYTECODE=1", "PYTHONPATH="+strings.Join(append(inSource(SourceInside, roots), PackagesInside), ":")),
 	}, err
 }
 
 // inSource gives folders of the repository as a sandbox sees them.
-func inSource(dirs []string) []string {
+func inSource(source string, dirs []string) []string {
 	inside := []string{}
 	for _, dir := range dirs {
-		inside = append(inside, path.Join(SourceInside, dir))
+		inside = append(inside, path.Join(source, dir))
 	}
 	return inside
 }

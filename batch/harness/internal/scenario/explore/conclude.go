@@ -100,9 +100,7 @@ func (d *draft) prune() {
 	for _, p := range d.steps {
 		p.Step = withoutUnusedKeeps(p.Step, text)
 	}
-	if i := slices.IndexFunc(d.steps, about); !d.core && d.route != nil && i >= 0 && d.steps[i].Note != "" {
-		d.name = d.steps[i].Note
-	}
+	d.name = d.whatItShows()
 }
 
 func (e *explorer) addTest(symbol string, drafts []*draft) bool {

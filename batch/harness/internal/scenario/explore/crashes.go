@@ -62,8 +62,9 @@ func (e *explorer) withoutRows(t *tried) scenario.Launch {
 }
 
 var (
-	unsetSetting = regexp.MustCompile(`(?i)is required|not set|must be set|missing|not initiali[sz]ed`)
-	nothingThere = regexp.MustCompile(`nil|NoneType|DoesNotExist|NoResultFound|AssertionError`)
+	unsetSetting  = regexp.MustCompile(`(?i)is required|not set|must be set|missing|not initiali[sz]ed`)
+	endsOnPurpose = regexp.MustCompile(`(?i)/(panic|crash|exit|quit\w*|shutdown|kill|die)$`)
+	nothingThere  = regexp.MustCompile(`nil|NoneType|DoesNotExist|NoResultFound|AssertionError`)
 )
 
 func weight(t *tried) int {
@@ -93,6 +94,9 @@ func crashOf(t *tried) runs.Crash {
 	switch {
 	case t.reply.Ended:
 		crash.Kind, crash.Message = runs.CrashExit, cmp.Or(crash.Message, "the service ends")
+		if endsOnPurpose.MatchString(t.route.Path) {
+			crash.Unfair = "Its path says that it is there to end the service."
+		}
 	case t.route.Template != "" && crash.Message != "": // the framework would have caught it
 		crash.Kind = runs.CrashStatus
 	case crash.Message == "":

@@ -87,7 +87,7 @@ func (e *explorer) repeat(drafts []*draft, times int) map[*draft][]scenario.Play
 	}
 	for round := range times { // the plays that can share a service come together
 		for _, script := range scripts {
-			plays = append(plays, scenario.Play{Script: script, Disturbed: round%2 == 1, Reuse: round != 1})
+			plays = append(plays, scenario.Play{Script: script, Disturbed: round%3 != 0, Reuse: round != 1})
 		}
 	}
 	seen := map[*draft][]scenario.Played{}

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 const (
-	mutantsShown = 8
+	mutantsShown, examplesShown = 8, 4
 	// A source file up to this size is shown whole. Of a longer one, a function is shown with the lines around it.
 	wholeFileBytes          = 6 << 10
 	linesBefore, linesAfter = 12, 80
@@ -36,6 +37,7 @@ func (e *execution) leftovers(m *runs.Mutation) []model.Task {
 			}
 		}
 		task := model.Task{Subject: b.Symbol, File: b.File, Symbol: b.Symbol + " " + b.Signature, Source: excerpt(e.env.Source, b), Mutants: strings.Join(edits, "\n")}
+		task.Examples = e.examplesOf(b.Symbol)
 		if triage.Validation(m, slices.Collect(maps.Keys(m.PerTest)), b) == "" {
 			unvalidated = append(unvalidated, task)
 		} else if len(edits) > 0 {
@@ -43,6 +45,28 @@ func (e *execution) leftovers(m *runs.Mutation) []model.Task {
 		}
 	}
 	return append(unvalidated, weak...)
+}
+
+// examplesOf has a few calls that the repository's tests make, and then the generated ones with what they gave.
+func (e *execution) examplesOf(symbol string) string {
+	var lines []string
+	for _, u := range e.units {
+		calls := u.Generated.Real[symbol]
+		for _, args := range calls[:min(len(calls), examplesShown)] {
+			lines = append(lines, u.Call(symbol, args.Items))
+		}
+		comparer, writesResults := u.Unit.(adapter.Comparer)
+		for _, test := range u.Generated.Tests {
+			for i := 0; writesResults && test.Symbol == symbol && i < min(len(test.Cases), examplesShown); i++ {
+				line, results := u.Call(symbol, test.Cases[i].Args)+"  gives", comparer.Results(symbol, test.Cases[i].Results)
+				for _, name := range slices.Sorted(maps.Keys(results)) {
+					line += " " + name + " " + results[name]
+				}
+				lines = append(lines, line)
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (e *execution) mayHaveModelTest(b runs.Behaviour) bool {

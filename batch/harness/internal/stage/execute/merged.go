@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
@@ -15,17 +16,21 @@ import (
 type host struct {
 	suite adapter.OwnSuite
 	*unit.Merged
-	units []*testedUnit
-	files []adapter.File
-	facts []string // what the run depends on, beyond the suite's inputs
+	isJoint bool
+	units   []*testedUnit
+	files   []adapter.File
+	facts   []string // what the run depends on, beyond the suite's inputs
 }
 
 // runMerged runs the generated tests beside the repository's own, on the unchanged code.
 func (e *execution) runMerged(ctx context.Context, stored map[string]*unit.Merged) error {
 	var fresh []*host
-	for _, suite := range e.component.Suites {
+	for _, suite := range append(slices.Clip(e.component.Suites), e.component.Joint) {
+		if suite == nil {
+			continue
+		}
 		h := e.hostOf(suite)
-		if len(h.units) == 0 {
+		if len(h.units) == 0 || h.isJoint && len(h.files) == 1 {
 			continue
 		}
 		if was := stored[suite.Name()]; was != nil && was.Holds(e.env.Reuse.Head, suite.Inputs(), h.facts...) {
@@ -52,9 +57,9 @@ func (e *execution) runMerged(ctx context.Context, stored map[string]*unit.Merge
 }
 
 func (e *execution) hostOf(suite adapter.OwnSuite) *host {
-	h := &host{suite: suite, Merged: &unit.Merged{}}
+	h := &host{suite: suite, Merged: &unit.Merged{}, isJoint: len(e.component.Suites) == 0}
 	for _, u := range e.tested() {
-		if e.work.HostOf[u.Name()] != suite.Name() {
+		if !h.isJoint && e.work.HostOf[u.Name()] != suite.Name() {
 			continue
 		}
 		if h.files = slices.Concat(h.files, u.files, u.beside); len(u.files) > 0 {
@@ -70,10 +75,14 @@ func (e *execution) hostOf(suite adapter.OwnSuite) *host {
 func (e *execution) runHost(ctx context.Context, h *host) error {
 	e.env.Progress(h.suite.Name() + ", run " + runs.RunMerged)
 	// Tests that fail or hang have been paid for.
-	failed := e.work.Now.Suites[h.suite.Name()].First.Failed()
+	var failed []string
+	if !h.isJoint {
+		failed = e.work.Now.Suites[h.suite.Name()].First.Failed()
+	}
 	run, reads, err := mutation.RunPlain(ctx, h.suite, h.files, failed)
 	h.Outcomes, h.Log = run.Outcomes, stage.Log(run.Output, len(run.Failures) > 0 || !run.Ended)
 	if run.Unbuilt == "" {
+		h.noteUnloaded(run.Failures)
 		h.Key = e.env.Key(h.suite.Inputs(), reads, h.facts...)
 		return err
 	}
@@ -82,6 +91,18 @@ func (e *execution) runHost(ctx context.Context, h *host) error {
 		h.Gaps = append(h.Gaps, runs.Gap{Subject: "the generated tests of " + u.Name(), Reason: run.Unbuilt})
 	}
 	return err
+}
+
+// noteUnloaded rules out the tests of a file that cannot be loaded beside the others, since it may stop a team's whole run.
+func (h *host) noteUnloaded(failures map[string]string) {
+	for _, file := range h.files {
+		for name, reason := range failures {
+			if len(file.Tests) > 0 && strings.HasPrefix(file.Tests[0], name+"::") {
+				note(&h.Pass, []adapter.File{file}, runs.DidNotCompile)
+				h.Gaps = append(h.Gaps, runs.Gap{Subject: file.Path + " beside the other tests", Reason: reason})
+			}
+		}
+	}
 }
 
 // mergedOutcome is a test's outcome beside the repository's own. Where its unit has none, that is its outcome alone.

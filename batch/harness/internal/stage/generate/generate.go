@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/carve"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -61,6 +62,7 @@ type generation struct {
 	manifest runs.Manifest
 	tests    []adapter.Test
 	kept     map[string][][]value.Value // by symbol
+	replayed carve.Calls                // the real calls of the run that this one repeats
 }
 
 type searched struct {
@@ -105,13 +107,17 @@ func (g *generation) perform(ctx context.Context) error {
 		}
 		return g.generate(ctx, s)
 	})
-	kept := map[string][][]value.Value{}
+	kept, carved := map[string][][]value.Value{}, carve.Calls{}
 	for i := 0; i < len(g.units) && err == nil; i++ {
 		maps.Copy(kept, g.units[i].Generated.Kept)
+		maps.Copy(carved, g.units[i].Generated.Real)
 		err = g.record(g.units[i])
 	}
 	if err == nil && len(kept) > 0 {
 		err = env.JSON(p.Path(runs.KeptFile), kept) // for a replay
+	}
+	if err == nil && len(carved) > 0 {
+		err = env.JSON(p.Path(runs.RealCallsFile), carved)
 	}
 	if err != nil {
 		return err

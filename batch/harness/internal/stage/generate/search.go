@@ -3,7 +3,6 @@ package generate
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
@@ -47,7 +46,11 @@ func (g *generation) generate(ctx context.Context, s *searched) error {
 }
 
 func (g *generation) search(ctx context.Context, s *searched) ([]search.Result, error) {
-	if _, err := s.Mutants(); err != nil {
+	mutants, err := s.Mutants()
+	if err == nil {
+		err = g.carve(ctx, s)
+	}
+	if err != nil {
 		return nil, err
 	}
 	caller, err := s.Caller(ctx)
@@ -66,9 +69,11 @@ func (g *generation) search(ctx context.Context, s *searched) ([]search.Result, 
 		options.Mutants, options.Functions[site.Switch] = append(options.Mutants, site.Switch), site.Function
 	}
 	options.Aimed = len(options.Mutants) < g.switchable(s)
+	options.Branches, options.Boundaries = branchesOf(mutants)
 	var functions []search.Function
 	for _, target := range s.Targets() {
 		target.Starting, target.Kept = g.startingCases(s, target), g.keptCases(s, target)
+		target.Real = s.Generated.Real[target.Symbol]
 		functions = append(functions, target.Function)
 	}
 	results, err := search.Run(ctx, caller, functions, options)
@@ -97,17 +102,7 @@ func (s *searched) note(target adapter.Target, result search.Result) {
 	if found.Tried += result.Tried; result.Stalled {
 		found.Inexact = append(found.Inexact, "a call of "+target.Symbol+" was stopped by the clock")
 	}
-	if target.Private || target.Obstacle.Reason != "" { // the latter may only lack its server or its files
-		result.Crashes = nil
-	}
-	for _, crash := range result.Crashes {
-		args, _ := json.Marshal(crash.Args) // values are plain
-		found.Crashes = append(found.Crashes, runs.Crash{
-			Symbol: target.Symbol, Kind: crash.Kind, Message: crash.Message, Reproducer: s.Call(target.Symbol, crash.Args),
-			Args: args, Shape: crash.Shape, Extreme: crash.Extreme,
-			Documented: target.MayCrash(crash.Args) && crash.Kind != runs.CrashHang,
-		})
-	}
+	s.noteCrashes(target, result.Crashes)
 	if len(result.Cases) == 0 {
 		s.discard(target, cmp.Or(target.Obstacle, result.Obstacle))
 		return

@@ -12,8 +12,13 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A service's search takes at most serviceTime, or this share of what a deadline leaves it. It then keeps what it has.
-const serviceTime, serviceShare = 5 * time.Minute, 0.8
+// A service's search takes at most its serviceTime, or this share of what a deadline leaves it. It then keeps what it has.
+const serviceShare = 0.8
+
+// serviceTime is five minutes, and up to seven for one with thousands of mutants. A whole run then stays within fifteen.
+func serviceTime(mutants int) time.Duration {
+	return min(max(time.Duration(mutants)*time.Minute/500, 5*time.Minute), 7*time.Minute)
+}
 
 // followsFunctions reports whether a unit is a service with slow trials, which aims only at what functions' tests leave.
 func followsFunctions(s *searched) bool {
@@ -41,7 +46,8 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 		s.Reads = player.Reads()
 		_ = player.Close() // what stays goes with the workspace
 	}()
-	options := explore.Options{Time: serviceTime, Progress: func(step string) { g.env.Progress(s.Name() + ", " + step) }}
+	wholeTime := serviceTime(len(g.env.Aimed(g.work, service)))
+	options := explore.Options{Time: wholeTime, Progress: func(step string) { g.env.Progress(s.Name() + ", " + step) }}
 	if end, ends := ctx.Deadline(); ends {
 		options.Time = min(options.Time, time.Duration(serviceShare*float64(time.Until(end))))
 	}
@@ -69,7 +75,7 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 	}
 	g.noteService(s, service, result, ids)
 	// A night with more time must search again.
-	s.Generated.Faulty = s.Generated.Faulty || result.Late && options.Time < serviceTime
+	s.Generated.Faulty = s.Generated.Faulty || result.Late && options.Time < wholeTime
 	baseErr = cmp.Or(baseErr, result.BaseErr)
 	reason, fatal := adapter.Fault(baseErr)
 	if baseErr != nil {

@@ -117,6 +117,7 @@ func (g *generation) takeOver() error {
 func (g *generation) readKept() {
 	if g.env.Replayed != nil {
 		_ = stage.ReadJSON(g.env.Replayed.Dir, g.pkg.Path(runs.KeptFile), &g.kept) // absent if it started from nothing
+		_ = stage.ReadJSON(g.env.Replayed.Dir, g.pkg.Path(runs.RealCallsFile), &g.replayed)
 	} else if g.env.Previous != "" {
 		tests, _ := stage.TestsIn(g.env.Previous, g.pkg)
 		g.kept = map[string][][]value.Value{}

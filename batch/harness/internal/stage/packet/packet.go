@@ -2,15 +2,8 @@
 package packet
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path"
-	"slices"
-	"strings"
-
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -20,9 +13,16 @@ import (
 
 // Run writes a packet for every package in scope.
 func Run(ctx context.Context, env *stage.Env) error {
+	var offers []*offer
 	err := env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
-		return writePatch(ctx, env, p, component)
+		o := &offer{pkg: p, component: component}
+		offers = append(offers, o)
+		return o.write(ctx, env)
 	})
+	if err != nil {
+		return err
+	}
+	requests, err := writeRequests(ctx, env, offers)
 	if err != nil {
 		return err
 	}
@@ -40,61 +40,14 @@ func Run(ctx context.Context, env *stage.Env) error {
 		return err
 	}
 	for _, p := range run.Packages {
-		if err := writeText(env, run, p); err != nil {
+		if err := writeText(env, run, p, requests[p.Folder]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func writePatch(ctx context.Context, env *stage.Env, p *runs.Package, component adapter.Component) error {
-	tests, err := env.Tests(p)
-	if err != nil {
-		return err
-	}
-	accepted := p.Accepted()
-	tests = slices.DeleteFunc(tests, func(test adapter.Test) bool { return !slices.Contains(accepted, test.Name) })
-	var patch strings.Builder
-	for _, unit := range component.Units {
-		files, err := stage.Print(unit, tests)
-		if err != nil {
-			return err
-		}
-		for _, file := range files {
-			patch.WriteString(newFileDiff(file))
-		}
-	}
-	for _, task := range cmp.Or(p.ModelWork, &runs.ModelWork{}).Tasks {
-		keep := slices.DeleteFunc(slices.Clone(task.Tests), func(test string) bool { return !slices.Contains(accepted, test) })
-		if len(keep) == 0 {
-			continue
-		}
-		screened, err := component.UnitWith(task.Draft.Beside).Screen(ctx, *task.Draft, keep)
-		if err != nil || screened.Refusal != "" {
-			return cmp.Or(err, fmt.Errorf("the model's tests of %s no longer pass the screen: %s", task.Subject, screened.Refusal))
-		}
-		patch.WriteString(newFileDiff(screened.File))
-	}
-	if _, err := env.WriteSandboxRecord(path.Dir(p.Path(runs.PatchFile))); err != nil {
-		return err
-	}
-	if patch.Len() == 0 {
-		return nil
-	}
-	return env.File(p.Path(runs.PatchFile), []byte(patch.String()))
-}
-
-func newFileDiff(file adapter.File) string {
-	const regularFile = 0o100644
-	fragment := &gitdiff.TextFragment{NewPosition: 1}
-	for line := range strings.Lines(string(file.Content)) {
-		fragment.Lines = append(fragment.Lines, gitdiff.Line{Op: gitdiff.OpAdd, Line: line})
-	}
-	fragment.NewLines, fragment.LinesAdded = int64(len(fragment.Lines)), int64(len(fragment.Lines))
-	return (&gitdiff.File{NewName: file.Path, IsNew: true, NewMode: regularFile, TextFragments: []*gitdiff.TextFragment{fragment}}).String()
-}
-
-func writeText(env *stage.Env, run *runs.Run, p *runs.Package) error {
+func writeText(env *stage.Env, run *runs.Run, p *runs.Package, request *runs.Request) error {
 	text := report.Packet(run, p)
 	packet := runs.Packet{
 		Package: p.Package, Text: p.Path(runs.PacketTextFile), TestsInPatch: p.Accepted(), VEXCounts: map[string]int{},
@@ -106,6 +59,9 @@ func writeText(env *stage.Env, run *runs.Run, p *runs.Package) error {
 	}
 	if p.Patch != nil {
 		packet.Patch, packet.PatchDigest = p.Path(runs.PatchFile), runs.Digest(p.Patch)
+		packet.Request, p.Packet = request, &packet
+	}
+	if tests, _ := p.Requested(); p.Patch != nil && len(tests) > 0 {
 		file := p.Path(runs.PullRequestFile)
 		if err := env.File(file, report.PullRequest(run, p).Markdown(file)); err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ func findings(p *runs.Package) []runs.Finding {
 		return found
 	}
 	if p.Results != nil { // unless there was no time to analyse it
-		found = append(found, slices.Concat(failingTests(p), routeDefects(p), defects(p), unnoticed(p), unreached(p))...)
+		found = append(found, slices.Concat(failingTests(p), defects(p), unnoticed(p), unreached(p))...)
 	}
 	if p.Relevance != nil {
 		for _, proposal := range p.Relevance.Proposals {
@@ -80,48 +79,6 @@ func failingTests(p *runs.Package) []runs.Finding {
 		}
 		f := finding(runs.ClassFailingTest, test.Name, confidence, toTeam, test.Log, summary+ending)
 		f.PassedAtBase = test.PassedAtBase
-		found = append(found, f)
-	}
-	return found
-}
-
-var numbers = regexp.MustCompile(`\d+`)
-
-// defects makes one finding of the crashes that say the same thing, as one fault reached from several functions or on several lines does.
-func defects(p *runs.Package) []runs.Finding {
-	var groups [][]runs.Crash
-	for _, crash := range p.Manifest.Crashes {
-		i := slices.IndexFunc(groups, func(group []runs.Crash) bool {
-			nearby := group[0].Symbol == crash.Symbol && numbers.ReplaceAllString(group[0].Message, "") == numbers.ReplaceAllString(crash.Message, "")
-			return crash.Kind != runs.CrashHang && (group[0].Message == crash.Message || nearby)
-		})
-		switch {
-		case crash.Documented || crash.Route:
-		case i < 0:
-			groups = append(groups, []runs.Crash{crash})
-		default:
-			groups[i] = append(groups[i], crash)
-		}
-	}
-	var found []runs.Finding
-	for _, group := range groups {
-		crash := group[0]
-		// A panic that the code raises itself may be its contract, and a huge number may be outside it.
-		confidence := 0.5
-		if slices.ContainsFunc(group, func(c runs.Crash) bool { return c.Kind != runs.CrashPanic && !c.Extreme }) {
-			confidence = 0.8
-		}
-		// Only the runtime's messages are known not to quote the input.
-		what := map[string]string{
-			runs.CrashFault: "crashes: " + crash.Message, runs.CrashPanic: "gives up in a way that its comment does not mention",
-			runs.CrashHang: "was still running after millions of steps",
-		}[crash.Kind]
-		f := finding(runs.ClassDefect, crash.Symbol, confidence, toTeam, p.Path(runs.ManifestFile), fmt.Sprintf("%s %s. Found by the shape %s.", crash.Symbol, what, crash.Shape))
-		for i, c := range group {
-			if i == 0 || c.Symbol != group[i-1].Symbol {
-				f.Reproducers = append(f.Reproducers, c.Reproducer)
-			}
-		}
 		found = append(found, f)
 	}
 	return found

@@ -133,6 +133,12 @@ func (r *runner) examine(i int) report {
 	if result.Ending, result.Message = original.ending, original.message; !r.explores {
 		result.Results = original.results
 	}
+	result.At, result.Deliberate = original.at, original.deliberate
+	for id, visits := range executed.Hits {
+		if r.Traced && visits > executed.SetUp[id] {
+			result.Blocks = append(result.Blocks, id)
+		}
+	}
 	for _, feature := range result.Features {
 		r.seen[feature] = true
 	}

@@ -7,6 +7,7 @@ import "strconv"
 // These mirror package internal/driver, which explains them and cannot be compiled into a module under test.
 
 const (
+	repository   = "/src/"
 	scratch      = "/scratch"
 	jobsPipe     = scratch + "/jobs"
 	outcomesPipe = scratch + "/outcomes"
@@ -22,7 +23,7 @@ const (
 type heading struct {
 	Symbol    string
 	Fresh     bool
-	OtherZone bool `json:"other_zone"`
+	Elsewhere string
 	Budget    budget
 }
 
@@ -32,7 +33,7 @@ type job struct {
 	Cases               [][]wireValue
 	Mutants, Seen, Dead []int
 	RequiredKills       [][]int `json:"required_kills"`
-	Routes              bool
+	Routes, Traced      bool
 	Cost                int64
 }
 
@@ -48,15 +49,18 @@ type budget struct {
 }
 
 type report struct {
-	Case     int         `json:"case"`
-	Ending   string      `json:"ending"`
-	Results  []wireValue `json:"results,omitempty"`
-	Message  string      `json:"message,omitempty"`
-	Place    int         `json:"place,omitempty"`
-	Steps    int64       `json:"steps,omitempty"`
-	Features []int       `json:"features,omitempty"`
-	Kills    []int       `json:"kills,omitempty"`
-	InSetUp  []int       `json:"in_set_up,omitempty"`
+	Case       int         `json:"case"`
+	Ending     string      `json:"ending"`
+	Results    []wireValue `json:"results,omitempty"`
+	Message    string      `json:"message,omitempty"`
+	Place      int         `json:"place,omitempty"`
+	Steps      int64       `json:"steps,omitempty"`
+	At         string      `json:"at,omitempty"`
+	Deliberate bool        `json:"deliberate,omitempty"`
+	Blocks     []int       `json:"blocks,omitempty"`
+	Features   []int       `json:"features,omitempty"`
+	Kills      []int       `json:"kills,omitempty"`
+	InSetUp    []int       `json:"in_set_up,omitempty"`
 }
 
 type death struct {

@@ -101,12 +101,12 @@ func (s *supervisor) perform(tasks []*task) error {
 
 func (s *supervisor) performIn(lane int, t *task) (err error) {
 	place := &s.workers[lane]
-	alone := t.Fresh || t.OtherZone
+	alone := t.Fresh || t.Elsewhere != ""
 	if alone {
 		place = new(*worker)
 	}
 	if *place == nil {
-		if *place, err = startWorker(t.OtherZone); err != nil {
+		if *place, err = startWorker(t.Elsewhere); err != nil {
 			return err
 		}
 	}

@@ -107,7 +107,11 @@ func (e *encoder) encode(v reflect.Value) wireValue {
 		if message == "" {
 			e.room = -1 // a table could not tell it from no error
 		}
-		return e.text(message)
+		encoded := e.text(message)
+		if known, is := v.Interface().(knownError); is {
+			encoded.Items = []wireValue{{Text: wireText(known.key)}}
+		}
+		return encoded
 	case isBytes(v.Type()):
 		return e.text(string(v.Bytes()[:min(v.Len(), resultRoom+1)]))
 	}

@@ -18,8 +18,13 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/hooks"
 )
 
-// Far from UTC, and off the hour.
-const otherZone = "Pacific/Chatham"
+// machines have the variables that differ elsewhere.
+var machines = map[string][]string{
+	"east": {"TZ=Pacific/Chatham", "GOMAXPROCS=3", "LANG=ja_JP.UTF-8", "USER=east", "HOME=" + otherHome, "TMPDIR=" + otherHome},
+	"west": {"TZ=Etc/GMT+12", "GOMAXPROCS=1", "LANG=de_DE.UTF-8", "USER=west", "HOME=" + otherHome, "TMPDIR=" + otherHome},
+}
+
+const otherHome = scratch + "/elsewhere"
 
 // A worker is the supervisor's side of a process that makes calls.
 type worker struct {
@@ -31,11 +36,11 @@ type worker struct {
 	used, overran bool
 }
 
-func startWorker(inOtherZone bool) (*worker, error) {
+func startWorker(elsewhere string) (*worker, error) {
 	jobsIn, jobsOut, jobsErr := os.Pipe()
 	reportsIn, reportsOut, reportsErr := os.Pipe()
 	shared, err := os.CreateTemp(scratch, "progress")
-	if err = errors.Join(jobsErr, reportsErr, err); err != nil {
+	if err = errors.Join(jobsErr, reportsErr, err, os.MkdirAll(otherHome, 0o755)); err != nil {
 		return nil, err
 	}
 	defer jobsIn.Close()
@@ -54,9 +59,7 @@ func startWorker(inOtherZone bool) (*worker, error) {
 		return nil, err
 	}
 	w.cmd.Env, w.cmd.Dir = strings.Split(string(environment)+workerVariable+"=1", "\x00"), os.Getenv(folderVariable)
-	if inOtherZone {
-		w.cmd.Env = append(w.cmd.Env, "TZ="+otherZone)
-	}
+	w.cmd.Env = append(w.cmd.Env, machines[elsewhere]...)
 	w.cmd.Stderr, w.cmd.ExtraFiles = &w.said, []*os.File{jobsIn, reportsOut, shared}
 	w.cmd.SysProcAttr, w.cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	return w, w.cmd.Start()

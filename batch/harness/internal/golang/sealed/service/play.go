@@ -38,8 +38,9 @@ type (
 		Keeps              []struct{ Name, Kind, Key string }
 	}
 	playJob struct {
-		Script, Mutant   int
-		Judge, Disturbed bool
+		Script, Mutant int
+		Judge          bool
+		Zone           string // set if it is disturbed
 	}
 	playResult struct {
 		Start           playReply

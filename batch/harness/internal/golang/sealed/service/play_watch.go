@@ -45,8 +45,8 @@ func (w *playWatch) start(settings []string) {
 	s.command.ExtraFiles = []*os.File{asked, answered}
 	s.command.Env = append(s.command.Env, hooks.WatchedVariable+"=1",
 		hooks.MutantVariable+"="+strconv.Itoa(w.job.Mutant), hooks.StepsVariable+"="+strconv.Itoa(playSteps))
-	if w.job.Disturbed {
-		s.command.Env = append(s.command.Env, "TZ=Pacific/Chatham", "GOMAXPROCS=3", "LANG=C", hooks.ReverseVariable+"=1")
+	if w.job.Zone != "" {
+		s.command.Env = append(s.command.Env, "TZ="+w.job.Zone, "GOMAXPROCS=3", "LANG=C", hooks.ReverseVariable+"=1")
 		s.command.Env = append([]string{"ANOTHER_VARIABLE=1"}, s.command.Env...)
 		defer playOnOneCore()()
 	}

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from fleetproof_sealed import wire
+from fleetproof_sealed import elsewhere, wire
 
 SCRATCH = Path("/scratch")
 
@@ -23,6 +23,7 @@ def main() -> None:
     request = json.loads((SCRATCH / "request.json").read_bytes(), object_hook=without_nulls)
     # The project comes first, so that an installed copy of it cannot stand in for the mutated one.
     sys.path[:0] = request["roots"]
+    elsewhere.pretend()
     site.setquit()
     for folder in request["sites"]:
         site.addsitedir(folder)

@@ -61,6 +61,7 @@ class Behaviour(TypedDict, total=False):
     private: bool
     callable: clues.Wanted  # if a scenario could call it
     needs_application: bool
+    reach: str  # where its arguments can come from
 
 
 class Planner:

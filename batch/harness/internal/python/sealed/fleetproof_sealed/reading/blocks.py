@@ -11,6 +11,15 @@ BRANCHING = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.Try, ast.With, ast.As
 OPAQUE = (ast.JoinedStr, ast.pattern, ast.arguments)
 
 
+class Branch(TypedDict):
+    block: int
+    condition: str
+    holds: bool
+    line: int  # of the condition
+    first: int
+    last: int
+
+
 class Block(TypedDict):
     file: str
     statements: int
@@ -43,6 +52,7 @@ class Blocks:
     blocks: list[Block] = field(default_factory=list)
     of: dict[ast.AST, int] = field(default_factory=dict)  # for each node, in the order of the source
     starts: set[ast.AST] = field(default_factory=set)
+    branches: list[Branch] = field(default_factory=list)
 
     def divide(self, file: str, body: list[ast.stmt]) -> None:
         block = None
@@ -68,6 +78,17 @@ class Blocks:
             return
         for name, content in ast.iter_fields(node):
             children = content if isinstance(content, list) else [content]
+            if isinstance(node, ast.If | ast.IfExp) and name != "test" and not all(map(is_docstring, children)):
+                self.branches.append(
+                    Branch(
+                        block=len(self.blocks),  # the next to start
+                        condition=ast.unparse(node.test),
+                        holds=name == "body",
+                        line=node.test.lineno,
+                        first=children[0].lineno,
+                        last=children[-1].end_lineno,
+                    )
+                )
             if children and isinstance(children[0], ast.stmt):
                 self.divide(file, children)
             elif name not in ("annotation", "returns"):

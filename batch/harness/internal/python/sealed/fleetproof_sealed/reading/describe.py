@@ -6,9 +6,10 @@ from typing import TypedDict
 
 from fleetproof_sealed.reading import applications, clues, modules, runners
 from fleetproof_sealed.reading.behaviours import Behaviour, Planner
-from fleetproof_sealed.reading.blocks import Block
+from fleetproof_sealed.reading.blocks import Block, Branch
 from fleetproof_sealed.reading.effects import Graph
 from fleetproof_sealed.reading.instrument import Instrumenter, Mutant
+from fleetproof_sealed.reading.sources import Flow
 from fleetproof_sealed.testing.plan import Runners
 
 SOURCE = Path("/src")
@@ -33,6 +34,7 @@ class Description(TypedDict):
     mutants: list[Mutant]
     set_aside: list[Mutant]
     blocks: list[Block]
+    branches: list[Branch]
     imports: list[str]
     needs: dict[str, list[str]]  # for each module, those of the project that it imports
     runners: Runners
@@ -95,6 +97,9 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
         applications.find(project, fixtures + tests),
         runners.manager(source, request["dir"], request["files"]),
     )
+    flow = Flow(project, serves=bool(found or manage))
+    for behaviour, definition in zip(behaviours, public, strict=False):
+        behaviour["reach"] = flow.reach(definition)
     found_clues = clues.find(project) if found or manage else []
     for module in project.modules:
         instrumenter.add(module, str(SOURCE / module.file))
@@ -105,6 +110,7 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
         "mutants": instrumenter.mutants,
         "set_aside": instrumenter.set_aside,
         "blocks": instrumenter.blocks.blocks,
+        "branches": instrumenter.blocks.branches,
         "imports": sorted(
             {dotted.partition(".")[0] for module in project.modules for dotted in module.imports.values()}
         ),

@@ -36,6 +36,7 @@ UNPREPARED = re.compile(
     r"^(ImproperlyConfigured|AppRegistryNotReady|OperationalError|UnboundExecutionError|DatabaseOperationForbidden)"
     r"|outside of \w+ context|without the application context|No application found|not registered with this"
 )
+ONLY_TYPE = "only-type"  # for one of the project's own exceptions, whose words are then free to change
 FIRST_DRAW = random.Random(0).random()
 
 _caches: list[Any] = []
@@ -50,7 +51,8 @@ class Ending:
     error: type[BaseException] | None = None  # one that a test may expect
     message: str | None = None
     place: int = 0
-    needs: set[str] = field(default_factory=set)  # what a test of it must have: plain, random
+    at: str = ""  # the file and line of a crash
+    needs: set[str] = field(default_factory=set)  # what a test of it must have: plain, random, only-type
     steps: int = 0
     hits: dict[int, int] = field(default_factory=dict)
     set_up: dict[int, int] = field(default_factory=dict)
@@ -60,7 +62,8 @@ class Ending:
         if self.kind != expected.kind or bool(self.error) != bool(expected.error):
             return False
         if self.error and expected.error:
-            return issubclass(self.error, expected.error) and expected.message in (None, self.message)
+            said = ONLY_TYPE in expected.needs or expected.message in (None, self.message)
+            return issubclass(self.error, expected.error) and said
         if isinstance(self.result, (int, float)) and isinstance(expected.result, float):
             close: bool = (
                 abs(self.result - expected.result) <= max(1e-6 * abs(expected.result), 1e-12)
@@ -114,11 +117,12 @@ def _raised(error: BaseException) -> Ending:
     if isinstance(error, FAULTS) and not deliberate and type(error).__module__ == builtins.__name__:
         where = f"{code.co_filename.removeprefix('/src/')}" + ("" if isinstance(error, RecursionError) else f":{line}")
         kind = "panicked" if isinstance(error, AssertionError) else "faulted"
-        return Ending(
-            kind, message=f"{type(error).__name__} at {where}", place=0 if isinstance(error, RecursionError) else line
-        )
+        place = 0 if isinstance(error, RecursionError) else line
+        return Ending(kind, message=f"{type(error).__name__} at {where}", place=place, at=where)
     # The interpreter's and the libraries' own words change between versions.
-    return Ending("returned", error=_importable(type(error)), message=str(error) if deliberate else None)
+    named = _importable(type(error))
+    is_own = hooks.is_of_project(sys.modules[named.__module__])
+    return Ending("returned", error=named, message=str(error) if deliberate else None, needs={ONLY_TYPE} if is_own else set())
 
 
 def _new_folder() -> Path:
@@ -184,7 +188,7 @@ class Caller:
         ending.steps, hooks.steps_left = limit - hooks.steps_left, hooks.UNLIMITED
         hooks.switch(0)
         _remove_folder()
-        ending.needs = noted.needs | ({"random"} if random.random() != FIRST_DRAW else set())
+        ending.needs |= noted.needs | ({"random"} if random.random() != FIRST_DRAW else set())
         ending.hits, ending.set_up = dict(hooks.hits), noted.set_up
         if taint := world.taint or next(
             (hooks.loaded.taints[block] for block in ending.hits if block in hooks.loaded.taints), ""

@@ -32,7 +32,7 @@ def _outcome(runner: Runner, task: forks.Task) -> dict[str, Any]:
 def _adopt_imports() -> None:
     calls.find_caches()
     for module in list(sys.modules.values()):
-        if getattr(module, "__dict__", {}).get("__file__") in hooks.loaded.modules:
+        if hooks.is_of_project(module):
             vars(module).setdefault("range", world.ShortRange)
 
 

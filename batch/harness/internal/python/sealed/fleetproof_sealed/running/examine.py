@@ -44,6 +44,7 @@ class Job(TypedDict, total=False):
     dead: list[int]
     cost: int
     routes: bool
+    traced: bool
     budget: Budget
 
 
@@ -123,6 +124,9 @@ class Runner:
             "message": original.message or "",
             "place": original.place,
             "steps": original.steps,
+            "at": original.at,
+            "deliberate": original.kind == "panicked",
+            "blocks": [b for b in original.hits if self.job["traced"] and not self.only_in_set_up(original, b)],
             "features": features,
             "kills": kills if required else sorted(kills),
             "in_set_up": sorted(mutant for mutant in kills if self.only_in_set_up(original, _block(mutant))),

@@ -13,7 +13,7 @@ from functools import cache
 from types import CodeType, FunctionType
 from typing import Any
 
-from fleetproof_sealed import program
+from fleetproof_sealed import elsewhere, program
 
 UNLIMITED = 1 << 60
 
@@ -74,6 +74,15 @@ def register(number: int) -> Callable[[FunctionType], FunctionType]:
     return note
 
 
+def is_of_project(module: object) -> bool:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return str(file).replace(elsewhere.CHECKOUT, "/src/", 1) in loaded.modules
+
+
+def function_with(code: CodeType) -> FunctionType:
+    return next(function for known in _defined.values() for function, original in known if original is code)
+
+
 @cache
 def _mutated(mutant: int, flags: int) -> CodeType:
     edit = loaded.edits[mutant]
@@ -104,6 +113,7 @@ def switch(mutant: int) -> None:
 
 def _instrumented(path: str) -> CodeType | None:
     """Tests often put a folder on the path by way of "..", or by a link."""
+    path = path.replace(elsewhere.CHECKOUT, "/src/", 1)
     real = os.path.realpath(path) if path.startswith("/src/") or not path.startswith("/") else path
     if real not in loaded.modules:
         return None

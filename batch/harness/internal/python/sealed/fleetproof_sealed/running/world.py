@@ -15,6 +15,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
+from fleetproof_sealed import elsewhere
 from fleetproof_sealed.running import hooks, reads
 
 START = datetime.datetime(2026, 1, 1, tzinfo=datetime.timezone.utc).timestamp()
@@ -61,7 +62,7 @@ ON_FILES = (
     "shutil.move",
     "glob.",
 )
-READABLE = ("/src/", "/site/", "/toolchain/", "/usr/share/zoneinfo/", "/project/")
+READABLE = ("/src/", elsewhere.CHECKOUT, "/site/", "/toolchain/", "/usr/share/zoneinfo/", "/project/")
 READS = "/noted/reads"
 LONGEST_RANGE = 1_000_000
 

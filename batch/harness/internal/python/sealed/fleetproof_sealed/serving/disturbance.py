@@ -11,6 +11,7 @@ from fleetproof_sealed.running.world import set_method
 
 # Seven steps cover the days of the week.
 STEP = ((33 * 24 + 1) * 60 + 7) * 60 + 11.5
+ZONES = ("WEST+12", "CHAST-12:45")
 _ahead = 0.0
 
 
@@ -28,7 +29,7 @@ def of(steps: int) -> Iterator[None]:
     global _ahead
     _ahead, cores = steps * STEP, os.cpu_count() or 1
     # Django sets the zone itself.
-    zone = {"TZ": "CHAST-12:45"} if steps and "DJANGO_SETTINGS_MODULE" not in os.environ else {}
+    zone = {"TZ": ZONES[steps % 2]} if steps and "DJANGO_SETTINGS_MODULE" not in os.environ else {}
     with mock.patch.dict(os.environ, zone), mock.patch("os.cpu_count", lambda: cores + min(steps, 1)):
         time.tzset()
         yield

@@ -1,0 +1,30 @@
+package search
+
+import "slices"
+
+// A Branch is a block that runs under a condition which can be put into words.
+type Branch struct {
+	When    string
+	Mutants []int // those in its condition and in its body
+}
+
+// when says what sets a pick apart: a boundary that it was chosen to pin, or a branch that no other pick takes.
+func (s *functionSearch) when(p *pick) string {
+	options := s.source.options
+	for _, id := range p.requiredKills {
+		if boundary := options.Boundaries[id]; boundary != "" {
+			return boundary
+		}
+	}
+	var best string
+	most := 0
+	for _, block := range slices.Sorted(slices.Values(p.report.Blocks)) {
+		branch := options.Branches[block]
+		shared := slices.ContainsFunc(s.picks, func(other *pick) bool { return other != p && slices.Contains(other.report.Blocks, block) })
+		kills := slices.DeleteFunc(slices.Clone(p.requiredKills), func(id int) bool { return !slices.Contains(branch.Mutants, id) })
+		if !shared && len(kills) > most {
+			best, most = branch.When, len(kills)
+		}
+	}
+	return best
+}
