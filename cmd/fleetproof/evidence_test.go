@@ -30,7 +30,13 @@ func Width(key string) int {
 
 const crashingApp = `package app
 
-import "example.com/marked/lib"
+import (
+	"regexp"
+
+	"example.com/marked/lib"
+)
+
+var compile = regexp.MustCompile
 
 const guest = %q
 
@@ -103,7 +109,7 @@ func TestNoInputThatCrashedInARealRunReachesASafeSite(t *testing.T) {
 		found, _ := filepath.Glob(e.path("out/site/runs/app/*/files/packet/example.com/app/tests.patch.txt"))
 		return len(found)
 	}
-	commit("v1.0.0", `panic("no " + name)`)
+	commit("v1.0.0", `compile(name + "(")`)
 	night("a crash and a proof", "proofs.json", "manifest.json", "triage.json", "packet.md", "README.md")
 	if patches() != 1 {
 		t.Error("a patch with no harmful input is withheld")

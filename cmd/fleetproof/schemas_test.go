@@ -48,7 +48,7 @@ var schemas = []struct {
 }
 
 // Others define these formats, or they are the generator's own.
-var withoutSchema = regexp.MustCompile(`/(statement\b.*|.*\.(cdx|openvex)\.json|(starting-)?cases\.json|(subjects|units)\.json)$`)
+var withoutSchema = regexp.MustCompile(`/(statement\b.*|.*\.(cdx|openvex)\.json|(starting-)?cases\.json|(subjects|units|real-calls)\.json)$`)
 
 func TestThePublishedSchemasAreThoseOfTheRecords(t *testing.T) {
 	for _, s := range schemas {

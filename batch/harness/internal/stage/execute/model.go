@@ -139,7 +139,7 @@ func (e *execution) flawOf(result runs.TestResult, passedBefore func(string) boo
 	}
 	for _, h := range e.hosts {
 		for test, outcome := range h.Outcomes {
-			if outcome == runs.Fail && passedBefore(test) {
+			if (outcome == runs.Fail || outcome == runs.DidNotCompile) && passedBefore(test) {
 				return "another test fails beside the model's"
 			}
 		}

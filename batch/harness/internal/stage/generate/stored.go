@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
@@ -118,7 +119,7 @@ func (g *generation) readKept() {
 	if g.env.Replayed != nil {
 		_ = stage.ReadJSON(g.env.Replayed.Dir, g.pkg.Path(runs.KeptFile), &g.kept) // absent if it started from nothing
 		_ = stage.ReadJSON(g.env.Replayed.Dir, g.pkg.Path(runs.RealCallsFile), &g.replayed)
-	} else if g.env.Previous != "" {
+	} else if g.env.Previous != "" && g.previousGenerator() == search.Version {
 		tests, _ := stage.TestsIn(g.env.Previous, g.pkg)
 		g.kept = map[string][][]value.Value{}
 		for _, test := range tests {
@@ -127,6 +128,13 @@ func (g *generation) readKept() {
 			}
 		}
 	}
+}
+
+// previousGenerator matters since an earlier one's cases would stay for ever, and a newer one writes better ones.
+func (g *generation) previousGenerator() string {
+	var manifest runs.Manifest
+	_ = stage.ReadJSON(g.env.Previous, g.pkg.Path(runs.ManifestFile), &manifest) // absent for a new package
+	return manifest.Generator.Version
 }
 
 // keptCases also records them.

@@ -1,6 +1,7 @@
 """Follows values from a request, a command line or a file into the functions that get them.
 
-It ignores the order of statements and every check, so it can say that no input leads to a function, and never that one does.
+It ignores the order of statements and every check, so it can say that no input leads to a function,
+and never that one does.
 """
 
 import ast

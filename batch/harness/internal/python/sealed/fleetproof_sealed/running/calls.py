@@ -35,6 +35,7 @@ FAULTS = (
 UNPREPARED = re.compile(
     r"^(ImproperlyConfigured|AppRegistryNotReady|OperationalError|UnboundExecutionError|DatabaseOperationForbidden)"
     r"|outside of \w+ context|without the application context|No application found|not registered with this"
+    r"|^(ModuleNotFound|Import)Error|not (configured|installed)"
 )
 ONLY_TYPE = "only-type"  # for one of the project's own exceptions, whose words are then free to change
 FIRST_DRAW = random.Random(0).random()
@@ -107,7 +108,7 @@ def _raised(error: BaseException) -> Ending:
         frames, each = [*frames[-200:], each], each.tb_next
     own = [frame for frame in frames if frame.tb_frame.f_code.co_filename in hooks.loaded.modules] or frames
     if UNPREPARED.search(f"{type(error).__name__}: {error}"):
-        return Ending("unstable", message="It needs the running application.")
+        return Ending("unstable", message="It needs the running application, a setting or a package.")
     code, line = own[-1].tb_frame.f_code, own[-1].tb_lineno
     deliberate = (
         own[-1] is frames[-1]
@@ -122,7 +123,9 @@ def _raised(error: BaseException) -> Ending:
     # The interpreter's and the libraries' own words change between versions.
     named = _importable(type(error))
     is_own = hooks.is_of_project(sys.modules[named.__module__])
-    return Ending("returned", error=named, message=str(error) if deliberate else None, needs={ONLY_TYPE} if is_own else set())
+    return Ending(
+        "returned", error=named, message=str(error) if deliberate else None, needs={ONLY_TYPE} if is_own else set()
+    )
 
 
 def _new_folder() -> Path:

@@ -74,7 +74,9 @@ class Recorder:
     def _defaults_of(self, code: CodeType) -> dict[str, object]:
         if code not in self.defaults:
             function = hooks.function_with(code)
-            self.defaults[code] = {name: param.default for name, param in inspect.signature(function).parameters.items()}
+            self.defaults[code] = {
+                name: param.default for name, param in inspect.signature(function).parameters.items()
+            }
         return self.defaults[code]
 
     def _arguments(self, frame: FrameType) -> dict[str, Seen]:
