@@ -1,8 +1,8 @@
 // Package search finds few, simple inputs that pin down what a function does.
 //
 // It starts from real calls, explores by coverage and by living mutants, picks the cases that kill the most, shrinks
-// them toward the real ones, and confirms their results on other machines. Every
-// budget counts cases, so a seed always gives the same result.
+// them toward the real ones, and confirms their results on other machines. Every budget counts cases, so a seed
+// always gives the same result.
 package search
 
 import (
