@@ -4,7 +4,6 @@ package carve
 
 import (
 	"bytes"
-	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,8 +62,7 @@ func (s Seen) Scalar(t *value.Type) (value.Value, bool) {
 	case t.Kind == value.Float && (s.Kind == Float || s.Kind == Int):
 		return t.FromFloat(v.Float()), true
 	case t.Numeric() && s.Kind == Int:
-		_, isInt := new(big.Int).SetString(string(s.Text), 10)
-		return v, isInt && t.Admits(v)
+		return v, t.Admits(v)
 	case t.Textual():
 		return v, s.Kind == Text || s.Kind == Bytes
 	}

@@ -17,9 +17,10 @@ const testify = "github.com/stretchr/testify/"
 // HabitsOf takes those of the module for a package that has no tests.
 func HabitsOf(p *source.Package) Habits {
 	files, inside, uses := 0, 0, map[string]int{}
+	hasTests := hasOwnTests(p)
 	for _, other := range p.Module.Packages {
 		for _, file := range other.Tests {
-			if Printed(file.Path) || other != p && hasOwnTests(p) {
+			if Printed(file.Path) || other != p && hasTests {
 				continue
 			}
 			if files++; file.Syntax.Name.Name == other.Types.Name() {
