@@ -50,7 +50,7 @@ func TestGoTestsAreOnesThatAMaintainerWouldMerge(t *testing.T) {
 	wantFindings(t, own, runs.ClassDefect,
 		`internal/sizes.Given panics at internal/sizes/sizes.go:5: runtime error: index out of range … command line … sizes.Given(`,
 		`Initial panics at crashes.go:18: … shop.Initial("") … shop.IsVowel("")`)
-	wantUnfair(t, run, "ByPrice.Less", "internal/sizes.Unused")
+	wantUnfair(t, run, "ByPrice.Less", "SmallestOf", "Render", "internal/sizes.Unused")
 
 	requested, patch := own.Requested()
 	if lines := strings.Count(string(patch), "\n+") - strings.Count(string(patch), "\n+++"); lines > limit || len(requested) == 0 ||
@@ -77,7 +77,7 @@ func TestPythonTestsAreOnesThatAMaintainerWouldMerge(t *testing.T) {
 	dir := repositoryFrom(t, "testdata/mergeable_python.txtar")
 	run := runOnCode(t, dir, runs.Args{})
 	own := run.Packages[0]
-	wantInPatch(t, own, "b/tests/prices/test_prices_fleetproof.py", "'Spring Sale Today'", "'Ada'", "when total is exactly 5000", "TooHeavy")
+	wantInPatch(t, own, "b/tests/prices/test_prices_fleetproof.py", "'Spring Sale Today'", "'Ada'", "{'city': 'Lisbon', 'founded_year': 1999}", "when total is exactly 5000", "TooHeavy")
 	wantNotInPatch(t, own, `shop\.machine`, "words that may change", `\+ +"expected"`)
 	wantFindings(t, own, runs.ClassDefect, `shop.prices.initial raises IndexError at shop/prices.py:26. … initial("")`)
 	wantUnfair(t, run, "shop.prices.compare")

@@ -70,11 +70,12 @@ func TestARemovedCheckInFlaskFailsATestAndIsReportedAgainstTheBase(t *testing.T)
 	own := runOnCode(t, dir, runs.Args{}).Packages[0]
 	wantRoutes(t, own, []string{
 		"PUT /api/users/<int:id> owner", "GET /api/share/<int:parts> anyone", "POST /api/backup anyone", "GET /api/weather ",
-		"GET /login anyone", "POST /login anyone", "GET / logged-in",
+		"POST /api/stamps anyone", "GET /login anyone", "POST /login anyone", "GET / logged-in",
 	}, "GET /api/weather")
 	wantFindings(t, own, runs.ClassDefect, "UNIQUE constraint failed", "raises ZeroDivisionError at diary/api.py:31 … /api/share/999")
 	wantNotInPatch(t, own, "RuntimeError|outside of")
-	wantInPatch(t, own, `create_app({"TESTING": True})`, "service.db.row(User, 101).link()", `["page.html"]`)
+	wantInPatch(t, own, `create_app({"TESTING": True})`, "service.db.row(User, 101).link()", `["page.html"]`,
+		`json={"serial": "AB/131"}`, "def test_creates_a_stamp_", "def test_renders_page_html")
 	if !slices.ContainsFunc(slices.Concat(own.Mutation.Mutants, own.Mutation.Others), func(m runs.Mutant) bool {
 		return m.Function == "diary.models.User.has_password" && m.BaselineStatus == runs.Killed
 	}) {

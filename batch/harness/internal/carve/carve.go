@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
+	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
@@ -40,6 +41,20 @@ type Seen struct {
 type Call struct {
 	Function string `json:"function"`
 	Seen
+}
+
+// File is where the tests note their calls, in their scratch folder.
+const File = "calls"
+
+// ReadFolder returns the calls in a scratch folder. Tests that left no File, or too large a one, give none.
+func ReadFolder(scratch string) ([]Call, error) {
+	files, err := runs.OpenFolder(scratch)
+	if err != nil {
+		return nil, err
+	}
+	defer files.Close()
+	lines, _ := files.Read(File)
+	return Read(lines), nil
 }
 
 // Read takes one call from each line, and passes over a line that a crash has cut short.

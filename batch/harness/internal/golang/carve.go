@@ -16,7 +16,6 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/sealed/record"
-	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/sandbox"
 )
 
@@ -60,22 +59,17 @@ func (u *unit) watch(ctx context.Context, binary gotool.Binary) (_ carve.Calls, 
 	defer folder.Remove(scratch) //nolint:errcheck // what stays goes with the workspace
 	exits, _, err := u.workshop.RunApart(ctx, binary, scratch, []gotool.Process{{
 		Args: []string{"-test.short", "-test.parallel=1"}, Time: carve.Seconds * time.Second,
-		Env: []string{fmt.Sprint(record.FileVariable, "=", sandbox.ScratchDir, "/calls")},
+		Env: []string{fmt.Sprint(record.FileVariable, "=", sandbox.ScratchDir, "/", carve.File)},
 	}})
 	if err != nil {
 		return nil, false, err
 	}
-	files, err := runs.OpenFolder(scratch)
-	if err != nil {
-		return nil, false, err
-	}
-	defer files.Close()
-	lines, _ := files.Read("calls") // tests that left none, or too many, give no calls
-	recorded, calls := carve.Read(lines), carve.Calls{}
+	recorded, err := carve.ReadFolder(scratch)
+	calls := carve.Calls{}
 	for _, function := range u.functions {
 		for _, row := range carving.Rows(function.Plan, recorded) {
 			calls.Add(function.Symbol, row)
 		}
 	}
-	return calls, exits[0].TimedOut, nil
+	return calls, exits[0].TimedOut, err
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	token      = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|is not\b|not in\b|[\w.]+|[<>=!]=|&&|\|\||<<|>>|\*\*|\S`)
+	token      = regexp.MustCompile("`[^`]*`|" + `b?"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|is not\b|not in\b|[\w.]+|[<>=!]=|&&|\|\||<<|>>|\*\*|\S`)
 	identifier = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
 	camelHump  = regexp.MustCompile(`([a-z\d])([A-Z])`)
 	asksWhat   = regexp.MustCompile(`^(?:Is|is_?)(\w+)$`)
@@ -30,6 +30,8 @@ var (
 		"in": {"is in", "is not in"}, "not in": {"is not in", "is in"},
 	}
 	starts, ends = relation{"starts with", "does not start with"}, relation{"ends with", "does not end with"}
+	// asking are the first words of flags such as isGuest and has_comma.
+	asking = map[string]relation{"is": equal, "has": {"has", "has no"}}
 	// predicates are functions and methods that relate two values.
 	predicates = map[string]relation{
 		"HasPrefix": starts, "startswith": starts, "HasSuffix": ends, "endswith": ends,
@@ -107,7 +109,9 @@ func comparison(left []string, operator string, right []string, holds bool) stri
 
 func predicate(tokens []string, holds bool) string {
 	name, args := call(tokens)
-	if name == "" {
+	if verb, rest, _ := strings.Cut(term(tokens), " "); name == "" && rest != "" && asking[verb] != (relation{}) {
+		return sentence("it", asking[verb].words(holds), rest)
+	} else if name == "" {
 		return sentence(term(tokens), equal.words(holds), map[bool]string{true: "set"}[len(tokens) == 1])
 	}
 	owner, method := "", name

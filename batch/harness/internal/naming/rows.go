@@ -3,10 +3,8 @@ package naming
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // A Cell is an input or a result, as the language writes it.
@@ -23,7 +21,7 @@ type Row struct {
 	When string
 	// Refusal is what an expected error says, or else its name.
 	Refusal string
-	// Verb, if set, stands for the results, as "comes back" does.
+	// Verb, if set, stands before the results in place of "gives", as "leaves" does. It stands alone if there are none.
 	Verb string
 }
 
@@ -31,16 +29,22 @@ type Row struct {
 const (
 	briefly = iota
 	withInputs
+	withMoreInputs
 	inFull
 )
 
 const (
-	longestValue, longestReason, longestCondition = 42, 48, 60
-	mostCells                                     = 3
+	mostResults, mostInputs = 2, 3
+	// A longer name has either its inputs or its condition.
+	longestName = 90
 )
 
 // Names gives the rows of a table names that differ wherever their inputs do.
 func Names(rows []Row) []string {
+	var inputs, results [][]part
+	for _, row := range rows {
+		inputs, results = append(inputs, row.inputParts()), append(results, row.resultParts())
+	}
 	names := make([]string, len(rows))
 	for level := briefly; level <= inFull; level++ {
 		count := map[string]int{}
@@ -49,134 +53,125 @@ func Names(rows []Row) []string {
 		}
 		for i, row := range rows {
 			if level == briefly || count[names[i]] > 1 {
-				names[i] = row.name(level, rows)
+				names[i] = row.name(level, inputs, results, i)
 			}
 		}
 	}
 	return names
 }
 
-func (r Row) name(level int, table []Row) string {
-	inputs, when := r.inputs(level, table), r.condition()
-	// A condition on the inputs themselves says enough of them.
-	if level == briefly && slices.ContainsFunc(r.Inputs, func(c Cell) bool { return strings.Contains(" "+when, " "+spaced(c.Name)+" ") }) {
-		inputs = ""
+func (r Row) inputParts() (parts []part) {
+	for _, c := range r.Inputs {
+		name := c.Name
+		if alone := len(r.Inputs) == 1 && !c.Named; alone && len(c.parts("")) == 1 && isShort(c.Literal) && !strings.EqualFold(c.Literal, "true") && !strings.EqualFold(c.Literal, "false") {
+			name = ""
+		}
+		parts = append(parts, c.parts(name)...)
 	}
+	return parts
+}
+
+func (r Row) resultParts() (parts []part) {
+	for _, c := range r.Results {
+		parts = append(parts, c.parts(spaced(c.Name))...)
+	}
+	return parts
+}
+
+func (c Cell) parts(name string) []part {
+	parts := partsOf(c.Name, name, c.Literal)
+	for i := range parts {
+		parts[i].zero = parts[i].zero || c.Zero
+	}
+	return parts
+}
+
+// name takes the parts of all rows, of which this one is at an index.
+func (r Row) name(level int, inputs, results [][]part, at int) string {
+	given := telling(inputs, at, mostInputs<<max(level-withInputs, 0))
 	if r.Refusal != "" {
-		return strings.TrimSpace("rejects "+r.inputs(level, table)) + ": " + reason(r.Refusal)
+		return r.rejects(r.said(level, given))
 	}
-	parts := []string{cmp.Or(r.Verb, r.outcome(table)), sentence("for", inputs), sentence("when", when)}
+	got, when := telling(results, at, mostResults), r.condition()
+	outcome := strings.TrimSpace(cmp.Or(r.Verb, "gives") + " " + joined(got, " and "))
+	if outcome == "gives" {
+		outcome = "gives no error"
+	}
+	if level > briefly {
+		return clauses(outcome, r.said(level, given), when)
+	}
+	// An input goes unsaid if the condition speaks of it, or if a field of the result repeats it.
+	given = slices.DeleteFunc(given, func(in part) bool {
+		repeated := len(inputs[at]) > 1 && len(results[at]) > 1 && slices.ContainsFunc(got, func(out part) bool { return out.text == in.text })
+		return speaksOf(when, in.input()) || repeated && !in.zero
+	})
+	name := clauses(outcome, joined(given, ", "), when)
+	switch {
+	case when == "" || len(name) <= longestName:
+		return name
+	case slices.ContainsFunc(r.Inputs, func(c Cell) bool { return speaksOf(when, c.Name) }):
+		return clauses(outcome, "", when)
+	}
+	return clauses(outcome, joined(given, ", "), "")
+}
+
+func clauses(outcome, inputs, when string) string {
+	parts := []string{outcome, sentence("for", inputs), sentence("when", when)}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }
 
-var (
-	wordsOfCondition = regexp.MustCompile(`'[^']*'|[\w.]+`)
-	// Programs give these names to values that mean nothing to a reader of the test.
-	localName = regexp.MustCompile(`^([a-z]\d?|err|ok|idx|tmp|val|res|ch)$`)
-)
-
-func (r Row) condition() string {
-	for _, word := range wordsOfCondition.FindAllString(r.When, -1) {
-		if localName.MatchString(word) && !slices.ContainsFunc(r.Inputs, func(c Cell) bool { return strings.EqualFold(c.Name, word) }) {
-			return ""
-		}
-	}
-	if len(r.When) > longestCondition {
-		return ""
-	}
-	return r.When
-}
-
-// telling returns a few cells: those that are set and that differ between rows, or else those that are set.
-func telling(cells []Cell, ofRow func(Row) []Cell, table []Row) []Cell {
-	set := slices.DeleteFunc(slices.Clone(cells), func(c Cell) bool { return c.Zero || strings.HasSuffix(c.Literal, "{}") })
-	varied := slices.DeleteFunc(slices.Clone(set), func(c Cell) bool {
-		return !slices.ContainsFunc(table, func(other Row) bool { return !slices.Contains(ofRow(other), c) })
-	})
-	if len(cells) == 2 && !slices.ContainsFunc(cells, func(c Cell) bool { return strings.HasSuffix(c.Literal, "{}") }) {
-		return cells
-	}
-	for _, some := range [][]Cell{varied, set} {
-		if len(some) > 0 {
-			return some[:min(len(some), mostCells)]
-		}
-	}
-	return cells[:min(len(cells), 1)]
-}
-
-func (r Row) inputs(level int, table []Row) string {
-	cells, longest := r.Inputs, 0
+func (r Row) said(level int, given []part) string {
 	if level < inFull {
-		cells, longest = telling(cells, func(other Row) []Cell { return other.Inputs }, table), longestValue
+		return joined(given, ", ")
 	}
-	var parts []string
-	for _, c := range cells {
-		text := shown(c.Literal, longest)
-		if len(r.Inputs) > 1 || c.Named || strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
-			text = c.Name + " " + text
+	var all []string
+	for _, c := range r.Inputs {
+		all = append(all, c.Name+" "+whole(c.Literal))
+	}
+	return strings.Join(all, ", ")
+}
+
+func (r Row) rejects(inputs string) string {
+	reason := Reason(r.Refusal)
+	for _, c := range r.Inputs {
+		reason = strings.TrimSuffix(reason, ": "+strings.Trim(whole(c.Literal), "'"))
+	}
+	return "rejects " + cmp.Or(inputs, "the call") + ": " + reason
+}
+
+func joined(parts []part, separator string) string {
+	var texts []string
+	for _, p := range parts {
+		texts = append(texts, p.String())
+	}
+	return strings.Join(texts, separator)
+}
+
+// telling returns a few parts of one row of a table, in their order: those that the fewest other rows have too.
+// One that is zero or empty counts only if there are hardly any others, and an empty structure never does.
+func telling(table [][]part, at, most int) []part {
+	all := slices.DeleteFunc(slices.Clone(table[at]), func(p part) bool { return p.zero && len(table[at]) > 1 && strings.HasSuffix(p.text, "{}") })
+	if len(all) <= 2 {
+		return all
+	}
+	sharers := map[part]int{}
+	for _, row := range table {
+		for _, p := range row {
+			sharers[p]++
 		}
-		parts = append(parts, text)
 	}
-	return strings.Join(parts, ", ")
-}
-
-func (r Row) outcome(table []Row) string {
-	var parts []string
-	for _, c := range telling(r.Results, func(other Row) []Cell { return other.Results }, table) {
-		if text := shown(c.Literal, 0); utf8.RuneCountInString(text) <= longestValue && len(parts) < 2 {
-			parts = append(parts, strings.TrimSpace(spaced(c.Name)+" "+text))
+	ranked := slices.DeleteFunc(slices.Clone(all), func(p part) bool { return p.zero })
+	if len(ranked) == 0 {
+		ranked, most = slices.Clone(all), 1
+	}
+	slices.SortStableFunc(ranked, func(a, b part) int { return sharers[a] - sharers[b] })
+	var chosen []part
+	for _, p := range ranked {
+		everywhere := len(table) > 1 && sharers[p] >= len(table) && len(chosen) > 0 && sharers[chosen[0]] < sharers[p]
+		if len(chosen) < most && !everywhere && !slices.ContainsFunc(chosen, func(c part) bool { return c.name == p.name && c.counts == p.counts }) {
+			chosen = append(chosen, p)
 		}
 	}
-	if len(parts) == 0 && len(r.Results) > 0 {
-		parts = []string{inShort(r.Results[0])}
-	}
-	return "gives " + cmp.Or(strings.Join(parts, " and "), "no error")
-}
-
-var composite = regexp.MustCompile(`^(\w*)[{(\[]`)
-
-// inShort names a result that is too long to show, unless its start is text.
-func inShort(result Cell) string {
-	text := shown(result.Literal, longestValue)
-	if match := composite.FindStringSubmatch(text); match != nil {
-		return "the whole " + cmp.Or(match[1], spaced(result.Name), "result")
-	}
-	return strings.TrimSpace(spaced(result.Name) + " " + text)
-}
-
-var (
-	// What makes a value says little that the rest does not, as in []byte("a") and datetime.date(2024, 1, 1).
-	conversion = regexp.MustCompile(`^\[\]byte\((.*)\)$`)
-	typeOrPath = regexp.MustCompile(`^&?(?:(?:\[\d*\]|map\[\w+\])[\w.*\[\]]+(\{)|[a-z]\w*\.(?:[a-z]\w*\.)*([A-Za-z]))`)
-)
-
-// shown cuts a literal to some characters, unless that is zero.
-func shown(literal string, longest int) string {
-	text := []rune(singleQuoted(typeOrPath.ReplaceAllString(conversion.ReplaceAllString(literal, "$1"), "$1$2")))
-	if longest > 0 && len(text) > longest {
-		start := string(text[:longest-3])
-		return start + "..." + strings.Repeat("'", strings.Count(start, "'")%2)
-	}
-	return string(text)
-}
-
-var literalText = regexp.MustCompile("\"((?:\\\\.|[^\"\\\\])*)\"|`([^`]*)`")
-
-// singleQuoted spares a name the escapes that double quotes would need in it.
-func singleQuoted(source string) string { return literalText.ReplaceAllString(source, "'$1$2'") }
-
-var (
-	// A message often begins with its package or its function, and ends with the input.
-	origin     = regexp.MustCompile(`^[\w.]+: `)
-	quotedPart = regexp.MustCompile(`\s*("(?:\\.|[^"\\])*"|\B'[^']*'):?`)
-	unreadable = regexp.MustCompile(`[^ -~]+`)
-)
-
-func reason(message string) string {
-	text := quotedPart.ReplaceAllString(origin.ReplaceAllString(message, ""), "")
-	text = strings.Trim(unreadable.ReplaceAllString(text, " "), " .:")
-	if len(text) > longestReason {
-		text = text[:max(strings.LastIndex(text[:longestReason], " "), longestReason/2)]
-	}
-	return cmp.Or(text, "an error")
+	slices.SortFunc(chosen, func(a, b part) int { return slices.Index(all, a) - slices.Index(all, b) })
+	return chosen
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/carve"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
-	"github.com/fleetproof/fleetproof/runs"
 )
 
 // watched are the calls of two runs of a project's tests and examples. All its modules share them.
@@ -81,11 +80,6 @@ func (own *ownPackage) watch(ctx context.Context) (_ []carve.Call, cut bool, err
 	if _, err := b.perform(ctx, command, &response, &answer{}); err != nil {
 		return nil, false, err
 	}
-	files, err := runs.OpenFolder(command.Scratch)
-	if err != nil {
-		return nil, false, err
-	}
-	defer files.Close()
-	lines, _ := files.Read("calls") // tests that left too many give no calls
-	return carve.Read(lines), response.Cut, nil
+	calls, err := carve.ReadFolder(command.Scratch)
+	return calls, response.Cut, err
 }

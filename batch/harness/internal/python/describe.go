@@ -40,6 +40,7 @@ type description struct {
 	Manage       string
 	Variables    map[string]string
 	Clues        []service.FunctionClue
+	Bodies       []string // the JSON objects that its tests spell out
 
 	program string      // the host folder of the instrumented copy
 	blockOf map[int]int // by a mutant's switch

@@ -81,7 +81,7 @@ func (own *ownPackage) findService(ctx context.Context) (_ *served, gaps []runs.
 		}
 	}
 	s.searched = s.app.ForSearch(d.Clues, blocks, unstarted)
-	s.searched.Offer = supplies.Offer
+	s.searched.Offer, s.searched.ExampleBodies = supplies.Offer, d.Bodies
 	return s, nil, nil
 }
 

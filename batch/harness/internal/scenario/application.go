@@ -15,8 +15,8 @@ type Application struct {
 	UsesPostgres bool
 	// Mints are pairs of calls of the repository's code that make a token, one for each of two users.
 	Mints [][2]string
-	// Examples are paths from the repository's own tests.
-	Examples []string
+	// Examples are paths from the repository's own tests, and ExampleBodies the JSON objects that those spell out.
+	Examples, ExampleBodies []string
 	// InProcess is set for one that runs inside its tests, and not as a program that listens.
 	InProcess *InProcess
 }

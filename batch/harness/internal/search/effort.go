@@ -12,6 +12,7 @@ import (
 
 	"github.com/agext/levenshtein"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/likely"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
@@ -42,13 +43,14 @@ func (e effort) compare(other effort) int {
 type reader struct {
 	params  *value.Type
 	real    []value.Value
+	likely  likely.Values
 	texts   []string // known to be a person's
 	numbers map[value.Text]int
 	judged  map[string]int // the oddity of texts
 }
 
 func newReader(f Function, params *value.Type) *reader {
-	r := &reader{params: params, real: f.Real, numbers: map[value.Text]int{}, judged: map[string]int{}}
+	r := &reader{params: params, real: f.Real, likely: likely.For(params), numbers: map[value.Text]int{}, judged: map[string]int{}}
 	for _, constant := range f.Numbers {
 		for _, delta := range []float64{0, 1, -1} {
 			r.numbers[value.Text(strconv.FormatFloat(constant.Float()+delta, 'f', -1, 64))] = 1
@@ -134,8 +136,10 @@ func differences(a, b value.Value) (n int) {
 // judge adds a value's oddity to sum, and returns that of its oddest part.
 func (r *reader) judge(t *value.Type, v value.Value, sum *int) (worst int) {
 	const longestPlainList = 4
+	isIt := func(other value.Value) bool { return other.Text == v.Text }
+	fitting, named := r.likely[t]
 	switch {
-	case v.Nil, slices.ContainsFunc(t.Declared, func(declared value.Value) bool { return declared.Text == v.Text }):
+	case v.Nil, slices.ContainsFunc(t.Declared, isIt), slices.ContainsFunc(fitting, isIt):
 	case t.Numeric():
 		worst = r.ofNumber(v)
 	case t.Textual():
@@ -144,6 +148,10 @@ func (r *reader) judge(t *value.Type, v value.Value, sum *int) (worst int) {
 		worst = max(len(v.Items)-longestPlainList, 0)
 	}
 	*sum += worst
+	// Where a name says what belongs there, any other value makes a reader wonder, an empty one too.
+	if unwritten := (t.Elided || t.Optional) && isIt(t.Zero()); named && !unwritten && !slices.ContainsFunc(fitting, isIt) {
+		*sum++
+	}
 	for i, item := range v.Items {
 		worst = max(worst, r.judge(t.Item(v, i), item, sum))
 	}
@@ -152,7 +160,7 @@ func (r *reader) judge(t *value.Type, v value.Value, sum *int) (worst int) {
 
 var roundPart = regexp.MustCompile(`^[-0.]+|e.*|0+$|9+$|\.`)
 
-// ofNumber counts the digits that a person would have to make up.
+// ofNumber counts the digits, and the sign, that a person would have to make up.
 func (r *reader) ofNumber(v value.Value) int {
 	if oddity, known := r.numbers[v.Text]; known {
 		return oddity
@@ -166,7 +174,7 @@ func (r *reader) ofNumber(v value.Value) int {
 	case size > 1e21 || size < 1e-6:
 		return 3 + len(roundPart.ReplaceAllString(string(v.Text), ""))
 	}
-	return 1 + len(roundPart.ReplaceAllString(string(v.Text), ""))
+	return 1 + strings.Count(string(v.Text[:1]), "-") + len(roundPart.ReplaceAllString(string(v.Text), ""))
 }
 
 // ofText is low for a known text with a small edit, and for one that looks like words.
@@ -178,6 +186,9 @@ func (r *reader) ofText(text string) int {
 	}
 	oddity = noiseIn(text)
 	for _, other := range r.texts {
+		if len(other) == len(text) && len(text) >= shortestForm {
+			oddity = min(oddity, 1+len(mismatches(text, other))+unprintableIn(text))
+		}
 		// Any short text is near every other.
 		if len(other) > 2*mostEdits && max(len(other)-len(text), len(text)-len(other)) <= mostEdits {
 			if edits := levenshtein.Distance(text, other, nil); edits <= mostEdits {
@@ -205,6 +216,10 @@ func noiseIn(text string) int {
 	const charactersPerPoint = 12
 	noise := 2 + len(text)/charactersPerPoint + 2*len(seam.FindAllString(text, -1)) + len(mark.FindAllString(text, -1)) +
 		len(stammer.FindAllString(text, -1))
+	return noise + unprintableIn(text)
+}
+
+func unprintableIn(text string) (noise int) {
 	for _, c := range lineBreak.Replace(text) {
 		if c == utf8.RuneError || !unicode.IsPrint(c) {
 			noise += mostOddity

@@ -58,3 +58,25 @@ func TestAPatternInTheSourceGivesTextsThatMatchIt(t *testing.T) {
 		}
 	}
 }
+
+func TestATextOfAKnownFormKeepsOnlyTheCharacterThatMatters(t *testing.T) {
+	r := readerOf("2024-03-15T09:00")
+	noise := call("9Z_4-0:-x5T0a/77")
+	if !slices.ContainsFunc(r.plainer(input{args: noise, effort: r.effortOf(noise)}), func(in input) bool {
+		return in.key == call("2024-03-15T09/00").Key() && in.class == natural
+	}) {
+		t.Error("the real text with only the slash is not tried")
+	}
+}
+
+func TestChangesThatDidNoHarmAloneAreTriedTogether(t *testing.T) {
+	text := &value.Type{Kind: value.String}
+	params := &value.Type{Kind: value.Record, Fields: []*value.Type{text, text, text}}
+	args := func(a, b, c string) value.Value {
+		return value.Value{Items: []value.Value{value.Of(a), value.Of(b), value.Of(c)}}
+	}
+	found := combinations(params, args("x", "y", "z"), []input{{args: args("a", "y", "z")}, {args: args("b", "y", "z")}, {args: args("x", "y", "c")}})
+	if last := found[len(found)-1]; last.Key() != args("a", "y", "c").Key() {
+		t.Errorf("together they give %+v", last)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -56,6 +57,9 @@ func (s *functionSearch) nextInputs(tried map[string]bool) []input {
 	var stored []input
 	if s.rounds == 0 { // ahead of all others, since a function is given up after a few lost processes
 		stored = slices.Concat(s.inputsOf(s.Kept, fromLastRun), s.inputsOf(s.Starting, fromStore), s.inputsOf(s.Real, fromTests))
+		if len(s.source.likely) > 0 {
+			stored = append(stored, s.inputsOf([]value.Value{s.source.likely.Filled(s.source.params)}, fromNames)...)
+		}
 	}
 	for _, in := range stored {
 		tried[in.key] = true

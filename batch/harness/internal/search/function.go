@@ -26,9 +26,10 @@ func byEffort(a, b input) int { return a.compare(b.effort) }
 type pick struct {
 	input
 	report        driver.Report
-	requiredKills []int // the mutants that it was chosen to kill
-	settled       bool  // no plainer input does the same
-	confirmed     bool  // its results have held on other machines
+	requiredKills []int         // the mutants that it was chosen to kill
+	settled       bool          // no plainer input does the same
+	confirmed     bool          // its results have held on other machines
+	combined      []value.Value // several changes at once, each of which did no harm alone
 }
 
 // A functionSearch is the search for one function.

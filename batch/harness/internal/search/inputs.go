@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/likely"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -16,22 +17,22 @@ const (
 	fromLastRun   = "kept-case"
 	fromTests     = "real-call"
 	fromExamples  = "repository-examples"
+	fromNames     = "likely-values"
 )
 
 // An inputSource draws one function's inputs. Each shape and each other origin has a stream of its own.
 type inputSource struct {
 	function Function
 	params   *value.Type
+	likely   likely.Values
 	options  Options
 	streams  map[string]*seed.Stream
 }
 
 func newInputSource(function Function, options Options) *inputSource {
 	function.Texts = withMatches(function.Texts)
-	return &inputSource{
-		function: function, options: options, streams: map[string]*seed.Stream{},
-		params: &value.Type{Kind: value.Record, Fields: function.Params},
-	}
+	params := &value.Type{Kind: value.Record, Fields: function.Params}
+	return &inputSource{function: function, params: params, likely: likely.For(params), options: options, streams: map[string]*seed.Stream{}}
 }
 
 func (src *inputSource) stream(purpose string) *seed.Stream {
@@ -91,6 +92,8 @@ func (src *inputSource) constant(s *seed.Stream, t *value.Type) (value.Value, bo
 	switch {
 	case len(t.Declared) > 0 && (!t.Textual() || len(texts) == 0 || s.IntN(2) == 0):
 		return seed.Pick(s, t.Declared), true
+	case len(src.likely[t]) > 0 && s.IntN(2) == 0:
+		return seed.Pick(s, src.likely[t]), true
 	case t.Kind == value.List && len(numbers) > 0 && s.IntN(2) == 0: // just past a threshold
 		count := seed.Pick(s, numbers).Float()
 		item := shape.Registry[0].Draw(s, t.Elem)

@@ -26,7 +26,8 @@ func (s *functionSearch) result() Result {
 	for _, c := range s.crashes {
 		result.Crashes = append(result.Crashes, Crash{
 			Kind: kinds[c.report.Ending], Message: c.report.Message, Shape: c.shape, Args: c.args.Items,
-			Extreme: s.reader.isExtreme(c.args), At: c.report.At, Block: c.report.Place, Deliberate: c.report.Deliberate,
+			Extreme: s.reader.isExtreme(c.args), OwnFormat: s.hasOwnFormat(c.args),
+			At: c.report.At, Block: c.report.Place, Deliberate: c.report.Deliberate,
 		})
 	}
 	slices.SortFunc(s.picks, func(a, b *pick) int { return byEffort(a.input, b.input) })
@@ -75,6 +76,13 @@ func (s *functionSearch) whyNothing() runs.Obstacle {
 		detail = "No input showed a mutant that the repository's tests miss."
 	}
 	return runs.Obstacle{Reason: runs.ReasonNoTest, Detail: detail}
+}
+
+// hasOwnFormat is false for a function whose only argument is a format, since reading that is then its job.
+func (s *functionSearch) hasOwnFormat(args value.Value) bool {
+	i := slices.IndexFunc(s.Params, func(t *value.Type) bool { return slices.Contains([]string{"format", "fmt", "layout"}, t.Name) })
+	return i >= 0 && len(s.Params) > 1 && len(s.Real) > 0 &&
+		!slices.ContainsFunc(s.Real, func(call value.Value) bool { return call.Items[i].Key() == args.Items[i].Key() })
 }
 
 // isExtreme reports whether some arguments hold a huge number that no person has written for the function.

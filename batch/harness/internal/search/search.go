@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the same seed would give other cases.
-const Version = "builtin/8"
+const Version = "builtin/9"
 
 const (
 	exploreRounds = 12
@@ -74,6 +74,7 @@ type Crash struct {
 	Kind, Message, Shape string
 	Args                 []value.Value
 	Extreme              bool
+	OwnFormat            bool   // it takes a format for its other arguments that no real call has
 	At                   string // the file and line, where the driver knows them
 	Block                int    // for a hang, the switch of the block that it was in
 	Deliberate           bool   // the repository's code raised it itself

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/driver"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
 // shrink replaces each pick by the plainest neighbour that makes its required kills, or crashes the same way.
@@ -20,7 +21,7 @@ func (s *functionSearch) shrink() *request {
 			continue
 		}
 		p.settled = true
-		for _, in := range s.reader.plainer(p.input) {
+		for _, in := range slices.Concat(s.reader.easier(p.input, p.combined), s.reader.plainer(p.input)) {
 			inputs, owners, required = append(inputs, in), append(owners, p), append(required, p.requiredKills)
 		}
 	}
@@ -28,11 +29,20 @@ func (s *functionSearch) shrink() *request {
 		Mode: driver.Measure, Cases: casesOf(inputs), Mutants: s.mutantsWhere(true), RequiredKills: required,
 	}
 	return &request{job: job, done: func(reports []driver.Report) {
+		before, served := map[*pick]value.Value{}, map[*pick][]input{}
+		for _, p := range owners {
+			before[p] = p.args
+		}
 		for _, report := range reports {
 			p, in := owners[report.Case], inputs[report.Case]
-			if p.isServedBy(report) && byEffort(in, p.input) < 0 {
+			if !p.isServedBy(report) {
+				continue
+			} else if served[p] = append(served[p], in); byEffort(in, p.input) < 0 {
 				p.input, p.report, p.settled = in, report, false
 			}
+		}
+		for p, others := range served {
+			p.combined = combinations(s.source.params, before[p], slices.SortedFunc(slices.Values(others), byEffort))
 		}
 	}}
 }

@@ -17,16 +17,16 @@ func simplifications(t *value.Type, v value.Value) []value.Value {
 	size := v.Size()
 	simpler := slices.DeleteFunc(neighbours(t, v), func(n value.Value) bool { return n.Size() >= size })
 	slices.SortFunc(simpler, value.Simpler)
-	return spread(slices.CompactFunc(simpler, func(a, b value.Value) bool { return a.Key() == b.Key() }))
+	return spread(slices.CompactFunc(simpler, func(a, b value.Value) bool { return a.Key() == b.Key() }), simplificationsTried)
 }
 
 // spread takes from big and small steps alike, since the biggest rarely keep the behaviour.
-func spread[T any](simpler []T) (some []T) {
-	if len(simpler) <= simplificationsTried {
+func spread[T any](simpler []T, most int) (some []T) {
+	if len(simpler) <= most {
 		return simpler
 	}
-	for i := range simplificationsTried {
-		some = append(some, simpler[i*len(simpler)/simplificationsTried])
+	for i := range most {
+		some = append(some, simpler[i*len(simpler)/most])
 	}
 	return some
 }

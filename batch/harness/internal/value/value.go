@@ -37,6 +37,12 @@ type Type struct {
 	Fields   []*Type
 	Declared []Value // the constants that the source declares for this type
 	Optional bool    // as a field of a record, it is usually left at its zero value
+	// Name is that of the parameter, field or key which has the type, if it says what the values stand for.
+	Name string `json:"-"`
+	// Elided means that a test does not spell out its zero value, as for a field of a Go struct.
+	Elided bool `json:"-"`
+	// Keywords means that a record's fields are themselves parameters, given by name.
+	Keywords bool `json:"-"`
 }
 
 // A Value is a scalar in Text, or a composite in Items. A map's items

@@ -16,21 +16,39 @@ var outOfRange = regexp.MustCompile(`out of range|negative`)
 
 // unfair knows what Go's callers take for granted. It does not hold for a number that comes from outside.
 func (g *graph) unfair(f *Function) func(search.Crash) string {
-	reach, params, indexes := f.Reach, f.Params, g.takesIndex(f.Object)
+	reach, params, function := f.Reach, f.Params, f.Object
 	return func(crash search.Crash) string {
 		isNegative := func(i int) bool { return params[i].Kind == value.Int && crash.Args[i].Float() < 0 }
 		if reach != runs.ReachPublic || !outOfRange.MatchString(crash.Message) {
 			return ""
-		} else if indexes && strings.Contains(crash.Message, "index out of range") {
+		} else if strings.Contains(crash.Message, "index out of range") && g.takesIndex(function) {
 			return "It takes an index, which its caller must keep in range."
 		}
 		for i := range params {
 			if isNegative(i) && !strings.Contains(crash.Message, "index out of range") {
 				return "It takes a negative number for a size or a position."
+			} else if params[i].Kind == value.List && len(crash.Args[i].Items) == 0 && g.takesTable(function, params[i].Name) {
+				return "It takes an empty list where the repository's own code passes a fixed table."
 			}
 		}
 		return ""
 	}
+}
+
+// takesTable reports whether the module calls a function, and always with a package's variable for one parameter.
+func (g *graph) takesTable(function *types.Func, param string) (always bool) {
+	at := slices.IndexFunc(slices.Collect(function.Signature().Params().Variables()), func(v *types.Var) bool { return v.Name() == param })
+	for _, n := range g.nodes {
+		for syntax := range ast.Preorder(n.syntax[0]) {
+			if call, is := syntax.(*ast.CallExpr); is && 0 <= at && at < len(call.Args) && callee(n.pkg.Info, call) == key(function) {
+				name, _ := call.Args[at].(*ast.Ident)
+				if always = isPackageLevel(n.pkg.Info.Uses[name]); !always {
+					return false
+				}
+			}
+		}
+	}
+	return always
 }
 
 // takesIndex reports whether a parameter is itself an index into the receiver or into another parameter, as those of Less are.

@@ -45,12 +45,24 @@ func (p *planner) object(name string, t types.Type) (input, bool) {
 	for _, constructor := range constructors {
 		before := *p
 		if made, ok := p.constructed(name, constructor, wantsPointer); ok {
+			p.nameAfterObject(len(before.Columns), name, named)
 			return input{make: made, effects: p.observers(t)}, true
 		}
 		*p = before
 	}
 	made, ok := p.literal(name, named, wantsPointer, len(constructors) == 0)
 	return input{make: made, effects: p.observers(t)}, ok
+}
+
+// nameAfterObject renames the only column of an object, from an index on, if the constructor calls it by a letter or two.
+func (p *planner) nameAfterObject(from int, name string, named *types.Named) {
+	const abbreviation = 2
+	if len(p.Columns) != from+1 || len(p.Columns[from].Name) > abbreviation {
+		return
+	} else if len(name) <= abbreviation {
+		name = lowerFirst(named.Obj().Name())
+	}
+	p.Columns[from].Name = name
 }
 
 // foreignType returns the named type of a dependency that t is or points to, or nil.

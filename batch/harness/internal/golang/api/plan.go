@@ -39,7 +39,9 @@ type planner struct {
 }
 
 func (p *planner) column(name string, t callplan.Type, search *value.Type) expr {
-	p.Columns = append(p.Columns, callplan.Column{Name: name, Type: t, Search: search})
+	named := *search
+	named.Name = name
+	p.Columns = append(p.Columns, callplan.Column{Name: name, Type: t, Search: &named})
 	return expr{Column: new(len(p.Columns) - 1)}
 }
 

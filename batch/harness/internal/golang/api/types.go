@@ -83,6 +83,7 @@ func (m *typeMapper) record(t *types.Struct) *value.Type {
 		if converted == nil || !field.Exported() {
 			return nil
 		}
+		converted.Name, converted.Elided = field.Name(), true
 		record.Fields = append(record.Fields, converted)
 	}
 	return record

@@ -2,14 +2,16 @@ package printer
 
 import (
 	"cmp"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/naming"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
-// described is what a row's name is made from.
-func (t *table) described(row []value.Value, when string) naming.Row {
+// described is what a row's name is made from. hasNext means that a middleware is given a handler, which answers 418.
+func (t *table) described(row []value.Value, when string, hasNext bool) naming.Row {
 	// Writing a literal imports what it needs, and a name needs nothing.
 	literals := newImports(map[string]bool{})
 	cell := func(name string, c column, v value.Value) naming.Cell {
@@ -20,19 +22,25 @@ func (t *table) described(row []value.Value, when string) naming.Row {
 		return naming.Cell{Name: name, Literal: strings.ReplaceAll(text, " * time.", " "), Zero: isZero(c.typ, v)}
 	}
 	r := naming.Row{When: when}
-	if t.plan.RoundTrip != nil {
-		r.Verb, r.When = "comes back", ""
-	}
 	for i, c := range t.inputs {
 		r.Inputs = append(r.Inputs, cell(strings.TrimSuffix(c.name, "Arg"), c, row[i]))
 	}
 	for i, c := range t.results {
 		switch v := row[len(t.inputs)+i]; {
+		case hasNext && c.name == "wantStatus" && v.Float() == http.StatusTeapot:
+			r.Verb = "calls the next handler"
 		case !c.typ.IsError():
 			r.Results = append(r.Results, cell(strings.Trim(strings.TrimPrefix(c.name, "want"), "0123456789"), c, v))
 		case !v.Nil:
 			r.Refusal = cmp.Or(string(v.Text), "an error")
 		}
+	}
+	if r.Verb != "" {
+		r.Results = slices.DeleteFunc(r.Results, func(c naming.Cell) bool { return c.Zero || strings.HasSuffix(c.Literal, "{}") })
+		r.Verb += map[bool]string{true: " and gives"}[len(r.Results) > 0]
+	}
+	if t.plan.RoundTrip != nil {
+		r.Verb, r.When, r.Results = "comes back", "", nil
 	}
 	return r
 }

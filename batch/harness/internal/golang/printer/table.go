@@ -56,6 +56,9 @@ func newTable(im *imports, plan callplan.Plan) *table {
 	}
 	for i, input := range plan.Columns {
 		name := cmp.Or(input.Name, fmt.Sprintf("arg%d", i+1))
+		if slices.ContainsFunc(t.inputs, func(c column) bool { return c.name == name }) {
+			name = "other" + api.UpperFirst(name)
+		}
 		for taken[name] || token.IsKeyword(name) {
 			name += "Arg"
 		}
@@ -85,9 +88,10 @@ func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
 	fmt.Fprintf(out, "\nfunc %s(t *%s.T) {\n", name, testing)
 	printed.writeColumns(out)
 	var described []naming.Row
+	hasNext := slices.ContainsFunc(b.lines, func(line string) bool { return strings.Contains(line, ".StatusTeapot)") })
 	for i, row := range rows {
 		rows[i] = onlyRead(row, b.read, len(t.inputs))
-		described = append(described, printed.described(rows[i], whens[i]))
+		described = append(described, printed.described(rows[i], whens[i], hasNext))
 	}
 	for i, name := range naming.Names(described) {
 		printed.writeRow(out, name, rows[i])

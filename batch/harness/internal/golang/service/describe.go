@@ -8,12 +8,10 @@ package service
 import (
 	"go/ast"
 	"go/constant"
-	"go/token"
 	"go/types"
 	"io/fs"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
@@ -38,7 +36,7 @@ func (p *Program) Describe(blocks []adapter.Block) scenario.Application {
 	r := newReader(p)
 	app := scenario.Application{
 		Symbol: p.Main.Qualify("main"), Clues: r.clues(blocks), Settings: r.settings(), Offer: p.Offer,
-		Commands: r.commands(), Files: r.files(), Examples: p.examples(),
+		Commands: r.commands(), Files: r.files(), Examples: p.examples(isPath), ExampleBodies: p.examples(isBody),
 	}
 	if app.UsesPostgres = p.drivers()[postgres] != ""; !app.UsesPostgres {
 		app.Databases = nil
@@ -89,29 +87,6 @@ func (p *Program) driverImport() string {
 	}
 	return p.Imports[i] + "/stdlib"
 }
-
-// examples are the paths in the repository's own tests, without those that fleetproof has written.
-func (p *Program) examples() (paths []string) {
-	const most = 2000
-	isPath := regexp.MustCompile(`^/[!$-z|~]{0,200}$`)
-	for _, pkg := range p.Linked {
-		for _, file := range pkg.Tests {
-			for node := range ast.Preorder(file.Syntax) {
-				if literal, _ := node.(*ast.BasicLit); literal != nil && literal.Kind == token.STRING && !isPrinted(file) {
-					if text, _ := strconv.Unquote(literal.Value); isPath.MatchString(text) && validEscapes(text) {
-						paths = append(paths, text)
-					}
-				}
-			}
-		}
-	}
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
-	return paths[:min(len(paths), most)]
-}
-
-var escape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
-
-func validEscapes(path string) bool { return !strings.Contains(escape.ReplaceAllString(path, ""), "%") }
 
 // A reader goes through the code that a program links.
 type reader struct {

@@ -115,7 +115,10 @@ func (w *writer) name(preferred string) string {
 }
 
 func (w *writer) test(test adapter.Test) {
-	w.line("\nfunc %s(t *testing.T) {", printer.NativeName(test.Name))
+	if w.line(""); len(test.Scenarios) == 1 {
+		w.line("// %s %s.", inComment(test.Symbol), inComment(test.Scenarios[0].Name))
+	}
+	w.line("func %s(t *testing.T) {", printer.NativeName(test.Name))
 	for _, s := range test.Scenarios {
 		if len(test.Scenarios) > 1 {
 			w.line("t.Run(%q, func(t *testing.T) {", strings.ReplaceAll(s.Name, "/", " "))
@@ -146,9 +149,14 @@ func (w *writer) scenario(s scenario.Scenario) {
 	}
 }
 
+// inComment keeps a repository's text on one line.
+func inComment(text string) string {
+	return strings.Trim(strconv.QuoteToGraphic(strings.ReplaceAll(text, `"`, "'")), `"`)
+}
+
 func (w *writer) step(step scenario.Step) {
 	if step.Note != "" {
-		w.line("// %s.", api.UpperFirst(strings.Trim(strconv.QuoteToGraphic(strings.ReplaceAll(step.Note, `"`, "'")), `"`)))
+		w.line("// %s.", api.UpperFirst(inComment(step.Note)))
 	}
 	args := append(literals(append([]string{step.Method, step.Path, step.Body}, step.Headers...)), strings.Fields(step.As)...)
 	switch step.Method {

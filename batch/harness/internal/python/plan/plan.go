@@ -96,6 +96,15 @@ func (p Plan) Columns() []Column {
 
 // Type returns the values that stand for a shape. An entry that may be left out is a choice between nothing and it.
 func (s Shape) Type() *value.Type {
+	t := s.unnamedType()
+	t.Name, t.Keywords = s.Key, s.Kind == "arguments"
+	if slices.Contains([]string{"date", "datetime", "timedelta"}, s.Kind) {
+		t.Name = "-" // its number is a distance in time, whatever it is called
+	}
+	return t
+}
+
+func (s Shape) unnamedType() *value.Type {
 	var items []*value.Type
 	for _, item := range s.Items {
 		t := item.Type()

@@ -39,7 +39,7 @@ func (t *table) described(names []string, row []expression, when string) naming.
 	case t.raising:
 		r.Refusal = cmp.Or(strings.ReplaceAll(second[1:len(second)-1], `\"`, `"`), first)
 	case first == "None" && second != "[]":
-		r.Verb = "changes the state"
+		r.Verb, r.Results = "leaves", []naming.Cell{cell("", second)}
 	default:
 		number := strings.TrimPrefix(strings.TrimPrefix(first, "pytest.approx"), "Near")
 		r.Results = []naming.Cell{cell("", map[bool]string{true: first, false: strings.Trim(number, "()")}[number == first])}

@@ -187,7 +187,7 @@ func ServiceFile(service plan.Service, launch scenario.Launch, classes []Scenari
 }
 
 // spelt keeps apart the values that would give one name without their signs.
-var spelt = strings.NewReplacer(" -", " minus ", "[]", "empty", `" "`, "blank")
+var spelt = strings.NewReplacer(" - ", " ", " -'", "", " -", " minus ", "[]", "empty", `" "`, "blank")
 
 type serviceWriter struct {
 	*imports

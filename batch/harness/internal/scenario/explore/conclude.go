@@ -17,6 +17,7 @@ func (e *explorer) conclude(drafts []*draft) {
 	for _, d := range drafts {
 		d.prune()
 	}
+	nameAll(drafts)
 	e.dropLogins(drafts)
 	var plays []scenario.Play
 	for _, d := range drafts {
@@ -100,7 +101,6 @@ func (d *draft) prune() {
 	for _, p := range d.steps {
 		p.Step = withoutUnusedKeeps(p.Step, text)
 	}
-	d.name = d.whatItShows()
 }
 
 func (e *explorer) addTest(symbol string, drafts []*draft) bool {

@@ -22,7 +22,7 @@ func (e *explorer) reach() {
 			attempts[r] = e.attempts(r)
 		}
 		// Most routes succeed at once, and need no other attempt.
-		for _, most := range []int{1, 4, mostAttempts} {
+		for _, most := range []int{1, 4, mostAttempts + mostExamples} {
 			var calls []*call
 			for _, r := range e.routes {
 				if list := atMost(most, attempts[r]); e.firstSuccess(list) == nil && r.slow < mostSlow {
@@ -129,7 +129,12 @@ func (e *explorer) attempts(r *route) (calls []*call) {
 	if e.app.InProcess != nil {
 		calls = append(e.withEnough(r), calls...)
 	}
-	return calls
+	// A route that takes no made-up values may take those of the repository's tests.
+	var examples [][]*call
+	for _, c := range atMost(len(callers), calls) {
+		examples = append(examples, e.withExampleValues(c))
+	}
+	return slices.Concat(atMost(mostAttempts, calls), atMost(mostExamples, byTurns(examples)))
 }
 
 func (r *route) refuses(caller string) bool {

@@ -73,13 +73,6 @@ func (e *explorer) otherMethods(c *call, h hints) (calls []*call) {
 	return calls
 }
 
-func (e *explorer) examples(c *call) (calls []*call) {
-	for _, path := range those(e.app.Examples, func(path string) bool { return c.note == "" && c.route.matches(path) }) {
-		calls = append(calls, c.vary("as in the repository's tests", func(v *call) { v.examplePath, v.owner = path, "" }))
-	}
-	return calls
-}
-
 func (e *explorer) otherParams(c *call, i int, h hints) (calls []*call) {
 	p := c.route.params[i]
 	// A test must not come to expect that one user can change another's.

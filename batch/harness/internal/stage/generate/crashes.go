@@ -50,6 +50,8 @@ func whyUnfair(target adapter.Target, crash search.Crash, documented bool) strin
 		return "It checks its input, and stops on purpose."
 	case crash.Extreme && public:
 		return "It takes a number over 65,536, and no smaller one does the same."
+	case crash.OwnFormat && public:
+		return "It takes a format unlike any in the repository's tests. A caller writes its format once, and sees at once if it is wrong."
 	case !public && !isPlain(&value.Type{Kind: value.Record, Fields: target.Params}, value.Value{Items: crash.Args}, 0):
 		return "It takes a structure that only the application's own code builds."
 	case target.Unfair != nil:

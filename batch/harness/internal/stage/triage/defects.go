@@ -22,13 +22,17 @@ func rankOf(c runs.Crash) int {
 	return 2 + slices.Index(reaches, c.Reach)
 }
 
-var numbers = regexp.MustCompile(`\d+`)
+// A message says these of one input, and not of the cause.
+var numbers, particulars = regexp.MustCompile(`\d+`), regexp.MustCompile(`\d+|'[^']*'|"[^"]*"`)
 
 // sameCause is true of crashes on one line, and of those with one reason in one function, or in a route and behind it.
 func sameCause(a, b runs.Crash) bool {
-	alike := numbers.ReplaceAllString(a.Message, "") == numbers.ReplaceAllString(b.Message, "")
+	alike := func(but *regexp.Regexp) bool {
+		return but.ReplaceAllString(a.Message, "") == but.ReplaceAllString(b.Message, "")
+	}
 	behindRoute := a.Route && b.Reach == runs.ReachRoute && a.Message == b.Message
-	return a.At != "" && a.At == b.At && (alike || a.Route != b.Route) || behindRoute || a.Symbol == b.Symbol && a.Kind == b.Kind && alike
+	return a.At != "" && a.At == b.At && (alike(particulars) || a.Route != b.Route) || behindRoute ||
+		a.Symbol == b.Symbol && a.Kind == b.Kind && alike(numbers)
 }
 
 // defects has one finding for each cause of crashes that a caller can meet.

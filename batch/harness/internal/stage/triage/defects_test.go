@@ -15,6 +15,7 @@ func TestDefectsAreRankedByReachAndEachCauseIsToldOnce(t *testing.T) {
 		{Symbol: "Less", Kind: runs.CrashFault, At: "a.go:20", Message: "index [4]", Unfair: "It takes an index."},
 		{Symbol: "Code", Kind: runs.CrashPanic, At: "status.go:31", Message: "invalid code 0", Reach: runs.ReachRoute},
 		{Symbol: "GET /share", Route: true, Kind: runs.CrashStatus, At: "api.py:7", Message: "KeyError: 'a'"},
+		{Symbol: "PUT /share", Route: true, Kind: runs.CrashStatus, At: "api.py:7", Message: "KeyError: 'b'"},
 		{Symbol: "GET /status/{code}", Route: true, Kind: runs.CrashPanic, At: "status.go:31", Message: "invalid code 0"},
 	}}}) {
 		got = append(got, f.Summary)

@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 from typing import TypedDict
 
-from fleetproof_sealed.reading import applications, clues, modules, runners
+from fleetproof_sealed.reading import applications, clues, literals, modules, runners
 from fleetproof_sealed.reading.behaviours import Behaviour, Planner
 from fleetproof_sealed.reading.blocks import Block, Branch
 from fleetproof_sealed.reading.effects import Graph
@@ -44,6 +44,7 @@ class Description(TypedDict):
     manage: str
     variables: dict[str, str]
     clues: list[clues.FunctionClue]
+    bodies: list[str]
 
 
 def _parse_all(source: Path, files: dict[str, str], unreadable: dict[str, str]) -> list[modules.Module]:
@@ -124,4 +125,5 @@ def read(request: Request, source: Path, scratch: Path) -> Description:
         else manage,
         "variables": applications.variables_of(fixtures),
         "clues": found_clues,
+        "bodies": literals.bodies(tests) if found or manage else [],
     }

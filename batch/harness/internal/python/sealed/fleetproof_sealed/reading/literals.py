@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import json
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -70,6 +71,25 @@ def examples(definition: Definition, tests: list[Module]) -> list[ast.AST]:
                     d.node for d in module.definitions if d.name in names and isinstance(d.node, ast.Assign)
                 ]
     return found
+
+
+def bodies(tests: list[Module]) -> list[str]:
+    """The dicts that tests spell out, as JSON. Each lacks the entries that are worked out as the test runs."""
+    longest = 1000
+    written = (module for module in tests if "fleetproof" not in module.file.rpartition("/")[2])
+    dicts = (node for module in written for node in ast.walk(module.tree) if isinstance(node, ast.Dict))
+    texts = {json.dumps(entries) for node in dicts if (entries := _entries(node))}
+    return sorted(text for text in texts if len(text) <= longest)[:MOST]
+
+
+def _entries(node: ast.Dict) -> dict[str, object]:
+    entries: dict[str, object] = {}
+    for key, value in zip(node.keys, node.values, strict=True):
+        if isinstance(key, ast.Constant) and isinstance(key.value, str):
+            with suppress(ValueError, TypeError):  # it is no literal, or JSON has no such value
+                entry = _entries(value) if isinstance(value, ast.Dict) else ast.literal_eval(value)
+                entries[key.value] = json.loads(json.dumps(entry, allow_nan=False))
+    return entries
 
 
 @cache
