@@ -23,7 +23,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo check fuzz test test-long test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-services bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
+.PHONY: build release demo check fuzz test test-long test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-services bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-who bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 build:
 	@.ci/ensure git
@@ -130,7 +130,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-services bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-batch bench-nights bench-cluster bench-histories bench-faults
+bench: bench-repositories bench-services bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-who bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -201,6 +201,10 @@ BENCH = FLEETPROOF_BENCH_BINARY=$(CURDIR)/bin/fleetproof go test -count=1 -v -ta
 
 bench-site: build $(HUGO)
 	FLEETPROOF_BENCH_HUGO=$(CURDIR)/$(HUGO) FLEETPROOF_BENCH_RUNS=$(abspath $(RUNS)) FLEETPROOF_BENCH_NIGHTS=$(NIGHTS) $(BENCH) -run BenchSite
+
+bench-who: build
+	@.ci/ensure jq
+	$(BENCH) -run BenchWho
 
 ESTATE ?= 200
 bench-batch: build

@@ -29,12 +29,14 @@ var ErrBusy = errors.New("another batch or pruning is at work")
 
 // Options say which batch to begin.
 type Options struct {
-	Fleet    *Fleet
-	Runs     string
-	Seed     string // by default a new one. Giving one implies Fresh.
-	Fresh    bool   // carry nothing forward
-	Observer Observer
-	Config   harness.Config // has the keys that sign proposals and feedback
+	Fleet *Fleet
+	Runs  string
+	Seed  string // by default a new one. Giving one implies Fresh.
+	Fresh bool   // carry nothing forward
+	// AdvisoriesOnly looks the stored packages up again, and fetches no repository.
+	AdvisoriesOnly bool
+	Observer       Observer
+	Config         harness.Config // has the keys that sign proposals and feedback
 	// Interim, if set, shows the runs so far. It is called before runs that may end this process.
 	Interim func(context.Context)
 }
@@ -50,17 +52,18 @@ type Observer interface {
 // A Batch is one pass over a fleet. It holds the lock on the folder of runs, and a runner works it off.
 type Batch struct {
 	Options
-	members  map[string]Repository
-	starting map[string][]runs.FailingCase
-	past     harness.Past
-	seed     seed.Seed
-	release  func()
-	mu       sync.Mutex
-	record   runs.Batch
-	position map[string]int // of each repository in record.Runs
-	unsaved  []journalLine
-	begun    time.Time       // or resumed
-	suspects map[string]bool // those that were under way when a process ended
+	members    map[string]Repository
+	starting   map[string][]runs.FailingCase
+	past       harness.Past
+	seed       seed.Seed
+	release    func()
+	mu         sync.Mutex
+	record     runs.Batch
+	position   map[string]int // of each repository in record.Runs
+	unsaved    []journalLine
+	begun      time.Time       // or resumed
+	suspects   map[string]bool // those that were under way when a process ended
+	unfinished string
 }
 
 // Lock keeps batches and prunings from working on one folder of runs at the same time.
@@ -76,8 +79,16 @@ func marker(root string) string { return filepath.Join(root, runs.BatchesFolder,
 
 // Interrupted returns the batch that the next Begin would resume, or nil.
 func Interrupted(root string) *runs.Batch {
+	if record := lastBegun(root); record != nil && wallclock.Within(record.Started, resumeWithin) {
+		return record
+	}
+	return nil
+}
+
+// lastBegun returns the batch that the marker names, or nil.
+func lastBegun(root string) *runs.Batch {
 	id, _ := os.ReadFile(marker(root)) // without it there is none
-	if record, err := runs.LoadBatch(root, filepath.Base(string(id))); err == nil && wallclock.Within(record.Started, resumeWithin) {
+	if record, err := runs.LoadBatch(root, filepath.Base(string(id))); err == nil {
 		return record
 	}
 	return nil
@@ -101,6 +112,15 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 	if err := b.resumeOrStart(); err != nil {
 		return nil, err
 	}
+	security, err := b.Fleet.Security()
+	if err != nil {
+		return nil, err
+	}
+	if b.record.Resumed == 0 { // a resumed batch has runs from before any later decision
+		for _, decision := range security.Decisions {
+			b.record.Decisions = append(b.record.Decisions, decision.Key())
+		}
+	}
 	members, undiscovered := options.Fleet.Members(ctx)
 	var unread []string
 	b.starting, unread = startingCases(b.Runs, b.record.Seed)
@@ -113,8 +133,10 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 	if err := b.adoptRuns(ctx); err != nil {
 		return nil, err
 	}
-	b.foldOldNights(ctx)
-	b.collectFeedback(ctx)
+	if !b.AdvisoriesOnly {
+		b.foldOldNights(ctx)
+		b.collectFeedback(ctx)
+	}
 	b.begun = time.Now()
 	b.Observer.Begin(b.record, len(b.Pending()))
 	return b, nil
@@ -129,7 +151,10 @@ func (b *Batch) resumeOrStart() (err error) {
 	if err != nil {
 		return err
 	}
-	if earlier := Interrupted(b.Runs); earlier != nil && (b.Seed == "" || earlier.Seed == b.seed.String()) {
+	if last := lastBegun(b.Runs); last != nil && last.Status == runs.Running {
+		b.unfinished = last.ID
+	}
+	if earlier := Interrupted(b.Runs); earlier != nil && earlier.AdvisoriesOnly == b.AdvisoriesOnly && (b.Seed == "" || earlier.Seed == b.seed.String()) {
 		b.record = *earlier
 		b.record.Status, b.record.Finished = runs.Running, time.Time{}
 		b.record.Resumed++
@@ -138,6 +163,7 @@ func (b *Batch) resumeOrStart() (err error) {
 		b.record = runs.Batch{
 			Format: runs.BatchFormat, ID: runs.BatchID(now), Number: nextNumber(stored), Seed: b.seed.String(), Status: runs.Running, Started: now,
 			Fleet: b.Fleet.file, Series: cmp.Or(seriesOf(stored, b.Fleet.file), runs.BatchID(now)), Warnings: clockWarnings(stored),
+			AdvisoriesOnly: b.AdvisoriesOnly,
 		}
 	}
 	b.record.Fresh, b.record.Runner = b.record.Fresh || b.Fresh || b.Seed != "", "local"
@@ -199,7 +225,9 @@ func (b *Batch) Finish(ctx context.Context, publish func(runs.Batch) error) erro
 	if deadline := time.Duration(b.Fleet.Deadline); len(left) > 0 && deadline > 0 {
 		b.record.Problems = append(b.record.Problems, fmt.Sprintf("the batch reached its deadline of %s; the repositories that it left will go first next time", deadline))
 	}
-	b.propose(ctx)
+	if !b.AdvisoriesOnly {
+		b.propose(ctx)
+	}
 	b.record.Status, b.record.Finished = runs.Finished, time.Now().UTC().Truncate(time.Millisecond)
 	if err := b.checkpoint(); err != nil {
 		return err

@@ -19,17 +19,17 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 		Location: r.URL, Name: name, Team: r.Team, Seed: b.seed, Batch: b.ID(), Starting: b.startingFor(r),
 		Args: runs.Args{
 			Head: r.Ref, Target: r.Target, Keep: b.Fleet.Keep, Tags: r.Tags, Dir: r.Dir, Budget: r.Budget,
-			MaxRequestLines: r.MaxRequestLines,
-			Rejected:        b.Fleet.Rejected(b.Runs, name), Env: r.Env, Setup: r.Setup, Services: r.Services,
+			MaxRequestLines: r.MaxRequestLines, OwnDecisions: *cmp.Or(r.OwnDecisions, new(false)),
+			Rejected: b.Fleet.Rejected(b.Runs, name), Env: r.Env, Setup: r.Setup, Services: r.Services,
 		},
-		ProofBudget: r.ProofTime(),
+		ProofBudget: r.ProofTime(), AdvisoriesOnly: b.record.AdvisoriesOnly,
 	}
 	request.Deadline, request.Shortened = b.deadlineOf(r)
 	if r.Ref == "" && !harness.IsURL(r.URL) {
 		request.LastBranch = b.past.Newest(func(stub runs.Stub) bool { return stub.Args.Head == "" && stub.Head != "" }, r.names()...).Branch
 	}
 	// A given seed must decide the tests alone.
-	if !b.record.Fresh {
+	if !b.record.Fresh || b.record.AdvisoriesOnly {
 		b.past.Continue(&request, r.Formerly, time.Duration(*cmp.Or(r.RerunAfter, new(defaultRerunAfter))))
 	}
 	return request, isMember && b.IsPending(name)

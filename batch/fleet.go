@@ -47,6 +47,10 @@ type Fleet struct {
 	OSVMaxAge    *Duration                `yaml:"osv_max_age,omitempty"`
 	CacheLimit   *Size                    `yaml:"cache_limit,omitempty"`
 	FoldAfter    *Duration                `yaml:"fold_after,omitempty"`
+	Decisions    string                   `yaml:"decisions,omitempty"`
+	FixWithin    Deadlines                `yaml:"fix_within,omitempty"`
+	Notify       []Recipient              `yaml:"notify,omitempty"`
+	SMTP         SMTP                     `yaml:"smtp,omitempty"`
 	dir, file    string
 }
 
@@ -77,6 +81,7 @@ type Settings struct {
 	Env             map[string]string `yaml:"env,omitempty"`
 	Setup           []string          `yaml:"setup,omitempty"`
 	Services        []string          `yaml:"services,omitempty"`
+	OwnDecisions    *bool             `yaml:"own_decisions,omitempty"`
 }
 
 func (s Settings) or(defaults Settings) Settings {
@@ -85,6 +90,7 @@ func (s Settings) or(defaults Settings) Settings {
 	s.Deadline, s.RerunAfter = cmp.Or(s.Deadline, defaults.Deadline), cmp.Or(s.RerunAfter, defaults.RerunAfter)
 	s.Target, s.ProofBudget = cmp.Or(s.Target, defaults.Target), cmp.Or(s.ProofBudget, defaults.ProofBudget)
 	s.Propose, s.MaxRequestLines = cmp.Or(s.Propose, defaults.Propose), cmp.Or(s.MaxRequestLines, defaults.MaxRequestLines)
+	s.OwnDecisions = cmp.Or(s.OwnDecisions, defaults.OwnDecisions)
 	if s.Tags == nil {
 		s.Tags = defaults.Tags
 	}

@@ -15,6 +15,9 @@ import (
 type Gate struct {
 	Require      []string `yaml:"require,omitempty"`
 	NoRegression []string `yaml:"no_regression,omitempty"`
+	// Severity and Overdue are about the advisories that are open and not decided, which only a batch knows.
+	Severity string `yaml:"severity,omitempty"`
+	Overdue  bool   `yaml:"overdue,omitempty"`
 }
 
 // names also reads "G1, g5" as two goals.
@@ -28,6 +31,9 @@ func includes(list []string, goal string) bool {
 
 // Check refuses a goal that does not exist, which could never fail.
 func (g Gate) Check() error {
+	if !slices.Contains([]runs.Severity{"", runs.Critical, runs.High, runs.Medium, runs.Low}, runs.Severity(g.Severity)) {
+		return fmt.Errorf("there is no severity %q; name critical, high, medium or low", g.Severity)
+	}
 	for _, name := range names(slices.Concat(g.Require, g.NoRegression)) {
 		if name != "ALL" && !slices.Contains(report.GoalIDs(), name) {
 			return fmt.Errorf("there is no goal %s; name G1 to G13, or all", name)

@@ -20,15 +20,10 @@ const maxFleetBytes = 2 << 20
 
 // Load reads a fleet file. An error names the file, the line and the cause.
 func Load(file string) (*Fleet, error) {
-	opened, err := os.Open(file)
+	content, err := readLimited(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no %s; write one with `fleetproof init`, or name one with -f", file)
 	} else if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
-	content, err := io.ReadAll(io.LimitReader(opened, maxFleetBytes+1))
-	if err != nil {
 		return nil, err
 	}
 	fleet, err := parse(content, filepath.Dir(file))
@@ -39,20 +34,39 @@ func Load(file string) (*Fleet, error) {
 	return fleet, nil
 }
 
-func parse(content []byte, dir string) (*Fleet, error) {
+// readLimited reads one byte more than a file may have.
+func readLimited(file string) ([]byte, error) {
+	opened, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	return io.ReadAll(io.LimitReader(opened, maxFleetBytes+1))
+}
+
+// decodeDocument returns the document too, which knows each value's line. An empty file leaves target as it is.
+func decodeDocument(content []byte, target any) (*yaml.Node, error) {
 	if len(content) > maxFleetBytes {
 		return nil, fmt.Errorf("larger than the limit of %d MiB", maxFleetBytes>>20)
 	}
-	fleet := Fleet{dir: dir}
 	document, err := onlyDocument(content)
 	if err == nil {
 		err = limit.YAML(document)
 	}
-	if err == nil {
-		err = decodeStrictly(document, &fleet)
+	if err == nil && document.Line > 0 {
+		err = decodeStrictly(document, target)
 	}
 	if err != nil {
 		return nil, explain(content, err)
+	}
+	return document, nil
+}
+
+func parse(content []byte, dir string) (*Fleet, error) {
+	fleet := Fleet{dir: dir}
+	document, err := decodeDocument(content, &fleet)
+	if err != nil {
+		return nil, err
 	}
 	if len(fleet.Repositories)+len(fleet.Discover) == 0 {
 		return nil, errors.New("it lists no repositories, and no source to discover them")

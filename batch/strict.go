@@ -29,7 +29,7 @@ func check(node *yaml.Node, t reflect.Type, what string) error {
 		node = node.Alias
 	}
 	switch {
-	case node.Tag == "!!null":
+	case node.Tag == "!!null", t == reflect.TypeFor[nameList]() && node.Kind == yaml.ScalarNode:
 	case t.Kind() == reflect.Struct:
 		return checkKeys(node, t, what)
 	case t.Kind() == reflect.Slice && node.Kind != yaml.SequenceNode:

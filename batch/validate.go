@@ -21,7 +21,7 @@ import (
 
 // settle checks what the types cannot, resolves paths and fills in defaults.
 func (f *Fleet) settle(document *yaml.Node) error {
-	for _, path := range []*string{&f.Runs, &f.Site, &f.Theme, &f.OSVDatabase, &f.Fixes, &f.SigningKey, &f.Keyless.TokenFile} {
+	for _, path := range []*string{&f.Runs, &f.Site, &f.Theme, &f.OSVDatabase, &f.Fixes, &f.SigningKey, &f.Keyless.TokenFile, &f.Decisions} {
 		*path = resolve(f.dir, *path)
 	}
 	for i, key := range f.TrustedKeys {
@@ -48,6 +48,8 @@ func (f *Fleet) settle(document *yaml.Node) error {
 		f.Defaults.settle(f.dir, child(document, "defaults")),
 		f.settleSources(child(document, "discover")),
 		f.settleRepositories(child(document, "repositories")),
+		f.checkRecipients(document),
+		failIf(f.Gate.Overdue && f.FixWithin == Deadlines{}, child(document, "gate"), "nothing can be overdue without fix_within"),
 	)
 }
 

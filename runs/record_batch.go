@@ -45,6 +45,10 @@ type Batch struct {
 	Runs     []Entry   `json:"runs"`
 	// Undiscovered means that discovery failed in part, so a repository that Runs lacks may still be in the fleet.
 	Undiscovered bool `json:"undiscovered,omitempty"`
+	// AdvisoriesOnly means that it looked the stored packages up again, and fetched no repository.
+	AdvisoriesOnly bool `json:"advisories_only,omitempty"`
+	// Decisions has a short digest of each entry that the file of decisions had as the batch began.
+	Decisions []string `json:"decisions,omitempty"`
 }
 
 // An Entry is how one repository fared in a batch.

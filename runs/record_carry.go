@@ -15,6 +15,8 @@ type Carried struct {
 	Statement string    `json:"statement_digest"`
 	// Lookup takes the place of intake/vulns.json, where that would repeat a long list.
 	Lookup *Recheck `json:"lookup,omitempty"`
+	// Unfetched means that the repository was not looked at, so it may have changed. Its advisories may differ from that run's.
+	Unfetched bool `json:"unfetched,omitempty"`
 }
 
 // A Recheck is a lookup that passed, and found exactly the advisories that the carried run's did.

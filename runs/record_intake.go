@@ -72,6 +72,8 @@ type Worklist struct {
 	BaseGaps []Gap       `json:"base_gaps,omitempty"`
 	// Files lists every manifest and lock file. One that was not read whole is also among Gaps.
 	Files []DependencyFile `json:"files,omitempty"`
+	// Claims are read only with Args.OwnDecisions.
+	Claims []Claim `json:"claims,omitempty"`
 }
 
 // Dependencies returns the items that are not the repository's own code.
@@ -105,7 +107,12 @@ type Item struct {
 	Dir string `json:"dir,omitempty"`
 	// Folder is set for a package in scope, and is where its records lie within each stage.
 	Folder string `json:"folder,omitempty"`
+	// Via is the package URL of the dependency before it on a shortest path, for an indirect one whose path is known.
+	Via string `json:"via,omitempty"`
 }
+
+// Direct reports whether the repository itself is known to require the item.
+func (i Item) Direct() bool { return i.Depth == 1 }
 
 // Type is the start of the item's package URL, which is the same for all code of one ecosystem.
 func (i Item) Type() string {
@@ -150,6 +157,9 @@ type Advisory struct {
 	References    []string         `json:"references,omitempty"` // addresses of its reports
 	FixReferences []string         `json:"fix_references,omitempty"`
 	Malicious     bool             `json:"malicious,omitempty"` // the release itself is reported as an attack
+	// Severity is the worst that any of its records gives, and CVSS their highest score.
+	Severity Severity `json:"severity,omitempty"`
+	CVSS     CVSS     `json:"cvss,omitzero"`
 }
 
 // About reports whether the advisory was found for a version of an item. Two ecosystems can have packages of one name.

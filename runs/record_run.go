@@ -84,6 +84,8 @@ type Args struct {
 	Model  *Model   `json:"model,omitempty"`
 	// MaxRequestLines limits a pull request's tests. Zero stands for 400.
 	MaxRequestLines int `json:"max_request_lines,omitempty"`
+	// OwnDecisions means that what the repository's own OpenVEX and osv-scanner.toml say of advisories counts.
+	OwnDecisions bool `json:"own_decisions,omitempty"`
 	// Rejected are tests that are not offered again.
 	Rejected []Rejection `json:"rejected,omitempty"`
 	// Env, Setup and Services are for the repository's own tests. Each is inferred if it is nil, and not if it is empty.

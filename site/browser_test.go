@@ -112,6 +112,7 @@ func TestBrowserFromDiskAndUnderASubPath(t *testing.T) {
 			t.Errorf("search leads to %s", found)
 		}
 		b.checkFilters(t, base)
+		b.checkPackages(t, base)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -129,6 +130,18 @@ func (b *browser) checkFilters(t *testing.T, base string) {
 		if got := b.text(t, shown); got != step[2] {
 			t.Errorf("choosing %s %s shows %q, want %q", step[0], step[1], got, step[2])
 		}
+	}
+}
+
+func (b *browser) checkPackages(t *testing.T, base string) {
+	const users = `[...document.querySelectorAll("#uses a")].map((a) => a.textContent).join(" ")`
+	if got := b.text(t, users, chromedp.Navigate(base+"packages/index.html"), chromedp.SendKeys("#query", "PAD", chromedp.ByQuery),
+		chromedp.Click("#results a", chromedp.ByQuery), chromedp.WaitVisible("#uses a", chromedp.ByQuery)); got != "good snake" {
+		t.Errorf("the package is used by %q", got)
+	}
+	const choose = `const below = document.getElementById("below"); below.value = "1.10.0"; below.dispatchEvent(new Event("change"))`
+	if got := b.text(t, users, chromedp.Evaluate(choose, nil), chromedp.WaitNotPresent("#uses tr:nth-child(2)", chromedp.ByQuery)); got != "good" {
+		t.Errorf("below 1.10.0 it is used by %q", got)
 	}
 }
 

@@ -53,30 +53,35 @@ func (b *builder) writeMembers(members []report.Member) error {
 
 // writeFeed changes a regression's entry when it is over, and adds none.
 func (b *builder) writeFeed(regressions []report.Regression) error {
-	base := ""
-	if b.BaseURL != "" {
-		base = strings.TrimSuffix(b.BaseURL, "/") + "/"
-	}
-	feed := atom.Feed{Title: "Regressions", ID: "urn:fleetproof:regressions", Updated: atom.Time(time.Unix(0, 0).UTC()), Author: &atom.Person{Name: "fleetproof"}}
+	const address = "regressions.atom"
+	var entries []*atom.Entry
 	for _, r := range regressions[:min(len(regressions), feedEntries)] {
 		// An entry keeps its id when its run is folded, and so moves to another page.
 		firstPage := path.Join("runs", slug(r.Run.Repository+"/"+r.Run.Folder), "index.html")
 		opened := atom.Time(r.Run.Started.UTC())
 		entry := &atom.Entry{
 			Title: fmt.Sprintf("%s: %s, %s, is %s", r.Run.Repository, r.Goal, r.Title, r.Verdict), ID: "urn:fleetproof:" + runs.Digest([]byte(firstPage+r.Goal)),
-			Link: []atom.Link{{Rel: "alternate", Href: base + r.Run.Page + "#goals"}}, Published: opened, Updated: opened,
+			Link: b.linkFrom(address, r.Run.Page+"#goals"), Published: opened, Updated: opened,
 		}
 		if r.Reason != "" {
 			entry.Title = fmt.Sprintf("%s: %s, %s, was %s: %s on %s", r.Run.Repository, r.Goal, r.Title, r.Verdict, r.Reason, r.Closed.UTC().Format(time.DateOnly))
 			entry.Updated = atom.Time(r.Closed.UTC())
 		}
-		feed.Entry, feed.Updated = append(feed.Entry, entry), max(feed.Updated, entry.Updated)
+		entries = append(entries, entry)
+	}
+	return b.writeAtom(address, "Regressions", "urn:fleetproof:regressions", entries)
+}
+
+func (b *builder) writeAtom(address, title, id string, entries []*atom.Entry) error {
+	feed := atom.Feed{Title: title, ID: id, Updated: atom.Time(time.Unix(0, 0).UTC()), Author: &atom.Person{Name: "fleetproof"}, Entry: entries}
+	for _, entry := range entries {
+		feed.Updated = max(feed.Updated, entry.Updated)
 	}
 	encoded, err := xml.MarshalIndent(feed, "", "  ")
 	if err != nil {
 		return err
 	}
-	return b.top.write("regressions.atom", append([]byte(xml.Header), encoded...))
+	return b.top.write(address, append([]byte(xml.Header), encoded...))
 }
 
 func badgeSVG(badge report.Span) []byte {

@@ -35,11 +35,11 @@ func (b *builder) estateOf(digests []report.Digest, now time.Time) (report.Estat
 		}
 		batches = append(batches, report.DigestOfBatch(record))
 	}
-	return report.EstateOf(digests, batches, report.View{Now: cmp.Or(b.Now, now), StandsFor: b.StandsFor, Address: address}), err
+	return report.EstateOf(digests, batches, report.View{Now: cmp.Or(b.Now, now), StandsFor: b.StandsFor, Address: address, Security: b.Security}), err
 }
 
 // addEstate writes the pages about many runs. The fleet page goes last, so that it never links to a page that is not there yet.
-func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time) error {
+func (b *builder) addEstate(ctx context.Context, built []builtRun, packages *inventory, now time.Time) error {
 	digests, dirs := make([]report.Digest, len(built)), map[string]string{}
 	for i, run := range built {
 		digests[i], dirs[run.Digest.Page] = run.Digest, run.dir
@@ -48,7 +48,10 @@ func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time
 	if err != nil {
 		return err
 	}
-	var index []searchEntry
+	if b.Judge != nil {
+		b.Judge(estate)
+	}
+	index := []searchEntry{{Title: "Packages", Page: address("packages", "index")}}
 	var pages []func(*press) error
 	add := func(entry searchEntry, page func(*press) error) {
 		index, pages = append(index, entry), append(pages, page)
@@ -58,18 +61,21 @@ func (b *builder) addEstate(ctx context.Context, built []builtRun, now time.Time
 	}
 	for repository, latest := range estate.Repositories {
 		add(searchEntry{Title: latest.Repository, Page: address("repositories", latest.Repository), Words: "repository " + latest.Team},
-			func(p *press) error { return p.addRepository(repository, latest, dirs[latest.Page]) })
+			func(p *press) error { return p.addRepository(repository, latest, dirs, packages) })
 	}
-	for _, part := range estate.Parts() {
+	parts := estate.Parts()
+	for _, part := range parts {
 		add(searchEntry{Title: part.Name, Page: part.Address}, func(p *press) error { return p.addFleet(estate, part) })
 	}
 	pages = append(pages, func(p *press) error { return p.addSearch(index, digests) })
-	err = errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()), b.writeMembers(estate.Members()),
+	err = errors.Join(b.writeTrends(estate.Trend()), b.writeFeed(estate.Regressions()), b.writeMembers(estate.Members()), b.writeAdvisories(estate, parts),
 		b.inParallel(ctx, len(pages), func(p *press, i int) error { return pages[i](p) }))
 	if err != nil {
 		return err
 	}
-	return b.inParallel(ctx, 1, func(p *press, _ int) error { return p.addFleet(estate, estate.Whole()) })
+	return b.inParallel(ctx, 1, func(p *press, _ int) error {
+		return errors.Join(p.addPackages(packages), p.render(), p.addFleet(estate, estate.Whole()))
+	})
 }
 
 func (p *press) addFleet(estate report.Estate, part report.Part) error {
@@ -85,11 +91,18 @@ func (p *press) addDocument(page, layout string, document report.Document, data 
 	return nil
 }
 
-func (p *press) addRepository(repository report.Estate, latest report.Digest, dir string) error {
+// addRepository takes the runs' folders by their pages.
+func (p *press) addRepository(repository report.Estate, latest report.Digest, dirs map[string]string, packages *inventory) error {
 	var run *runs.Run
-	if dir != "" {
+	if dir := dirs[latest.Page]; dir != "" {
 		run = p.offered(dir)
 	}
+	packages.add(repository, latest.Repository, func(page string) *runs.Run {
+		if run != nil && run.Tested().Dir == dirs[page] {
+			return run
+		}
+		return p.offered(dirs[page])
+	})
 	page := address("repositories", latest.Repository)
 	badge := strings.TrimSuffix(address("badges", latest.Repository), ".html") + ".svg"
 	data := params{Badge: rootFrom(page) + badge}
@@ -106,5 +119,6 @@ func (p *press) addRepository(repository report.Estate, latest report.Digest, di
 	for _, section := range document.Sections {
 		highlight(section.Blocks)
 	}
-	return errors.Join(p.top.write(badge, badgeSVG(repository.Badge())), p.addDocument(page, "story", document, data))
+	err := p.writeExports(repository, latest.Repository, run, &document)
+	return errors.Join(err, p.top.write(badge, badgeSVG(repository.Badge())), p.addDocument(page, "story", document, data))
 }

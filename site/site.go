@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/runs/lock"
@@ -29,6 +30,9 @@ type Options struct {
 	Now         time.Time         // the time as of which the fleet is shown; the clock's by default
 	TrustedKeys []crypto.PublicKey
 	Policy      evidence.Policy // whom to trust beside those
+	Security    report.Security
+	// Judge, if set, is given the model of the fleet that the pages show.
+	Judge func(report.Estate)
 }
 
 // ErrNoRuns is matched by the error for a folder of runs that does not exist.
@@ -37,15 +41,10 @@ var ErrNoRuns = errors.New("there is no folder of runs")
 // Build writes the site and returns the path of its first page. A damaged run
 // gets a page that says so, and costs no other run its own.
 func Build(ctx context.Context, options Options) (string, error) {
-	dirs, err := runs.Find(options.Runs)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%w at %s; run `fleetproof batch`, or name one with --runs", ErrNoRuns, options.Runs)
-	} else if err != nil {
+	b, dirs, err := newBuilder(options)
+	if err != nil {
 		return "", err
 	}
-	dirs = withoutCopies(dirs)
-	options.Policy = options.Policy.With(options.TrustedKeys...)
-	b := &builder{Options: options}
 	if b.theme, err = themes.WithOverrides(options.Theme); err != nil {
 		return "", err
 	}
@@ -63,6 +62,16 @@ func Build(ctx context.Context, options Options) (string, error) {
 	}
 	defer b.top.close()
 	return filepath.Join(options.Out, "index.html"), b.build(ctx, dirs)
+}
+
+// newBuilder also finds the run folders.
+func newBuilder(options Options) (*builder, []string, error) {
+	dirs, err := runs.Find(options.Runs)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w at %s; run `fleetproof batch`, or name one with --runs", ErrNoRuns, options.Runs)
+	}
+	options.Policy = options.Policy.With(options.TrustedKeys...)
+	return &builder{Options: options}, withoutCopies(dirs), err
 }
 
 // withoutCopies drops the copies of runs in any site, this one or another, that lies among the runs.
@@ -85,11 +94,12 @@ func (b *builder) build(ctx context.Context, dirs []string) (err error) {
 	if b.memory, err = recall(b.top, b.Options, b.theme); err != nil {
 		return err
 	}
+	packages := &inventory{indexHead: indexHead{State: b.stateOf(dirs), AsOf: b.today(), Doubts: map[string]string{}}}
 	built, err := b.addRuns(ctx, dirs)
 	if err != nil {
 		return err
 	}
-	if err := b.addEstate(ctx, runsOf(built), time.Now()); err != nil {
+	if err := b.addEstate(ctx, runsOf(built), packages, time.Now()); err != nil {
 		return err
 	}
 	if err := b.memory.store(b.top, built, b.homeOf); err != nil {

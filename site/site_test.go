@@ -42,7 +42,9 @@ func writeRunOf(t *testing.T, root, name, team, language string) *runs.Writer {
 	must(t, err)
 	p := runs.Package{Item: runs.Item{Package: hostile, Folder: "example.com/m@v1", Change: runs.ChangeFirstParty}}
 	must(t,
-		w.JSON(runs.WorklistFile, runs.Worklist{Items: []runs.Item{p.Item}}),
+		w.JSON(runs.WorklistFile, runs.Worklist{Items: []runs.Item{
+			p.Item, {Package: "pad" + hostile, Ecosystem: "npm", Version: map[string]string{"go": "1.9.0", "python": "1.10.0"}[language]},
+		}}),
 		w.JSON(p.Path(runs.TriageFile), runs.Triage{Findings: []runs.Finding{{Class: "defect", Summary: hostile, Reproducers: []string{"Crash(42)"}, Evidence: "intake/page #1?.html"}}}),
 		w.JSON(runs.LookupFile, runs.Lookup{Status: runs.Fail, Advisories: []runs.Advisory{{ID: "../" + hostile, Summary: hostile}}}),
 		w.File(p.Path(runs.PatchFile), []byte("diff --git a/a_test.go b/a_test.go\nnew file mode 100644\n--- /dev/null\n+++ b/a_test.go\n@@ -0,0 +1 @@\n+func "+hostile+"\n")),

@@ -37,13 +37,19 @@ func (r *run) carry(ctx context.Context) (carried bool, err error) {
 	if lookup.Status == runs.Pass && (source.Lookup.Status != runs.Pass || !sameRecord(lookup.Advisories, source.Lookup.Advisories)) {
 		return false, nil
 	}
+	err = r.carryFrom(ctx, source, lookup)
+	return err == nil, err
+}
+
+// carryFrom writes the records of a night that relies on an earlier run for all but its lookup.
+func (r *run) carryFrom(ctx context.Context, source *runs.Run, lookup runs.Lookup) error {
 	r.record.Ecosystem, r.record.Tools = source.Record.Ecosystem, source.Record.Tools
 	if err := r.catchUp(ctx, source, lookup); err != nil {
-		return false, errors.Join(err, r.env.JSON(runs.LookupFile, lookup))
+		return errors.Join(err, r.env.JSON(runs.LookupFile, lookup))
 	}
 	r.record.Timings = []runs.Timing{{Stage: "carry", Started: r.record.Started, Seconds: stage.Seconds(stage.Now().Sub(r.record.Started))}}
 	r.env.Run = &runs.Run{Lookup: &lookup}
-	return true, r.writeCarried(source, lookup)
+	return r.writeCarried(source, lookup)
 }
 
 // A longer lookup is not repeated night after night.
@@ -52,9 +58,10 @@ const repeatedLookupBytes = 2 << 10
 // writeCarried writes intake/vulns.json whole or not at all, since its readers take its list for all the advisories.
 func (r *run) writeCarried(source *runs.Run, lookup runs.Lookup) error {
 	carried := runs.Carried{RunID: source.Record.RunID, Folder: r.request.Previous, Started: source.Record.Started, Statement: evidence.StatementDigest(source)}
+	carried.Unfetched = r.request.AdvisoriesOnly
 	encoded, err := json.MarshalIndent(lookup, "", "  ")
 	_, absent := os.Stat(filepath.Join(r.env.Dir(), runs.SelfcheckFile)) // a night that went on with proofs keeps all its records
-	if absent != nil && lookup.Status == runs.Pass && len(lookup.Advisories) > 0 && len(encoded) > repeatedLookupBytes {
+	if absent != nil && lookup.Status == runs.Pass && sameRecord(lookup.Advisories, source.Lookup.Advisories) && len(lookup.Advisories) > 0 && len(encoded) > repeatedLookupBytes {
 		carried.Lookup = &runs.Recheck{Same: len(lookup.Advisories), Source: lookup.Source, Digest: lookup.Digest, Gaps: lookup.Gaps, Databases: lookup.Databases}
 	} else {
 		err = r.env.JSON(runs.LookupFile, lookup)

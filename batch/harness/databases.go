@@ -15,6 +15,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -55,6 +56,19 @@ func UpdateAdvisories(ctx context.Context, config Config, from string, ecosystem
 		records += n
 	}
 	return dir, records, err
+}
+
+// UpdateExploits downloads the lists of exploited flaws into the folder that UpdateAdvisories returned. It says which it could not get.
+func UpdateExploits(ctx context.Context, from, dir string) []string {
+	return advisory.UpdateExploits(ctx, from, dir)
+}
+
+// Exploits reads those lists, as far as the folder of databases has them.
+func (c Config) Exploits() (report.Exploits, error) {
+	if hasCache := defaultPath(&c.Cache, os.UserCacheDir, "fleetproof") == nil; !hasCache && c.OSVDatabase == "" {
+		return report.Exploits{}, nil
+	}
+	return advisory.ReadExploits(c.databaseFolder())
 }
 
 // Ecosystems lists those whose databases a fleet needs: the adapters', any already downloaded, those in each repository's

@@ -50,6 +50,8 @@ type Request struct {
 	LastBranch string
 	// Carry has that run's evidence carried forward, if nothing has changed.
 	Carry bool
+	// AdvisoriesOnly has that run's packages looked up again, and the repository left alone.
+	AdvisoriesOnly bool
 	// Latest names the folder of the run, quiet or not, whose attempts at proofs this one goes on from.
 	Latest string
 	// ReuseFor is how old a stored result may be and still be reused, where nothing that it depends on has changed.
@@ -193,6 +195,10 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		}
 	}()
 	r.env.Previous, r.env.Earlier = r.previous(), r.earlier()
+	if r.request.AdvisoriesOnly {
+		r.enter("carry")
+		return r.recheck(ctx)
+	}
 	if r.request.Carry && r.env.Previous != "" {
 		r.enter("carry")
 		if carried, err := r.carry(ctx); carried || err != nil {

@@ -21,17 +21,23 @@ import (
 )
 
 func batchFlags(others ...cli.Flag) []cli.Flag {
+	others = append(others,
+		&cli.StringFlag{Name: "fail-on-severity", Usage: "exit 1 if an open advisory is of `SEVERITY` or worse, or unrated: critical, high, medium or low"},
+		&cli.BoolFlag{Name: "fail-on-overdue", Usage: "exit 1 if an open advisory is past its deadline"})
 	return machineFlags(gateFlags(append(others, fleetFlag(), outFlag(), keepFlag(), parallelFlag(), runsFlag(), databaseFlag(), jsonFlag())...)...)
 }
 
 func batchCommand() *cli.Command {
 	return &cli.Command{
 		Name: "batch", Usage: "run on every repository of the fleet file, then build the site; resumes an interrupted batch", Before: operands,
-		Flags: batchFlags(seedFlag(), &cli.BoolFlag{Name: "fresh", Usage: "do real work on unchanged repositories too"}),
+		Flags: batchFlags(seedFlag(), &cli.BoolFlag{Name: "fresh", Usage: "do real work on unchanged repositories too"},
+			&cli.BoolFlag{Name: "advisories-only", Usage: "only look the stored packages up again; fetch no repository"}),
 		Action: func(c *cli.Context) error {
 			fleet, err := loadFleet(c)
 			if err != nil {
 				return err
+			} else if c.Bool("advisories-only") && (c.Bool("fresh") || c.IsSet("seed")) {
+				return usagef("--advisories-only does no real work, so it cannot go with --fresh or --seed")
 			}
 			return runBatch(c, fleet, c.String("seed"))
 		},
@@ -46,9 +52,16 @@ func loadFleet(c *cli.Context) (*batch.Fleet, error) {
 	}
 	fleet.Keep, fleet.Parallel = cmp.Or(c.String("keep"), fleet.Keep), cmp.Or(c.Int("parallel"), fleet.Parallel)
 	if c.IsSet("require") || c.IsSet("no-regression") {
-		fleet.Gate, err = gateOf(c)
+		fleet.Gate.Require, fleet.Gate.NoRegression = c.StringSlice("require"), c.StringSlice("no-regression")
 	}
-	return fleet, err
+	fleet.Gate.Severity = cmp.Or(strings.ToLower(c.String("fail-on-severity")), fleet.Gate.Severity)
+	if c.IsSet("fail-on-overdue") {
+		fleet.Gate.Overdue = c.Bool("fail-on-overdue")
+	}
+	if fleet.Gate.Overdue && fleet.FixWithin == (batch.Deadlines{}) {
+		return nil, usagef("nothing can be overdue without fix_within in the fleet file")
+	}
+	return fleet, usage(fleet.Gate.Check())
 }
 
 func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed string, view *progress.View) (*batch.Batch, error) {
@@ -59,15 +72,21 @@ func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed st
 		return nil, cmp.Or(err, seedErr)
 	}
 	return batch.Begin(ctx, batch.Options{
-		Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), Observer: view, Config: configOf(c, fleet),
+		Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), AdvisoriesOnly: c.Bool("advisories-only"),
+		Observer: view, Config: configOf(c, fleet),
 		Interim: func(ctx context.Context) { _, _ = site.Build(ctx, options) }, // the build at the end reports what is wrong
 	})
 }
 
-func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) error {
+func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) (err error) {
 	var h *harness.Harness
 	var cluster *temporal.Cluster
-	var err error
+	id, published := "", false
+	defer func() {
+		if !published {
+			tellOfEarlyEnd(c, fleet, id, err)
+		}
+	}()
 	if fleet.Temporal.Address == "" {
 		h, err = harness.Open(c.Context, configOf(c, fleet))
 	} else if cluster, err = temporal.Connect(c.Context, fleet.Temporal, c.App.ErrWriter); err == nil {
@@ -83,8 +102,10 @@ func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) error {
 		return err
 	}
 	defer b.Close()
+	id = b.ID()
 	show := func(record runs.Batch) error {
 		view.Close()
+		published = true
 		return publish(c.Context, c, b, record)
 	}
 	if cluster != nil {
@@ -96,7 +117,7 @@ func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) error {
 	return b.Finish(c.Context, show)
 }
 
-// publish builds the site and prints the closing summary. Its error is all that should fail the night.
+// publish builds the site, sends the messages and prints the closing summary. Its error is all that should fail the night.
 func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Batch) error {
 	summary := struct {
 		runs.Batch
@@ -104,8 +125,14 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 		Site   string   `json:"site,omitempty"`
 	}{Batch: record, Missed: []string{}}
 	options, err := siteOptions(c, b.Fleet)
+	var estate *report.Estate
 	if err == nil {
+		options.Judge = func(model report.Estate) { estate = &model }
 		summary.Site, err = site.Build(ctx, options)
+	}
+	if estate != nil {
+		warn(c, estate.IdleDecisions()...)
+		summary.Missed = append(summary.Missed, estate.Misses(runs.Severity(b.Fleet.Gate.Severity), b.Fleet.Gate.Overdue)...)
 	}
 	var failures []error
 	if err != nil {
@@ -129,6 +156,9 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 	}
 	for _, problem := range record.Problems {
 		failures = append(failures, errors.New(progress.Plain(problem)))
+	}
+	if ctx.Err() == nil { // otherwise the batch will be resumed
+		tell(ctx, c, b, estate, errors.Join(failures...))
 	}
 	lines = append(lines, record.Reviews...)
 	if i := slices.IndexFunc(record.Runs, func(e runs.Entry) bool { return e.Run != "" }); i >= 0 &&

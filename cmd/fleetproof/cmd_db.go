@@ -7,7 +7,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch"
 	"github.com/fleetproof/fleetproof/batch/harness"
-	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -16,7 +15,7 @@ func databaseCommand() *cli.Command {
 	return &cli.Command{
 		Name: "db", Usage: "manage the offline advisory database", Action: noSuchCommand,
 		Subcommands: []*cli.Command{{
-			Name: "update", Usage: "download the advisory database", Before: operands, Action: updateDatabase,
+			Name: "update", Usage: "download the advisory database, and the lists of exploited flaws", Before: operands, Action: updateDatabase,
 			Flags: []cli.Flag{
 				setting("osv-db", "download into `DIR`", "the fleet file's, or one in the cache"),
 				&cli.StringFlag{Name: "from", Usage: "download from the mirror at `URL`", DefaultText: "OSV's own", EnvVars: variable("osv-mirror")},
@@ -37,6 +36,9 @@ func updateDatabase(c *cli.Context) error {
 		ecosystems = fleetEcosystems(c, config, fleet)
 	}
 	dir, records, err := harness.UpdateAdvisories(c.Context, config, c.String("from"), ecosystems)
+	if dir != "" {
+		warn(c, harness.UpdateExploits(c.Context, c.String("from"), dir)...)
+	}
 	if err != nil {
 		return err
 	}
@@ -52,8 +54,6 @@ func fleetEcosystems(c *cli.Context, config harness.Config, fleet *batch.Fleet) 
 		requests = append(requests, harness.Request{Location: member.URL, Name: member.Name, Args: runs.Args{Head: member.Ref}})
 	}
 	ecosystems, unread := harness.Ecosystems(c.Context, config, requests)
-	for _, problem := range append(problems, unread...) {
-		fmt.Fprintln(c.App.ErrWriter, "warning:", progress.Plain(problem))
-	}
+	warn(c, append(problems, unread...)...)
 	return ecosystems
 }

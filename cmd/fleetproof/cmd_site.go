@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/fleetproof/fleetproof/batch"
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/site"
 )
 
@@ -23,7 +24,8 @@ func siteCommand() *cli.Command {
 			&cli.StringFlag{Name: "theme", Usage: "replace the theme's files by those in `DIR`"},
 			&cli.StringFlag{Name: "serve", Usage: "then preview it at the loopback `ADDR`, such as localhost:8080"},
 			choice(&cli.StringFlag{Name: "evidence", Usage: "which of the runs' files to publish"}, site.EvidenceSafe, site.EvidenceAll, site.EvidenceNone),
-			runsFlag(), fleetFlag(),
+			setting("osv-db", "take the lists of exploited flaws from `DIR`", "the fleet file's, or the one in the cache"),
+			runsFlag(), fleetFlag(), cacheFlag(),
 		),
 		Action: buildSite,
 	}
@@ -38,6 +40,7 @@ func buildSite(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	options.Judge = func(estate report.Estate) { warn(c, estate.IdleDecisions()...) }
 	if !c.IsSet("serve") {
 		index, err := site.Build(c.Context, options)
 		if err == nil {
@@ -58,7 +61,21 @@ func buildSite(c *cli.Context) error {
 	return site.Serve(c.Context, listener, options.Out)
 }
 
+// siteOptions also reads the decisions and the lists of exploits.
 func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
+	options, err := readingOptions(c, fleet)
+	if err != nil {
+		return options, err
+	}
+	if options.Security, err = fleet.Security(); err != nil {
+		return options, usage(err)
+	}
+	options.Security.Exploits, err = configOf(c, fleet).Exploits()
+	return options, usage(err)
+}
+
+// readingOptions are enough to read the runs.
+func readingOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	policy, err := configOf(c, fleet).Policy()
 	writeUps := map[string]string{}
 	for _, r := range fleet.Repositories {

@@ -56,7 +56,7 @@ func TestABareUpdateGetsTheEcosystemsThatTheFleetHas(t *testing.T) {
 	for ecosystem := range asked {
 		got = append(got, ecosystem)
 	}
-	if want := []string{"Go", "NuGet", "PyPI", "crates.io", "npm"}; !slices.Equal(got, want) {
+	if want := []string{"Go", "NuGet", "PyPI", "crates.io", "npm", "exploits", "exploits"}; !slices.Equal(got, want) {
 		t.Errorf("it asked for %v, want %v", got, want)
 	}
 }

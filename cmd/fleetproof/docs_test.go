@@ -108,12 +108,20 @@ func TestTheManualHasEveryFlagAndNoBrokenLinkOrFleetFile(t *testing.T) {
 			}
 		}
 		for _, block := range blocks(page, "yaml") {
-			if !strings.Contains(block, "repositories:") {
-				block += "repositories: [{url: a}]\n"
+			e := estate{T: t, dir: t.TempDir()}
+			if e.write("decisions.yaml", ""); strings.HasPrefix(block, "- advisory:") {
+				e.write("decisions.yaml", block)
+				block = "decisions: decisions.yaml\n"
 			}
-			written := filepath.Join(t.TempDir(), "fleet.yaml")
-			must(t, os.WriteFile(written, []byte(block), 0o600))
-			if _, err := batch.Load(written); err != nil {
+			if !strings.Contains(block, "repositories:") {
+				block += "repositories: [{url: billing}]\n"
+			}
+			e.write("fleet.yaml", block)
+			fleet, err := batch.Load(e.path("fleet.yaml"))
+			if err == nil {
+				_, err = fleet.Security()
+			}
+			if err != nil {
 				t.Errorf("%s: %v", file, err)
 			}
 		}

@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,41 +12,73 @@ import (
 )
 
 // An advisoryStanding is how the estate stands to one advisory. Each repository is in one list, by its latest exposure.
-type advisoryStanding struct{ open, cleared, closed []*exposure }
+type advisoryStanding struct{ open, decided, cleared, closed []*exposure }
 
 func (e Estate) advisories() map[string]advisoryStanding {
 	all := map[string]advisoryStanding{}
 	for _, m := range e.members {
-		latest := map[string]*exposure{}
-		for _, x := range m.exposures {
-			if earlier := latest[x.ID]; earlier == nil || !earlier.isOpen() {
-				latest[x.ID] = x
-			}
-		}
-		for id, x := range latest {
-			s := all[id]
+		for _, x := range m.latestExposures() {
+			s := all[x.ID]
 			switch {
 			case !x.isOpen():
 				s.closed = append(s.closed, x)
 			case x.cleared:
 				s.cleared = append(s.cleared, x)
+			case x.decided:
+				s.decided = append(s.decided, x)
 			default:
 				s.open = append(s.open, x)
 			}
-			all[id] = s
+			all[x.ID] = s
 		}
 	}
 	return all
 }
 
-func (s advisoryStanding) first() *exposure { return slices.Concat(s.open, s.cleared, s.closed)[0] }
-
-// harm is the worst in any repository.
-func (s advisoryStanding) harm() (worst int) {
-	for _, x := range s.open {
-		worst = max(worst, x.harm())
+// first is the most urgent exposure, if any is open.
+func (s advisoryStanding) first() *exposure {
+	if len(s.open) > 0 {
+		return slices.MinFunc(s.open, byUrgency)
 	}
-	return worst
+	return slices.Concat(s.decided, s.cleared, s.closed)[0]
+}
+
+// rankedAdvisories puts the most urgent first, and those last to which nobody is exposed.
+func (e Estate) rankedAdvisories() []advisoryStanding {
+	type ranked struct {
+		advisoryStanding
+		worst *exposure
+	}
+	var all []ranked
+	for _, s := range e.advisories() {
+		all = append(all, ranked{s, s.first()})
+	}
+	slices.SortFunc(all, func(a, b ranked) int {
+		return cmp.Or(min(len(b.open), 1)-min(len(a.open), 1), byUrgency(a.worst, b.worst), len(b.open)-len(a.open), strings.Compare(a.worst.ID, b.worst.ID))
+	})
+	standings := make([]advisoryStanding, len(all))
+	for i, one := range all {
+		standings[i] = one.advisoryStanding
+	}
+	return standings
+}
+
+// urgentBlocks shows the few advisories to take first, and why.
+func (e Estate) urgentBlocks(ranked []advisoryStanding) []Block {
+	const shown = 5
+	var rows [][]Line
+	for _, s := range ranked[:min(len(ranked), shown)] {
+		if x := s.first(); len(s.open) > 0 {
+			_, why := x.urgency()
+			where := line(e.repositoryLink(x.opened.member), map[bool]string{true: fmt.Sprint(" and ", len(s.open)-1, " more")}[len(s.open) > 1])
+			rows = append(rows, row(line(link(x.ID, e.Address("advisories", x.ID)), " ", x.Summary), why, e.packageLink(x.Package), where))
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []Block{table(rows, "Advisory", "Why", "Package", "In"), paragraph(e.Exploits.sources(e.Now)),
+		paragraph(link("The upgrades that close the most", e.Address("upgrades", "index")))}
 }
 
 func (s advisoryStanding) counts() (affected, proved, fixed int) {
@@ -62,23 +94,23 @@ func (x *exposure) title() Line {
 }
 
 // advisoryBlocks lists the worst first, and folds away those to which nobody is exposed.
-func (e Estate) advisoryBlocks() []Block {
+func (e Estate) advisoryBlocks(ranked []advisoryStanding) []Block {
 	var open, past [][]Line
-	all := e.advisories()
-	for _, id := range slices.SortedFunc(maps.Keys(all), func(a, b string) int {
-		return cmp.Or(all[b].harm()-all[a].harm(), len(all[b].open)-len(all[a].open), strings.Compare(a, b))
-	}) {
-		s := all[id]
+	for _, s := range ranked {
 		affected, proved, fixed := s.counts()
-		cells := row(link(id, e.Address("advisories", id)), s.first().title(), len(s.open), affected, proved,
-			len(s.cleared), fixed)
-		if len(s.open) > 0 {
+		x, decided := s.first(), ""
+		if len(s.decided) > 0 {
+			decided = fmt.Sprint(len(s.decided))
+		}
+		cells := row(link(x.ID, e.Address("advisories", x.ID)), x.title(), len(s.open), affected, proved,
+			len(s.cleared), fixed, decided, x.rating())
+		if len(s.open)+len(s.decided) > 0 {
 			open = append(open, cells)
 		} else {
 			past = append(past, cells)
 		}
 	}
-	head := []string{"Advisory", "Summary", "Exposed", "Affected", "Proved", "Cleared", "Fixed"}
+	head := []string{"Advisory", "Summary", "Exposed", "Affected", "Proved", "Cleared", "Fixed", "Decided", "Severity"}
 	return []Block{table(open, head...),
 		fold(words.Count(len(past), "advisory")+" to which nobody is known to be exposed now", table(past, head...))}
 }
@@ -92,6 +124,9 @@ func (e Estate) advisoryPage(id string, s advisoryStanding) Document {
 		line("Cleared: ", len(s.cleared), ", whose code does not reach the flaw."),
 		line("Fixed: ", fixed, " with a proof, of ", len(s.closed)-retired, " no longer exposed."),
 	}
+	if len(s.decided) > 0 {
+		figures = append(figures, line("Decided: ", len(s.decided), " more, which are out of attention for now."))
+	}
 	if retired > 0 {
 		figures = append(figures, line("Retired before a fix: ", retired, "."))
 	}
@@ -100,13 +135,36 @@ func (e Estate) advisoryPage(id string, s advisoryStanding) Document {
 		summary = line("The advisory has no summary.")
 	}
 	d := Document{Title: id}
-	d.Add("outcome", "Summary", paragraph(summary), Block{List: figures})
+	d.Add("outcome", "Summary", paragraph(summary), paragraph(e.facts(first)), Block{List: figures})
 	repository := func(x *exposure) Line { return line(e.repositoryLink(x.opened.member)) }
-	d.Add("exposed", "Who is exposed", openExposureTable(s.open, "Repository", repository),
-		paragraph(e.mayBeExposedToo(s)))
-	d.Add("cleared", "Who is cleared", openExposureTable(s.cleared, "Repository", repository))
+	var exposed []string
+	for _, x := range s.open {
+		exposed = append(exposed, x.opened.member.name)
+	}
+	d.Add("exposed", "Who is exposed", e.openExposureTable(slices.SortedStableFunc(slices.Values(s.open), byUrgency), "Repository", repository),
+		paragraph(e.mayBeExposedToo(s)), entriesFold(e.entryBlock("advisory", id, exposed...)))
+	var decided [][]Line
+	for _, x := range s.decided {
+		_, why := x.urgency()
+		decided = append(decided, append(row(repository(x), x.packagesCell(), why), x.decidedCells()...))
+	}
+	d.Add("decided", "Who has decided", table(decided, append([]string{"Repository", "Package", "Evidence"}, decidedHead...)...))
+	d.Add("cleared", "Who is cleared", e.openExposureTable(s.cleared, "Repository", repository))
 	d.Add("left", "Who is no longer exposed", closedExposureTable(s.closed, "Repository", repository))
 	return d
+}
+
+// facts are what holds of an advisory in any repository.
+func (e Estate) facts(x *exposure) Line {
+	said := line("Severity: ", x.rating(), clause(" ", code(x.CVSS.Vector), ""), ". ")
+	if x.threat.exploited {
+		said = line(said, Span{Text: "known to be exploited", Tone: Bad}, " CISA listed it on ", words.Date(x.threat.listed), ". ")
+	}
+	if x.threat.scored {
+		said = line(said, fmt.Sprintf("EPSS gives it a chance of %.1f%% of being exploited within 30 days. ", 100*x.threat.chance))
+	}
+	return line(said, clause("It is also called ", Span{Text: strings.ReplaceAll(x.Aliases, " ", ", ")}, ". "),
+		clause("It is fixed in ", Span{Text: strings.ReplaceAll(x.Fixed, " ", ", ")}, ". "), "See who uses ", e.packageLink(x.Package), ".")
 }
 
 func (x *exposure) packagesCell() (cell Line) {
@@ -119,7 +177,7 @@ func (x *exposure) packagesCell() (cell Line) {
 	return cell[:len(cell)-1]
 }
 
-func openExposureTable(all []*exposure, subject string, name func(*exposure) Line) Block {
+func (e Estate) openExposureTable(all []*exposure, subject string, name func(*exposure) Line) Block {
 	var rows [][]Line
 	for _, x := range all {
 		seen := line(runLink(*x.seen.Digest))
@@ -127,13 +185,14 @@ func openExposureTable(all []*exposure, subject string, name func(*exposure) Lin
 			seen = line(seen, " ", Span{Text: "last known", Tone: Unknown})
 		}
 		proof := link(cmp.Or(x.Proof, "not attempted"), x.seen.Page+"#advisories")
-		if x.cleared {
-			proof = Span{}
+		_, why := x.urgency()
+		if why = line(why, x.comeback()); x.cleared {
+			proof, why = Span{}, nil
 		}
 		rows = append(rows,
-			row(name(x), x.packagesCell(), runLink(*x.opened.Digest), seen, proof, figures.DraftStatus(x.Status)))
+			row(name(x), x.packagesCell(), runLink(*x.opened.Digest), seen, proof, figures.DraftStatus(x.Status), why, e.dueCell(x)))
 	}
-	return table(rows, subject, "Package", "Since", "Last seen", "Proof", "Draft VEX status")
+	return table(rows, subject, "Package", "Since", "Last seen", "Proof", "Draft VEX status", "Urgency", "Due")
 }
 
 func closedExposureTable(all []*exposure, subject string, name func(*exposure) Line) Block {
@@ -161,7 +220,7 @@ func (i *interval) closedCell() Span {
 
 // mayBeExposedToo counts the repositories whose absence from the list of the exposed proves nothing.
 func (e Estate) mayBeExposedToo(s advisoryStanding) Line {
-	n := figures.CountIf(e.active(), (*member).advisoriesUnknown) - figures.CountIf(s.open, func(x *exposure) bool {
+	n := figures.CountIf(e.active(), (*member).advisoriesUnknown) - figures.CountIf(slices.Concat(s.open, s.decided), func(x *exposure) bool {
 		return x.seen.member.advisoriesUnknown()
 	})
 	if n == 0 {

@@ -17,6 +17,7 @@ type harm int
 const (
 	unverifiedEvidence harm = iota
 	maliciousPackages
+	exploitedAdvisories
 	reachedAdvisories
 	openAdvisories
 	failingSuite
@@ -28,7 +29,7 @@ const (
 )
 
 var harmTitles = [noHarm]string{
-	"Evidence that does not verify", "Malicious packages", "Advisories that are reached or proved",
+	"Evidence that does not verify", "Malicious packages", "Advisories that are known to be exploited", "Advisories that are reached or proved",
 	"Other open advisories", "Failing tests",
 	"Open regressions", "Not known, or known in part", "Changes and possible defects", "Smaller gaps",
 }
@@ -58,7 +59,7 @@ func (m *member) concerns() concerns {
 	m.stateConcerns(&c)
 	m.advisoryConcerns(&c)
 	findings := func(class string) (found []*interval) {
-		for _, f := range stillOpen(m.findings) {
+		for _, f := range m.pressingFindings() {
 			if f.Class == class {
 				found = append(found, &f.interval)
 			}
@@ -101,7 +102,7 @@ func (m *member) stateConcerns(c *concerns) {
 	case now.state == NotRun:
 		c.add(unknowns, nothingKnown, "unknown", Unknown, now.why)
 	case now.state == Stale:
-		c.add(unknowns, nothingKnown, "unknown", Unknown, "No run since ", words.Date(now.run.Started), ".")
+		c.add(unknowns, nothingKnown, "unknown", Unknown, "No run since ", words.Date(now.fetched), ".")
 	case now.run.Problem != "":
 		c.add(unknowns, nothingKnown+1, "failed", Bad, words.FirstLine(now.run.Problem))
 	case !now.run.finished():
@@ -133,8 +134,15 @@ func (m *member) historyConcerns(c *concerns) {
 func (m *member) advisoryConcerns(c *concerns) {
 	byHarm := map[int][]*interval{}
 	var names []string
-	proved := 0
-	for _, x := range m.openExposures() {
+	var exploited, overdue []*interval
+	proved, pressing := 0, m.pressingExposures()
+	for _, x := range pressing {
+		if x.threat.exploited {
+			exploited = append(exploited, &x.interval)
+		}
+		if x.overdueAt(m.asOf) {
+			overdue = append(overdue, &x.interval)
+		}
 		byHarm[x.harm()] = append(byHarm[x.harm()], &x.interval)
 		if x.Malicious && !slices.Contains(names, x.Package) {
 			names = append(names, x.Package)
@@ -148,6 +156,8 @@ func (m *member) advisoryConcerns(c *concerns) {
 	add(maliciousPackages, harmMalicious, "malicious", func(int) string {
 		return "It depends on " + words.Count(len(names), "malicious package") + ": " + words.Some(names, ", ")
 	})
+	c.add(exploitedAdvisories, len(exploited), "exploited", Bad, "Attackers are known to use ", words.Count(len(exploited), "flaw"),
+		" that it has", m.lastSeen(exploited), ".")
 	add(reachedAdvisories, harmReached, "affected", func(n int) string {
 		if proved > 0 {
 			return fmt.Sprintf("The code uses symbols named in %s, and a test proves %d", words.Count(n, "advisory"), proved)
@@ -158,11 +168,12 @@ func (m *member) advisoryConcerns(c *concerns) {
 		return "A test proves " + words.Count(n, "advisory") + " in a version that it uses"
 	})
 	add(openAdvisories, harmOpen, "exposed", func(n int) string {
-		if n < len(m.openExposures()) {
+		if n < len(pressing) {
 			return "It has " + words.Count(n, "more open advisory")
 		}
 		return "It has " + words.Count(n, "open advisory")
 	})
+	c.add(openAdvisories, len(overdue), "overdue", Bad, "The deadline has passed for ", words.Count(len(overdue), "advisory"), ".")
 }
 
 // addConcerns adds what only the standing run can tell.

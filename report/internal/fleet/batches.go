@@ -17,7 +17,9 @@ func BatchSentence(b *runs.Batch) string {
 		return figures.CountIf(b.Runs, func(e runs.Entry) bool { return e.Status == status })
 	}
 	text := fmt.Sprintf("%d of %s finished", with(runs.Finished), words.Count(len(b.Runs), "run"))
-	if carried := figures.CountIf(b.Runs, func(e runs.Entry) bool { return e.Carried }); carried > 0 {
+	if b.AdvisoriesOnly {
+		text += " (only advisories were looked up, and no repository was fetched)"
+	} else if carried := figures.CountIf(b.Runs, func(e runs.Entry) bool { return e.Carried }); carried > 0 {
 		text += fmt.Sprintf(" (%d unchanged and carried forward)", carried)
 	}
 	if stopped := figures.CountIf(b.Runs, func(e runs.Entry) bool {

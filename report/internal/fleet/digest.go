@@ -50,7 +50,10 @@ type Digest struct {
 	// Findings, Untested and the Summary's news are then unknown, and not empty.
 	Forgotten bool `json:",omitempty"`
 	// Origins are the folders of the runs whose results it reused.
-	Origins []string `json:",omitempty"`
+	Origins []string     `json:",omitempty"`
+	Claims  []runs.Claim `json:",omitempty"`
+	// Unfetched means that it only looked up the packages of Source again.
+	Unfetched bool `json:",omitempty"`
 }
 
 // An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
@@ -61,10 +64,20 @@ type OpenAdvisory struct {
 	Malicious bool   `json:",omitempty"`
 	// Unanalysed means that the run could not tell whether the code reaches it.
 	Unanalysed bool `json:",omitempty"`
+
+	Severity        runs.Severity `json:",omitempty"`
+	CVSS            runs.CVSS     `json:",omitzero"`
+	Ecosystem, PURL string        `json:",omitempty"`
+	Fixed           string        `json:",omitempty"` // versions, with spaces between them
+	Through         string        `json:",omitempty"` // the direct dependency that leads to an indirect one
+	Development     bool          `json:",omitempty"` // only tests or tools need the package
 }
 
 // A Finding is a possible defect, a gap in a pipeline or a failing suite.
-type Finding struct{ Class, Package, Subject, Summary string }
+type Finding struct {
+	Class, Package, Subject, Summary string
+	Confidence                       float64 `json:",omitempty"`
+}
 
 // DigestOf reduces a run to its digest, which has no Page yet.
 func DigestOf(run *runs.Run, verification runs.Verification) Digest {
@@ -92,17 +105,13 @@ func DigestWith(run *runs.Run, verification runs.Verification, assessment runs.A
 		return s.Kind == runs.DevelopmentKey
 	})
 	if run.Carried != nil {
-		d.Source = run.Carried.Folder
+		d.Source, d.Unfetched = run.Carried.Folder, run.Carried.Unfetched
 	}
 	if len(run.Damage) > 0 {
 		d.Problem = run.Damage[0].File + ": " + run.Damage[0].Detail
 	}
-	if run.Lookup != nil {
-		for _, a := range run.Lookup.Advisories {
-			p, exposure := figures.ExposureTo(run, a)
-			d.Advisories = append(d.Advisories, openAdvisory(a, a.Version, exposure, figures.ProofOf(run, p, a.ID)))
-		}
-	}
+	worklist := cmp.Or(run.Tested().Worklist, &runs.Worklist{})
+	d.Advisories, d.Claims = advisoriesIn(run, worklist), worklist.Claims
 	for p, x := range figures.LeftBehind(run) {
 		d.Left = append(d.Left, openAdvisory(x.Advisory, p.Version, x, figures.ProofOf(run, p, x.ID)))
 	}
@@ -112,10 +121,31 @@ func DigestWith(run *runs.Run, verification runs.Verification, assessment runs.A
 	return d
 }
 
+func advisoriesIn(run *runs.Run, worklist *runs.Worklist) (all []OpenAdvisory) {
+	if run.Lookup == nil || len(run.Lookup.Advisories) == 0 {
+		return nil
+	}
+	paths := pathsIn(worklist)
+	for _, a := range run.Lookup.Advisories {
+		p, exposure := figures.ExposureTo(run, a)
+		open := openAdvisory(a, a.Version, exposure, figures.ProofOf(run, p, a.ID))
+		if i := slices.IndexFunc(worklist.Items, func(item runs.Item) bool { return a.About(item, item.Version) }); i >= 0 {
+			item := worklist.Items[i]
+			open.PURL, open.Development = item.PURL, item.Scope == runs.ScopeDevelopment
+			if open.Ecosystem = item.Ecosystem; item.Via != "" {
+				open.Through = paths(item)[0]
+			}
+		}
+		all = append(all, open)
+	}
+	return all
+}
+
 func openAdvisory(a runs.Advisory, version string, draft runs.Exposure, proof string) OpenAdvisory {
 	return OpenAdvisory{
 		ID: a.ID, Summary: a.Summary, Package: a.Package, Version: version, Status: draft.Status, Proof: proof,
 		Aliases: strings.Join(a.Aliases, " "), Malicious: a.Malicious, Unanalysed: draft.Unanalysed || draft.Status == "",
+		Severity: a.Severity, CVSS: a.CVSS, Ecosystem: a.Ecosystem, Fixed: strings.Join(a.Fixed, " "),
 	}
 }
 
@@ -162,7 +192,7 @@ func lastingFindings(run *runs.Run) (all []Finding) {
 	add := func(name string, triage *runs.Triage) {
 		for _, f := range cmp.Or(triage, &runs.Triage{}).Findings {
 			if f.Class == runs.ClassDefect || f.Class == runs.ClassPipeline || f.Class == runs.ClassFailingTest {
-				all = append(all, Finding{f.Class, name, f.Subject, f.Summary})
+				all = append(all, Finding{f.Class, name, f.Subject, f.Summary, f.Confidence})
 			}
 		}
 	}

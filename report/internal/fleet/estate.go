@@ -18,6 +18,7 @@ type View struct {
 	StandsFor time.Duration
 	// Address says where the site has the page of one kind and name. The fleet page has neither.
 	Address func(kind, name string) string
+	Security
 }
 
 // An Estate is the model of a fleet: who was in it on each day, which run stood for each, and what was open.
@@ -25,9 +26,11 @@ type View struct {
 // things again.
 type Estate struct {
 	View
-	Batches []BatchDigest
-	members []*member // by name, with the retired ones
-	plans   []*plan   // oldest first
+	Batches   []BatchDigest
+	members   []*member // by name, with the retired ones
+	plans     []*plan   // oldest first
+	decisions []*decided
+	feed      string // the address of a team's feed of advisories
 }
 
 // NewEstate is EstateOf for runs without their batches' records.
@@ -81,8 +84,14 @@ func EstateOf(digests []Digest, batches []BatchDigest, view View) Estate {
 			m.listings[r.plan] = listing{m.listings[r.plan].entry, r}
 		}
 	}
+	e.decisions = decisionsOf(view.Decisions, e.plans, view.Now)
+	bySubject := map[string][]*decided{}
+	for _, d := range e.decisions {
+		bySubject[d.Subject()] = append(bySubject[d.Subject()], d)
+	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		members[name].follow(e.plans, view)
+		members[name].weigh(view, bySubject)
 		e.members = append(e.members, members[name])
 	}
 	return e

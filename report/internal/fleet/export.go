@@ -31,10 +31,16 @@ type Interval struct {
 	Seen    time.Time `json:"last_seen"`
 	Closed  time.Time `json:"closed,omitzero"`
 	Reason  Reason    `json:"reason,omitempty"`
+	// Decision is the status of one that keeps an open interval out of attention.
+	Decision string `json:"decision,omitempty"`
 }
 
 func (i *interval) about(subject string) Interval {
-	return Interval{subject, i.opened.Started.UTC(), i.seen.Started.UTC(), i.closed.UTC(), i.reason}
+	about := Interval{Subject: subject, Opened: i.opened.Started.UTC(), Seen: i.seen.Started.UTC(), Closed: i.closed.UTC(), Reason: i.reason}
+	if i.isOpen() && i.decided {
+		about.Decision = i.ruling.Status
+	}
+	return about
 }
 
 // Members lists every repository by name, with the retired ones.

@@ -84,6 +84,12 @@ func (v View) standingOf(m *member) Standing {
 			s.Goals[i] = Span{Text: string(verdict), Tone: document.VerdictTone(verdict)}
 		}
 	}
+	if pressing := len(m.pressingExposures()); pressing < len(m.openExposures()) {
+		s.Advisories.Text += fmt.Sprintf(" (%d decided)", len(m.openExposures())-pressing)
+		if pressing == 0 && s.Advisories.Tone == Bad {
+			s.Advisories.Tone = map[bool]Tone{true: Unknown, false: Neutral}[m.advisoriesUnknown()]
+		}
+	}
 	if unconfirmed := m.unconfirmed(); len(unconfirmed) > 0 {
 		more := map[bool]string{true: " more"}[len(unconfirmed) < len(m.openExposures())]
 		s.LastKnown = fmt.Sprint(len(unconfirmed), more, " open", m.lastSeen(unconfirmed))
@@ -172,8 +178,8 @@ func (e Estate) Badge() Span {
 	}
 	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals.All)-with(runs.NotApplicable)), Tone: Good}
 	switch worst := m.concerns().worst().harm; {
-	case with(runs.NotMet) > 0 || slices.ContainsFunc(m.openExposures(), func(x *exposure) bool {
-		return x.harm() > harmOpen
+	case with(runs.NotMet) > 0 || slices.ContainsFunc(m.pressingExposures(), func(x *exposure) bool {
+		return x.harm() > harmOpen || x.threat.exploited
 	}):
 		badge.Tone = Bad
 	case with(runs.NotMeasured) > 0 || worst <= unknowns || run.Summary.Exposure.OldData != "":
@@ -181,8 +187,10 @@ func (e Estate) Badge() Span {
 	}
 	if run.Summary.Exposure.Partial {
 		badge.Text += ", partial"
-	} else if len(m.openExposures()) > 0 {
+	} else if len(m.pressingExposures()) > 0 {
 		badge.Text += ", exposed"
+	} else if len(m.openExposures()) > 0 {
+		badge.Text += ", decided"
 	}
 	return badge
 }

@@ -32,6 +32,9 @@ type interval struct {
 	closer       *sighting // nil while it is open, and after a retirement
 	closed       time.Time
 	reason       Reason
+	evidence     []evidence // oldest first
+	ruling       *ruling    // of a decision on it, which may have ended
+	decided      bool       // that holds now
 }
 
 func (i *interval) isOpen() bool { return i.reason == "" }
@@ -48,6 +51,10 @@ type exposure struct {
 	cleared      bool
 	left         *OpenAdvisory // the new version and its proof, if a run compared the two
 	found        []OpenAdvisory
+	firstID      string // ID may become that of an alias
+	threat       threat
+	points       int // of its urgency
+	due          time.Time
 }
 
 func (x *exposure) reached() bool { return x.Status == runs.VEXAffected }
@@ -71,11 +78,13 @@ type ledger struct {
 	findings    []*finding
 	judged      *sighting // the last finished run
 	inventoried *sighting // the last run that listed its packages
+	claims      []*decided
 }
 
 func (l *ledger) observe(r *sighting) {
 	if len(r.Packages) > 0 {
 		l.inventoried = r
+		l.noteClaims(r)
 	}
 	l.observeAdvisories(r)
 	l.observeFindings(r)
@@ -121,6 +130,19 @@ func (l *ledger) openExposures() []*exposure {
 	return slices.DeleteFunc(stillOpen(l.exposures), func(x *exposure) bool { return x.cleared })
 }
 
+// latestExposures has one for each advisory: that which is open, or else the last.
+func (l *ledger) latestExposures() (latest []*exposure) {
+	places := map[string]int{}
+	for _, x := range l.exposures {
+		if i, known := places[x.ID]; !known {
+			places[x.ID], latest = len(latest), append(latest, x)
+		} else if !latest[i].isOpen() {
+			latest[i] = x
+		}
+	}
+	return latest
+}
+
 func (l *ledger) observeGoals(r *sighting) {
 	for _, g := range stillOpen(l.regressions) {
 		switch r.Verdicts[g.goal] {
@@ -145,16 +167,20 @@ func (l *ledger) observeFindings(r *sighting) {
 	for _, f := range stillOpen(l.findings) {
 		open[key{f.Class, f.Package, f.Subject}] = f
 	}
+	tonight := map[key]evidence{}
 	for _, found := range r.Findings {
 		k := key{found.Class, found.Package, found.Subject}
+		tonight[k] = evidence{from: r.at, confidence: max(tonight[k].confidence, found.Confidence), findings: tonight[k].findings + 1}
 		if open[k] == nil {
 			open[k] = &finding{interval: interval{opened: r}}
 			l.findings = append(l.findings, open[k])
 		}
 		open[k].seen, open[k].Finding = r, found
 	}
-	for _, f := range open {
-		if f.seen != r && r.finished() && !r.Summary.Stopped && !r.Forgotten && r.Untested.within(f.seen.Untested) {
+	for k, f := range open {
+		if f.seen == r {
+			f.noteEvidence(tonight[k])
+		} else if r.finished() && !r.Summary.Stopped && !r.Forgotten && r.Untested.within(f.seen.Untested) {
 			f.close(r, NotFound)
 		}
 	}
@@ -179,7 +205,7 @@ func (l *ledger) observeAdvisories(r *sighting) {
 			}
 		}
 		if x == nil {
-			x = &exposure{interval: interval{opened: r}, cleared: cleared}
+			x = &exposure{interval: interval{opened: r}, cleared: cleared, firstID: worst.ID}
 			l.exposures = append(l.exposures, x)
 		}
 		x.see(r, worst, found)
@@ -215,6 +241,9 @@ func (x *exposure) see(r *sighting, worst OpenAdvisory, found []OpenAdvisory) {
 		worst.Proof = x.Proof
 	}
 	x.seen, x.OpenAdvisory, x.found = r, worst, found
+	x.noteEvidence(evidence{
+		from: r.at, reached: x.reached(), proved: x.proved(), malicious: x.Malicious, production: x.inProduction(), severity: x.severity(),
+	})
 }
 
 func (l *ledger) whyGone(x *exposure, r *sighting) Reason {
@@ -244,7 +273,7 @@ func (l *ledger) noteLeft(r *sighting, left OpenAdvisory) {
 	}
 	// The base had it, and no run was ever made of the base.
 	x := &exposure{interval: interval{opened: r, seen: r}, OpenAdvisory: OpenAdvisory{ID: left.ID, Summary: left.Summary,
-		Aliases: left.Aliases, Package: left.Package}, left: &left}
+		Aliases: left.Aliases, Package: left.Package, Severity: left.Severity, CVSS: left.CVSS}, left: &left}
 	x.close(r, cmp.Or(map[bool]Reason{true: Upgraded}[r.Packages.has(markOf(left.Package))], Removed))
 	l.exposures = append(l.exposures, x)
 }

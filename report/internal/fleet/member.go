@@ -33,6 +33,7 @@ type member struct {
 	listings   map[*plan]listing
 	phases     []phase // oldest first
 	now        phase
+	asOf       time.Time // the time of that
 	ledger
 }
 
@@ -67,11 +68,12 @@ func (r *sighting) counts() bool { return r.Verifies() && !r.misdated && !r.asid
 
 // A phase is a member's state from one time until the next phase.
 type phase struct {
-	from  time.Time
-	state State
-	run   *sighting // the one that began it, if any
-	why   string    // for a state without a run
-	open  int       // advisories that were open by the last that was known
+	from    time.Time
+	state   State
+	run     *sighting // the one that began it, if any
+	why     string    // for a state without a run
+	open    int       // advisories that were open by the last that was known
+	fetched time.Time // when a run last looked at the repository, for the state Current
 }
 
 // standing returns the run that stands for the repository, or nil if it is unknown.
@@ -89,7 +91,7 @@ func (m *member) at(t time.Time, standsFor time.Duration) phase {
 		return phase{}
 	}
 	p := m.phases[i-1]
-	if p.state == Current && t.Sub(p.run.Started) > standsFor {
+	if p.state == Current && t.Sub(p.fetched) > standsFor {
 		p.state = Stale
 	}
 	return p
@@ -106,6 +108,7 @@ type follower struct {
 func (m *member) follow(plans []*plan, view View) {
 	slices.SortStableFunc(m.runs, func(a, b *sighting) int { return a.at.Compare(b.at) })
 	m.setAside()
+	m.asOf = view.Now
 	f, next := follower{member: m, View: view}, 0
 	for _, p := range plans {
 		for ; next < len(m.runs) && m.runs[next].at.Before(p.at); next++ {
@@ -142,9 +145,11 @@ func (f *follower) takeRun(r *sighting) {
 	}
 	switch {
 	case r.misdated || r.aside:
+	case r.Verifies() && r.Unfetched:
+		f.takeRecheck(r)
 	case r.Verifies():
 		f.observe(r)
-		f.enter(phase{from: r.at, state: Current, run: r})
+		f.enter(phase{from: r.at, state: Current, run: r, fetched: r.Started})
 		if f.planned = f.planned || r.Batch != ""; r.Batch != "" || r.Team != "" {
 			f.team = r.Team
 		}
@@ -156,6 +161,32 @@ func (f *follower) takeRun(r *sighting) {
 		f.enter(phase{from: r.at, state: Unfinished, run: r})
 	default:
 		f.enter(phase{from: r.at, state: Unverified, run: r})
+	}
+}
+
+// takeRecheck takes the advisories of a night that did not look at the repository. That cannot make an unknown
+// repository known, or keep one from going stale.
+func (f *follower) takeRecheck(r *sighting) {
+	if f.inventoried == nil || f.inventoried.Folder != r.Source {
+		f.enter(phase{from: r.at, state: NotRun, why: "Its advisories were looked up for other packages than those of its latest run."})
+		return
+	}
+	f.observeAdvisories(r)
+	p := f.phases[len(f.phases)-1] // that of the inventory, or a later one
+	if p.from = r.at; p.state == Current && p.run.finished() {
+		p.run = r
+		f.confirmWith(r)
+	}
+	f.enter(p)
+}
+
+// confirmWith has a night that stands in for the last one confirm all that this one had seen, beside the advisories.
+func (f *follower) confirmWith(r *sighting) {
+	before := f.phases[len(f.phases)-1].run
+	for _, i := range f.intervals()[len(f.exposures):] {
+		if i.seen == before {
+			i.seen = r
+		}
 	}
 }
 

@@ -20,9 +20,12 @@ func (e Estate) Overview() Document {
 	d.Add("warnings", "Read this first", Block{List: e.warnings()})
 	d.Add("strength", "Strength of the tests", paragraph(e.catchLine()))
 	d.Add("outcome", "Needs attention", attentionBlocks(e.Fleet().Repositories)...)
-	d.Add("trends", "Trends", e.trendBlocks()...)
+	ranked, days := e.rankedAdvisories(), e.Trend()
+	d.Add("urgent", "Most urgent advisories", e.urgentBlocks(ranked)...)
+	d.Add("trends", "Trends", trendBlocks(days)...)
 	d.Add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))
-	d.Add("advisories", "Advisories", e.advisoryBlocks()...)
+	d.Add("advisories", "Advisories", e.advisoryBlocks(ranked)...)
+	d.Add("fixing", "Deadlines and time to fix", e.fixingBlocks(days)...)
 	d.Add("generators", "Generators and acceptance", e.makerBlocks()...)
 	d.Add("retired", "Retired", e.retiredBlock())
 	if len(e.Batches) > 0 {
@@ -31,7 +34,9 @@ func (e Estate) Overview() Document {
 	d.Add("data", "Data",
 		paragraph("The whole fleet's trends as ", link("CSV", "trends.csv"), " and ", link("JSON", "trends.json"),
 			", each repository's state and history as ", link("JSON", "fleet.json"), ", and regressions as ",
-			link("an Atom feed", "regressions.atom"), "."))
+			link("an Atom feed", "regressions.atom"), "."),
+		paragraph("Each repository's advisories as ", link("CSV", "advisories.csv"), ", its packages as ", link("CSV", "packages.csv"),
+			", and new advisories as ", link("an Atom feed", cmp.Or(e.feed, "advisories.atom")), "."))
 	return d
 }
 
@@ -46,7 +51,7 @@ func (e Estate) retiredBlock() Block {
 		table(rows, "Repository", "Team", "Retired on", "Open advisories then"))
 }
 
-// Pages returns the page of each goal, advisory and batch, and of each former name of a repository, by address.
+// Pages returns, by address, the page of each goal, advisory, batch and former name of a repository, and those of upgrades and decisions.
 func (e Estate) Pages() map[string]Document {
 	pages := map[string]Document{}
 	for _, m := range e.members {
@@ -66,6 +71,7 @@ func (e Estate) Pages() map[string]Document {
 	for id, s := range e.advisories() {
 		pages[e.Address("advisories", id)] = e.advisoryPage(id, s)
 	}
+	pages[e.Address("upgrades", "index")], pages[e.Address("decisions", "index")] = e.upgradesPage(), e.decisionsPage()
 	for _, b := range e.batches() {
 		pages[e.Address("batches", b.record.ID)] = e.batchPage(b)
 	}

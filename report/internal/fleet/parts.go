@@ -50,6 +50,7 @@ func (e Estate) part(s selection) Part {
 			e.Address("teams-by-language", s.team.name+"/"+s.language)
 	case s.team.name != "":
 		p.Name, p.Address = "Team "+s.team.name, e.Address("teams", s.team.name)
+		p.feed = strings.TrimSuffix(p.Address, ".html") + ".atom"
 	case s.language != "":
 		p.Name, p.Address = "Language "+s.language, e.Address("languages", s.language)
 	default:
@@ -57,6 +58,9 @@ func (e Estate) part(s selection) Part {
 	}
 	return p
 }
+
+// Feed is the address of its feed of new advisories. Only the part that is one whole team has one.
+func (p Part) Feed() string { return p.feed }
 
 // Whole returns the part that has every repository.
 func (e Estate) Whole() Part {

@@ -44,12 +44,14 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 			" finished, with ", words.Count(len(m.regressions), "regression"), " among them.",
 			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly))
 	d.Add("advisories", "Advisories", e.exposureBlocks(m)...)
-	d.Add("findings", "Findings", findingBlocks(m.findings)...)
+	d.Add("upgrades", "Upgrades", e.upgradeBlocks(m)...)
+	d.Add("findings", "Findings", e.findingBlocks(m)...)
+	d.Add("decided", "Decided", e.decidedTable())
 	hasRun := latest != nil && m.lastKnown((*sighting).finished) != nil
 	if hasRun {
 		d.Add("routes", "Routes", RouteBlocks(latest.Tested())...)
 	}
-	d.Add("trends", "Trends", e.trendBlocks()...)
+	d.Add("trends", "Trends", trendBlocks(e.Trend())...)
 	d.Add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(m.runs)))
 	d.Add("generators", "Generators and acceptance", e.makerBlocks()...)
 	newestFirst := slices.Clone(m.runs)
@@ -96,31 +98,39 @@ func (e Estate) exposureBlocks(m *member) []Block {
 			closed = append(closed, x)
 		}
 	}
-	open := m.openExposures()
-	slices.SortStableFunc(open, func(a, b *exposure) int { return b.harm() - a.harm() })
+	open := m.pressingExposures()
+	var entries []Block
+	for _, x := range open {
+		entries = append(entries, e.entryBlock("advisory", x.ID, m.name))
+	}
 	name := func(x *exposure) Line { return line(link(x.ID, e.Address("advisories", x.ID)), " ", x.title()) }
 	return []Block{
-		openExposureTable(open, "Advisory", name),
-		fold(words.Count(len(cleared), "advisory")+" cleared", openExposureTable(cleared, "Advisory", name)),
+		e.openExposureTable(open, "Advisory", name), entriesFold(entries...),
+		fold(words.Count(len(cleared), "advisory")+" cleared", e.openExposureTable(cleared, "Advisory", name)),
 		fold(words.Count(len(closed), "past exposure"), closedExposureTable(closed, "Advisory", name)),
 	}
 }
 
-func findingBlocks(all []*finding) []Block {
+func (f *finding) title() Line {
+	if strings.Contains(f.Summary, f.Subject) {
+		return line(f.Summary)
+	}
+	return line(f.Subject, ": ", f.Summary)
+}
+
+func (e Estate) findingBlocks(m *member) []Block {
 	var open, closed [][]Line
-	for _, f := range slices.Backward(all) {
-		what := line(f.Summary)
-		if !strings.Contains(f.Summary, f.Subject) {
-			what = line(f.Subject, ": ", f.Summary)
-		}
-		if f.isOpen() {
-			open = append(open, row(what, f.Class, runLink(*f.opened.Digest), runLink(*f.seen.Digest)))
-		} else {
-			closed = append(closed, row(what, f.Class, runLink(*f.opened.Digest), f.closedCell(), f.reason))
+	var entries []Block
+	for _, f := range slices.Backward(m.findings) {
+		if f.isOpen() && !f.decided {
+			open = append(open, row(line(f.title(), f.comeback()), f.Class, runLink(*f.opened.Digest), runLink(*f.seen.Digest), code(f.ID())))
+			entries = append(entries, e.entryBlock("finding", f.ID(), m.name))
+		} else if !f.isOpen() {
+			closed = append(closed, row(f.title(), f.Class, runLink(*f.opened.Digest), f.closedCell(), f.reason))
 		}
 	}
 	return []Block{
-		table(open, "Finding", "Kind", "Since", "Last seen"),
+		table(open, "Finding", "Kind", "Since", "Last seen", "Id"), entriesFold(entries...),
 		fold(words.Count(len(closed), "past finding"), table(closed, "Finding", "Kind", "Since", "Until", "Why")),
 	}
 }

@@ -22,7 +22,8 @@ type Day struct {
 	AdvisoriesUnknown int     `json:"repositories_with_unknown_advisories"`
 	Goals             []Tally `json:"goals"`
 	// LastKnown counts the advisories that were open when last seen, and that no standing run confirms or rules out.
-	LastKnown      int `json:"last_known_advisories"`
+	LastKnown int `json:"last_known_advisories"`
+	Fixing
 	exposed, clean int // repositories
 }
 
@@ -50,7 +51,7 @@ func (e Estate) Trend() []Day {
 				d.add(then)
 			}
 		}
-		if d.Repositories > 0 {
+		if d.Fixing = fixingAt(end, e.members); d.Repositories > 0 {
 			days = append(days, d)
 		}
 	}
@@ -141,8 +142,7 @@ func goalChart(title string, days []Day, first, last int) []Block {
 	})
 }
 
-func (e Estate) trendBlocks() []Block {
-	days := e.Trend()
+func trendBlocks(days []Day) []Block {
 	legend := []Span{{Text: "with open advisories", Tone: Bad}, {Text: "unknown", Tone: Unknown},
 		{Text: "with none", Tone: Good}}
 	return append(goalChart("Verdicts on all goals, by day", days, 0, len(goals.All)-1),

@@ -3,6 +3,7 @@ package goals
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/report/internal/figures"
 	"github.com/fleetproof/fleetproof/report/internal/words"
@@ -47,8 +48,23 @@ func assessCarried(run *runs.Run, verification runs.Verification) runs.Assessmen
 		goal := &assessment.Goals[advisoryGoal]
 		goal.Measurement += fmt.Sprintf(" This night added %s.", words.Count(figures.CaughtUp(run), "attempt"))
 	}
+	if n := newAdvisories(run); n > 0 && assessment.Goals[advisoryGoal].Verdict != runs.NotMet {
+		goal := &assessment.Goals[advisoryGoal]
+		goal.Verdict, goal.Evidence = runs.NotMeasured, []string{figures.LookupFile(run)}
+		goal.Measurement = "Only the lookup was done, which found " + words.Count(n, "new advisory") + ". The next full batch goes on from there."
+	}
 	withOwnLookup(&assessment.Goals[advisoryGoal], run)
 	return withSignaturesAsOfNow(assessment, verification)
+}
+
+// newAdvisories counts those that a night found, and the run that it carries did not.
+func newAdvisories(run *runs.Run) int {
+	if !run.Carried.Unfetched || run.Lookup == nil || run.Source.Lookup == nil {
+		return 0
+	}
+	return figures.CountIf(run.Lookup.Advisories, func(a runs.Advisory) bool {
+		return !slices.ContainsFunc(run.Source.Lookup.Advisories, func(old runs.Advisory) bool { return old.ID == a.ID })
+	})
 }
 
 // withOwnLookup holds G7 to a run's own lookup, where the rest of the verdict comes from elsewhere.

@@ -29,7 +29,11 @@ func provenance(run *runs.Run) Line {
 		}) {
 			work += ", and some attempts at proofs are from the quiet nights before"
 		}
-		said = line(Span{Text: "carried", Tone: Neutral}, " The commit, settings and tools had not changed, so ", work,
+		why := " The commit, settings and tools had not changed, so "
+		if c.Unfetched {
+			why = " The repository was not fetched, and may have changed. A new advisory is not analysed, and "
+		}
+		said = line(Span{Text: "carried", Tone: Neutral}, why, work,
 			"; all else is from ", source, ". ")
 	}
 	if p := run.Pruned; p != nil {

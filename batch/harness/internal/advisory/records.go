@@ -85,6 +85,7 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 			}
 		}
 	}
+	advisory.Severity, advisory.CVSS = rate(records, item)
 	slices.Sort(advisory.Aliases)
 	advisory.Aliases = slices.DeleteFunc(slices.Compact(advisory.Aliases), func(id string) bool { return id == advisory.ID })
 	return advisory

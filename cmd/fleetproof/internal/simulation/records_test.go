@@ -82,6 +82,9 @@ func (w *world) writeWork(folder *runs.Writer, o *outcome) {
 		if o.sees(p) && o.flagged(p) {
 			item.Folder = item.Package
 			draft := runs.Exposure{Advisory: advisoryOf(p), Status: map[bool]string{true: runs.VEXNotAffected, false: runs.VEXAffected}[o.cleared[p]]}
+			if o.exposed(p) && !o.reached(p) {
+				draft.Status = "under_investigation"
+			}
 			w.must(folder.JSON(runs.ExposuresFile.In(item.Folder), runs.Exposures{Advisories: []runs.Exposure{draft}}))
 		}
 		worklist.Items = append(worklist.Items, item)

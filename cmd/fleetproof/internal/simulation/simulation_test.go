@@ -47,6 +47,7 @@ func TestTheModelAgreesWithTheOracleEveryNight(t *testing.T) {
 	for _, what := range []string{
 		"a lost night", "a side branch", "a rename", "a wrong clock", "a failed discovery", "a pruned run", "a fold", "a quiet night", "tampering", string(dropped),
 		string(lookupFailed), string(report.Upgraded), string(report.Removed), string(report.Repaired), string(report.NotFound),
+		"a decision that held", "a lapsed decision", "a decision that evidence ended",
 	} {
 		if happened[what] == 0 && !t.Failed() {
 			t.Errorf("no history had %s", what)
@@ -63,7 +64,7 @@ func (w *world) playAll(withSite bool) {
 		w.compareFleetPage(estate)
 		// The draw is made in any case, so that a history is the same with a site and without.
 		if builds := w.chance(10) || w.night == nights-1; builds && withSite {
-			options.Now = w.now()
+			options.Now, options.Security.Decisions = w.now(), w.decisions()
 			var exported struct{ Repositories []report.Member }
 			w.must(json.Unmarshal([]byte(w.build(options)["fleet.json"]), &exported))
 			w.compare(exported.Repositories)
@@ -110,7 +111,9 @@ func (w *world) model(read map[string][]report.Digest) report.Estate {
 		w.must(err)
 		batches = append(batches, report.DigestOfBatch(record))
 	}
-	return report.EstateOf(digests, batches, report.View{Now: w.now(), Address: func(kind, name string) string { return kind + "/" + name }})
+	return report.EstateOf(digests, batches, report.View{
+		Now: w.now(), Address: func(kind, name string) string { return kind + "/" + name }, Security: report.Security{Decisions: w.decisions()},
+	})
 }
 
 func (w *world) failf(format string, about ...any) {
@@ -136,7 +139,7 @@ func (w *world) compare(members []report.Member) {
 		}
 		// The simulated records decide only G11. Other goals come and go with the lookup.
 		strength := slices.DeleteFunc(slices.Clone(m.Regressions), func(i report.Interval) bool { return i.Subject != "G11" })
-		got, want := slices.Concat(m.Exposures, strength, m.Findings), slices.Concat(r.exposures(), r.regressions(), r.findings())
+		got, want := slices.Concat(m.Exposures, strength, m.Findings), slices.Concat(w.withRulings(r, r.exposures()), r.regressions(), r.findings())
 		if describe(got) != describe(want) {
 			w.failf("%s has\n%s\nand should have\n%s", r.name, describe(got), describe(want))
 		}
@@ -169,7 +172,9 @@ func (w *world) compareFleetPage(estate report.Estate) {
 			w.failf("the tests of %s are shown to catch %q, and not %q", r.name, rows[i].Catch, want)
 		}
 		clean := state == report.Current && r.last().fate == whole && !r.last().exposed(0) && !r.last().exposed(1) && !r.last().exposed(2)
-		if (rows[i].Advisories.Tone == report.Good) != clean || !clean && (len(rows[i].Attention) == 0 || badges[r.name].Tone == report.Good) {
+		pressing := slices.ContainsFunc(w.withRulings(r, r.exposures()), func(x report.Interval) bool { return x.Reason == "" && x.Decision == "" })
+		settled := state == report.Current && r.last().fate == whole && !pressing
+		if (rows[i].Advisories.Tone == report.Good) != clean || !settled && (len(rows[i].Attention) == 0 || badges[r.name].Tone == report.Good) {
 			w.failf("%s is shown as %+v with the badge %+v, and clean is %t", r.name, rows[i], badges[r.name], clean)
 		}
 		if state == report.Unverified && i > 0 && !strings.HasPrefix(rows[i-1].Attention.String(), "evidence") {

@@ -34,12 +34,15 @@ const (
 type truth struct {
 	version          [packages]string
 	cleared, advised [packages]bool
+	unsure           [packages]bool // the run cannot tell whether the code reaches the flaw
 	weak, defective  bool
 	suiteBroken      bool // its own tests cannot run, which only today's measure notices
 }
 
 func (t truth) flagged(p int) bool { return t.version[p] == flawed && t.advised[p] }
 func (t truth) exposed(p int) bool { return t.flagged(p) && !t.cleared[p] }
+
+func (t truth) reached(p int) bool { return t.exposed(p) && !t.unsure[p] }
 
 // A fate is what a batch did about a repository.
 type fate string
@@ -68,10 +71,11 @@ type outcome struct {
 
 type repository struct {
 	truth
-	name     string
-	formerly []string
-	listed   bool
-	history  []*outcome
+	name      string
+	formerly  []string
+	listed    bool
+	history   []*outcome
+	decisions [packages]*decision
 }
 
 // A world is one fleet and its folder of runs.
@@ -135,6 +139,7 @@ func (w *world) add() {
 	r := &repository{name: w.newName(), listed: true}
 	for p := range packages {
 		r.version[p], r.advised[p] = seed.Pick(w.random, []string{absent, flawed, flawed, fixed}), w.chance(70)
+		r.unsure[p] = w.chance(50)
 	}
 	w.repositories = append(w.repositories, r)
 }
@@ -144,6 +149,12 @@ func (w *world) play() {
 	for _, r := range w.repositories {
 		if w.chance(35) {
 			w.commit(&r.truth)
+		}
+		if w.chance(25) {
+			r.unsure = [packages]bool{w.chance(50), w.chance(50), w.chance(50)}
+		}
+		if w.chance(25) && len(r.history) > 0 {
+			w.decide(r)
 		}
 	}
 	if w.night > 0 && w.chance(10) {
@@ -215,6 +226,9 @@ func (w *world) batch() {
 		w.changeFleet()
 	}
 	record.ID, record.Started, record.Finished = runs.BatchID(clock), clock, clock.Add(time.Hour)
+	for _, d := range w.decisions() {
+		record.Decisions = append(record.Decisions, d.Key())
+	}
 	for _, r := range w.repositories {
 		o := &outcome{truth: r.truth, at: w.dusk().Add(time.Minute), misdated: misdated, fate: w.fateOf()}
 		o.measured = w.night >= w.upgradeNight

@@ -34,6 +34,11 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 	for i, file := range worklist.Files {
 		worklist.Files[i].Cause = env.Redact(file.Cause)
 	}
+	notePaths(items, inventory.Edges)
+	if env.Run.Record.Args.OwnDecisions {
+		claims, unread := claimsOf(env)
+		worklist.Claims, worklist.Omitted = claims, append(worklist.Omitted, unread...)
+	}
 	env.Progress("looking up advisories")
 	var lookup runs.Lookup
 	if env.Replayed != nil {
