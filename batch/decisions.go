@@ -144,7 +144,7 @@ func (f *Fleet) repositoriesNamed(written []string) (names []string, _ error) {
 		case strings.EqualFold(name, everyRepository) || name == "*":
 			return nil, nil
 		case len(f.Discover) == 0:
-			return nil, fmt.Errorf("the fleet has no repository %q; did you mean %q?", name, nearest(name, known)) //nolint:revive // it is a question
+			return nil, fmt.Errorf("the fleet has no repository %q; did you mean %q?", name, nearest(name, known))
 		default:
 			names = append(names, name)
 		}

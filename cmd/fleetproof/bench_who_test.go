@@ -45,7 +45,7 @@ func TestBenchWho(t *testing.T) {
 	t.Logf("who: %s, %.3f of jq's %s; without the index %s, %.2f of it; the site %s and %d MB", indexed.wall, indexed.over(peer), peer.wall,
 		unindexed.wall, unindexed.over(peer), build.wall, build.peakMB)
 	t.Log(strings.TrimSpace(e.sh(".", "du -k out/site/packages/names.js out/site/packages/uses-0.js out/site/packages.csv out/site/packages")))
-	if keep := os.Getenv("FLEETPROOF_BENCH_SITE"); keep != "" {
-		must(t, os.CopyFS(keep+"/packages", os.DirFS(e.path("out/site/packages"))))
+	if keep := os.Getenv("FLEETPROOF_BENCH_KEEP"); keep != "" { // to try the search in a browser
+		must(t, os.Rename(e.path("out/site"), keep))
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// A Webhook's address is a secret, so it comes from a variable. One for Slack gets text, and any other the Message.
+// A Webhook has its address in a variable, since that is a secret. One for Slack gets text, and any other the Message.
 type Webhook struct {
 	Variable string
 	Slack    bool

@@ -186,13 +186,13 @@ func (e Estate) openExposureTable(all []*exposure, subject string, name func(*ex
 		}
 		proof := link(cmp.Or(x.Proof, "not attempted"), x.seen.Page+"#advisories")
 		_, why := x.urgency()
-		if why = line(why, x.comeback()); x.cleared {
+		if why = line(why, clause(" ", e.dueCell(x), ""), x.comeback()); x.cleared {
 			proof, why = Span{}, nil
 		}
 		rows = append(rows,
-			row(name(x), x.packagesCell(), runLink(*x.opened.Digest), seen, proof, figures.DraftStatus(x.Status), why, e.dueCell(x)))
+			row(name(x), x.packagesCell(), runLink(*x.opened.Digest), seen, proof, figures.DraftStatus(x.Status), why))
 	}
-	return table(rows, subject, "Package", "Since", "Last seen", "Proof", "Draft VEX status", "Urgency", "Due")
+	return table(rows, subject, "Package", "Since", "Last seen", "Proof", "Draft VEX status", "Urgency")
 }
 
 func closedExposureTable(all []*exposure, subject string, name func(*exposure) Line) Block {

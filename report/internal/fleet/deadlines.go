@@ -35,12 +35,12 @@ func (x *exposure) overdueAt(t time.Time) bool {
 
 func (v View) dueCell(x *exposure) Span {
 	switch {
-	case x.due.IsZero() || x.cleared:
+	case x.due.IsZero() || x.cleared || x.decided || !x.isOpen():
 		return Span{}
 	case x.overdueAt(v.Now):
-		return Span{Text: "overdue since " + words.Date(x.due), Tone: Bad}
+		return Span{Text: "was due " + words.Date(x.due), Tone: Bad}
 	}
-	return Span{Text: words.Date(x.due)}
+	return Span{Text: "due " + words.Date(x.due), Tone: Neutral}
 }
 
 // Fixing is how some repositories stood with their advisories at one time. It counts what is last known too.

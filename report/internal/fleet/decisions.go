@@ -93,8 +93,8 @@ func (e evidence) beyond(earlier evidence) string {
 }
 
 // rule works out for how long a decision holds, given all evidence on its subject in one repository, oldest first.
-func rule(d *Decision, since time.Time, history []evidence, t threat) *ruling {
-	r := &ruling{Decision: d, since: since}
+func (d *decided) rule(history []evidence, t threat) *ruling {
+	r := &ruling{Decision: d.Decision, since: d.since}
 	if !d.Until.IsZero() {
 		r.endAt(d.Until.Add(day), "it lapsed")
 	}
@@ -103,7 +103,7 @@ func rule(d *Decision, since time.Time, history []evidence, t threat) *ruling {
 	}
 	// Whoever decided knew the last evidence before that. One who decided ahead of any is taken to know the first.
 	known := 0
-	for known+1 < len(history) && history[known+1].from.Before(since) {
+	for known+1 < len(history) && history[known+1].from.Before(d.since) {
 		known++
 	}
 	for _, later := range history[known+1:] {
@@ -111,38 +111,40 @@ func rule(d *Decision, since time.Time, history []evidence, t threat) *ruling {
 			r.endAt(later.from, why)
 		}
 	}
-	// CISA gives only the day, so a flaw listed on the day before may not have been on the site yet.
-	if t.exploited && t.listed.Add(day).After(since) {
+	// CISA gives only the day. Unless that had ended when the site was last built, whoever decided may not have known.
+	if t.exploited && t.listed.Add(day).After(d.after) {
 		r.endAt(t.listed, "it is now known to be exploited")
 	}
 	return r
 }
 
-// A decided is a decision, and when it was first seen.
+// A decided is a decision, which was made at some time between after and since.
 type decided struct {
 	*Decision
-	since   time.Time
-	matched bool
+	after, since time.Time
+	matched      bool
 }
 
-// decisionsOf dates each decision by the first of the latest batches that all had it. One that no batch has had is of now.
+// decisionsOf dates each decision by the first batch that had it, and by the one before. One that no batch has had is of now.
 func decisionsOf(decisions []Decision, plans []*plan, now time.Time) (all []*decided) {
-	unbroken := map[string][]*decided{}
+	first := map[string]int{}
+	for i, p := range slices.Backward(plans) {
+		for _, key := range p.record.Decisions {
+			first[key] = i
+		}
+	}
 	for i := range decisions {
 		d := &decided{Decision: &decisions[i], since: now}
-		all, unbroken[d.Key()] = append(all, d), append(unbroken[d.Key()], d)
-	}
-	for _, p := range slices.Backward(plans) {
-		if len(unbroken) == 0 || !p.readable() || p.record.Series != plans[len(plans)-1].record.Series {
-			continue
+		place, had := first[d.Key()]
+		if had {
+			d.since = plans[place].at
+		} else {
+			place = len(plans)
 		}
-		had := map[string][]*decided{}
-		for _, key := range p.record.Decisions {
-			for _, d := range unbroken[key] {
-				d.since, had[key] = p.at, unbroken[key]
-			}
+		if d.after = d.since; place > 0 {
+			d.after = plans[place-1].at
 		}
-		unbroken = had
+		all = append(all, d)
 	}
 	return all
 }
@@ -152,7 +154,7 @@ func (l *ledger) noteClaims(r *sighting) {
 	earlier := l.claims
 	l.claims = nil
 	for _, claim := range r.Claims {
-		d := &decided{since: r.at, Decision: &Decision{
+		d := &decided{after: r.at, since: r.at, Decision: &Decision{
 			Advisory: claim.Advisory, Status: claim.Status, Reason: claim.Reason, By: "the repository", Place: claim.File,
 		}}
 		d.Until, _ = time.Parse(time.DateOnly, claim.Until) // it may have none
@@ -182,7 +184,7 @@ func (m *member) weigh(view View, bySubject map[string][]*decided) {
 					continue
 				}
 				d.matched = d.matched || i.isOpen()
-				if r := rule(d.Decision, d.since, history(), t); !i.ruling.holdsAt(view.Now) {
+				if r := d.rule(history(), t); !i.ruling.holdsAt(view.Now) {
 					i.ruling, i.decided = r, r.holdsAt(view.Now)
 				}
 			}

@@ -85,7 +85,7 @@ func (v View) standingOf(m *member) Standing {
 		}
 	}
 	if pressing := len(m.pressingExposures()); pressing < len(m.openExposures()) {
-		s.Advisories.Text += fmt.Sprintf(" (%d decided)", len(m.openExposures())-pressing)
+		s.Advisories.Text += fmt.Sprintf("; %d of the open decided", len(m.openExposures())-pressing)
 		if pressing == 0 && s.Advisories.Tone == Bad {
 			s.Advisories.Tone = map[bool]Tone{true: Unknown, false: Neutral}[m.advisoriesUnknown()]
 		}

@@ -173,7 +173,9 @@ func (f *follower) takeRecheck(r *sighting) {
 	}
 	f.observeAdvisories(r)
 	p := f.phases[len(f.phases)-1] // that of the inventory, or a later one
-	if p.from = r.at; p.state == Current && p.run.finished() {
+	if p.from = r.at; p.state == Retired {
+		p.state, p.why = NotRun, "Only its advisories were looked up since it came back to the fleet."
+	} else if p.state == Current && p.run.finished() {
 		p.run = r
 		f.confirmWith(r)
 	}

@@ -56,7 +56,7 @@ func (m *member) upgrades() (all []*upgrade, unfixed []*exposure) {
 // fixFrom returns the lowest fixed version that is above another, with a least order of 1, or at least that one, with 0.
 func (a OpenAdvisory) fixFrom(version string, leastOrder int) (lowest string) {
 	for _, fixed := range strings.Fields(a.Fixed) {
-		if order, comparable := versions.Compare(a.Ecosystem, fixed, version); comparable && order >= leastOrder &&
+		if order, compared := versions.Compare(a.Ecosystem, fixed, version); compared && order >= leastOrder &&
 			(lowest == "" || versions.Order(a.Ecosystem, fixed, lowest) < 0) {
 			lowest = fixed
 		}
@@ -176,8 +176,9 @@ func (e Estate) upgradesPage() Document {
 		rows = append(rows, row(e.packageLink(c.name), highest.to, e.closesCell(c.closes), where))
 	}
 	d := Document{Title: "Upgrades"}
+	d.Add("warnings", "Read this first", Block{List: e.warnings()})
 	if len(rows) == 0 {
-		d.Add("outcome", "What closes the most", paragraph("No open advisory is known to have a fixed version."), Block{List: e.warnings()})
+		d.Add("outcome", "What closes the most", paragraph("No open advisory is known to have a fixed version."))
 		return d
 	}
 	d.Add("outcome", "What closes the most", paragraph("The first closes the most, with each advisory weighed by its urgency and counted once for each repository. ",

@@ -24,7 +24,7 @@ func parse(ecosystem, version string) (*semver.Version, error) {
 }
 
 // Compare is false if either is no version in the ecosystem.
-func Compare(ecosystem, a, b string) (order int, comparable bool) {
+func Compare(ecosystem, a, b string) (order int, compared bool) {
 	x, errX := parse(ecosystem, a)
 	y, errY := parse(ecosystem, b)
 	if errX != nil || errY != nil {
@@ -70,12 +70,12 @@ func ParseRange(text string) (r Range, _ error) {
 func (r Range) Has(ecosystem, version string) (has, certain bool) {
 	certain = true
 	for _, c := range r {
-		order, comparable := Compare(ecosystem, version, c.version)
+		order, compared := Compare(ecosystem, version, c.version)
 		holds := map[string]bool{"<": order < 0, "<=": order <= 0, "=": order == 0, "!=": order != 0, ">=": order >= 0, ">": order > 0}[c.operator]
 		if c.operator == "starts with" {
-			holds, comparable = strings.HasPrefix(strings.TrimPrefix(version, "v")+".", strings.TrimPrefix(c.version, "v")+"."), true
+			holds, compared = strings.HasPrefix(strings.TrimPrefix(version, "v")+".", strings.TrimPrefix(c.version, "v")+"."), true
 		}
-		if certain = certain && comparable; comparable && !holds {
+		if certain = certain && compared; compared && !holds {
 			return false, true
 		}
 	}

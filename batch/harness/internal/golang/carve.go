@@ -21,13 +21,15 @@ import (
 
 // Carve implements adapter.Carver, with the package's own tests and examples. They get no servers.
 func (u *unit) Carve(ctx context.Context) (_ carve.Calls, inexact bool, _ error) {
-	overlay, written := carving.Overlay(u.pkg, u.isCarved), 0
+	overlay, hasOwnTests := carving.Overlay(u.pkg, u.isCarved), false
 	for _, file := range u.pkg.Tests {
-		if written++; printer.Printed(file.Path) {
-			overlay[file.Path], written = nil, written-1
+		if printer.Printed(file.Path) {
+			overlay[file.Path] = nil
+		} else {
+			hasOwnTests = true
 		}
 	}
-	if written == 0 {
+	if !hasOwnTests {
 		return nil, false, nil
 	}
 	for file, content := range sealed.Files(u.module.Path, sealed.Record) {

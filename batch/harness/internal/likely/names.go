@@ -32,6 +32,7 @@ var meanings = []meaning{
 	{name: ending(`lang|language|locale`), texts: []string{"en", "de"}},
 	{name: ending(`password|secret`), texts: []string{"correct-horse", "battery-staple"}},
 	{name: ending(`user|username|user name|login|author|owner|first name`), texts: []string{"alice", "bob"}},
+	{name: ending(`separator|sep|delimiter`), texts: []string{"-", "_", ",", ".", "+"}},
 	{name: ending(`year`), numbers: []float64{2024, 1999}},
 	{name: ending(`port`), numbers: []float64{8080, 443}},
 	{name: ending(`price|amount|cost|balance`), numbers: []float64{100, 250}},

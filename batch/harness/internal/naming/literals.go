@@ -20,7 +20,7 @@ var (
 	conversion  = regexp.MustCompile(`^\[\]byte\((.*)\)$`)
 	typeOrPath  = regexp.MustCompile(`^&?(?:(?:\[\d*\]|map\[\w+\])[\w.*\[\]]+(\{)|[a-z]\w*\.(?:[a-z]\w*\.)*([A-Za-z]))`)
 	literalText = regexp.MustCompile("\"((?:\\\\.|[^\"\\\\])*)\"|`([^`]*)`")
-	zeroLiteral = regexp.MustCompile(`^(b?""|0|0\.0|[Ff]alse|None|nil|null|\[\]|(set)?\(\)|.*\{\})$`)
+	zeroLiteral = regexp.MustCompile(`^(b?""|0|0\.0|False|false|None|nil|null|\[\]|(set)?\(\)|.*\{\})$`)
 )
 
 // whole gives a literal without what only a compiler needs.
@@ -77,7 +77,9 @@ func partsOf(path, name, literal string) (parts []part) {
 	for at, i := range items {
 		inner := partsOf(path+"/"+cmp.Or(i.key, strconv.Itoa(at)), cmp.Or(i.key, name), i.literal)
 		if !keyed && len(items) > 1 { // of many items, only a text or a field says something by itself
-			inner = slices.DeleteFunc(inner, func(p part) bool { return p.name == name && !strings.HasPrefix(p.text, "'") || p.counts && p.name == "" })
+			inner = slices.DeleteFunc(inner, func(p part) bool {
+				return p.name == name && !strings.HasPrefix(p.text, "'") || p.counts && p.name == ""
+			})
 		}
 		parts = append(parts, inner...)
 	}

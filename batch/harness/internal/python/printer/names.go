@@ -15,8 +15,22 @@ func cell(name, literal string) naming.Cell {
 	return naming.Cell{Name: name, Literal: literal, Zero: slices.Contains(zeros, literal)}
 }
 
+// stateCells names each of several things that are asserted after a call, as the test's own variables do.
+func stateCells(watched []string, after expression) (cells []naming.Cell) {
+	if len(watched) < 2 || len(watched) != len(after.items) {
+		return []naming.Cell{cell("", after.String())}
+	}
+	for i, variable := range watched {
+		if !isIdentifier(variable) {
+			variable = "files"
+		}
+		cells = append(cells, cell(strings.TrimPrefix(variable, "new_"), after.items[i].String()))
+	}
+	return cells
+}
+
 // described is what a row's name is made from. names has nothing for a column that no row sets.
-func (t *table) described(names []string, row []expression, when string) naming.Row {
+func (t *table) described(names, watched []string, row []expression, when string) naming.Row {
 	r, columns := naming.Row{When: when}, t.plan.Columns()
 	for i, column := range columns {
 		switch {
@@ -39,7 +53,7 @@ func (t *table) described(names []string, row []expression, when string) naming.
 	case t.raising:
 		r.Refusal = cmp.Or(strings.ReplaceAll(second[1:len(second)-1], `\"`, `"`), first)
 	case first == "None" && second != "[]":
-		r.Verb, r.Results = "leaves", []naming.Cell{cell("", second)}
+		r.Verb, r.Results = "leaves", stateCells(watched, row[len(columns)+1])
 	default:
 		number := strings.TrimPrefix(strings.TrimPrefix(first, "pytest.approx"), "Near")
 		r.Results = []naming.Cell{cell("", map[bool]string{true: first, false: strings.Trim(number, "()")}[number == first])}

@@ -58,7 +58,8 @@ func (t *table) method() string {
 			names[i] = ""
 		}
 	}
-	title, expectations, lines := t.checks(newBody(t.imports, t.plan, names))
+	b := newBody(t.imports, t.plan, names)
+	title, expectations, lines := t.checks(b)
 	names = append(names, expectations...)
 	var heading, rows, params []expression
 	for _, name := range names {
@@ -74,7 +75,7 @@ func (t *table) method() string {
 				cells = append(cells, cell)
 			}
 		}
-		rows, described = append(rows, tuple(cells)), append(described, t.described(names, row, t.whens[at]))
+		rows, described = append(rows, tuple(cells)), append(described, t.described(names, b.watched, row, t.whens[at]))
 	}
 	ids := naming.Names(described)
 	for i := range ids {

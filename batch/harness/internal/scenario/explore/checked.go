@@ -107,9 +107,10 @@ func (c checked) ofResponse() string {
 		return c.effect()
 	}
 	for _, check := range c.checks {
-		if check.Kind == scenario.Header {
+		switch check.Kind {
+		case scenario.Header:
 			return "sets " + check.Key
-		} else if check.Kind == scenario.Length {
+		case scenario.Length:
 			return "returns " + check.Value + " bytes"
 		}
 	}
@@ -156,7 +157,11 @@ func (c checked) ofFields(leaves []leaf) string {
 	} else if l := named[names[0]]; len(leaves) == 1 && l.name != "#" && l.value != scenario.Any {
 		return "returns " + names[0] + " " + valueInWords(l.value)
 	}
-	return "returns " + strings.Join(names, " and ")
+	owner := named[names[0]].owner()
+	if owner != named[names[len(names)-1]].owner() || owner == "" {
+		return "returns " + strings.Join(names, " and ")
+	}
+	return "returns " + strings.Join(names, " and ") + " of " + owner
 }
 
 // holdsOnlyAList reports whether the path of a list's length is that of the whole body, or of the list that it wraps.
@@ -165,13 +170,16 @@ func (c checked) holdsOnlyAList(path string) bool {
 	return name == "" || c.route.Method != scenario.Call && (slices.Contains([]string{"data", "items", "results"}, name) || singular(name) == c.route.noun)
 }
 
-// field is the last name in a leaf's path, which is no place in a list.
-func (l leaf) field() string {
+// field is the last name in a leaf's path, and owner the one before it. A place in a list is no name.
+func (l leaf) field() string { return l.nameFromEnd(1) }
+func (l leaf) owner() string { return l.nameFromEnd(2) }
+
+func (l leaf) nameFromEnd(n int) string {
 	names := those(strings.Split(l.path, "."), func(name string) bool { return strings.Trim(name, "0123456789#") != "" })
-	if len(names) == 0 {
+	if len(names) < n {
 		return ""
 	}
-	return names[len(names)-1]
+	return names[len(names)-n]
 }
 
 func (c checked) ofCall() string {

@@ -52,7 +52,11 @@ func (e *explorer) otherThings(c *call, f field) (calls []*call) {
 			names := s.name == "id" && s.noun == singular(f.Refers) || s.name == bare(f.Name) && (s.account || s.noun == c.route.noun)
 			return names && s.maker == nil && cmp.Or(s.owner, secondUser) == owner && len(e.launch.Objects) > 0 && c.raw == nil
 		})) {
-			calls = append(calls, c.vary(describe(f.Name, thing.value), func(v *call) { v.fields[f.path] = thing.json(f.Shape) }))
+			note := describe(f.Name, thing.value)
+			if f.Refers != "" { // a row's key tells a reader nothing
+				note = "with another " + singular(f.Refers)
+			}
+			calls = append(calls, c.vary(note, func(v *call) { v.fields[f.path] = thing.json(f.Shape) }))
 		}
 	}
 	return calls
