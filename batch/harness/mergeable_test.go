@@ -50,7 +50,7 @@ func TestGoTestsAreOnesThatAMaintainerWouldMerge(t *testing.T) {
 	wantFindings(t, own, runs.ClassDefect,
 		`internal/sizes.Given panics at internal/sizes/sizes.go:5: runtime error: index out of range … command line … sizes.Given(`,
 		`Initial panics at crashes.go:18: … shop.Initial("") … shop.IsVowel("")`)
-	wantUnfair(t, run, "ByPrice.Less", "SmallestOf", "Render", "internal/sizes.Unused")
+	wantUnfair(t, run, "ByPrice.Less", "SmallestOf", "Explain", "Render", "internal/sizes.Unused")
 
 	requested, patch := own.Requested()
 	if lines := strings.Count(string(patch), "\n+") - strings.Count(string(patch), "\n+++"); lines > limit || len(requested) == 0 ||

@@ -3,6 +3,7 @@ package naming
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -71,9 +72,14 @@ func (r Row) inputParts() (parts []part) {
 	return parts
 }
 
+var emptyList = regexp.MustCompile(`^\[\]([\w.*]+\{\})?$`)
+
 func (r Row) resultParts() (parts []part) {
 	for _, c := range r.Results {
 		parts = append(parts, c.parts(spaced(c.Name))...)
+	}
+	if len(r.Results) == 1 && emptyList.MatchString(r.Results[0].Literal) {
+		parts[0].name, parts[0].text = "", "an empty list"
 	}
 	return parts
 }

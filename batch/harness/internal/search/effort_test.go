@@ -69,6 +69,13 @@ func TestATextOfAKnownFormKeepsOnlyTheCharacterThatMatters(t *testing.T) {
 	}
 }
 
+func TestAHugeIntegerShrinksToARoundOne(t *testing.T) {
+	rounder := rounderNumbers(&value.Type{Kind: value.Int, Bits: 128}, value.Of("1005826281919371473355538432000000"))
+	if !slices.ContainsFunc(rounder, func(v value.Value) bool { return v.Text == "1000000000000000000000000000000000" }) {
+		t.Errorf("it is tried as %v", rounder)
+	}
+}
+
 func TestChangesThatDidNoHarmAloneAreTriedTogether(t *testing.T) {
 	text := &value.Type{Kind: value.String}
 	params := &value.Type{Kind: value.Record, Fields: []*value.Type{text, text, text}}

@@ -80,6 +80,12 @@ func rounderNumbers(t *value.Type, v value.Value) []value.Value {
 	}
 	if n, isInt := v.Int(); isInt {
 		found = append(found, t.FromInt(new(big.Int).Quo(n, big.NewInt(2))))
+		// Past 2^53 the nearest float is not a round number.
+		for kept, digits := 1, n.String(); kept < min(len(digits), 4); kept++ {
+			if rounded, isInt := new(big.Int).SetString(digits[:kept]+strings.Repeat("0", len(digits)-kept), 10); isInt {
+				found = append(found, t.FromInt(rounded))
+			}
+		}
 	}
 	return found
 }

@@ -14,12 +14,14 @@ import (
 
 var outOfRange = regexp.MustCompile(`out of range|negative`)
 
-// unfair knows what Go's callers take for granted. It does not hold for a number that comes from outside.
+// unfair knows what Go's callers take for granted. What it says of numbers does not hold for one that comes from outside.
 func (g *graph) unfair(f *Function) func(search.Crash) string {
 	reach, params, function := f.Reach, f.Params, f.Object
 	return func(crash search.Crash) string {
 		isNegative := func(i int) bool { return params[i].Kind == value.Int && crash.Args[i].Float() < 0 }
-		if reach != runs.ReachPublic || !outOfRange.MatchString(crash.Message) {
+		if strings.Contains(crash.Message, "nil pointer") && getsNilError(function, params, crash.Args) {
+			return "It is given nil for an error, and its callers have one at hand."
+		} else if reach != runs.ReachPublic || !outOfRange.MatchString(crash.Message) {
 			return ""
 		} else if strings.Contains(crash.Message, "index out of range") && g.takesIndex(function) {
 			return "It takes an index, which its caller must keep in range."
@@ -33,6 +35,17 @@ func (g *graph) unfair(f *Function) func(search.Crash) string {
 		}
 		return ""
 	}
+}
+
+// getsNilError goes by the column that holds an error's text, which is empty for nil.
+func getsNilError(function *types.Func, columns []*value.Type, args []value.Value) bool {
+	for param := range function.Signature().Params().Variables() {
+		i := slices.IndexFunc(columns, func(column *value.Type) bool { return column.Name == param.Name() })
+		if isError(param.Type()) && i >= 0 && args[i].Text == "" {
+			return true
+		}
+	}
+	return false
 }
 
 // takesTable reports whether the module calls a function, and always with a package's variable for one parameter.

@@ -35,6 +35,10 @@ func (t *table) described(row []value.Value, when string, hasNext bool) naming.R
 			r.Refusal = cmp.Or(string(v.Text), "an error")
 		}
 	}
+	// A response's body says more than its headers do.
+	slices.SortStableFunc(r.Results, func(a, b naming.Cell) int {
+		return strings.Count(a.Name, "Headers") - strings.Count(b.Name, "Headers")
+	})
 	if r.Verb != "" {
 		r.Results = slices.DeleteFunc(r.Results, func(c naming.Cell) bool { return c.Zero || strings.HasSuffix(c.Literal, "{}") })
 		r.Verb += map[bool]string{true: " and gives"}[len(r.Results) > 0]

@@ -36,6 +36,10 @@ func (d *draft) whatItShows() string {
 	}
 	main := own[max(slices.IndexFunc(own, func(p *planned) bool { return p.shows }), 0)]
 	note, other := strings.TrimSuffix(" "+main.Note, " "), ""
+	// A bare status says nothing without what led to it.
+	if at := slices.Index(d.steps, main); at > 0 && note == "" && strings.HasPrefix(main.outcome(), "answers ") && d.steps[at-1].route != nil {
+		note = " after " + d.steps[at-1].route.Symbol
+	}
 	if others := those(own, func(p *planned) bool { return p.Note != "" && p.answer() != main.answer() }); d.core && len(others) > 0 {
 		other = ", and " + cmp.Or(others[0].answer(), "succeeds") + " " + others[0].Note
 	}
@@ -90,7 +94,7 @@ func (p *planned) outcome() string {
 	case status/100 != 2:
 		return answer + checked.complaint()
 	case answer == "":
-		return cmp.Or(checked.ofResponse(), fmt.Sprint("answers ", status))
+		return cmp.Or(checked.ofResponse(), map[string]string{scenario.GRPC: "succeeds"}[p.Method], fmt.Sprint("answers ", status))
 	case answer == "saves nothing" || checked.ofResponse() == checked.effect():
 		return answer
 	}

@@ -68,7 +68,7 @@ func (e *explorer) otherMethods(c *call, h hints) (calls []*call) {
 		methods = append(methods, http.MethodPost, http.MethodPut, http.MethodDelete)
 	}
 	for _, method := range those(methods, func(string) bool { return c.method != scenario.GRPC && c.note == "" }) {
-		calls = append(calls, c.vary(method, func(v *call) {
+		calls = append(calls, c.vary("to "+method, func(v *call) {
 			if v.method = method; !v.reads() && len(c.route.shapes()) > 0 {
 				v.shape = c.route.shapes()[0]
 			}
