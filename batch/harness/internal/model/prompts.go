@@ -12,7 +12,7 @@ import (
 )
 
 // promptSet names the prompts. Their digest shows an edit that left the name alone.
-const promptSet = "tests/2"
+const promptSet = "tests/3"
 
 // About 4,000 tokens, so that a whole prompt fits the smaller context windows.
 const mostDataBytes = 12 << 10
