@@ -191,8 +191,10 @@ func (c checked) ofCall() string {
 			returned = append(returned, leaf{rest, l.name, l.value})
 		}
 	}
-	if len(returned) == 0 || len(returned) == 1 && returned[0].value == nil {
+	if len(returned) == 0 {
 		return cmp.Or(c.effect(), "raises nothing")
+	} else if len(returned) == 1 && returned[0].path == "" && returned[0].value == nil {
+		return cmp.Or(c.effect(), "returns None")
 	}
 	return c.ofFields(returned)
 }

@@ -25,6 +25,7 @@ func TestAScenarioIsNamedForWhatItChecks(t *testing.T) {
 		{"GET", "/", 200, scenario.Check{Kind: scenario.Fact, Key: `["templates"]`, Value: `["home.html"]`}, "renders home.html"},
 		{"GET", "/ping", 200, scenario.Check{Kind: scenario.Status}, "answers 200"},
 		{scenario.Call, "shop.total", 200, body(`{"returned":490}`), "returns 490"},
+		{scenario.Call, "shop.total", 200, body(`{"returned":null}`), "returns None"},
 		{scenario.Call, "shop.total", 200, body(`{"raised":"ValueError"}`), "raises ValueError"},
 	} {
 		r := newRoute(scenario.Route{Route: runs.Route{Method: c.method, Path: c.path}})
