@@ -58,7 +58,7 @@ func TestTheCommandsOfTheManualWork(t *testing.T) {
 			}
 			for line := range strings.Lines(block) {
 				line, _, _ = strings.Cut(strings.NewReplacer("out/runs/billing/RUN", run, "RUN", run, "localhost:8080", "localhost:0").Replace(line), "#")
-				switch words := strings.Fields(line); {
+				switch words := strings.Fields(strings.ReplaceAll(line, "'", "")); {
 				case len(words) < 2:
 				case words[0] == "make":
 					e.matches(string(makefile), "(?m)^"+words[1]+":")

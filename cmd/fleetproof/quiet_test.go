@@ -88,7 +88,11 @@ func (e estate) rebuilt(now time.Time) map[string]string {
 	for name, content := range files {
 		for _, link := range pageLink.FindAllStringSubmatch(content, -1) {
 			target, exists := files[path.Join(path.Dir(name), link[1])]
-			if path.Ext(name) == ".html" && (!exists || link[2] != "" && !strings.Contains(target, `id="`+link[2]+`"`)) {
+			anchor := `id="` + link[2] + `"`
+			if chosen, isPackage := strings.CutPrefix(link[2], "package="); isPackage { // the page's script looks it up
+				target, anchor = files["packages/names.js"], `["`+chosen+`",`
+			}
+			if path.Ext(name) == ".html" && (!exists || link[2] != "" && !strings.Contains(target, anchor)) {
 				e.Errorf("%s has the dangling link %s", name, link[0])
 			}
 		}
