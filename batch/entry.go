@@ -22,7 +22,7 @@ func (b *Batch) Request(name string) (harness.Request, bool) {
 			MaxRequestLines: r.MaxRequestLines, OwnDecisions: *cmp.Or(r.OwnDecisions, new(false)),
 			Rejected: b.Fleet.Rejected(b.Runs, name), Env: r.Env, Setup: r.Setup, Services: r.Services,
 		},
-		ProofBudget: r.ProofTime(), AdvisoriesOnly: b.record.AdvisoriesOnly,
+		ProofBudget: r.ProofTime(), UpgradeBudget: r.UpgradeTime(), AdvisoriesOnly: b.record.AdvisoriesOnly,
 	}
 	request.Deadline, request.Shortened = b.deadlineOf(r)
 	if r.Ref == "" && !harness.IsURL(r.URL) {

@@ -73,6 +73,7 @@ type Settings struct {
 	Target          string            `yaml:"target,omitempty"`
 	Budget          string            `yaml:"budget,omitempty"`
 	ProofBudget     *Duration         `yaml:"proof_budget,omitempty"`
+	UpgradeBudget   *Duration         `yaml:"upgrade_budget,omitempty"`
 	Deadline        *Duration         `yaml:"deadline,omitempty"`
 	RerunAfter      *Duration         `yaml:"rerun_after,omitempty"`
 	WriteUp         string            `yaml:"write_up,omitempty"`
@@ -90,7 +91,7 @@ func (s Settings) or(defaults Settings) Settings {
 	s.Deadline, s.RerunAfter = cmp.Or(s.Deadline, defaults.Deadline), cmp.Or(s.RerunAfter, defaults.RerunAfter)
 	s.Target, s.ProofBudget = cmp.Or(s.Target, defaults.Target), cmp.Or(s.ProofBudget, defaults.ProofBudget)
 	s.Propose, s.MaxRequestLines = cmp.Or(s.Propose, defaults.Propose), cmp.Or(s.MaxRequestLines, defaults.MaxRequestLines)
-	s.OwnDecisions = cmp.Or(s.OwnDecisions, defaults.OwnDecisions)
+	s.OwnDecisions, s.UpgradeBudget = cmp.Or(s.OwnDecisions, defaults.OwnDecisions), cmp.Or(s.UpgradeBudget, defaults.UpgradeBudget)
 	if s.Tags == nil {
 		s.Tags = defaults.Tags
 	}
@@ -109,6 +110,11 @@ func (s Settings) or(defaults Settings) Settings {
 // ProofTime is how long one run may spend on attempts at proofs.
 func (s Settings) ProofTime() *time.Duration {
 	return new(time.Duration(*cmp.Or(s.ProofBudget, new(defaultProofBudget))))
+}
+
+// UpgradeTime is how long one run may spend on rehearsing upgrades.
+func (s Settings) UpgradeTime() *time.Duration {
+	return new(time.Duration(*cmp.Or(s.UpgradeBudget, new(defaultUpgradeBudget))))
 }
 
 // A Source is a place to discover repositories. It has one of Folders, GitHub and GitLab.
@@ -144,11 +150,12 @@ type Temporal struct {
 
 // Defaults of the settings.
 const (
-	defaultParallel    = 2
-	defaultRetries     = 2
-	defaultDeadline    = Duration(time.Hour)
-	defaultProofBudget = Duration(5 * time.Minute)
-	defaultRerunAfter  = Duration(7 * 24 * time.Hour)
+	defaultParallel      = 2
+	defaultRetries       = 2
+	defaultDeadline      = Duration(time.Hour)
+	defaultProofBudget   = Duration(5 * time.Minute)
+	defaultUpgradeBudget = Duration(10 * time.Minute)
+	defaultRerunAfter    = Duration(7 * 24 * time.Hour)
 )
 
 // Workers is how many runs one process performs at a time.

@@ -112,3 +112,32 @@ func TestAnUpgradeGoesPastEveryFixThatItMayNeed(t *testing.T) {
 		t.Error("the upgrade that closes more is not first")
 	}
 }
+
+func TestTheFewestRehearsedUpgradesAreRecommended(t *testing.T) {
+	rehearsal := func(name string, verdict runs.UpgradeVerdict, closes ...string) runs.Rehearsal {
+		return runs.Rehearsal{
+			Ecosystem: "Go", Asked: []runs.Move{{Package: name, From: "v1.0.0", To: "v1.5.0"}}, Command: "go get " + name,
+			Verdict: verdict, Closes: closes, Own: runs.TestsAfter{Passed: 312},
+		}
+	}
+	s := newSubject()
+	s.Worklist.Items = append(s.Worklist.Items, runs.Item{Package: "inner", Version: "v1.0.0"})
+	s.Upgrades = &runs.Upgrades{Rehearsals: []runs.Rehearsal{
+		rehearsal("inner", runs.UpgradePasses, "A"), rehearsal("frame", runs.UpgradePasses, "A", "CVE-B"),
+		rehearsal("risky", runs.UpgradeBreaksTests, "A", "CVE-B"), rehearsal("broken", runs.UpgradeBreaksBuild, "C"),
+	}}
+	s.Upgrades.Rehearsals[1].Gains, s.Upgrades.Rehearsals[3].Reason = []string{"NEW-1"}, "undefined: broken.F"
+	d := s.digest("night")
+	for id, name := range map[string]string{"A": "inner", "B": "frame", "C": "broken", "D": "later"} {
+		d.Advisories = append(d.Advisories, report.OpenAdvisory{ID: id, Aliases: "CVE-" + id, Ecosystem: "Go", Package: name, Version: "v1.0.0", Fixed: "v1.1.0"})
+	}
+	estate := report.EstateOf([]report.Digest{d}, nil, report.View{Now: d.Started.Add(time.Hour), Address: address})
+	wantPhrases(t, string(estate.RepositoryPage(nil).Markdown("")), []string{
+		"go get frame", "312 tests of its own still pass; no generated test compared its results; it brings 1 other advisory: NEW-1",
+		"breaks the build", "ndefined: broken.F", "go get later@v1.1.0", "was not tried",
+	}, []string{"go get inner", "go get risky"})
+	fleet := string(estate.Pages()["upgrades/index"].Markdown(""))
+	if at := strings.Index(fleet, "frame"); at < 0 || at > strings.Index(fleet, "broken") || !strings.Contains(fleet, "breaks the build") {
+		t.Errorf("the fleet's page does not start with the upgrade that closes most, or hides what breaks:\n%s", fleet)
+	}
+}

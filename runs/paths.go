@@ -25,6 +25,8 @@ const (
 	SBOMFile              = "intake/sbom.new.cdx.json"
 	EnvironmentFile       = "intake/environment.json"
 	PipelineFile          = "analyze/pipeline.json"
+	UpgradesFile          = "execute/upgrades.json"
+	UpgradesLogFile       = "execute/upgrades.log"
 	PipelineTriageFile    = "triage/pipeline.json"
 	AccountingSummaryFile = "triage/accounting-summary.json"
 	ScannerVEXFile        = "packet/scanners.openvex.json"

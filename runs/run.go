@@ -16,6 +16,8 @@ type Run struct {
 	Pipeline  *Pipeline
 	// Environment is nil if the tests got nothing beside their code.
 	Environment *Environment
+	// Upgrades is nil if no advisory had an upgrade that could be tried, or the run was not asked to try any.
+	Upgrades *Upgrades
 	// PipelineTriage holds the findings that belong to no package.
 	PipelineTriage *Triage
 	Summary        *AccountingSummary

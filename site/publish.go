@@ -42,6 +42,7 @@ var kinds = []kind{
 	{"generate", "*", safeTestFile},
 	{"execute", runs.ResultsFile.Name, record[runs.Results]}, {"execute", runs.ProofsFile.Name, safeProofs},
 	{"execute", "mutation.json", record[runs.Mutation]}, {"execute", runs.RelevanceFile.Name, record[runs.Relevance]},
+	{"execute", path.Base(runs.UpgradesFile), record[runs.Upgrades]},
 	{"execute", runs.CoverageName, record[runs.Coverage]}, {"execute", runs.JUnitName, ours},
 	{"triage", runs.TriageFile.Name, safeTriage}, {"triage", "pipeline.json", safeTriage},
 	{"triage", runs.AccountingFile.Name, record[runs.Accounting]}, {"triage", "accounting-summary.json", record[runs.AccountingSummary]},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/rehearse"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
@@ -79,6 +80,9 @@ func (r *run) asBefore(ctx context.Context, source *runs.Run) bool {
 	}
 	// With warm caches, another night may get through all of it.
 	if len(was.Stopped) > 0 {
+		return false
+	}
+	if budget := r.request.UpgradeBudget; budget != nil && rehearse.Unfinished(source.Upgrades, *budget) {
 		return false
 	}
 	// What did not resolve for a passing reason may do so now.

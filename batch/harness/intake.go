@@ -84,11 +84,7 @@ func (r *run) previousCommit(ctx context.Context) string {
 
 // intake first gets the commit and finds its ecosystem, which the stage itself then works on.
 func (r *run) intake(ctx context.Context, env *stage.Env) error {
-	workspace := adapter.Workspace{
-		Name: r.record.Repository, Source: filepath.Join(r.work, "source"), Dir: cmp.Or(r.record.Args.Dir, "."), Scratch: r.work, Cache: r.config.Cache,
-		CacheKey: checkout.Key(r.request.Location), Tags: r.record.Args.Tags, Toolchains: r.config.Toolchains,
-		Sandbox: env.Sandbox, Progress: func(detail string) { env.Progress(detail) },
-	}
+	workspace := r.workspaceIn(r.work)
 	if env.Replayed != nil {
 		workspace.Resolved = env.Replayed.Worklist.Dependencies()
 	}
@@ -123,6 +119,15 @@ func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	maps.Copy(r.record.Tools, env.Project.Tools()) // resolving chooses the toolchains
 	env.Run.Record = r.record
 	return err
+}
+
+// workspaceIn has yet to get its source.
+func (r *run) workspaceIn(scratch string) adapter.Workspace {
+	return adapter.Workspace{
+		Name: r.record.Repository, Source: filepath.Join(scratch, "source"), Dir: cmp.Or(r.record.Args.Dir, "."),
+		Scratch: scratch, Cache: r.config.Cache, CacheKey: checkout.Key(r.request.Location), Tags: r.record.Args.Tags,
+		Toolchains: r.config.Toolchains, Sandbox: r.env.Sandbox, Progress: func(detail string) { r.env.Progress(detail) },
+	}
 }
 
 // installed also notes a language that has no toolchain, so that installing one is noticed.

@@ -214,7 +214,7 @@ func (p *pruner) noteNights(record runs.Pruned, source string, folders []string)
 func keptByPruning(file string) bool {
 	dir := path.Dir(file)
 	return runs.Derived(file) || runs.AddendumOf(file) != "" || dir == "." || dir == runs.AttestFolder ||
-		file == runs.WorklistFile || file == runs.LookupFile || file == runs.PipelineTriageFile ||
+		file == runs.WorklistFile || file == runs.LookupFile || file == runs.PipelineTriageFile || file == runs.UpgradesFile ||
 		slices.ContainsFunc([]runs.PackageFile{runs.ExposuresFile, runs.ProofsFile, runs.TriageFile}, func(kept runs.PackageFile) bool {
 			return strings.HasPrefix(file, kept.Stage+"/") && path.Base(file) == kept.Name
 		})

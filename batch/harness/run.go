@@ -41,7 +41,9 @@ type Request struct {
 	Shortened bool
 	// ProofBudget is the time for attempts at proofs. With zero all are deferred, and with nil only the deadline limits them.
 	ProofBudget *time.Duration
-	Starting    []runs.FailingCase
+	// UpgradeBudget is the time for rehearsing upgrades. With zero all wait for another run, and with nil none is planned.
+	UpgradeBudget *time.Duration
+	Starting      []runs.FailingCase
 	// Previous names the folder of an earlier run, whose cases generation starts from, and whose commit is the default base.
 	Previous string
 	// PreviousName is the name under which that run lies, if the repository has been renamed since.
@@ -214,7 +216,7 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		{"analyze", analyze.Run},
 		{"measure", measure.Run},
 		{"generate", generate.Run},
-		{"execute", executeAndProve},
+		{"execute", r.execute},
 		{"triage", func(_ context.Context, env *stage.Env) error { return triage.Run(env) }},
 		{"packet", packet.Run},
 		{"attest", func(_ context.Context, env *stage.Env) error { return attest.Run(env, r.signer) }},
@@ -234,12 +236,15 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 	return r.nothingInTime()
 }
 
-// executeAndProve leaves proofs to the last, since one that waits a night loses nothing.
-func executeAndProve(ctx context.Context, env *stage.Env) error {
+// execute leaves proofs and upgrades to the last, since one that waits a night loses nothing.
+func (r *run) execute(ctx context.Context, env *stage.Env) error {
 	if err := execute.Run(ctx, env); err != nil {
 		return err
 	}
 	if err := prove.Run(ctx, env); err != nil {
+		return err
+	}
+	if err := r.rehearse(ctx, env); err != nil {
 		return err
 	}
 	return cache.Check(ctx) // this is the last stage that uses a cache

@@ -33,6 +33,7 @@ func runCommand() *cli.Command {
 			&cli.StringFlag{Name: "dir", Usage: "run only on the repository's `FOLDER`"},
 			choice(&cli.StringFlag{Name: "budget", Usage: "how much work a package gets at most"}, runs.BudgetFull, runs.BudgetReduced),
 			&cli.StringFlag{Name: "proof-budget", Usage: "spend at most `TIME` on proofs of advisories, and defer the rest; 0 defers all", DefaultText: "5m"},
+			&cli.StringFlag{Name: "upgrade-budget", Usage: "spend at most `TIME` on rehearsing upgrades; 0 tries none", DefaultText: "10m"},
 			&cli.StringFlag{Name: "deadline", Usage: "stop after `TIME`, and sign what is finished", DefaultText: "none"},
 			&cli.UintFlag{Name: "max-request-lines", Usage: "put at most `N` lines of tests into one pull request", DefaultText: "400"},
 			namedFleetFlag("the model, the signer and the other settings of the whole fleet"), keepFlag(), seedFlag(), runsFlag(), databaseFlag(), jsonFlag(),
@@ -63,8 +64,9 @@ func runOne(c *cli.Context) error {
 		return err
 	}
 	proofBudget, budgetErr := durationOf(c, "proof-budget", *fleet.Defaults.ProofTime())
+	upgradeBudget, upgradeErr := durationOf(c, "upgrade-budget", *fleet.Defaults.UpgradeTime())
 	deadline, deadlineErr := durationOf(c, "deadline", 0)
-	if err := cmp.Or(budgetErr, deadlineErr); err != nil {
+	if err := cmp.Or(budgetErr, upgradeErr, deadlineErr); err != nil {
 		return err
 	}
 	args := runs.Args{
@@ -82,7 +84,7 @@ func runOne(c *cli.Context) error {
 	}
 	request := harness.Request{
 		Location: c.Args().First(), Name: harness.RepositoryName(c.Args().First()), Seed: s, Deadline: deadline, ProofBudget: &proofBudget,
-		Args: args,
+		UpgradeBudget: &upgradeBudget, Args: args,
 	}
 	request.Args.Rejected, request.Latest = fleet.Rejected(config.Runs, request.Name), harness.Latest(config.Runs, request.Name)
 	// A given seed must decide the tests alone.

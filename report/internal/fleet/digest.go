@@ -52,6 +52,8 @@ type Digest struct {
 	// Origins are the folders of the runs whose results it reused.
 	Origins []string     `json:",omitempty"`
 	Claims  []runs.Claim `json:",omitempty"`
+	// Rehearsals are its own, so a quiet night has none.
+	Rehearsals []figures.Rehearsal `json:",omitempty"`
 	// Unfetched means that it only looked up the packages of Source again.
 	Unfetched bool `json:",omitempty"`
 }
@@ -99,7 +101,7 @@ func DigestWith(run *runs.Run, verification runs.Verification, assessment runs.A
 		Scope:    fmt.Sprintf("%s %t %s %s", r.Remote, r.Local, r.Args.Dir, r.Args.Target),
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(figures.InventoryGaps(run)),
 		Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
-		Forgotten: figures.Forgotten(run), Origins: figures.ReuseOf(run).Folders(),
+		Forgotten: figures.Forgotten(run), Origins: figures.ReuseOf(run).Folders(), Rehearsals: figures.RehearsalsOf(run),
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool {
 		return s.Kind == runs.DevelopmentKey

@@ -125,6 +125,9 @@ func testsRanSealed(j *judge) string {
 	for _, file := range slices.Sorted(maps.Keys(j.run.Sandboxes)) {
 		check(file, j.run.Sandboxes[file])
 	}
+	if tried := j.run.Upgrades; tried != nil && tried.Sandbox != nil {
+		check(runs.UpgradesFile, tried.Sandbox)
+	}
 	for _, p := range j.run.Packages {
 		proofs := cmp.Or(p.Proofs, &runs.Proofs{})
 		for _, attempt := range proofs.Attempts {

@@ -48,6 +48,8 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"analyze", runs.ExposuresFile.Name, "security", "Each advisory, with the imports and call sites that bear on it."},
 	{"analyze", runs.UsageFile.Name, "reviewer", "Where the code calls the dependency, and what became of its API."},
 	{"execute", runs.ProofsFile.Name, "security", "The attempt to prove each advisory: how it did, or why it did not."},
+	{"execute", "upgrades.json", "reviewer", "The upgrades that were tried on a copy, and what each broke."},
+	{"execute", "upgrades.log", "developer", "What the tests printed that failed after an upgrade."},
 	{"generate", runs.ManifestFile.Name, "reviewer",
 		"What was generated, cut and discarded, and each call that crashed."},
 	{"generate", runs.CasesFile.Name, "machine", "The inputs and results that the tests were printed from."},

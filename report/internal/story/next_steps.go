@@ -81,7 +81,7 @@ func workForTheTeam(run *runs.Run, isNews bool) []Line {
 				code(p.Package), ": it is absent from this folder."))
 		}
 	}
-	steps = slices.Concat(malicious, failing, opened, steps, fixes, patches)
+	steps = slices.Concat(malicious, failing, opened, upgradeStep(run), steps, fixes, patches)
 	if gaps := figures.GapsOf(run); len(gaps) > 0 {
 		steps = append(steps, line("See why the run left out ", link(words.Count(len(gaps), "part"), gaps[0].File),
 			" of the repository."))

@@ -37,6 +37,7 @@ func Story(run *runs.Run, verification runs.Verification, previous *fleet.Digest
 		d.Add("findings", "Findings", keptFindings(run)...)
 		d.Add("dependencies", "Dependencies", inventoryBlocks(run)...)
 		d.Add("advisories", "Advisories", advisoryBlocks(run)...)
+		d.Add("upgrades", "Upgrades", upgradeBlocks(run)...)
 	}
 	d.Add("goals", "Goals", goalTable(assessment, run.Recorded))
 	d.Add("evidence", "Evidence", evidenceBlocks(verification)...)
@@ -69,6 +70,7 @@ func addWork(d *Document, run *runs.Run) {
 	d.Add("environment", "Environment", environmentBlocks(run.Environment)...)
 	d.Add("dependencies", "Dependencies", inventoryBlocks(run)...)
 	d.Add("advisories", "Advisories", advisoryBlocks(run)...)
+	d.Add("upgrades", "Upgrades", upgradeBlocks(run)...)
 	d.Add("pipeline", "Pipeline", pipelineBlocks(run)...)
 	for i, p := range run.Packages {
 		title, lead := "Tests for "+p.Package, packageLead(p)

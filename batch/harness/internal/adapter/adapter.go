@@ -55,13 +55,14 @@ type Workspace struct {
 	// Toolchains are the fleet file's: programs of any language, or folders that have them in bin.
 	Toolchains []string
 	Resolved   []runs.Item // in a replay, the dependencies to resolve to
+	Upgrade    Upgrade     // in a rehearsal
 	Sandbox    sandbox.Sandbox
 	// Environment is for the repository's own suites. Intake prepares it, after the project has been resolved.
 	Environment *environment.Environment
 	Progress    func(string)
 }
 
-// A Project is a repository's code in one ecosystem. It may also be a UsageReader, a Librarian and a ShellProvider.
+// A Project is a repository's code in one ecosystem. It may also be a UsageReader, a Librarian, an UpgradeFinder and a ShellProvider.
 type Project interface {
 	Tools() map[string]string
 	// Resolve downloads dependencies. It is the one step with a network, and runs none of their code.

@@ -22,6 +22,7 @@ type Inventory struct {
 	Untested []runs.Gap // nothing is missing, but code cannot be tested
 	Omitted  []runs.Exclusion
 	Mended   []runs.Provided // what the commit lacked to be built, and the run's copy of it was given
+	Upgraded Upgraded        // for a workspace with an Upgrade
 }
 
 // A Lister gives the dependencies of files that belong to no code that is tested.

@@ -76,10 +76,7 @@ var notATag = regexp.MustCompile(`[^\pL\pN_.,]`)
 // Open implements adapter.Adapter.
 func (Adapter) Open(_ context.Context, workspace adapter.Workspace) (adapter.Project, error) {
 	repository := os.DirFS(workspace.Source)
-	modules, err := findModules(repository)
-	modules = slices.DeleteFunc(modules, func(m *module) bool {
-		return workspace.Dir != "." && !strings.HasPrefix(m.Dir+"/", workspace.Dir+"/")
-	})
+	modules, err := modulesIn(repository, workspace.Dir)
 	if err != nil || len(modules) == 0 {
 		return nil, err
 	}

@@ -45,6 +45,12 @@ func newModule(mod *manifest.Mod) *module {
 	return m
 }
 
+// modulesIn returns those that lie in or below a folder.
+func modulesIn(repository fs.FS, dir string) ([]*module, error) {
+	modules, err := findModules(repository)
+	return slices.DeleteFunc(modules, func(m *module) bool { return dir != "." && !strings.HasPrefix(m.Dir+"/", dir+"/") }), err
+}
+
 // findModules returns the repository's modules, outermost first, passing over the folders that the go command ignores.
 func findModules(repository fs.FS) ([]*module, error) {
 	var modules []*module

@@ -34,6 +34,13 @@ func purlOf(dependency *gotool.ListedModule) string {
 func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 	inventory := adapter.Inventory{Edges: map[string][]string{}}
 	workshops := findWorkshops(ctx, p.workspace)
+	moves := p.workspace.Upgrade.In(Adapter{}.Database())
+	if len(moves) > 0 {
+		var err error
+		if inventory.Upgraded, err = p.upgrade(ctx, workshops, moves); err != nil {
+			return inventory, err
+		}
+	}
 	var dependencies []runs.Item
 	for _, m := range p.modules {
 		own := m.ownItem()
@@ -59,6 +66,7 @@ func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 		}
 	}
 	inventory.Items, inventory.Resolver = append(inventory.Items, adapter.Merge(dependencies)...), resolver(p.modules)
+	inventory.Upgraded.Unable = cmp.Or(inventory.Upgraded.Unable, p.otherToolchain(moves))
 	return inventory, nil
 }
 

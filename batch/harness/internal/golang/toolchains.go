@@ -35,12 +35,19 @@ func (w *workshops) equip(ctx context.Context, m *module) (fatal error) {
 	if toolchain, m.problem = w.installed.Choose(ctx, w.workspace, m.manifest.Wish()); m.problem != nil {
 		return ctx.Err()
 	}
-	if w.byRoot[toolchain.Root] == nil {
-		w.byRoot[toolchain.Root], fatal = gotool.NewWorkshop(toolchain, w.workspace)
-	}
-	m.workshop, m.problem = w.byRoot[toolchain.Root], m.manifest.Problem
+	m.problem = m.manifest.Problem
+	m.workshop, fatal = w.with(toolchain)
 	return fatal
 }
+
+func (w *workshops) with(toolchain gotool.Toolchain) (_ *gotool.Workshop, err error) {
+	if w.byRoot[toolchain.Root] == nil {
+		w.byRoot[toolchain.Root], err = gotool.NewWorkshop(toolchain, w.workspace)
+	}
+	return w.byRoot[toolchain.Root], err
+}
+
+func byVersion(a, b gotool.Toolchain) int { return version.Compare(a.Version, b.Version) }
 
 // toolchainsOf returns those in use, oldest first.
 func toolchainsOf(modules []*module) (used []gotool.Toolchain) {
@@ -49,7 +56,7 @@ func toolchainsOf(modules []*module) (used []gotool.Toolchain) {
 			used = append(used, m.workshop.Toolchain)
 		}
 	}
-	slices.SortFunc(used, func(a, b gotool.Toolchain) int { return version.Compare(a.Version, b.Version) })
+	slices.SortFunc(used, byVersion)
 	return used
 }
 

@@ -23,6 +23,9 @@ func (all *joined) add(one adapter.Inventory) {
 	}
 	all.Items, all.Files = append(all.Items, one.Items...), append(all.Files, one.Files...)
 	all.Gaps, all.Omitted = append(all.Gaps, one.Gaps...), append(all.Omitted, one.Omitted...)
+	if done := one.Upgraded; done.Command != "" || done.Refused != nil || done.Unable != nil {
+		all.Upgraded = done
+	}
 	all.Mended = append(all.Mended, one.Mended...)
 	for _, gap := range one.Untested {
 		if !slices.Contains(all.Untested, gap) {

@@ -58,6 +58,14 @@ func (p *Project) Library(dependency runs.Item) (adapter.Library, error) {
 	return nil, nil
 }
 
+// LowestBringing implements adapter.UpgradeFinder.
+func (p *Project) LowestBringing(ctx context.Context, direct runs.Item, wanted runs.Move) (string, error) {
+	if tested := p.reader(direct); tested != nil {
+		return adapter.LowestBringing(ctx, tested.Project, direct, wanted)
+	}
+	return "", nil
+}
+
 // finder is nil for an item that no adapter resolved.
 func (p *Project) finder(item runs.Item) *Tested {
 	if i := slices.IndexFunc(p.tested, func(t *Tested) bool { return slices.Contains(t.found, item.PURL) }); i >= 0 {

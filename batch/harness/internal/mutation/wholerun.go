@@ -93,10 +93,16 @@ func failed(outcomes map[string]runs.Outcome) []string {
 	})
 }
 
+// A Builder is a suite of the repository, or a unit.
+type Builder interface {
+	Name() string
+	Build(ctx context.Context, generated []adapter.File) (adapter.Tests, error)
+}
+
 // RunPlain builds a suite from the unchanged code, with any generated tests, and runs it whole.
 // It also returns what the tests read.
 func RunPlain(
-	ctx context.Context, suite adapter.OwnSuite, generated []adapter.File, without []string,
+	ctx context.Context, suite Builder, generated []adapter.File, without []string,
 ) (run WholeRun, reads []string, err error) {
 	tests, err := suite.Build(ctx, generated)
 	if err == nil {

@@ -52,6 +52,9 @@ func (p *project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 	}
 	inventory, err := s.Finish(ctx, files)
 	inventory.Untested = untested
+	if moves := p.workspace.Upgrade.In(survey.Database); err == nil && len(moves) > 0 {
+		err = p.upgrade(ctx, s.Reader, &inventory, moves)
+	}
 	return inventory, err
 }
 

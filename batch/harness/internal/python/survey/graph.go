@@ -125,3 +125,8 @@ func (n *node) item(depths map[*node]int) runs.Item {
 	}
 	return item
 }
+
+// Release is the item of an installed version, of which nothing else is known.
+func Release(name, version string) runs.Item {
+	return (&node{name: name, version: version, installed: true}).item(nil)
+}

@@ -51,3 +51,8 @@ func (q quarantined) Library(item runs.Item) (adapter.Library, error) {
 	}
 	return adapter.LibraryOf(q.Project, item)
 }
+
+// LowestBringing runs no code, so nothing bars it.
+func (q quarantined) LowestBringing(ctx context.Context, direct runs.Item, wanted runs.Move) (string, error) {
+	return adapter.LowestBringing(ctx, q.Project, direct, wanted)
+}

@@ -1,0 +1,75 @@
+package rehearse
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A baseline is a copy without an upgrade. It takes the same steps as the others, so that only the upgrade differs.
+type baseline struct {
+	observation
+	inventory   adapter.Inventory
+	packageType string
+}
+
+// baselineFor makes that of an ecosystem, once.
+func (r *rehearser) baselineFor(ctx context.Context, ecosystem string) (*baseline, error) {
+	if r.baselines[ecosystem] != nil {
+		return r.baselines[ecosystem], nil
+	}
+	r.env.Progress("testing a copy without an upgrade")
+	if r.generated == nil {
+		if err := r.printGenerated(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c, err := r.resolved(ctx, adapter.Upgrade{})
+	if err != nil {
+		return nil, err
+	}
+	defer c.Remove()
+	items := r.env.Run.Worklist.Items
+	b := &baseline{inventory: c.inventory}
+	b.packageType = items[slices.IndexFunc(items, func(item runs.Item) bool { return item.Ecosystem == ecosystem })].Type()
+	var runners map[group]runner
+	if b.observation, runners, err = r.survey(ctx, c, b.packageType); err != nil {
+		return nil, err
+	}
+	for _, g := range inOrder(runners) {
+		if b.groups[g], err = runners[g](ctx, nil); err != nil {
+			return nil, err
+		}
+	}
+	r.baselines[ecosystem] = b
+	return b, nil
+}
+
+// unchecked names what no rehearsal can say anything about.
+func (b *baseline) unchecked() []string {
+	parts := slices.Sorted(maps.Keys(b.unbuilt))
+	for _, g := range inOrder(b.groups) {
+		if run := b.groups[g]; run.Unbuilt != "" || !run.Ended || len(run.Outcomes) == 0 && len(run.Failures) > 0 {
+			parts = append(parts, "the "+g.kind()+" of "+g.name)
+		}
+	}
+	return parts
+}
+
+// resolved returns a new copy with its dependencies. A download that may work another time is an error, and no verdict.
+func (r *rehearser) resolved(ctx context.Context, upgrade adapter.Upgrade) (*Copy, error) {
+	c, err := r.Copy(ctx, upgrade)
+	if err != nil {
+		return nil, err
+	}
+	if c.inventory, err = c.Project.Resolve(ctx); err == nil {
+		err = passingFault(c.inventory)
+	}
+	if err != nil {
+		c.Remove()
+	}
+	return c, err
+}
