@@ -97,11 +97,11 @@ func (p *press) addRepository(repository report.Estate, latest report.Digest, di
 	if dir := dirs[latest.Page]; dir != "" {
 		run = p.offered(dir)
 	}
-	packages.add(repository, latest.Repository, func(page string) *runs.Run {
+	packages.add(repository, latest.Repository, func(page string) *runs.Worklist {
 		if run != nil && run.Tested().Dir == dirs[page] {
-			return run
+			return run.Tested().Worklist
 		}
-		return p.offered(dirs[page])
+		return p.offered(dirs[page]).Tested().Worklist
 	})
 	page := address("repositories", latest.Repository)
 	badge := strings.TrimSuffix(address("badges", latest.Repository), ".html") + ".svg"

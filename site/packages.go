@@ -34,15 +34,15 @@ type indexHead struct {
 
 const indexHeadName = ledgerName + ".packages"
 
-// add takes an estate of one. open returns the verified run that has a page, or one without records.
-func (v *inventory) add(repository report.Estate, name string, open func(page string) *runs.Run) {
+// add takes an estate of one. listed returns the work list of the run that has a page, if that verifies.
+func (v *inventory) add(repository report.Estate, name string, listed func(page string) *runs.Worklist) {
 	page, doubt := repository.Inventory()
 	if page == "" && doubt == "" { // it is retired
 		return
 	}
 	var uses []report.Use
 	if page != "" {
-		if worklist := open(page).Tested().Worklist; worklist != nil {
+		if worklist := listed(page); worklist != nil {
 			uses = repository.Uses(worklist)
 		} else {
 			doubt = "the run that listed its packages no longer verifies"

@@ -31,6 +31,8 @@ type Options struct {
 	TrustedKeys []crypto.PublicKey
 	Policy      evidence.Policy // whom to trust beside those
 	Security    report.Security
+	// Cache, if set, is a private folder that keeps what Who needs of each verified run until a file of that run changes.
+	Cache string
 	// Judge, if set, is given the model of the fleet that the pages show.
 	Judge func(report.Estate)
 }
@@ -104,6 +106,11 @@ func (b *builder) build(ctx context.Context, dirs []string) (err error) {
 	}
 	if err := b.memory.store(b.top, built, b.homeOf); err != nil {
 		return err
+	}
+	if b.Cache != "" { // so that the first question is quick too, when the site is gone or out of date
+		if _, err := b.readInventory(ctx, dirs, ""); err != nil {
+			return err
+		}
 	}
 	return b.top.finish()
 }

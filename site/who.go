@@ -5,16 +5,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -28,7 +23,8 @@ type Users struct {
 	Repositories int               `json:"repositories"` // how many were looked at
 }
 
-// Who answers from the site's index, if that is of today and the runs are as it saw them. Otherwise it verifies every run.
+// Who answers from the site's index, if that is of today and the runs are as it saw them.
+// Otherwise it verifies the runs that its answer rests on.
 func Who(ctx context.Context, options Options, query report.Query) (Users, error) {
 	b, dirs, err := newBuilder(options)
 	if err != nil {
@@ -36,7 +32,7 @@ func Who(ctx context.Context, options Options, query report.Query) (Users, error
 	}
 	v := b.indexed(dirs, query.Package)
 	if v == nil {
-		if v, err = b.readInventory(ctx, dirs); err != nil {
+		if v, err = b.readInventory(ctx, dirs, query.Package); err != nil {
 			return Users{}, err
 		}
 	}
@@ -83,29 +79,3 @@ func (b *builder) indexed(dirs []string, name string) *inventory {
 }
 
 func (b *builder) today() time.Time { return cmp.Or(b.Now, time.Now()).UTC().Truncate(24 * time.Hour) }
-
-func (b *builder) readInventory(ctx context.Context, dirs []string) (*inventory, error) {
-	inParallel := func(n int, do func(i int)) error {
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for i := 0; i < n && ctx.Err() == nil; i++ {
-			group.Go(func() error { do(i); return nil })
-		}
-		return errors.Join(group.Wait(), ctx.Err())
-	}
-	digests := make([][]report.Digest, len(dirs))
-	err := inParallel(len(dirs), func(i int) {
-		for run, verification := range b.Policy.Open(dirs[i]) {
-			digest := report.DigestOf(run, verification)
-			digest.Page = dirs[i]
-			digests[i] = append(digests[i], digest)
-		}
-	})
-	estate, unread := b.estateOf(slices.Concat(digests...), time.Now())
-	v := &inventory{indexHead: indexHead{Doubts: map[string]string{}}}
-	var add []func()
-	for repository, latest := range estate.Repositories {
-		add = append(add, func() { v.add(repository, latest.Repository, b.offered) })
-	}
-	return v, errors.Join(err, unread, inParallel(len(add), func(i int) { add[i]() }))
-}

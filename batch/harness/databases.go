@@ -65,7 +65,7 @@ func UpdateExploits(ctx context.Context, from, dir string) []string {
 
 // Exploits reads those lists, as far as the folder of databases has them.
 func (c Config) Exploits() (report.Exploits, error) {
-	if hasCache := defaultPath(&c.Cache, os.UserCacheDir, "fleetproof") == nil; !hasCache && c.OSVDatabase == "" {
+	if c.Cache = c.CacheFolder(); c.Cache == "" && c.OSVDatabase == "" {
 		return report.Exploits{}, nil
 	}
 	return advisory.ReadExploits(c.databaseFolder())

@@ -114,6 +114,14 @@ func (c Config) withDefaults() (Config, error) {
 	return c, os.MkdirAll(c.workFolder(), 0o700)
 }
 
+// CacheFolder is Cache, or else the user's. It is empty for a user who has none.
+func (c Config) CacheFolder() string {
+	if defaultPath(&c.Cache, os.UserCacheDir, "fleetproof") != nil {
+		return ""
+	}
+	return c.Cache
+}
+
 func defaultPath(path *string, base func() (string, error), within ...string) (err error) {
 	if *path == "" {
 		if *path, err = base(); err != nil {

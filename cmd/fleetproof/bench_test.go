@@ -26,8 +26,9 @@ func given(t *testing.T, name string) string {
 // A cost is what one command took.
 type cost struct {
 	wall   time.Duration
-	busy   float64 // the percentage of all the machine's cores; a sandbox's time is not counted as its parent's
-	peakMB uint64  // of the command's own process
+	busy   float64       // the percentage of all the machine's cores; a sandbox's time is not counted as its parent's
+	peakMB uint64        // of the command's own process
+	cpu    time.Duration // of the command and the children that it waited for
 }
 
 func measure(t *testing.T, program string, args ...string) cost {
@@ -57,8 +58,8 @@ func measureCommand(t *testing.T, cmd *exec.Cmd) cost {
 	if err := cmd.Wait(); err != nil {
 		t.Fatalf("%v: %v\n%s", cmd.Args, err, output.Bytes()[max(output.Len()-2000, 0):])
 	}
-	wall := time.Since(started)
-	return cost{wall.Round(10 * time.Millisecond), 100 - 100*(idleSeconds(t)-idle)/wall.Seconds(), <-peak >> 20}
+	wall, cpu := time.Since(started), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+	return cost{wall.Round(10 * time.Millisecond), 100 - 100*(idleSeconds(t)-idle)/wall.Seconds(), <-peak >> 20, cpu.Round(10 * time.Millisecond)}
 }
 
 // idleSeconds is the mean over the cores, since the machine started.

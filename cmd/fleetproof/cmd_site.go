@@ -84,6 +84,6 @@ func readingOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	return site.Options{
 		Runs: configOf(c, fleet).Runs, Out: cmp.Or(c.String("out"), fleet.Site, defaultSite), BaseURL: cmp.Or(c.String("base-url"), fleet.BaseURL),
 		Theme: cmp.Or(c.String("theme"), fleet.Theme), Evidence: cmp.Or(c.String("evidence"), fleet.SiteEvidence),
-		WriteUps: writeUps, StandsFor: time.Duration(fleet.StandsFor), Policy: policy,
+		WriteUps: writeUps, StandsFor: time.Duration(fleet.StandsFor), Policy: policy, Cache: configOf(c, fleet).CacheFolder(),
 	}, usage(err)
 }

@@ -17,7 +17,7 @@ import (
 func whoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "who", Usage: "say who uses a package, from the stored runs", ArgsUsage: "PACKAGE[@RANGE]", Before: operands,
-		Flags: trustFlags(runsFlag(), fleetFlag(), jsonFlag(),
+		Flags: trustFlags(runsFlag(), fleetFlag(), jsonFlag(), cacheFlag(),
 			&cli.StringFlag{Name: "out", Usage: "use the index of the site in `DIR`, if it is up to date", DefaultText: defaultSite}),
 		Action: whoUses,
 	}

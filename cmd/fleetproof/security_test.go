@@ -16,6 +16,8 @@ import (
 	"github.com/openvex/go-vex/pkg/vex"
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/fleetproof/fleetproof/runs"
 )
 
 // A flaw is in an npm package below version 2.
@@ -103,6 +105,38 @@ func TestADayOfSecuritysWork(t *testing.T) {
 	e.exits(1, "batch")
 	e.says(1, "till: not all of its advisories are known", "batch", "--advisories-only")
 	e.says(0, `1.3.0 \(last known on (?s:.*)The answer is partial`, "who", "left-pad")
+}
+
+func TestWhoTakesNothingFromItsCacheThatNoLongerVerifies(t *testing.T) {
+	slow(t)
+	e := newEstate(t, twoTeams)
+	e.addWeb("cart", "1.3.0")
+	e.addWeb("till", "1.10.0")
+	listed := folderOf(e.batch()["cart"]) + "/" + runs.WorklistFile
+	e.batch() // a quiet night, which rests on the first
+	must(t, os.RemoveAll(e.path("out/site")))
+	const both = `\ncart +1.3.0 +npm +shop +production +@shop/frame\ntill +1.10.0 .*\nleft-pad is known to be in 2 of 2 repositories.\n$`
+	e.says(0, both, "who", "left-pad")
+
+	kept := e.contents("cache/inventories")
+	if len(kept) != 2 {
+		t.Fatalf("the batch left %d files in the cache, want one for each repository", len(kept))
+	}
+	for name, content := range kept {
+		e.write("cache/inventories/"+name, strings.ReplaceAll(content, "1.3.0", "9.9.9"))
+	}
+	e.says(0, both, "who", "left-pad")
+
+	e.exits(0, "doctor", "--signing-key", "stranger.key")
+	e.says(0, `in 0 of 2 repositories.\nThe answer is partial`, "who", "left-pad", "--key", "stranger.pub")
+	e.says(0, both, "who", "left-pad")
+
+	// The edit keeps the file's size and the time of its last modification.
+	before, err := os.Stat(e.path(listed))
+	must(t, err)
+	e.write(listed, strings.ReplaceAll(e.read(listed), "1.3.0", "9.9.9"))
+	must(t, os.Chtimes(e.path(listed), before.ModTime(), before.ModTime()))
+	e.says(0, `in 1 of 2 repositories.\nThe answer is partial.*\n  cart: no run has listed`, "who", "left-pad")
 }
 
 func (e estate) wantExports(name string) {

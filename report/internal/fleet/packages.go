@@ -3,9 +3,9 @@ package fleet
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/fleetproof/fleetproof/report/internal/versions"
 	"github.com/fleetproof/fleetproof/report/internal/words"
@@ -107,10 +107,21 @@ func SortUses(uses []Use) {
 	}
 }
 
-var separators = regexp.MustCompile(`[-_.]+`)
-
-// PackageKey is the same for all spellings of a package's name that any ecosystem takes for one.
-func PackageKey(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+// PackageKey is the same for all spellings of a package's name that any ecosystem takes for one: it is in lower case,
+// and has one dash for each row of dashes, dots and underscores. A regular expression would be too slow for a whole fleet.
+func PackageKey(name string) string {
+	separated := false
+	return strings.Map(func(r rune) rune {
+		again := separated
+		switch separated = r == '-' || r == '_' || r == '.'; {
+		case separated && again:
+			return -1
+		case separated:
+			return '-'
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
 
 // A Query asks who uses a package.
 type Query struct {

@@ -47,7 +47,7 @@ func TestTheModelAgreesWithTheOracleEveryNight(t *testing.T) {
 	for _, what := range []string{
 		"a lost night", "a side branch", "a rename", "a wrong clock", "a failed discovery", "a pruned run", "a fold", "a quiet night", "tampering", string(dropped),
 		string(lookupFailed), string(report.Upgraded), string(report.Removed), string(report.Repaired), string(report.NotFound),
-		"a decision that held", "a lapsed decision", "a decision that evidence ended",
+		"a decision that held", "a lapsed decision", "a decision that evidence ended", "a use of a package",
 	} {
 		if happened[what] == 0 && !t.Failed() {
 			t.Errorf("no history had %s", what)
@@ -56,12 +56,13 @@ func TestTheModelAgreesWithTheOracleEveryNight(t *testing.T) {
 }
 
 func (w *world) playAll(withSite bool) {
-	read, options := map[string][]report.Digest{}, site.Options{Runs: w.config.Runs, Out: w.TempDir(), Policy: w.policy}
+	read, options := map[string][]report.Digest{}, site.Options{Runs: w.config.Runs, Out: w.TempDir(), Policy: w.policy, Cache: w.TempDir()}
 	for w.night = 0; w.night < nights; w.night++ {
 		w.play()
 		estate := w.model(read)
 		w.compare(estate.Members())
 		w.compareFleetPage(estate)
+		w.compareWho(estate, options.Cache)
 		// The draw is made in any case, so that a history is the same with a site and without.
 		if builds := w.chance(10) || w.night == nights-1; builds && withSite {
 			options.Now, options.Security.Decisions = w.now(), w.decisions()
