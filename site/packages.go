@@ -104,7 +104,7 @@ func (p *press) addPackages(v *inventory) error {
 	for i, rows := range parts {
 		write(partName(i), partStart, append([]useRow{}, rows...), partEnd)
 	}
-	write("packages/names.js", "const packageIndex = ", map[string]any{"names": names, "pages": pages}, ";\n")
+	write("packages/names.js", "const packageIndex = ", map[string]any{"names": names, "pages": pages, "partial": len(v.Doubts)}, ";\n")
 	write(indexHeadName, "", v.indexHead, "\n")
 	page := address("packages", "index")
 	return errors.Join(append(errs, p.top.write("packages.csv", export.Packages(v.uses)), p.addDocument(page, "packages", v.document(len(names)), params{}))...)

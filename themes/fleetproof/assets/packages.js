@@ -4,6 +4,12 @@ const mostNames = 50;
 const byId = (id) => document.getElementById(id);
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const count = (n, one, many) => `${n} ${n === 1 ? one : many}`;
+// The page's own note on this lies below what may be a thousand rows.
+const doubt = packageIndex.partial ? `. The answer is partial: not all packages of ${count(packageIndex.partial, "repository", "repositories")} are known.` : "";
+
+// It mirrors PackageKey in report, so that python_jose finds python-jose.
+const keyOf = (name) => name.toLowerCase().replace(/[-_.]+/g, "-");
+const keyed = packageIndex.names.map((entry) => ({ key: keyOf(entry[0]), entry }));
 
 // By ecosystem and name. Each list has the oldest version first.
 const uses = new Map();
@@ -33,17 +39,17 @@ function addressOf(name, ecosystem, below) {
 }
 
 function listNames() {
-  const words = byId("query").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = packageIndex.names.filter(([name]) => words.every((word) => name.toLowerCase().includes(word)));
-  const isTyped = ([name]) => Number(name.toLowerCase() === words[0]);
-  matches.sort((a, b) => isTyped(b) - isTyped(a) || b[2] - a[2]);
-  byId("results").replaceChildren(...matches.slice(0, mostNames).map(([name, ecosystem, users]) => {
+  const words = keyOf(byId("query").value).split(/\s+/).filter(Boolean);
+  const matches = keyed.filter(({ key }) => words.every((word) => key.includes(word)));
+  const isTyped = ({ key }) => Number(key === words[0]);
+  matches.sort((a, b) => isTyped(b) - isTyped(a) || b.entry[2] - a.entry[2]);
+  byId("results").replaceChildren(...matches.slice(0, mostNames).map(({ entry: [name, ecosystem, users] }) => {
     const item = make("li");
     item.append(make("a", { href: addressOf(name, ecosystem), textContent: name }), ` ${ecosystem}, in ${count(users, "repository", "repositories")}`);
     return item;
   }));
   const cut = matches.length > mostNames ? `; the ${mostNames} most used are shown` : "";
-  byId("found").textContent = `${count(matches.length, "package", "packages")} found${cut}`;
+  byId("found").textContent = `${count(matches.length, "package", "packages")} found${cut}${doubt}`;
   byId("package").hidden = true;
 }
 
@@ -78,7 +84,7 @@ function show() {
     ...versions.slice(1).map((version) => make("option", { value: version, textContent: `below ${version}`, selected: version === below })));
   byId("below").onchange = () => { location.hash = addressOf(name, ecosystem, byId("below").value); };
   byId("chosen").textContent = `${name} (${ecosystem})`;
-  byId("users").textContent = count(new Set(shown.map((use) => use.repository)).size, "repository", "repositories");
+  byId("users").textContent = count(new Set(shown.map((use) => use.repository)).size, "repository", "repositories") + doubt;
   byId("uses").replaceChildren(...shown.map(rowOf));
   byId("results").replaceChildren();
   byId("found").textContent = "";
