@@ -59,19 +59,11 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 	})
 	lead := records[0]
 	advisory := runs.Advisory{ID: lead.GetId(), Summary: lead.GetSummary(), Package: item.Package, Version: item.Version, Ecosystem: item.Ecosystem}
-	for _, affected := range affecting(lead, item) {
-		for _, versions := range affected.GetRanges() {
-			for _, event := range versions.GetEvents() {
-				if event.GetFixed() != "" && versions.GetType() != osvschema.Range_GIT {
-					advisory.Fixed = append(advisory.Fixed, like(item.Version, event.GetFixed()))
-				}
-				if event.GetLastAffected() != "" && versions.GetType() != osvschema.Range_GIT {
-					advisory.LastAffected = append(advisory.LastAffected, like(item.Version, event.GetLastAffected()))
-				}
-			}
-		}
-	}
+	advisory.LastAffected = versionsIn(lead, item, (*osvschema.Event).GetLastAffected)
 	for _, record := range records {
+		if len(advisory.Fixed) == 0 { // a record from before the fix names none, and an alias may
+			advisory.Fixed = versionsIn(record, item, (*osvschema.Event).GetFixed)
+		}
 		advisory.Aliases = append(advisory.Aliases, namesOf(record)...)
 		advisory.Imports = append(advisory.Imports, importsOf(record, item)...)
 		advisory.Malicious = advisory.Malicious || isMalicious(record, item)
@@ -89,6 +81,20 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 	slices.Sort(advisory.Aliases)
 	advisory.Aliases = slices.DeleteFunc(slices.Compact(advisory.Aliases), func(id string) bool { return id == advisory.ID })
 	return advisory
+}
+
+// versionsIn lists the releases that a record's ranges name in one kind of event.
+func versionsIn(record *osvschema.Vulnerability, item runs.Item, named func(*osvschema.Event) string) (found []string) {
+	for _, affected := range affecting(record, item) {
+		for _, versions := range affected.GetRanges() {
+			for _, event := range versions.GetEvents() {
+				if named(event) != "" && versions.GetType() != osvschema.Range_GIT {
+					found = append(found, like(item.Version, named(event)))
+				}
+			}
+		}
+	}
+	return found
 }
 
 // like spells a version as the package's own are. OSV leaves out the v of Go's.

@@ -25,6 +25,13 @@ func TestTheWorstRatingOfAllAliasesCounts(t *testing.T) {
 		"medium 0":     {`"database_specific": {"severity": "MODERATE"},`, rated("CVSS_V3", "CVSS:3.1/broken")},
 		"medium 5":     {rated("CVSS_V2", "AV:N/AC:L/Au:N/C:N/I:N/A:P")},
 		" 0":           {""},
+		// GHSA-crjg-w57m-rqqf: its word goes by its CVSS 3 score of 6.5.
+		"high 7.7": {`"database_specific": {"severity": "MODERATE"}, "severity": [{"type": "CVSS_V3", "score": "CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:U/C:N/I:N/A:H"},
+			{"type": "CVSS_V4", "score": "CVSS:4.0/AV:N/AC:L/AT:P/PR:N/UI:P/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N"}],`},
+		// GHSA-jjg7-2v4v-x38h scores 6.9, and its alias PYSEC-2024-60 higher.
+		"high 7.5": {rated("CVSS_V4", "CVSS:4.0/AV:L/AC:L/AT:N/PR:N/UI:N/VC:N/VI:N/VA:H/SC:N/SI:N/SA:N"), rated("CVSS_V3", "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:H")},
+		// GHSA-qppj-fm5r-hxr3 is just under the next band.
+		"medium 6.9": {rated("CVSS_V4", "CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:N/VI:N/VA:L/SC:N/SI:N/SA:N")},
 	} {
 		var records []string
 		for i, field := range fields {
@@ -37,6 +44,16 @@ func TestTheWorstRatingOfAllAliasesCounts(t *testing.T) {
 	}
 	if runs.Severity("").Rank() <= runs.Medium.Rank() {
 		t.Error("an advisory without a rating passes for a mild one")
+	}
+}
+
+func TestAnAliasGivesTheFixThatTheFirstRecordLacks(t *testing.T) {
+	const ending = `{"id": %q, "aliases": ["CVE-1"], "modified": "2026-01-01T00:00:00Z", "affected": [{"package": {"name": "example.com/lib", "ecosystem": "Go"},
+		"ranges": [{"type": "SEMVER", "events": [{"introduced": "0"}, {%q: %q}]}]}]}`
+	records := []string{fmt.Sprintf(ending, "GHSA-1", "last_affected", "1.1.0"), fmt.Sprintf(ending, "GO-1", "fixed", "1.2.0")}
+	found := lookUpIn(t, records, goItem("example.com/lib", "v1.1.0")).Advisories
+	if len(found) != 1 || fmt.Sprintf("%s %s %s", found[0].ID, found[0].LastAffected, found[0].Fixed) != "GHSA-1 [v1.1.0] [v1.2.0]" {
+		t.Errorf("got %+v", found)
 	}
 }
 
