@@ -11,6 +11,8 @@ import (
 	"net"
 	"net/mail"
 	"net/smtp"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -67,7 +69,32 @@ func (b Mailbox) logIn(client *smtp.Client, host string) error {
 	if err := errors.Join(noUser, noPassword); err != nil {
 		return err
 	}
-	return client.Auth(smtp.PlainAuth("", user, password, host))
+	auth := smtp.PlainAuth("", user, password, host)
+	_, offered := client.Extension("AUTH")
+	if ways := strings.Fields(strings.ToUpper(offered)); slices.Contains(ways, "LOGIN") && !slices.Contains(ways, "PLAIN") {
+		auth = &prompted{auth, []string{user, password}}
+	}
+	return client.Auth(auth)
+}
+
+// prompted is the mechanism LOGIN, in which the server asks for the user and then for the password.
+type prompted struct {
+	plain   smtp.Auth // it knows which connections are safe for a password
+	answers []string
+}
+
+func (p *prompted) Start(server *smtp.ServerInfo) (string, []byte, error) {
+	_, _, err := p.plain.Start(server)
+	return "LOGIN", nil, err
+}
+
+func (p *prompted) Next(_ []byte, asked bool) (answer []byte, _ error) {
+	if asked && len(p.answers) == 0 {
+		return nil, errors.New("the server asks for more than a user and a password")
+	} else if asked {
+		answer, p.answers = []byte(p.answers[0]), p.answers[1:]
+	}
+	return answer, nil
 }
 
 func (b Mailbox) hand(client *smtp.Client, m Message) error {
