@@ -24,12 +24,14 @@ import (
 // A coordinator's activities keep the batch on disk, so that one which is started again can go on.
 type coordinator struct {
 	*Cluster
-	root    string
-	begin   func(context.Context) (*batch.Batch, error)
-	publish func(context.Context, *batch.Batch, runs.Batch)
-	mu      sync.Mutex
-	open    *batch.Batch
-	rosters map[string][]string // of the open batch, by their notes
+	root      string
+	begin     func(context.Context) (*batch.Batch, error)
+	publish   func(context.Context, *batch.Batch, runs.Batch)
+	mu        sync.Mutex
+	open      *batch.Batch
+	rosters   map[string][]string // of the open batch, by their notes
+	published string              // the id of the last batch that was
+	watch     *watch              // nil unless it keeps a schedule
 }
 
 func (c *coordinator) start(queue string) (stop func(), err error) {
@@ -56,11 +58,15 @@ func (c *coordinator) with(ctx context.Context, id string, do func(*batch.Batch)
 	defer c.mu.Unlock()
 	if c.open == nil && (id == "" || c.wouldResume(id)) {
 		if c.open, err = c.begin(ctx); err != nil {
+			c.endedEarly(id, err)
 			return temporal.NewApplicationErrorWithOptions(err.Error(), "begin", temporal.ApplicationErrorOptions{NonRetryable: id == ""})
 		}
 	}
 	if c.open == nil || id != "" && c.open.ID() != id {
 		return temporal.NewNonRetryableApplicationError("the batch "+id+" is over", "over", nil)
+	}
+	if c.watch != nil {
+		c.follow(activity.GetInfo(ctx).WorkflowExecution.ID, c.open.ID())
 	}
 	return do(c.open)
 }
@@ -159,12 +165,18 @@ func accept(b *batch.Batch, name, dir string) error {
 
 func (c *coordinator) finish(ctx context.Context, id string) error {
 	return c.with(ctx, id, func(b *batch.Batch) error {
-		defer b.Close()
-		c.open = nil
-		clear(c.rosters)
+		defer c.closeBatch()
 		return b.Finish(ctx, func(record runs.Batch) error {
-			c.publish(ctx, b, record)
+			if c.publish(ctx, b, record); ctx.Err() == nil {
+				c.published = id
+			}
 			return ctx.Err()
 		})
 	})
+}
+
+func (c *coordinator) closeBatch() {
+	c.open.Close()
+	c.open = nil
+	clear(c.rosters)
 }

@@ -56,6 +56,7 @@ func (c *Cluster) Schedule(ctx context.Context, when batch.Schedule, root string
 ) error {
 	id := c.queue + "-schedule"
 	coordinator := &coordinator{Cluster: c, root: root, begin: begin, publish: publish}
+	defer coordinator.startWatch(ctx)()
 	stop, err := coordinator.start(id)
 	if err != nil {
 		return err

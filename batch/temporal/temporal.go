@@ -22,6 +22,10 @@ import (
 
 // A Cluster is the Temporal server and the store that a fleet names.
 type Cluster struct {
+	// EndedEarly, if set, is told of each batch under Schedule that does not get as far as being published.
+	// The id is empty for one that could not begin. It is never called while another function given to Schedule runs.
+	EndedEarly func(id string, cause error)
+
 	client    client.Client
 	depot     *depot.Depot
 	queue     string

@@ -19,6 +19,8 @@ const (
 	runActivity     = "fleetproof.RunFromStore"
 	settleActivity  = "fleetproof.Settle"
 	finishActivity  = "fleetproof.Finish"
+	// A part's id is that of its batch's workflow, this and a number.
+	partMark = "-part-"
 	// A part sends each of these once, with the position at which it ends.
 	queuedSignal  = "fleetproof.Queued"  // all its runs are in the workers' queue
 	reachedSignal = "fleetproof.Reached" // one of them has come back
@@ -85,7 +87,7 @@ func runParts(ctx workflow.Context, in input, p plan) (failure error) {
 		}
 		next := part{Input: in, Plan: p, From: from, To: min(from+size, p.Size)}
 		child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-			WorkflowID: fmt.Sprintf("%s-part-%d", workflow.GetInfo(ctx).WorkflowExecution.ID, 1+from/size), WaitForCancellation: true,
+			WorkflowID: fmt.Sprint(workflow.GetInfo(ctx).WorkflowExecution.ID, partMark, 1+from/size), WaitForCancellation: true,
 		}), partWorkflow, next)
 		running.Go(ctx, func(ctx workflow.Context) {
 			err := child.Get(ctx, nil)

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http/httptest"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -141,4 +143,61 @@ func TestClusterKeepsAScheduleThroughASharedFolder(t *testing.T) {
 		must(t, p.Process.Signal(syscall.SIGTERM), p.Wait())
 	}
 	e.verified("out/runs")
+}
+
+func TestClusterTellsTheOperatorOfAScheduledBatchThatEndsEarly(t *testing.T) {
+	e, server, in := newEstate(t, ""), startTemporal(t), &inbox{arrived: map[string][]string{}}
+	hooks := httptest.NewServer(in)
+	defer hooks.Close()
+	e.env = []string{"OPERATOR=" + hooks.URL + "/operator"}
+	e.addNPM("app")
+	// The test starts each batch itself. With no worker, none gets far.
+	settings := fmt.Sprintf("temporal: {address: %q, store: shared}\nschedule: {cron: '0 0 29 2 *'}\nnotify: [{operator: true, webhook_env: OPERATOR}]", server.address)
+	e.fleet(settings)
+	keeper := e.start("schedule")
+	trigger := func() {
+		server.do("schedule", "trigger", "--schedule-id", "fleetproof-schedule", "--overlap-policy", "AllowAll")
+	}
+
+	keeper.await("Temporal starts the batches")
+	e.fleet(settings + "\nparalel: 2")
+	trigger()
+	keeper.await("the batch failed")
+	in.want(e, "/operator", "A batch could not begin.*paralel")
+
+	e.fleet(settings)
+	trigger()
+	terminated := server.awaitBatch("")
+	server.do("workflow", "terminate", "--workflow-id", terminated)
+	keeper.await("the batch failed")
+	in.want(e, "/operator", "", "did not finish.*terminated")
+
+	// Without the mark the next batch is a new one, whose end is news.
+	must(t, os.Remove(e.path("out/runs/batches/.open")))
+	trigger()
+	server.awaitBatch(terminated)
+	must(t, keeper.Process.Signal(syscall.SIGTERM), keeper.Wait())
+	in.want(e, "/operator", "", "", "did not finish: the process that keeps the schedule was stopped")
+}
+
+func TestClusterLooksUpOnlyTheAdvisories(t *testing.T) {
+	e := newEstate(t, "")
+	e.addWeb("cart", "1.3.0")
+	e.publishFlaws(flaw{"GHSA-1", "left-pad", "HIGH", "Pads"})
+	e.exits(0, "doctor")
+	e.fleet(fmt.Sprintf("repositories: [{url: repositories/cart}]\ntemporal: {address: %q, store: shared}\ntrusted_keys: [signing.pub]", startTemporal(t).address))
+	e.start("worker")
+	e.batch()
+
+	must(t, os.Rename(e.path("repositories"), e.path("away")))
+	e.publishFlaws(flaw{"GHSA-1", "left-pad", "HIGH", "Pads"}, flaw{"GHSA-2", "@shop/frame", "LOW", "Frames leak"})
+	if night := runs.Examine(e.path(folderOf(e.batch("--advisories-only")["cart"]))); night.Carried == nil || !night.Carried.Unfetched {
+		t.Errorf("the worker's run carries %+v", night.Carried)
+	}
+	e.wantStandings("cart GHSA-1 high open", "cart GHSA-2 low open")
+	e.verified("out/runs")
+
+	// A worker that cannot have the last run fails the repository, and does not fetch it instead.
+	must(t, os.Rename(e.path("away"), e.path("repositories")), os.RemoveAll(e.path("shared/cart")))
+	e.says(1, "cart: .*no finished run has listed its packages", "batch", "--advisories-only")
 }

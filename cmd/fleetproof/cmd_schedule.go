@@ -70,13 +70,18 @@ func scheduleOnTemporal(c *cli.Context, fleet *batch.Fleet, log *progress.View, 
 	}
 	defer cluster.Close()
 	log.Say("Temporal starts the batches, at " + fleet.Schedule.Cron)
-	begin := func(ctx context.Context) (b *batch.Batch, err error) {
+	lastRead := fleet // its operator is told even if an edit has spoiled the file
+	begin := func(ctx context.Context) (*batch.Batch, error) {
 		fleet, err := loadFleet(c)
-		if err == nil {
-			b, err = beginBatch(ctx, c, fleet, "", log)
+		if err != nil {
+			return nil, err
 		}
-		note(err)
-		return b, err
+		lastRead = fleet
+		return beginBatch(ctx, c, fleet, "", log)
+	}
+	cluster.EndedEarly = func(id string, cause error) {
+		tellOfEarlyEnd(c, lastRead, id, cause)
+		note(cause)
 	}
 	return cluster.Schedule(c.Context, fleet.Schedule, configOf(c, fleet).Runs, begin, func(ctx context.Context, b *batch.Batch, record runs.Batch) {
 		note(publish(ctx, c, b, record))

@@ -18,6 +18,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/fleetproof/fleetproof/runs"
+	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
 // A flaw is in an npm package below version 2.
@@ -173,4 +174,42 @@ func TestARepositorysOwnDecisionsCountOnlyIfTheFleetFileSaysSo(t *testing.T) {
 	e.fleet(twoTeams + "defaults: {own_decisions: true}")
 	e.batch()
 	e.wantStandings("cart GHSA-1 low accepted", "till GHSA-1 low not-affected")
+}
+
+func TestANightOfAdvisoriesOnlyKeepsItsMeaningInAFold(t *testing.T) {
+	slow(t)
+	const cart = "repositories: [{url: repositories/cart}]\n"
+	e := newEstate(t, cart+"fold_after: 0")
+	e.addWeb("cart", "1.3.0")
+	padding := flaw{"GHSA-1", "left-pad", "HIGH", "Pads"}
+	e.publishFlaws(padding)
+	e.batch()
+	e.batch()
+	e.publishFlaws(padding, flaw{"GHSA-2", "@shop/frame", "LOW", "Frames leak"})
+	e.batch("--advisories-only")
+	e.publishFlaws(padding)
+	e.batch("--advisories-only")
+	if folds := runs.Folds(e.path("out/runs/cart")); len(folds) > 0 {
+		t.Errorf("a batch that should be quick made the folds %q", folds)
+	}
+
+	// Only a folded night then knows of the advisory that was withdrawn.
+	e.batch()
+	var unfetched []bool
+	for _, dir := range runs.Folds(e.path("out/runs/cart")) {
+		for night := range (evidence.Policy{}).Open(dir) {
+			unfetched = append(unfetched, night.Carried.Unfetched)
+		}
+	}
+	if !slices.Equal(unfetched, []bool{false, true}) {
+		t.Errorf("want the quiet night and the first lookup in a fold, got %v", unfetched)
+	}
+	e.wantStandings("cart GHSA-1 high open", "cart GHSA-2 low cleared")
+
+	must(t, os.Rename(e.path("repositories"), e.path("away")))
+	e.publishFlaws(padding, flaw{"GHSA-3", "@shop/frame", "LOW", "Frames bend"})
+	e.batch("--advisories-only")
+	e.wantStandings("cart GHSA-1 high open", "cart GHSA-2 low cleared", "cart GHSA-3 low open")
+	must(t, os.RemoveAll(e.path("out/site")))
+	e.says(0, `left-pad is known to be in 1 of 1 repository.\n$`, "who", "left-pad")
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -58,6 +59,35 @@ func (s temporalServer) ask(answer any, args ...string) {
 	s.t.Helper()
 	output, err := exec.CommandContext(s.t.Context(), "temporal", append(args, "--address", s.address, "--output", "json")...).Output()
 	must(s.t, err, json.Unmarshal(output, answer))
+}
+
+// do repeats a command of Temporal's own client until the server takes it.
+func (s temporalServer) do(args ...string) {
+	s.t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		output, err := exec.CommandContext(s.t.Context(), "temporal", append(args, "--address", s.address)...).CombinedOutput()
+		if err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			s.t.Fatalf("%v: %v\n%s", args, err, output)
+		}
+	}
+}
+
+// awaitBatch returns the workflow of a batch, other than the given one, once that has started its first part.
+func (s temporalServer) awaitBatch(earlier string) string {
+	s.t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		var all []history
+		s.ask(&all, "workflow", "list")
+		for _, h := range all {
+			if batch, isPart := strings.CutSuffix(h.Execution.WorkflowID, "-part-1"); isPart && batch != earlier {
+				return batch
+			}
+		}
+	}
+	s.t.Fatal("no batch started a part")
+	return ""
 }
 
 // A history is one workflow's, as the server counts it.
