@@ -143,6 +143,10 @@ func (b *browser) checkPackages(t *testing.T, base string) {
 	if got := b.text(t, users, chromedp.Evaluate(choose, nil), chromedp.WaitNotPresent("#uses tr:nth-child(2)", chromedp.ByQuery)); got != "good" {
 		t.Errorf("below 1.10.0 it is used by %q", got)
 	}
+	if got := b.text(t, `document.getElementById("found").textContent`, chromedp.Navigate(base+"packages/index.html"),
+		chromedp.SendKeys("#query", "left_pad", chromedp.ByQuery)); !strings.HasPrefix(got, "1 package found. The answer is partial") {
+		t.Errorf("a search for left_pad says %q", got)
+	}
 }
 
 func (b *browser) checkVerification(t *testing.T, name string) {
