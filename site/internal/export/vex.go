@@ -2,12 +2,10 @@ package export
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/openvex/go-vex/pkg/vex"
-	"github.com/package-url/packageurl-go"
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -22,18 +20,17 @@ func VEX(repository string, standpoints []report.Standpoint, run *runs.Run) ([]b
 			drafts[[2]string{draft.ID, p.PURL}] = draft
 		}
 	}
-	product := packageurl.NewPackageURL(packageurl.TypeGeneric, "", repository, run.Record.Head, nil, "").ToString()
 	document := vex.New()
 	for _, s := range standpoints {
 		for _, a := range s.Packages {
 			if !s.Shut.IsZero() {
 				break
 			}
-			statement := statementOn(a, s.Decision, drafts[[2]string{a.ID, a.PURL}])
-			statement.Products = []vex.Product{{Component: vex.Component{ID: product}}}
+			product := vex.Product{Component: vex.Component{ID: report.Product(repository, run.Record.Head)}}
 			if a.PURL != "" {
-				statement.Products[0].Subcomponents = []vex.Subcomponent{{Component: vex.Component{ID: a.PURL}}}
+				product.Subcomponents = []vex.Subcomponent{{Component: vex.Component{ID: a.PURL}}}
 			}
+			statement := statementOn(exposureOf(a, drafts[[2]string{a.ID, a.PURL}]), product, s.Decision)
 			if err := statement.Validate(); err != nil {
 				return nil, fmt.Errorf("the VEX statement on %s in %s: %w", a.ID, repository, err)
 			}
@@ -50,26 +47,30 @@ func VEX(repository string, standpoints []report.Standpoint, run *runs.Run) ([]b
 	return encoded.Bytes(), err
 }
 
-func statementOn(a report.OpenAdvisory, decision *report.Decision, draft runs.Exposure) vex.Statement {
-	s := vex.Statement{Vulnerability: vex.Vulnerability{Name: vex.VulnerabilityID(a.ID), Description: a.Summary}, Status: vex.StatusUnderInvestigation}
-	for alias := range strings.FieldsSeq(a.Aliases) {
-		s.Vulnerability.Aliases = append(s.Vulnerability.Aliases, vex.VulnerabilityID(alias))
-	}
+// exposureOf is an advisory as the model last saw it, with the reasons of a draft that agrees. It is cleared only by such a draft.
+func exposureOf(a report.OpenAdvisory, draft runs.Exposure) runs.Exposure {
+	x := runs.Exposure{Status: string(vex.StatusUnderInvestigation), Advisory: runs.Advisory{
+		ID: a.ID, Summary: a.Summary, Package: a.Package, Aliases: strings.Fields(a.Aliases), Fixed: strings.Fields(a.Fixed),
+	}}
 	if draft.Status == a.Status {
-		s.StatusNotes = draft.Basis
+		x.Basis = draft.Basis
 	}
+	if a.Status == runs.VEXAffected {
+		x.Status, x.Malicious = a.Status, a.Malicious
+	} else if a.Status == runs.VEXNotAffected && draft.Status == a.Status {
+		x.Status, x.Uncalled = a.Status, draft.Uncalled
+	}
+	return x
+}
+
+func statementOn(x runs.Exposure, product vex.Product, decision *report.Decision) vex.Statement {
+	s := report.DraftVEX(x, product)
 	switch {
-	case a.Status == runs.VEXNotAffected && draft.Status == a.Status:
-		s.Status = vex.StatusNotAffected
-		s.Justification = map[bool]vex.Justification{true: vex.VulnerableCodeNotInExecutePath, false: vex.VulnerableCodeNotPresent}[draft.Uncalled]
-	case decision != nil && decision.Status == runs.RiskAccepted:
+	case decision == nil || x.Status == runs.VEXNotAffected:
+	case decision.Status == runs.RiskAccepted:
 		s.Status, s.ActionStatement = vex.StatusAffected, inWords(decision)
-	case decision != nil:
-		s.Status, s.ImpactStatement = vex.StatusNotAffected, inWords(decision)
-	case a.Status == runs.VEXAffected && a.Malicious:
-		s.Status, s.ActionStatement = vex.StatusAffected, "Remove this release, and look at every machine that has installed it."
-	case a.Status == runs.VEXAffected:
-		s.Status, s.ActionStatement = vex.StatusAffected, "Upgrade "+a.Package+" to a fixed version: "+cmp.Or(a.Fixed, "none is known")+"."
+	default:
+		s.Status, s.ActionStatement, s.ImpactStatement = vex.StatusNotAffected, "", inWords(decision)
 	}
 	return s
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -67,7 +68,7 @@ func billOfMaterials(record runs.Record, worklist runs.Worklist, edges map[strin
 	bom.Metadata = &cdx.Metadata{
 		Timestamp: worklist.Created.Format(time.RFC3339),
 		Tools:     &cdx.ToolsChoice{Components: &[]cdx.Component{{Type: cdx.ComponentTypeApplication, Name: "fleetproof", Version: record.HarnessVersion}}},
-		Component: &cdx.Component{BOMRef: root, Type: cdx.ComponentTypeApplication, Name: record.Repository, Version: record.Head, PackageURL: stage.Product(record)},
+		Component: &cdx.Component{BOMRef: root, Type: cdx.ComponentTypeApplication, Name: record.Repository, Version: record.Head, PackageURL: report.Product(record.Repository, record.Head)},
 	}
 	bom.Components, bom.Dependencies = &components, &dependencies
 	bom.Compositions = &[]cdx.Composition{

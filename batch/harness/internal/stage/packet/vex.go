@@ -3,23 +3,23 @@ package packet
 import (
 	"bytes"
 	"fmt"
-	"strings"
 
 	"github.com/openvex/go-vex/pkg/vex"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // WriteVEX drafts a statement for each of the package's advisories. The product is the repository at its commit.
 func WriteVEX(env *stage.Env, p *runs.Package) error {
 	product := vex.Product{
-		Component:     vex.Component{ID: stage.Product(env.Run.Record)},
+		Component:     vex.Component{ID: report.Product(env.Run.Record.Repository, env.Run.Record.Head)},
 		Subcomponents: []vex.Subcomponent{{Component: vex.Component{ID: p.PURL}}},
 	}
 	var statements []vex.Statement
 	for _, exposure := range p.Drafts() {
-		statements = append(statements, draft(exposure, product))
+		statements = append(statements, report.DraftVEX(exposure, product))
 	}
 	return writeStatements(env, p.Path(runs.VEXFile), p.Folder, statements)
 }
@@ -30,8 +30,8 @@ func writeScannerVEX(env *stage.Env) error {
 	var statements []vex.Statement
 	for _, p := range env.Run.Packages {
 		for _, exposure := range p.Drafts() {
-			statement := draft(exposure, vex.Product{Component: vex.Component{ID: p.PURL}})
-			statement.StatusNotes = "Only as used in " + stage.Product(env.Run.Record) + ". " + statement.StatusNotes
+			statement := report.DraftVEX(exposure, vex.Product{Component: vex.Component{ID: p.PURL}})
+			statement.StatusNotes = "Only as used in " + report.Product(env.Run.Record.Repository, env.Run.Record.Head) + ". " + statement.StatusNotes
 			statements = append(statements, statement)
 		}
 	}
@@ -57,27 +57,4 @@ func writeStatements(env *stage.Env, file, name string, statements []vex.Stateme
 		return err
 	}
 	return env.File(file, encoded.Bytes())
-}
-
-func draft(exposure runs.Exposure, product vex.Product) vex.Statement {
-	statement := vex.Statement{
-		Vulnerability: vex.Vulnerability{Name: vex.VulnerabilityID(exposure.ID), Description: exposure.Summary},
-		Products:      []vex.Product{product}, Status: vex.Status(exposure.Status), StatusNotes: exposure.Basis,
-	}
-	for _, alias := range exposure.Aliases {
-		statement.Vulnerability.Aliases = append(statement.Vulnerability.Aliases, vex.VulnerabilityID(alias))
-	}
-	switch {
-	case exposure.Uncalled:
-		statement.Justification = vex.VulnerableCodeNotInExecutePath
-	case exposure.Malicious && !exposure.Left:
-		statement.ActionStatement = "Remove this release, and look at every machine that has installed it."
-	case exposure.Status == runs.VEXNotAffected:
-		statement.Justification = vex.VulnerableCodeNotPresent
-	case exposure.Status == runs.VEXAffected && len(exposure.Fixed) > 0:
-		statement.ActionStatement = fmt.Sprintf("Upgrade %s to a fixed version: %s.", exposure.Package, strings.Join(exposure.Fixed, ", "))
-	case exposure.Status == runs.VEXAffected:
-		statement.ActionStatement = "The advisory names no fixed version. Stop using the symbols that it names."
-	}
-	return statement
 }
