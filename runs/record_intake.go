@@ -47,11 +47,12 @@ const (
 
 // A DependencyFile is a manifest or lock file, and how much of what it requires is in the work list.
 type DependencyFile struct {
-	Path     string `json:"path"`
-	Read     string `json:"read"`
-	Cause    string `json:"cause,omitempty"`    // why it was not read whole
-	Packages int    `json:"packages,omitempty"` // the versions that it gave, the repository's own included
-	Passing  bool   `json:"passing,omitempty"`  // as in a Gap
+	Path      string `json:"path"`
+	Ecosystem string `json:"ecosystem,omitempty"` // of its packages, as OSV names it
+	Read      string `json:"read"`
+	Cause     string `json:"cause,omitempty"`    // why it was not read whole
+	Packages  int    `json:"packages,omitempty"` // the versions that it gave, the repository's own included
+	Passing   bool   `json:"passing,omitempty"`  // as in a Gap
 }
 
 // DepthUnknown is the depth of a package from a list that does not tell direct dependencies from others.

@@ -43,6 +43,9 @@ type Finding struct {
 	Subject    string  `json:"subject,omitempty"`
 	Confidence float64 `json:"confidence"`
 	Summary    string  `json:"summary"`
+	// File and Line are its place in the repository, if it has one.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 	// Reproducers are apart from Summary, so that a site can leave them out.
 	Reproducers []string `json:"reproducers,omitempty"`
 	Routing     string   `json:"routing"`

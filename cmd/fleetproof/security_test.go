@@ -213,3 +213,23 @@ func TestANightOfAdvisoriesOnlyKeepsItsMeaningInAFold(t *testing.T) {
 	must(t, os.RemoveAll(e.path("out/site")))
 	e.says(0, `left-pad is known to be in 1 of 1 repository.\n$`, "who", "left-pad")
 }
+
+func TestSARIFPointsAtTheFileOfEachResult(t *testing.T) {
+	slow(t)
+	e := newEstate(t, "")
+	e.addGo("app")
+	e.commit("app", "web/package-lock.json", `{"lockfileVersion": 3, "packages": {"node_modules/left-pad": {"version": "1.3.0"}}}`,
+		".github/workflows/ci.yml", "on: push\njobs:\n  test:\n    steps:\n      - uses: someone/action@main\n")
+	e.batch()
+	log, err := sarif.FromString(e.read("out/site/exports/app.sarif"))
+	must(t, err)
+	var got []string
+	for _, result := range log.Runs[0].Results {
+		place := result.Locations[0].PhysicalLocation
+		got = append(got, fmt.Sprint(*result.RuleID, " ", *place.ArtifactLocation.URI, ":", *place.Region.StartLine))
+	}
+	want := []string{"GHSA-1 web/package-lock.json:1", "defect m.go:11", "pipeline .github/workflows/ci.yml:5"}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -79,6 +79,8 @@ type OpenAdvisory struct {
 type Finding struct {
 	Class, Package, Subject, Summary string
 	Confidence                       float64 `json:",omitempty"`
+	File                             string  `json:",omitempty"`
+	Line                             int     `json:",omitempty"`
 }
 
 // DigestOf reduces a run to its digest, which has no Page yet.
@@ -194,7 +196,7 @@ func lastingFindings(run *runs.Run) (all []Finding) {
 	add := func(name string, triage *runs.Triage) {
 		for _, f := range cmp.Or(triage, &runs.Triage{}).Findings {
 			if f.Class == runs.ClassDefect || f.Class == runs.ClassPipeline || f.Class == runs.ClassFailingTest {
-				all = append(all, Finding{f.Class, name, f.Subject, f.Summary, f.Confidence})
+				all = append(all, Finding{f.Class, name, f.Subject, f.Summary, f.Confidence, f.File, f.Line})
 			}
 		}
 	}

@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/report"
@@ -86,8 +83,7 @@ func SARIF(repository report.Estate, standpoints []report.Standpoint, files []ru
 		log.add(r, level, s.Sentence, s.ID, fileOf(s.Ecosystem, files), 1, s.Decision)
 	}
 	for _, f := range repository.Flaws() {
-		file, line := placeOf(f.Finding)
-		log.add(rule{ID: f.Class, Description: message{strings.ReplaceAll(f.Class, "-", " ")}}, "warning", f.Summary, f.ID(), cmp.Or(file, fileOf("", files)), line, f.Decision)
+		log.add(rule{ID: f.Class, Description: message{strings.ReplaceAll(f.Class, "-", " ")}}, "warning", f.Summary, f.ID(), cmp.Or(f.File, fileOf("", files)), max(f.Line, 1), f.Decision)
 	}
 	return json.MarshalIndent(map[string]any{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []sarifRun{log},
@@ -112,29 +108,10 @@ func (log *sarifRun) add(r rule, level, text, id, file string, line int, decisio
 	log.Results = append(log.Results, found)
 }
 
-var manifests = map[string]*regexp.Regexp{
-	"Go": regexp.MustCompile(`^go\.mod$`), "PyPI": regexp.MustCompile(`(?i)requirements|pyproject|uv\.|poetry|pdm|pipfile|pylock|^setup\.`),
-	"npm": regexp.MustCompile(`^(package|pnpm|yarn|bun|npm)`), "Maven": regexp.MustCompile(`pom\.xml|gradle`), "crates.io": regexp.MustCompile(`^Cargo`),
-}
-
 // fileOf gives the first dependency file of an ecosystem, or else of any. A run does not record which file lists which package.
 func fileOf(ecosystem string, files []runs.DependencyFile) string {
 	if len(files) == 0 {
 		return ""
 	}
-	name := manifests[ecosystem]
-	return files[max(slices.IndexFunc(files, func(f runs.DependencyFile) bool { return name != nil && name.MatchString(path.Base(f.Path)) }), 0)].Path
-}
-
-var (
-	crashPlace = regexp.MustCompile(` at (\S+):([1-9]\d*)`)
-	fileName   = regexp.MustCompile(`^[\w./-]+\.(ya?ml|go|py)\b`)
-)
-
-func placeOf(f report.Finding) (file string, line int) {
-	if at := crashPlace.FindStringSubmatch(f.Summary); at != nil && f.Class == runs.ClassDefect {
-		line, _ = strconv.Atoi(at[2]) // one too large to hold is the largest
-		return at[1], line
-	}
-	return fileName.FindString(f.Subject), 1
+	return files[max(slices.IndexFunc(files, func(f runs.DependencyFile) bool { return ecosystem != "" && f.Ecosystem == ecosystem }), 0)].Path
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -32,7 +33,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		Files: inventory.Files,
 	}
 	for i, file := range worklist.Files {
-		worklist.Files[i].Cause = env.Redact(file.Cause)
+		worklist.Files[i].Cause, worklist.Files[i].Ecosystem = env.Redact(file.Cause), lockfile.Ecosystem(file.Path)
 	}
 	notePaths(items, inventory.Edges)
 	if env.Run.Record.Args.OwnDecisions {

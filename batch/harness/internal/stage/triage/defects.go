@@ -51,6 +51,7 @@ func defects(p *runs.Package) (found []runs.Finding) {
 		crash := group[0]
 		summary := crash.Symbol + " " + whatItDoes(crash) + "." + origins[crash.Reach]
 		f := finding(runs.ClassDefect, crash.Symbol, confidenceIn(crash), toTeam, p.Path(runs.ManifestFile), summary)
+		f.File, f.Line = splitPlace(crash.At)
 		for _, c := range group {
 			f.Reproducers = append(f.Reproducers, c.Reproducer)
 		}

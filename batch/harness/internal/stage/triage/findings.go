@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fleetproof/fleetproof/report"
@@ -22,6 +24,15 @@ func finding(class, subject string, confidence float64, route, evidence, summary
 		f.Escalated, f.Routing = true, route+", for a person to decide"
 	}
 	return f
+}
+
+// splitPlace reads FILE:LINE, as crashes and gaps record it. Any other text is no place.
+func splitPlace(place string) (file string, line int) {
+	at := strings.LastIndex(place, ":")
+	if line, err := strconv.Atoi(place[at+1:]); err == nil && at > 0 && line > 0 {
+		return place[:at], line
+	}
+	return "", 0
 }
 
 func findings(p *runs.Package) []runs.Finding {
@@ -79,6 +90,9 @@ func failingTests(p *runs.Package) []runs.Finding {
 		}
 		f := finding(runs.ClassFailingTest, test.Name, confidence, toTeam, test.Log, summary+ending)
 		f.PassedAtBase = test.PassedAtBase
+		if file, _, _ := strings.Cut(test.Name, "::"); path.Ext(file) == ".py" { // other names do not tell their file
+			f.File = file
+		}
 		found = append(found, f)
 	}
 	return found
@@ -114,7 +128,9 @@ func unreached(p *runs.Package) []runs.Finding {
 		lines := p.Results.Unreached[file]
 		summary := fmt.Sprintf("The repository's tests do not run %s of %s, from line %d. Add a test that does.", report.Count(len(lines), "changed line"), file, lines[0])
 		// Tests that need a network may run them.
-		found = append(found, finding(runs.ClassPipeline, file, 0.7, toTeam, p.Path(runs.ResultsFile), summary))
+		f := finding(runs.ClassPipeline, file, 0.7, toTeam, p.Path(runs.ResultsFile), summary)
+		f.File, f.Line = file, lines[0]
+		found = append(found, f)
 	}
 	return found
 }
@@ -129,7 +145,9 @@ func pipelineFindings(pipeline *runs.Pipeline) []runs.Finding {
 		case runs.PipelineAbsent: // it may be defined elsewhere
 			confidence = 0.6
 		}
-		found = append(found, finding(runs.ClassPipeline, gap.Subject, confidence, route, runs.PipelineFile, gap.Reason+" "+gap.Fix))
+		f := finding(runs.ClassPipeline, gap.Subject, confidence, route, runs.PipelineFile, gap.Reason+" "+gap.Fix)
+		f.File, f.Line = splitPlace(gap.Subject)
+		found = append(found, f)
 	}
 	return found
 }
