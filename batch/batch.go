@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness"
 	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
+	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/lock"
 	"github.com/fleetproof/fleetproof/runs/seed"
@@ -35,8 +36,10 @@ type Options struct {
 	Fresh bool   // carry nothing forward
 	// AdvisoriesOnly looks the stored packages up again, and fetches no repository.
 	AdvisoriesOnly bool
-	Observer       Observer
-	Config         harness.Config // has the keys that sign proposals and feedback
+	// Security is the fleet's, for a caller that has read it. Otherwise Begin reads it.
+	Security *report.Security
+	Observer Observer
+	Config   harness.Config // has the keys that sign proposals and feedback
 	// Interim, if set, shows the runs so far. It is called before runs that may end this process.
 	Interim func(context.Context)
 }
@@ -79,10 +82,14 @@ func marker(root string) string { return filepath.Join(root, runs.BatchesFolder,
 
 // Interrupted returns the batch that the next Begin would resume, or nil.
 func Interrupted(root string) *runs.Batch {
-	if record := lastBegun(root); record != nil && wallclock.Within(record.Started, resumeWithin) {
+	if record := lastBegun(root); isResumable(record) {
 		return record
 	}
 	return nil
+}
+
+func isResumable(last *runs.Batch) bool {
+	return last != nil && wallclock.Within(last.Started, resumeWithin)
 }
 
 // lastBegun returns the batch that the marker names, or nil.
@@ -112,12 +119,14 @@ func Begin(ctx context.Context, options Options) (_ *Batch, err error) {
 	if err := b.resumeOrStart(); err != nil {
 		return nil, err
 	}
-	security, err := b.Fleet.Security()
-	if err != nil {
-		return nil, err
+	if b.Security == nil {
+		b.Security = &report.Security{}
+		if *b.Security, err = b.Fleet.Security(); err != nil {
+			return nil, err
+		}
 	}
 	if b.record.Resumed == 0 { // a resumed batch has runs from before any later decision
-		for _, decision := range security.Decisions {
+		for _, decision := range b.Security.Decisions {
 			b.record.Decisions = append(b.record.Decisions, decision.Key())
 		}
 	}
@@ -151,11 +160,12 @@ func (b *Batch) resumeOrStart() (err error) {
 	if err != nil {
 		return err
 	}
-	if last := lastBegun(b.Runs); last != nil && last.Status == runs.Running {
+	last := lastBegun(b.Runs)
+	if last != nil && last.Status == runs.Running {
 		b.unfinished = last.ID
 	}
-	if earlier := Interrupted(b.Runs); earlier != nil && earlier.AdvisoriesOnly == b.AdvisoriesOnly && (b.Seed == "" || earlier.Seed == b.seed.String()) {
-		b.record = *earlier
+	if isResumable(last) && last.AdvisoriesOnly == b.AdvisoriesOnly && (b.Seed == "" || last.Seed == b.seed.String()) {
+		b.record = *last
 		b.record.Status, b.record.Finished = runs.Running, time.Time{}
 		b.record.Resumed++
 	} else {

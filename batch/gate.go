@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,14 @@ func (g Gate) Check() error {
 		}
 	}
 	return nil
+}
+
+// CheckGate also refuses a gate on deadlines in a fleet that has none.
+func (f *Fleet) CheckGate() error {
+	if f.Gate.Overdue && f.FixWithin == (Deadlines{}) {
+		return errors.New("nothing can be overdue without fix_within in the fleet file")
+	}
+	return f.Gate.Check()
 }
 
 // Misses says how the run in dir fails the gate. A goal that was not measured is not met.

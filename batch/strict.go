@@ -29,7 +29,8 @@ func check(node *yaml.Node, t reflect.Type, what string) error {
 		node = node.Alias
 	}
 	switch {
-	case node.Tag == "!!null", t == reflect.TypeFor[nameList]() && node.Kind == yaml.ScalarNode:
+	case node.Tag == "!!null":
+	case node.Kind == yaml.ScalarNode && reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()): // it says itself what is wrong
 	case t.Kind() == reflect.Struct:
 		return checkKeys(node, t, what)
 	case t.Kind() == reflect.Slice && node.Kind != yaml.SequenceNode:

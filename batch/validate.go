@@ -39,7 +39,7 @@ func (f *Fleet) settle(document *yaml.Node) error {
 		checkChoice(document, "site_evidence", f.SiteEvidence, "safe", "all", "none"),
 		failIf(f.Parallel < 0, child(document, "parallel"), "parallel must be at least 1"),
 		failIf(f.RetriesAllowed() < 0 || f.RetriesAllowed() > 10, child(document, "retries"), "retries must be from 0 to 10"),
-		atLine(child(document, "gate"), f.Gate.Check()),
+		atLine(child(document, "gate"), f.CheckGate()),
 		atLine(child(document, "schedule"), f.Schedule.check()),
 		atLine(child(document, "temporal"), f.Temporal.settle(f.dir)),
 		atLine(child(document, "model"), f.Model.check()),
@@ -49,7 +49,6 @@ func (f *Fleet) settle(document *yaml.Node) error {
 		f.settleSources(child(document, "discover")),
 		f.settleRepositories(child(document, "repositories")),
 		f.checkRecipients(document),
-		failIf(f.Gate.Overdue && f.FixWithin == Deadlines{}, child(document, "gate"), "nothing can be overdue without fix_within"),
 	)
 }
 

@@ -58,10 +58,7 @@ func loadFleet(c *cli.Context) (*batch.Fleet, error) {
 	if c.IsSet("fail-on-overdue") {
 		fleet.Gate.Overdue = c.Bool("fail-on-overdue")
 	}
-	if fleet.Gate.Overdue && fleet.FixWithin == (batch.Deadlines{}) {
-		return nil, usagef("nothing can be overdue without fix_within in the fleet file")
-	}
-	return fleet, usage(fleet.Gate.Check())
+	return fleet, usage(fleet.CheckGate())
 }
 
 func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed string, view *progress.View) (*batch.Batch, error) {
@@ -73,7 +70,7 @@ func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed st
 	}
 	return batch.Begin(ctx, batch.Options{
 		Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), AdvisoriesOnly: c.Bool("advisories-only"),
-		Observer: view, Config: configOf(c, fleet),
+		Security: &options.Security, Observer: view, Config: configOf(c, fleet),
 		Interim: func(ctx context.Context) { _, _ = site.Build(ctx, options) }, // the build at the end reports what is wrong
 	})
 }
@@ -124,7 +121,8 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 		Missed []string `json:"gate_missed"`
 		Site   string   `json:"site,omitempty"`
 	}{Batch: record, Missed: []string{}}
-	options, err := siteOptions(c, b.Fleet)
+	options, err := readingOptions(c, b.Fleet)
+	options.Security = *b.Security
 	var estate *report.Estate
 	if err == nil {
 		options.Judge = func(model report.Estate) { estate = &model }
