@@ -142,7 +142,7 @@ func (e Estate) advisoryPage(id string, s advisoryStanding) Document {
 		exposed = append(exposed, x.opened.member.name)
 	}
 	d.Add("exposed", "Who is exposed", e.openExposureTable(slices.SortedStableFunc(slices.Values(s.open), byUrgency), "Repository", repository),
-		paragraph(e.mayBeExposedToo(s)), entriesFold(e.entryBlock("advisory", id, exposed...)))
+		paragraph(e.mayBeExposedToo(s)), entriesFold(e.entryToPaste("advisory", id, exposed...)))
 	var decided [][]Line
 	for _, x := range s.decided {
 		_, why := x.urgency()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fleetproof/fleetproof/report/internal/goals"
 	"github.com/fleetproof/fleetproof/report/internal/words"
@@ -51,13 +52,13 @@ func (c *concerns) add(h harm, weight int, label string, tone Tone, said ...any)
 
 // concerns lists the worst first. What is open counts even while no run stands, and then has the day when it was last
 // seen.
-func (m *member) concerns() concerns {
+func (m *member) concerns(now time.Time) concerns {
 	var c concerns
 	if m.now.state == Retired {
 		return nil
 	}
 	m.stateConcerns(&c)
-	m.advisoryConcerns(&c)
+	m.advisoryConcerns(&c, now)
 	findings := func(class string) (found []*interval) {
 		for _, f := range m.pressingFindings() {
 			if f.Class == class {
@@ -131,7 +132,7 @@ func (m *member) historyConcerns(c *concerns) {
 		" whose evidence does not verify.")
 }
 
-func (m *member) advisoryConcerns(c *concerns) {
+func (m *member) advisoryConcerns(c *concerns, now time.Time) {
 	byHarm := map[int][]*interval{}
 	var names []string
 	var exploited, overdue []*interval
@@ -140,7 +141,7 @@ func (m *member) advisoryConcerns(c *concerns) {
 		if x.threat.exploited {
 			exploited = append(exploited, &x.interval)
 		}
-		if x.overdueAt(m.asOf) {
+		if x.overdueAt(now) {
 			overdue = append(overdue, &x.interval)
 		}
 		byHarm[x.harm()] = append(byHarm[x.harm()], &x.interval)

@@ -198,6 +198,8 @@ func (m *member) weigh(view View, bySubject map[string][]*decided) {
 			return evidenceIn(m.exposures, func(other *exposure) bool { return other.is(x.OpenAdvisory) })
 		})
 	}
+	m.pressing = slices.DeleteFunc(m.openExposures(), func(x *exposure) bool { return x.decided })
+	slices.SortStableFunc(m.pressing, byUrgency)
 	for _, f := range m.findings {
 		apply(&f.interval, []string{f.ID()}, threat{}, func() []evidence {
 			return evidenceIn(m.findings, func(other *finding) bool { return other.ID() == f.ID() })
@@ -218,11 +220,7 @@ func evidenceIn[T interface{ history() []evidence }](all []T, wanted func(T) boo
 }
 
 // pressingExposures are open, not cleared and not decided. The most urgent is first.
-func (l *ledger) pressingExposures() []*exposure {
-	pressing := slices.DeleteFunc(l.openExposures(), func(x *exposure) bool { return x.decided })
-	slices.SortStableFunc(pressing, byUrgency)
-	return pressing
-}
+func (l *ledger) pressingExposures() []*exposure { return slices.Clone(l.pressing) }
 
 func (l *ledger) pressingFindings() []*finding {
 	return slices.DeleteFunc(stillOpen(l.findings), func(f *finding) bool { return f.decided })

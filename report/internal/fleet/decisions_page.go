@@ -13,30 +13,26 @@ import (
 // The entry on offer lapses after a quarter, which is long enough to fix and short enough to remember why.
 const offeredTerm = 90 * day
 
-// entryBlock offers a decision to paste. Its reason and name are empty, so it is refused until someone fills them in.
-func (v View) entryBlock(key, id string, repositories ...string) Block {
+// entryToPaste offers a decision. Its reason and name are empty, so it is refused until someone fills them in.
+func (v View) entryToPaste(key, id string, repositories ...string) string {
 	if len(repositories) == 0 {
-		return Block{}
+		return ""
 	}
 	var quoted []string
 	for _, name := range repositories {
 		quoted = append(quoted, strconv.Quote(name))
 	}
-	text := fmt.Sprintf("- %s: %q\n  repositories: [%s]\n  status: %s # or %s, or %s\n  reason: \"\"\n  by: \"\"\n  until: %s\n",
+	return fmt.Sprintf("- %s: %q\n  repositories: [%s]\n  status: %s # or %s, or %s\n  reason: \"\"\n  by: \"\"\n  until: %s\n",
 		key, id, strings.Join(quoted, ", "), runs.RiskAccepted, runs.NotAffected, runs.FalsePositive, words.Date(v.Now.Add(offeredTerm)))
-	return Block{Listing: &Listing{Language: "yaml", Text: text}}
 }
 
-func entriesFold(entries ...Block) Block {
-	if entries = slices.DeleteFunc(entries, func(b Block) bool { return b.Listing == nil }); len(entries) == 0 {
+func entriesFold(entries ...string) Block {
+	all := strings.Join(entries, "")
+	if all == "" {
 		return Block{}
 	}
-	var all strings.Builder
-	for _, entry := range entries {
-		all.WriteString(entry.Listing.Text)
-	}
 	return fold("Decide", paragraph("Paste an entry into the file that ", code("decisions"), " names in the fleet file. Fill in the reason and your name."),
-		Block{Listing: &Listing{Language: "yaml", Text: all.String()}})
+		Block{Listing: &Listing{Language: "yaml", Text: all}})
 }
 
 // comeback says why a decision no longer keeps something out of attention.
@@ -67,14 +63,17 @@ func (e Estate) decidedTable() Block {
 	var entries []entry
 	for _, m := range e.active() {
 		for _, x := range m.openExposures() {
-			_, why := x.urgency()
-			entries = append(entries, entry{&x.interval, line(link(x.ID, e.Address("advisories", x.ID)), " ", x.Summary, " ", why)})
+			if x.decided {
+				_, why := x.urgency()
+				entries = append(entries, entry{&x.interval, line(link(x.ID, e.Address("advisories", x.ID)), " ", x.Summary, " ", why)})
+			}
 		}
 		for _, f := range stillOpen(m.findings) {
-			entries = append(entries, entry{&f.interval, line(code(f.ID()), " ", f.title())})
+			if f.decided {
+				entries = append(entries, entry{&f.interval, line(code(f.ID()), " ", f.title())})
+			}
 		}
 	}
-	entries = slices.DeleteFunc(entries, func(one entry) bool { return !one.decided })
 	slices.SortStableFunc(entries, func(a, b entry) int { return a.ruling.Until.Compare(b.ruling.Until) })
 	var rows [][]Line
 	for _, one := range entries {
@@ -90,8 +89,10 @@ func (e Estate) decidedTable() Block {
 func (e Estate) decisionsPage() Document {
 	var back, idle []Line
 	for _, m := range e.active() {
-		for _, x := range slices.DeleteFunc(m.pressingExposures(), func(x *exposure) bool { return x.ruling == nil }) {
-			back = append(back, line(link(x.ID, e.Address("advisories", x.ID)), " in ", e.repositoryLink(m), x.comeback()))
+		for _, x := range m.pressingExposures() {
+			if x.ruling != nil {
+				back = append(back, line(link(x.ID, e.Address("advisories", x.ID)), " in ", e.repositoryLink(m), x.comeback()))
+			}
 		}
 		for _, f := range slices.DeleteFunc(m.pressingFindings(), func(f *finding) bool { return f.ruling == nil }) {
 			back = append(back, line(code(f.ID()), " in ", e.repositoryLink(m), f.comeback()))

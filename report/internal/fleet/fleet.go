@@ -65,7 +65,7 @@ func (e Estate) Fleet() Fleet {
 
 func (v View) standingOf(m *member) Standing {
 	s := Standing{
-		Name: m.name, Team: m.team, Page: v.Address("repositories", m.name), concerns: m.concerns(),
+		Name: m.name, Team: m.team, Page: v.Address("repositories", m.name), concerns: m.concerns(v.Now),
 		Exposed:    v.daysExposed(m),
 		Advisories: exposureSpan(figures.Exposure{}), Evidence: Span{Text: "no run", Tone: Unknown}, Started: "none",
 		Goals: slices.Repeat([]Span{{Text: "unknown", Tone: Unknown}}, len(goals.All)),
@@ -177,7 +177,7 @@ func (e Estate) Badge() Span {
 		return figures.CountIf(run.Verdicts, func(v runs.Verdict) bool { return v == verdict })
 	}
 	badge := Span{Text: fmt.Sprintf("%d of %d met", with(runs.Met), len(goals.All)-with(runs.NotApplicable)), Tone: Good}
-	switch worst := m.concerns().worst().harm; {
+	switch worst := m.concerns(e.Now).worst().harm; {
 	case with(runs.NotMet) > 0 || slices.ContainsFunc(m.pressingExposures(), func(x *exposure) bool {
 		return x.harm() > harmOpen || x.threat.exploited
 	}):

@@ -79,6 +79,7 @@ type ledger struct {
 	judged      *sighting // the last finished run
 	inventoried *sighting // the last run that listed its packages
 	claims      []*decided
+	pressing    []*exposure // set once the exposures are weighed
 }
 
 func (l *ledger) observe(r *sighting) {

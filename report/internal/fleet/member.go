@@ -33,7 +33,6 @@ type member struct {
 	listings   map[*plan]listing
 	phases     []phase // oldest first
 	now        phase
-	asOf       time.Time // the time of that
 	ledger
 }
 
@@ -108,7 +107,6 @@ type follower struct {
 func (m *member) follow(plans []*plan, view View) {
 	slices.SortStableFunc(m.runs, func(a, b *sighting) int { return a.at.Compare(b.at) })
 	m.setAside()
-	m.asOf = view.Now
 	f, next := follower{member: m, View: view}, 0
 	for _, p := range plans {
 		for ; next < len(m.runs) && m.runs[next].at.Before(p.at); next++ {

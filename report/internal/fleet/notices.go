@@ -97,7 +97,6 @@ type Standpoint struct {
 	Opened, Seen, Due, Shut time.Time
 	Reason                  string // of the decision, or why it was closed
 	Decision                *Decision
-	Urgency                 int
 	Exploited, Production   bool
 	Chance                  *float64 // by EPSS, if it has a score
 	LastKnown               bool     // no run that stands has confirmed it
@@ -117,7 +116,7 @@ func (e Estate) Standpoints() (all []Standpoint) {
 		m := x.opened.member
 		s := Standpoint{
 			OpenAdvisory: x.OpenAdvisory, Repository: m.name, Team: m.team, State: "open", Key: x.key(x.firstID), Sentence: e.sentence(x), Packages: x.found,
-			Opened: x.opened.Started, Seen: x.seen.Started, Shut: x.closed, Reason: string(x.reason), Urgency: x.points,
+			Opened: x.opened.Started, Seen: x.seen.Started, Shut: x.closed, Reason: string(x.reason),
 			Exploited: x.threat.exploited, Production: x.inProduction(), LastKnown: x.isOpen() && !m.confirms(&x.interval),
 		}
 		if s.Severity = x.severity(); x.threat.scored {

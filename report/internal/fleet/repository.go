@@ -32,7 +32,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	m := e.members[0]
 	d := Document{Title: m.name}
 	var said []Line
-	for _, c := range m.concerns() {
+	for _, c := range m.concerns(e.Now) {
 		said = append(said, c.said)
 	}
 	var formerly Line
@@ -99,9 +99,9 @@ func (e Estate) exposureBlocks(m *member) []Block {
 		}
 	}
 	open := m.pressingExposures()
-	var entries []Block
+	var entries []string
 	for _, x := range open {
-		entries = append(entries, e.entryBlock("advisory", x.ID, m.name))
+		entries = append(entries, e.entryToPaste("advisory", x.ID, m.name))
 	}
 	name := func(x *exposure) Line { return line(link(x.ID, e.Address("advisories", x.ID)), " ", x.title()) }
 	return []Block{
@@ -120,11 +120,11 @@ func (f *finding) title() Line {
 
 func (e Estate) findingBlocks(m *member) []Block {
 	var open, closed [][]Line
-	var entries []Block
+	var entries []string
 	for _, f := range slices.Backward(m.findings) {
 		if f.isOpen() && !f.decided {
 			open = append(open, row(line(f.title(), f.comeback()), f.Class, runLink(*f.opened.Digest), runLink(*f.seen.Digest), code(f.ID())))
-			entries = append(entries, e.entryBlock("finding", f.ID(), m.name))
+			entries = append(entries, e.entryToPaste("finding", f.ID(), m.name))
 		} else if !f.isOpen() {
 			closed = append(closed, row(f.title(), f.Class, runLink(*f.opened.Digest), f.closedCell(), f.reason))
 		}
