@@ -4,12 +4,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/fleetproof/fleetproof/report"
 )
 
-var separators = regexp.MustCompile(`[-_.]+`)
-
 // Canonical is the same for all spellings that any ecosystem takes for one package's name.
-func Canonical(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+func Canonical(name string) string { return report.PackageKey(name) }
 
 var modelFile = regexp.MustCompile(`_model(\d{1,6})_fleetproof`)
 

@@ -2,8 +2,8 @@ package likely
 
 import (
 	"regexp"
-	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/naming"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/value"
 )
 
@@ -51,19 +51,9 @@ var keys = []value.Value{value.Of("alpha"), value.Of("beta")}
 
 var smallNumbers = []float64{3, 5, 2, 4, 6, 1}
 
-var (
-	wordStart = regexp.MustCompile(`([a-z\d])([A-Z])`)
-	notAWord  = regexp.MustCompile(`[^a-z\d]+`)
-)
-
-// wordsOf gives "start date" for startDate and for start_date.
-func wordsOf(name string) string {
-	return strings.TrimSpace(notAWord.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "$1 $2")), " "))
-}
-
 // meaningOf has nothing for a parameter whose name says nothing. Any field of a structure at least takes its own name.
 func meaningOf(name string, isField bool) meaning {
-	words := wordsOf(name)
+	words := naming.Words(name)
 	for _, m := range meanings {
 		if m.name.MatchString(words) {
 			return m

@@ -9,7 +9,6 @@ import (
 var (
 	token      = regexp.MustCompile("`[^`]*`|" + `b?"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|is not\b|not in\b|[\w.]+|[<>=!]=|&&|\|\||<<|>>|\*\*|\S`)
 	identifier = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
-	camelHump  = regexp.MustCompile(`([a-z\d])([A-Z])`)
 	asksWhat   = regexp.MustCompile(`^(?:Is|is_?)(\w+)$`)
 )
 
@@ -153,7 +152,7 @@ func spaced(name string) string {
 	if name = name[strings.LastIndex(name, ".")+1:]; name == "None" || name == "NaN" {
 		return name
 	}
-	return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(camelHump.ReplaceAllString(name, "$1 $2"), "_", " ")), " "))
+	return Words(name)
 }
 
 // call gives no name for what is not one call of a named function.

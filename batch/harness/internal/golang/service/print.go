@@ -13,6 +13,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/api"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/golang/printer"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/naming"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -116,7 +117,7 @@ func (w *writer) name(preferred string) string {
 
 func (w *writer) test(test adapter.Test) {
 	if w.line(""); len(test.Scenarios) == 1 {
-		w.line("// %s %s.", inComment(test.Symbol), inComment(test.Scenarios[0].Name))
+		w.line("// %s %s.", naming.InComment(test.Symbol), naming.InComment(test.Scenarios[0].Name))
 	}
 	w.line("func %s(t *testing.T) {", printer.NativeName(test.Name))
 	for _, s := range test.Scenarios {
@@ -149,14 +150,9 @@ func (w *writer) scenario(s scenario.Scenario) {
 	}
 }
 
-// inComment keeps a repository's text on one line.
-func inComment(text string) string {
-	return strings.Trim(strconv.QuoteToGraphic(strings.ReplaceAll(text, `"`, "'")), `"`)
-}
-
 func (w *writer) step(step scenario.Step) {
 	if step.Note != "" {
-		w.line("// %s.", api.UpperFirst(inComment(step.Note)))
+		w.line("// %s.", api.UpperFirst(naming.InComment(step.Note)))
 	}
 	args := append(literals(append([]string{step.Method, step.Path, step.Body}, step.Headers...)), strings.Fields(step.As)...)
 	switch step.Method {

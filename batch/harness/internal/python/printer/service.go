@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/naming"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/plan"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/scenario"
 )
@@ -243,7 +243,7 @@ func (w *serviceWriter) test(name string, one scenario.Scenario) {
 			w.WriteString("\n")
 		}
 		if step.Note != "" && !strings.HasSuffix(one.Name, step.Note) {
-			note := strings.Trim(strconv.QuoteToGraphic(strings.ReplaceAll(step.Note, `"`, "'")), `"`)
+			note := naming.InComment(step.Note)
 			fmt.Fprintf(w, "%s# %s%s.\n", indent, strings.ToUpper(note[:1]), note[1:])
 		}
 		w.step(s, step, indent, w.unittest)

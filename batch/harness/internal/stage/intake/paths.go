@@ -9,15 +9,12 @@ import (
 
 // notePaths gives each indirect dependency the one before it on a shortest path from the repository's own code.
 func notePaths(items []runs.Item, edges map[string][]string) {
-	own := []string{adapter.Repository}
+	var queue []string
+	before := map[string]string{adapter.Repository: ""}
 	for _, item := range items {
 		if item.Change == runs.ChangeFirstParty {
-			own = append(own, item.PURL)
+			before[item.PURL] = ""
 		}
-	}
-	queue, before := slices.Clone(own), map[string]string{}
-	for _, start := range own {
-		before[start] = ""
 	}
 	// A manifest may list indirect dependencies too, as go.mod does, so the search starts from the direct ones.
 	for _, item := range items {
@@ -25,7 +22,7 @@ func notePaths(items []runs.Item, edges map[string][]string) {
 			queue, before[item.PURL] = append(queue, item.PURL), ""
 		}
 	}
-	for queue = queue[len(own):]; len(queue) > 0; queue = queue[1:] {
+	for ; len(queue) > 0; queue = queue[1:] {
 		for _, required := range slices.Sorted(slices.Values(edges[queue[0]])) {
 			if _, seen := before[required]; !seen {
 				queue, before[required] = append(queue, required), queue[0]
