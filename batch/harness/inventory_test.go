@@ -75,9 +75,9 @@ func TestWhatTheCommitLacksMakesTheCountPartial(t *testing.T) {
 	gittest.Commit(t, dir)
 	run := runOn(t, newHarness(t), dir, seedtest.Seed(t), runs.Args{})
 	want := []runs.DependencyFile{
-		{Path: "caf%E9/Cargo.lock", Read: runs.ReadWhole, Packages: 1},
+		{Path: "caf%E9/Cargo.lock", Ecosystem: "crates.io", Read: runs.ReadWhole, Packages: 1},
 		{Path: "engine", Read: runs.NotRead, Cause: "it is a submodule, whose files and dependencies are not in this commit"},
-		{Path: "web/package-lock.json", Read: runs.ReadWhole, Packages: 1},
+		{Path: "web/package-lock.json", Ecosystem: "npm", Read: runs.ReadWhole, Packages: 1},
 		{Path: "yarn.lock", Read: runs.NotRead, Cause: "it is a link to nothing in the repository"},
 	}
 	if run.Status() != runs.Finished || !slices.Equal(run.Worklist.Files, want) {

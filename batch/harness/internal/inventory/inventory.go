@@ -61,6 +61,7 @@ func (p *Project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 		if err != nil {
 			return all.Inventory, err
 		}
+		noteEcosystem(one)
 		all.add(one)
 	}
 	var listed []runs.Item
@@ -69,6 +70,7 @@ func (p *Project) Resolve(ctx context.Context) (adapter.Inventory, error) {
 		if err != nil {
 			return all.Inventory, err
 		}
+		noteEcosystem(one)
 		listed, one.Items = append(listed, one.Items...), nil
 		all.add(one)
 	}

@@ -17,6 +17,17 @@ func (all *joined) has(file string) bool {
 	return slices.ContainsFunc(all.Files, func(f runs.DependencyFile) bool { return f.Path == file })
 }
 
+// noteEcosystem gives a reader's files the ecosystem of its packages. One that reads several ecosystems has named each file's.
+func noteEcosystem(one adapter.Inventory) {
+	first := slices.IndexFunc(one.Items, func(item runs.Item) bool { return item.Ecosystem != "" })
+	if first < 0 || slices.ContainsFunc(one.Files, func(f runs.DependencyFile) bool { return f.Ecosystem != "" }) {
+		return
+	}
+	for i := range one.Files {
+		one.Files[i].Ecosystem = one.Items[first].Ecosystem
+	}
+}
+
 func (all *joined) add(one adapter.Inventory) {
 	if one.Resolver != "" && !slices.Contains(all.resolvers, one.Resolver) {
 		all.resolvers = append(all.resolvers, one.Resolver)

@@ -50,6 +50,9 @@ func (Lister) List(ctx context.Context, workspace adapter.Workspace, files []str
 			all.add(l)
 		}
 	}
+	for i, file := range all.Files {
+		all.Files[i].Ecosystem = Ecosystem(file.Path)
+	}
 	return all.Inventory, nil
 }
 
