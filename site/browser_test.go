@@ -144,8 +144,8 @@ func (b *browser) checkPackages(t *testing.T, base string) {
 		t.Errorf("below 1.10.0 it is used by %q", got)
 	}
 	if got := b.text(t, `document.getElementById("found").textContent`, chromedp.Navigate(base+"packages/index.html"),
-		chromedp.SendKeys("#query", "left_pad", chromedp.ByQuery)); !strings.HasPrefix(got, "1 package found. The answer is partial") {
-		t.Errorf("a search for left_pad says %q", got)
+		chromedp.SendKeys("#query", "python_jose", chromedp.ByQuery)); !strings.HasPrefix(got, "1 package found. The answer is partial") {
+		t.Errorf("a search for python_jose says %q", got)
 	}
 }
 

@@ -44,6 +44,7 @@ func writeRunOf(t *testing.T, root, name, team, language string) *runs.Writer {
 	must(t,
 		w.JSON(runs.WorklistFile, runs.Worklist{Items: []runs.Item{
 			p.Item, {Package: "pad" + hostile, Ecosystem: "npm", Version: map[string]string{"go": "1.9.0", "python": "1.10.0"}[language]},
+			{Package: "python-jose", Ecosystem: "PyPI", Version: "3.3.0"},
 		}}),
 		w.JSON(p.Path(runs.TriageFile), runs.Triage{Findings: []runs.Finding{{Class: "defect", Summary: hostile, Reproducers: []string{"Crash(42)"}, Evidence: "intake/page #1?.html"}}}),
 		w.JSON(runs.LookupFile, runs.Lookup{Status: runs.Fail, Advisories: []runs.Advisory{{ID: "../" + hostile, Summary: hostile}}}),

@@ -160,10 +160,10 @@ func TestClusterTellsTheOperatorOfAScheduledBatchThatEndsEarly(t *testing.T) {
 	}
 
 	keeper.await("Temporal starts the batches")
-	e.fleet(settings + "\nparalel: 2")
+	e.fleet(settings + "\nworkers: 2")
 	trigger()
 	keeper.await("the batch failed")
-	in.want(e, "/operator", "A batch could not begin.*paralel")
+	in.want(e, "/operator", "A batch could not begin.*workers")
 
 	e.fleet(settings)
 	trigger()
