@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fleetproof/fleetproof/batch/harness"
+	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/evidence"
 )
 
@@ -105,6 +107,21 @@ func (s Settings) or(defaults Settings) Settings {
 		s.Services = defaults.Services
 	}
 	return s
+}
+
+// SettingsOf returns those of a listed repository, and for any other the defaults.
+func (f *Fleet) SettingsOf(name string) Settings {
+	if i := slices.IndexFunc(f.Repositories, func(r Repository) bool { return strings.EqualFold(r.Name, name) }); i >= 0 {
+		return f.Repositories[i].Settings
+	}
+	return f.Defaults
+}
+
+// Complete gives a run the settings that its own arguments leave open.
+func (s Settings) Complete(args *runs.Args) {
+	own := Settings{Dir: args.Dir, Tags: args.Tags, Budget: args.Budget, Target: args.Target, Env: args.Env, Setup: args.Setup, Services: args.Services}.or(s)
+	args.Dir, args.Tags, args.Budget, args.Target = own.Dir, own.Tags, own.Budget, own.Target
+	args.Env, args.Setup, args.Services = own.Env, own.Setup, own.Services
 }
 
 // ProofTime is how long one run may spend on attempts at proofs.

@@ -121,7 +121,7 @@ func (l loader) load() {
 	if run.Record.Format == Format {
 		run.Lookup, run.Environment = decode[Lookup](l, LookupFile), decode[Environment](l, EnvironmentFile)
 		run.Carried, run.Pruned = decode[Carried](l, CarriedFile), decode[Pruned](l, PrunedFile)
-		run.Upgrades = decode[Upgrades](l, UpgradesFile)
+		run.Upgrades, run.Change = decode[Upgrades](l, UpgradesFile), decode[Change](l, ChangeFile)
 		for _, to := range []string{ToRepository, ToOverlay} {
 			if offer := decode[Offer](l, ProposalFile.In(to)); offer != nil {
 				run.Reviews = append(run.Reviews, Review{run.Dir, to, *offer, decode[Acceptance](l, AcceptanceFile.In(to))})

@@ -8,12 +8,16 @@ import (
 // Format names the format of the run folders that this package writes.
 const Format = "fleetproof/run/v1"
 
+// ChecksFolder holds the checks of changes, beside the repositories' folders. It is hidden, so that no reader takes one for a night.
+const ChecksFolder = ".checks"
+
 // Files of a whole run.
 const (
 	StoryFile             = "README.md"
 	RecordFile            = "run.json"
 	IndexFile             = "run-index.json"
 	CarriedFile           = "carried.json"
+	ChangeFile            = "change.json"
 	PruneFolder           = "pruned"
 	PrunedFile            = PruneFolder + "/pruned.json"
 	ProposeFolder         = "propose"

@@ -41,6 +41,7 @@ type Results struct {
 type FailingTest struct {
 	Name         string `json:"name"`
 	PassedAtBase bool   `json:"passed_at_base,omitempty"`
+	FailedAtBase bool   `json:"failed_at_base,omitempty"`
 	// Unloaded means that Name is a file or a package, whose tests did not compile or start.
 	Unloaded bool   `json:"not_loaded,omitempty"`
 	Log      string `json:"log"`

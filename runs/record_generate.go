@@ -44,6 +44,9 @@ type Difference struct {
 // VerdictOtherResult is that of a Difference in which neither version crashes.
 const VerdictOtherResult = VerdictChanged + ": another result"
 
+// VerdictNowCrashes is that of a Difference in which only the head crashes.
+const VerdictNowCrashes = VerdictChanged + ": it now crashes"
+
 // VerdictOpened is that of a Difference in which a route lets in a caller whom the base refused.
 const VerdictOpened = VerdictChanged + ": it no longer refuses the caller"
 

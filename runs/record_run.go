@@ -20,6 +20,7 @@ const (
 const (
 	ModeRescan = "rescan"
 	ModeDiff   = "diff"
+	ModeCheck  = "check" // its records are only about what a change can affect
 )
 
 // Values of Args.Target and Args.Keep.
@@ -82,6 +83,9 @@ type Args struct {
 	Dir    string   `json:"dir,omitempty"`    // only what lies in this folder of the repository
 	Budget string   `json:"budget,omitempty"` // the highest level that a package may get
 	Model  *Model   `json:"model,omitempty"`
+	// Check narrows the run to what the head has changed since it left Base. With Worktree, the head includes uncommitted work.
+	Check    bool `json:"check,omitempty"`
+	Worktree bool `json:"worktree,omitempty"`
 	// MaxRequestLines limits a pull request's tests. Zero stands for 400.
 	MaxRequestLines int `json:"max_request_lines,omitempty"`
 	// OwnDecisions means that what the repository's own OpenVEX and osv-scanner.toml say of advisories counts.

@@ -18,6 +18,8 @@ type Run struct {
 	Environment *Environment
 	// Upgrades is nil if no advisory had an upgrade that could be tried, or the run was not asked to try any.
 	Upgrades *Upgrades
+	// Change is set for a check that has finished.
+	Change *Change
 	// PipelineTriage holds the findings that belong to no package.
 	PipelineTriage *Triage
 	Summary        *AccountingSummary

@@ -52,6 +52,9 @@ type Config struct {
 	// CacheLimit is the size in bytes that Cache is trimmed to after a run: 20 GB, or none if it is zero.
 	CacheLimit *int64
 
+	// ReadDatabasesLate leaves each offline database unread until a lookup needs it, which a check may never do.
+	ReadDatabasesLate bool
+
 	development bool // SigningKey is the default one
 }
 
@@ -80,7 +83,11 @@ func Open(ctx context.Context, config Config) (*Harness, error) {
 	if h.model, err = config.Model.open(); err != nil {
 		return nil, err
 	}
-	if h.advisories, err = advisory.Open(config.OSVDatabase, databases()); err != nil {
+	usual := databases()
+	if config.ReadDatabasesLate && len(advisory.Present(config.OSVDatabase)) > 0 {
+		usual = nil
+	}
+	if h.advisories, err = advisory.Open(config.OSVDatabase, usual); err != nil {
 		return nil, err
 	}
 	if h.sandbox, err = backend.Open(ctx, config.Sandbox, config.SandboxImage); err != nil {

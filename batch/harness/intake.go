@@ -43,7 +43,9 @@ func (r *run) resolve(ctx context.Context) (err error) {
 	if err := r.resolveHead(ctx); err != nil {
 		return err
 	}
-	if r.record.Args.Base != "" {
+	if r.record.Args.Check {
+		return r.resolveCheck(ctx)
+	} else if r.record.Args.Base != "" {
 		r.record.Base, err = r.repository.Resolve(ctx, r.record.Args.Base)
 	} else if r.env != nil && r.env.Previous != "" {
 		r.record.Base = r.previousCommit(ctx)
@@ -85,6 +87,9 @@ func (r *run) previousCommit(ctx context.Context) string {
 // intake first gets the commit and finds its ecosystem, which the stage itself then works on.
 func (r *run) intake(ctx context.Context, env *stage.Env) error {
 	workspace := r.workspaceIn(r.work)
+	if r.record.Args.Check && r.request.ReuseFor > 0 {
+		workspace.Recall = recallForChecks
+	}
 	if env.Replayed != nil {
 		workspace.Resolved = env.Replayed.Worklist.Dependencies()
 	}
@@ -175,6 +180,9 @@ func (r *run) openBase(ctx context.Context, workspace adapter.Workspace) (*stage
 		return nil, err
 	}
 	base := &stage.Base{Changed: changed, Environment: r.environmentIn(&workspace)}
+	if base.Files, err = r.changedFiles(ctx); err != nil {
+		return nil, err
+	}
 	project, err := openProject(ctx, workspace, omitted)
 	if project != nil {
 		base.Project = project

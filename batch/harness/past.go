@@ -70,7 +70,7 @@ func (p Past) verifies(stub runs.Stub) bool {
 
 func finished(stub runs.Stub) bool { return stub.Status == runs.Finished }
 
-func didRealWork(stub runs.Stub) bool { return finished(stub) && !stub.Carries }
+func didRealWork(stub runs.Stub) bool { return finished(stub) && !stub.Carries && !stub.Args.Check }
 
 // Continue has a request go on from the runs of its repository, which may have had other names.
 // Evidence is carried, and results are reused, while they are younger than rerunAfter.

@@ -3,6 +3,7 @@ package harness
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -15,7 +16,12 @@ import (
 func (r *run) reuseOf(head *environment.Environment) stage.Reuse {
 	dir := r.reuseSource()
 	record := r.record
+	var from *runs.Origin
+	if was := new(runs.Record); dir != "" && stage.ReadJSON(dir, runs.RecordFile, was) == nil {
+		from = &runs.Origin{RunID: was.RunID, Started: was.Started, Head: was.Head, Seed: was.Seed}
+	}
 	return stage.Reuse{
+		From:   from,
 		Head:   r.treeOf(head),
 		Origin: runs.Origin{RunID: record.RunID, Started: record.Started, Head: record.Head, Seed: record.Seed},
 		Earlier: func(p *runs.Package) unit.Store {
@@ -43,7 +49,7 @@ func (r *run) reuseSource() string {
 	}
 	candidates := []string{r.env.Previous}
 	if r.request.Previous == "" {
-		candidates = r.recentRuns()
+		candidates = slices.Concat(r.recentRuns(r.request.Runs), r.recentRuns(r.request.ReuseFrom))
 	}
 	for _, dir := range candidates {
 		if dir == "" {
@@ -57,9 +63,12 @@ func (r *run) reuseSource() string {
 }
 
 // recentRuns gives those of the head or the base first, since they have the most to reuse, and else the newest.
-func (r *run) recentRuns() []string {
+func (r *run) recentRuns(root string) []string {
+	if root == "" {
+		return nil
+	}
 	var same, others []string
-	for stub := range runs.History(r.request.Runs, r.record.Repository) {
+	for stub := range runs.History(root, r.record.Repository) {
 		switch {
 		case wallclock.Ahead(stub.Started) || !stub.Signed || !didRealWork(stub):
 		case !wallclock.Within(stub.Started, r.request.ReuseFor):

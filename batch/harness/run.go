@@ -59,6 +59,8 @@ type Request struct {
 	// ReuseFor is how old a stored result may be and still be reused, where nothing that it depends on has changed.
 	// It is taken from Previous, or else from the repository's recent runs. With zero, everything is computed.
 	ReuseFor time.Duration
+	// ReuseFrom, if set, is a second folder of runs in which to look for those recent runs.
+	ReuseFrom string `json:"-"`
 	// MayRetry makes a passing fault an error, where it would otherwise be part of the run's record.
 	MayRetry bool
 	// Runs, if set, replaces Config.Runs.
@@ -120,7 +122,11 @@ func (r *run) perform(ctx context.Context) (*runs.Run, error) {
 	}
 	defer remove()
 	r.work, r.env.Redact = work, r.redactor(r.request, work)
-	if r.env.Writer, err = runs.Create(r.request.Runs, r.record); err != nil {
+	root := r.request.Runs
+	if r.record.Args.Check {
+		root = filepath.Join(root, runs.ChecksFolder)
+	}
+	if r.env.Writer, err = runs.Create(root, r.record); err != nil {
 		return nil, fmt.Errorf("creating the run folder: %w", err)
 	}
 	r.env.Model = r.modelSession()
@@ -190,6 +196,11 @@ func (r *run) enter(stage string) {
 	r.env.Progress("")
 }
 
+type step struct {
+	name    string
+	perform func(context.Context, *stage.Env) error
+}
+
 func (r *run) performStages(ctx context.Context) (failure error) {
 	defer func() {
 		if raised := recover(); raised != nil {
@@ -207,10 +218,12 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 			return err
 		}
 	}
-	stages := []struct {
-		name    string
-		perform func(context.Context, *stage.Env) error
-	}{
+	if r.record.Args.Check {
+		if done, err := r.checkDocuments(ctx); done || err != nil {
+			return err
+		}
+	}
+	stages := []step{
 		{"selfcheck", r.whole(r.selfcheck)},
 		{"intake", r.whole(r.intake)},
 		{"analyze", analyze.Run},
@@ -220,6 +233,9 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		{"triage", func(_ context.Context, env *stage.Env) error { return triage.Run(env) }},
 		{"packet", packet.Run},
 		{"attest", func(_ context.Context, env *stage.Env) error { return attest.Run(env, r.signer) }},
+	}
+	if r.record.Args.Check {
+		stages = r.forCheck(stages)
 	}
 	for _, s := range stages {
 		r.enter(s.name)
@@ -232,6 +248,9 @@ func (r *run) performStages(ctx context.Context) (failure error) {
 		if err := errors.Join(r.checkpoint(), ctx.Err(), r.hostFault(nil)); err != nil {
 			return err
 		}
+	}
+	if r.record.Args.Check { // it says what was left undone
+		return nil
 	}
 	return r.nothingInTime()
 }

@@ -54,7 +54,6 @@ func verdictsOf(run *runs.Run) (all []string) {
 	return all
 }
 
-
 func TestAGoUpgradeIsRehearsed(t *testing.T) {
 	if inOwnProcess(t) {
 		return

@@ -44,9 +44,9 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 	return slices.Concat(names, flags, []string{"--"}, operands)
 }
 
-// operands checks that a command got exactly the operands that its usage names.
+// operands checks that a command got the operands that its usage names. One in brackets may be left out.
 func operands(c *cli.Context) error {
-	if want := len(strings.Fields(c.Command.ArgsUsage)); c.NArg() != want {
+	if want := len(strings.Fields(c.Command.ArgsUsage)); c.NArg() > want || c.NArg() < want-strings.Count(c.Command.ArgsUsage, "[") {
 		return usagef("usage: %s", strings.TrimSpace(c.Command.HelpName+" [options] "+c.Command.ArgsUsage))
 	}
 	return nil

@@ -14,12 +14,27 @@ import (
 )
 
 func deskFlags(others ...cli.Flag) []cli.Flag {
-	return trustFlags(append(others,
+	return trustFlags(append(append(others, forgeFlags()...),
 		repoFlag(), &cli.StringFlag{Name: "overlay", Usage: "the path or `URL` of the repository for tests of dependencies"},
-		choice(&cli.StringFlag{Name: "forge", Usage: "what kind of forge hosts them"}, "auto", "github", "gitlab"),
-		&cli.StringFlag{Name: "api", Usage: "the `URL` of that forge's API", DefaultText: "on the repository's host"},
 		fleetFlag(), signingKeyFlag(), cacheFlag(), jsonFlag(),
 	)...)
+}
+
+func forgeFlags() []cli.Flag {
+	return []cli.Flag{
+		choice(&cli.StringFlag{Name: "forge", Usage: "what kind of forge hosts the repository"}, "auto", "github", "gitlab"),
+		&cli.StringFlag{Name: "api", Usage: "the `URL` of that forge's API", DefaultText: "on the repository's host"},
+	}
+}
+
+// chooseForge lets --forge and --api stand in for the fleet file's forges.
+func chooseForge(c *cli.Context, fleet *batch.Fleet) error {
+	if kind := c.String("forge"); kind != "" && kind != "auto" {
+		fleet.Forges = []harness.Forge{{Kind: kind, API: c.String("api")}}
+	} else if c.IsSet("api") {
+		return usagef("--api needs --forge")
+	}
+	return usage(batch.CheckAPI(c.String("api")))
 }
 
 func proposeCommand() *cli.Command {
@@ -59,13 +74,8 @@ func atDesk(c *cli.Context, do func(*harness.Desk, *runs.Run, harness.Places) ([
 		return err
 	}
 	location, err := locate(c, fleet, run.Record)
-	if err := cmp.Or(err, usage(batch.CheckAPI(c.String("api")))); err != nil {
+	if err := cmp.Or(err, chooseForge(c, fleet)); err != nil {
 		return err
-	}
-	if kind := c.String("forge"); kind != "" && kind != "auto" {
-		fleet.Forges = []harness.Forge{{Kind: kind, API: c.String("api")}}
-	} else if c.IsSet("api") {
-		return usagef("--api needs --forge")
 	}
 	fleet.Overlay = cmp.Or(c.String("overlay"), fleet.Overlay)
 	desk, err := harness.OpenDesk(configOf(c, fleet), fleet.Forges)

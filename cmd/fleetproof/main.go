@@ -57,7 +57,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func commands() []*cli.Command {
 	return []*cli.Command{
-		demoCommand(), initCommand(), batchCommand(), scheduleCommand(), workerCommand(), runCommand(), siteCommand(), whoCommand(),
+		demoCommand(), initCommand(), batchCommand(), scheduleCommand(), workerCommand(), runCommand(), checkCommand(), siteCommand(), whoCommand(),
 		assessCommand(), verifyCommand(), replayCommand(), mutantsCommand(), proposeCommand(), feedbackCommand(),
 		seedsCommand(), pruneCommand(), databaseCommand(), doctorCommand(), completionCommand(),
 	}

@@ -36,6 +36,7 @@ var schemas = []struct {
 	{"run", `/run\.json`, runs.Record{}}, {"run-index", `/run-index\.json`, runs.Index{}}, {"selfcheck", `/selfcheck\.json`, runs.Selfcheck{}},
 	{"worklist", `/worklist\.json`, runs.Worklist{}}, {"lookup", `/intake/vulns\.json`, lookup{}}, {"pipeline", `/analyze/pipeline\.json`, runs.Pipeline{}},
 	{"environment", `/environment\.json`, runs.Environment{}}, {"upgrades", `/upgrades\.json`, runs.Upgrades{}},
+	{"change", `/change\.json`, runs.Change{}},
 	{"facts", `/facts\.json`, runs.Facts{}}, {"api", `/api\.new\.json`, runs.API{}}, {"exposures", `/analyze/.*/vulns\.json`, runs.Exposures{}},
 	{"usage", `/usage\.json`, runs.Usage{}}, {"manifest", `/manifest\.json`, runs.Manifest{}}, {"model", `/model\.json`, runs.ModelWork{}},
 	{"model-call", `/model-calls/\d+\.json`, runs.ModelCall{}}, {"results", `/results\.json`, runs.Results{}}, {"proofs", `/proofs\.json`, runs.Proofs{}},

@@ -43,6 +43,7 @@ type Project interface {
 	Request(ctx context.Context, number int) (Request, error)
 	Create(ctx context.Context, branch, base, title, body string) (Request, error)
 	Update(ctx context.Context, number int, title, body string) error
+	thread
 }
 
 // NewProject takes a path such as shop/cart. An empty api means the public forge.

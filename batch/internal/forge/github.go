@@ -44,10 +44,14 @@ type gitHubProject struct {
 	owner, name string
 }
 
-func (p gitHubProject) OpenRequests(ctx context.Context) (found []Request, err error) {
-	listed, err := allPages(ctx, func(page github.ListOptions) ([]*github.PullRequest, *github.Response, error) {
+func (p gitHubProject) open(ctx context.Context) ([]*github.PullRequest, error) {
+	return allPages(ctx, func(page github.ListOptions) ([]*github.PullRequest, *github.Response, error) {
 		return p.client.PullRequests.List(ctx, p.owner, p.name, &github.PullRequestListOptions{State: "open", Direction: "asc", ListOptions: page})
 	})
+}
+
+func (p gitHubProject) OpenRequests(ctx context.Context) (found []Request, err error) {
+	listed, err := p.open(ctx)
 	for _, pull := range listed {
 		if pull.GetHead().GetRepo().GetID() == pull.GetBase().GetRepo().GetID() {
 			found = append(found, fromGitHub(pull))

@@ -44,11 +44,15 @@ type gitLabProject struct {
 	path   string
 }
 
-func (p gitLabProject) OpenRequests(ctx context.Context) (found []Request, err error) {
+func (p gitLabProject) open(ctx context.Context) ([]*gitlab.BasicMergeRequest, error) {
 	options := &gitlab.ListProjectMergeRequestsOptions{ListOptions: gitlab.ListOptions{PerPage: pageSize}, State: new("opened"), Sort: new("asc")}
-	listed, err := gitlab.ScanAndCollect(func(page gitlab.PaginationOptionFunc) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
+	return gitlab.ScanAndCollect(func(page gitlab.PaginationOptionFunc) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
 		return p.client.MergeRequests.ListProjectMergeRequests(p.path, options, page, gitlab.WithContext(ctx))
 	})
+}
+
+func (p gitLabProject) OpenRequests(ctx context.Context) (found []Request, err error) {
+	listed, err := p.open(ctx)
 	for _, request := range listed {
 		if request.SourceProjectID == request.TargetProjectID {
 			found = append(found, fromGitLab(request))

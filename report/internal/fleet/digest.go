@@ -52,6 +52,8 @@ type Digest struct {
 	// Origins are the folders of the runs whose results it reused.
 	Origins []string     `json:",omitempty"`
 	Claims  []runs.Claim `json:",omitempty"`
+	// Check means that it is about a change, and so says nothing of its repository.
+	Check bool `json:",omitempty"`
 	// Rehearsals are its own, so a quiet night has none.
 	Rehearsals []figures.Rehearsal `json:",omitempty"`
 	// Unfetched means that it only looked up the packages of Source again.
@@ -104,6 +106,7 @@ func DigestWith(run *runs.Run, verification runs.Verification, assessment runs.A
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(figures.InventoryGaps(run)),
 		Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
 		Forgotten: figures.Forgotten(run), Origins: figures.ReuseOf(run).Folders(), Rehearsals: figures.RehearsalsOf(run),
+		Check: r.Args.Check,
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool {
 		return s.Kind == runs.DevelopmentKey

@@ -39,7 +39,7 @@ func NewEstate(digests []Digest, view View) Estate { return EstateOf(digests, ni
 // EstateOf computes the model from the digests of all runs and batches.
 func EstateOf(digests []Digest, batches []BatchDigest, view View) Estate {
 	view.StandsFor = cmp.Or(view.StandsFor, 3*day)
-	digests = slices.Clone(digests)
+	digests = slices.DeleteFunc(slices.Clone(digests), func(d Digest) bool { return d.Check })
 	slices.SortFunc(digests, func(a, b Digest) int {
 		return cmp.Or(a.Started.Compare(b.Started), strings.Compare(a.Page, b.Page))
 	})

@@ -41,6 +41,8 @@ func Assess(run *runs.Run, verification runs.Verification) runs.Assessment {
 		return assessPruned(run, verification)
 	case run.Carried != nil:
 		return assessCarried(run, verification)
+	case run.Record.Args.Check:
+		return assessCheck()
 	}
 	var assessment runs.Assessment
 	for i, goal := range All {
@@ -52,6 +54,16 @@ func Assess(run *runs.Run, verification runs.Verification) runs.Assessment {
 		verdict, measurement := j.conclude(sentence)
 		assessment.Goals = append(assessment.Goals, runs.Goal{
 			ID: ID(i), Goal: goal.Title, Verdict: verdict, Measurement: measurement, Evidence: j.evidence,
+		})
+	}
+	return assessment
+}
+
+func assessCheck() (assessment runs.Assessment) {
+	for i, goal := range All {
+		assessment.Goals = append(assessment.Goals, runs.Goal{
+			ID: ID(i), Goal: goal.Title, Verdict: runs.NotMeasured, Evidence: []string{runs.RecordFile},
+			Measurement: "This is the check of a change, and a goal is about a whole repository.",
 		})
 	}
 	return assessment

@@ -25,6 +25,7 @@ var purposes = []struct{ stage, name, audience, purpose string }{
 	{"", runs.StoryFile, "everyone", "The story of the run."},
 	{"", runs.RecordFile, "audit", "What was run, with which seed and tools, and how it ended."},
 	{"", runs.IndexFile, "machine", "A table of contents for the folder."},
+	{"", runs.ChangeFile, "reviewer", "What the change brings, and what the check could not find out."},
 	{"", runs.CarriedFile, "audit", "The earlier run whose test evidence this one relies on, by digest."},
 	{runs.PruneFolder, "pruned.json", "audit", "What was removed, by digest, and the verdicts before that."},
 	{runs.PruneFolder, "*", "audit", "Part of the signature on that record."},

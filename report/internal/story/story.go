@@ -19,6 +19,9 @@ import (
 func Story(run *runs.Run, verification runs.Verification, previous *fleet.Digest) (Document, fleet.Digest) {
 	assessment := goals.Assess(run, verification)
 	digest := fleet.DigestWith(run, verification, assessment)
+	if run.Record.Args.Check {
+		return checkStory(run, verification), digest
+	}
 	d := Document{Title: Title(run)}
 	d.Add("outcome", "Outcome", outcomeBlocks(run, digest.Summary, verification)...)
 	if previous != nil && previous.Repository == digest.Repository && !previous.Started.After(digest.Started) &&

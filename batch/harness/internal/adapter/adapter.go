@@ -5,6 +5,7 @@ package adapter
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/cache"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
@@ -56,13 +57,15 @@ type Workspace struct {
 	Toolchains []string
 	Resolved   []runs.Item // in a replay, the dependencies to resolve to
 	Upgrade    Upgrade     // in a rehearsal
-	Sandbox    sandbox.Sandbox
+	// Recall is how old an earlier answer of a resolver may be, and still be taken for the same question.
+	Recall  time.Duration
+	Sandbox sandbox.Sandbox
 	// Environment is for the repository's own suites. Intake prepares it, after the project has been resolved.
 	Environment *environment.Environment
 	Progress    func(string)
 }
 
-// A Project is a repository's code in one ecosystem. It may also be a UsageReader, a Librarian, an UpgradeFinder and a ShellProvider.
+// A Project is a repository's code in one ecosystem. It may also be a UsageReader, a Librarian, an UpgradeFinder, a CodeReader and a ShellProvider.
 type Project interface {
 	Tools() map[string]string
 	// Resolve downloads dependencies. It is the one step with a network, and runs none of their code.

@@ -31,7 +31,9 @@ const mirroredHead = "refs/fleetproof/head"
 // A Repository is a git directory to read from.
 type Repository struct {
 	gitDir, head string
-	mirror       *mirror // nil for a local repository
+	mirror       *mirror  // nil for a local repository
+	workTree     string   // the folder that a local one was opened at
+	env          []string // after a Snapshot, where git finds it
 	// Remote is where others can find the repository, or empty. It holds no credentials.
 	Remote string
 }
@@ -68,7 +70,7 @@ func openLocal(ctx context.Context, location string) (*Repository, error) {
 	} else if err != nil {
 		return nil, badSource("%s is not the top folder of a git repository (%v)", location, err)
 	}
-	r := &Repository{gitDir: gitDir, head: "HEAD"}
+	r := &Repository{gitDir: gitDir, head: "HEAD", workTree: dir}
 	origin, _ := r.git(ctx, "config", "--get", "remote.origin.url") // it may have none
 	r.Remote = Publishable(origin)
 	return r, nil
@@ -117,7 +119,9 @@ func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
 }
 
 func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {
-	return command(ctx, append([]string{"--no-replace-objects", "--git-dir", r.gitDir}, args...)...)
+	cmd := command(ctx, append([]string{"--no-replace-objects", "--git-dir", r.gitDir}, args...)...)
+	cmd.Env = append(cmd.Env, r.env...)
+	return cmd
 }
 
 func command(ctx context.Context, args ...string) *exec.Cmd {

@@ -19,6 +19,11 @@ func (s *Suite) trace(ctx context.Context, build adapter.Mutated) error {
 			passing = append(passing, name)
 		}
 	}
+	// A test that did not pass may have left no word of what it ran.
+	if len(failing)+len(r.First.Hung) == 0 && s.sites.missedBy(r.First.covered) || s.sites.narrowed && len(s.sites.All) == 0 {
+		r.Tests = len(passing)
+		return nil
+	}
 	hung, err := traceEach(ctx, build, r.First.Hung, hungTraceTime)
 	if err != nil {
 		return err
@@ -98,13 +103,13 @@ func (s *Suite) chooseTests(passing []*test, together adapter.Trace) {
 			switches, r.Entered = append(switches, t.Switches...), append(r.Entered, t.Functions...)
 		}
 	}
-	r.Reached, r.Tests = s.sites.ids(switches), len(s.every)
+	r.Reached, r.Tests = s.sites.IDs(switches), len(s.every)
 }
 
 // doubt notes that nobody knows what a test would say of the mutants that it executes.
 func (s *Suite) doubt(t *test) {
 	r := &s.Result
-	r.Doubted, r.Entered = append(r.Doubted, s.sites.ids(t.Switches, t.AtStartUp)...), append(r.Entered, t.Functions...)
+	r.Doubted, r.Entered = append(r.Doubted, s.sites.IDs(t.Switches, t.AtStartUp)...), append(r.Entered, t.Functions...)
 }
 
 // setAside drops a test that has both passed and failed with no mutant on.

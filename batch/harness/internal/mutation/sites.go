@@ -4,6 +4,7 @@ package mutation
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,6 +33,7 @@ type Sites struct {
 	Blocks    map[string][]adapter.Block // by unit
 	Invalid   int
 	Uncounted []runs.Gap // the units whose mutants could not be listed
+	narrowed  bool
 	bySwitch  map[int]*Site
 	blockAt   map[int]blockPlace
 }
@@ -80,6 +82,37 @@ func (s *Sites) add(unit string, mutants adapter.Mutants) {
 	s.Invalid += mutants.Invalid
 }
 
+// Narrow forgets all but some sites. Those keep their ids.
+func (s *Sites) Narrow(keep func(*Site) bool) {
+	drop := func(site *Site) bool { return !keep(site) }
+	s.All, s.narrowed = slices.DeleteFunc(s.All, drop), true
+	for unit, sites := range s.ByUnit {
+		s.ByUnit[unit] = slices.DeleteFunc(sites, drop)
+	}
+	maps.DeleteFunc(s.ByID, func(_ string, site *Site) bool { return drop(site) })
+	maps.DeleteFunc(s.bySwitch, func(_ int, site *Site) bool { return drop(site) })
+}
+
+// BlocksOf returns the blocks among some switches.
+func (s *Sites) BlocksOf(switches []int) (blocks []adapter.Block) {
+	for _, number := range switches {
+		if at, isBlock := s.blockAt[number]; isBlock {
+			blocks = append(blocks, s.Blocks[at.unit][at.index])
+		}
+	}
+	return blocks
+}
+
+// missedBy reports whether a run that covered some blocks can have executed none of the narrowed sites.
+// A site in no block, such as a variable's first value, runs at start-up.
+func (s *Sites) missedBy(covered []int) bool {
+	ran := s.BlocksOf(covered)
+	return s.narrowed && !slices.ContainsFunc(s.All, func(site *Site) bool {
+		holds := func(b adapter.Block) bool { return b.File == site.File && b.First <= site.Line && site.Line <= b.Last }
+		return slices.ContainsFunc(ran, holds) || !slices.ContainsFunc(s.Blocks[site.Unit], holds)
+	})
+}
+
 // identify sorts a unit's sites, and names each by its function, its operator and its place among such sites.
 // So an id survives any edit outside its function.
 func identify(sites []*Site) {
@@ -94,8 +127,8 @@ func identify(sites []*Site) {
 	}
 }
 
-// ids names the mutants among some switches, sorted and once each.
-func (s *Sites) ids(switches ...[]int) (ids []string) {
+// IDs names the mutants among some switches, sorted and once each.
+func (s *Sites) IDs(switches ...[]int) (ids []string) {
 	for _, number := range slices.Concat(switches...) {
 		if site := s.bySwitch[number]; site != nil {
 			ids = append(ids, site.ID)

@@ -53,16 +53,21 @@ func (d Desk) open(ctx context.Context, location string) (p place, err error) {
 	if p.branches, err = p.Branches(ctx); err != nil {
 		return p, err
 	}
-	address := p.Repository.Remote
+	p.project, err = ProjectAt(p.Repository.Remote, d.Forges)
+	return p, err
+}
+
+// ProjectAt is nil for a URL that no known forge hosts.
+func ProjectAt(address string, forges []Forge) (forge.Project, error) {
 	if !strings.Contains(address, "://") {
 		address = scpForm.ReplaceAllString(address, "ssh://$1/$2")
 	}
 	parsed, err := url.Parse(address)
 	if err != nil {
-		return p, err
+		return nil, err
 	}
 	// A token goes only to a host that the operator has named.
-	for _, f := range slices.Concat(d.Forges, publicForges) {
+	for _, f := range slices.Concat(forges, publicForges) {
 		if parsed.Host == "" || f.Host != "" && !strings.EqualFold(f.Host, parsed.Host) && !strings.EqualFold(f.Host, parsed.Hostname()) {
 			continue
 		}
@@ -71,10 +76,9 @@ func (d Desk) open(ctx context.Context, location string) (p place, err error) {
 		within, _, _ := strings.Cut(strings.Join(strings.SplitN(api, "/", 4)[3:], ""), "api/")
 		project := strings.TrimPrefix(strings.TrimSuffix(strings.Trim(parsed.Path, "/"), ".git"), within)
 		variable := cmp.Or(f.TokenEnv, strings.ToUpper(f.Kind)+"_TOKEN")
-		p.project, err = forge.NewProject(f.Kind, api, os.Getenv(variable), project)
-		return p, err
+		return forge.NewProject(f.Kind, api, os.Getenv(variable), project)
 	}
-	return p, nil
+	return nil, nil
 }
 
 // vouchFor refuses a run on which our signature, or a push with our rights, should not rest.

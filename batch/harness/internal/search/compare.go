@@ -13,6 +13,8 @@ type Pair struct {
 	Old, New Function
 	// Inputs are those that the search of the new version found worth keeping.
 	Inputs []value.Value
+	// Crashes are inputs on which the new version crashes.
+	Crashes []value.Value
 	// Comparable reports whether both versions take some arguments as the same call.
 	Comparable func(args []value.Value) bool
 	// Differ is given two reports of calls that returned.
@@ -23,6 +25,8 @@ type Pair struct {
 type Comparison struct {
 	Compared   int // inputs on which both gave a result that repeats
 	Difference *Difference
+	Blocks     []int         // of the new version, which those inputs ran
+	NewCrashes []value.Value // those of the pair's on which the old version returns
 }
 
 // A Difference is the simplest input found on which the versions disagree.
@@ -63,6 +67,9 @@ func Compare(ctx context.Context, older, newer Caller, pairs []Pair, options Opt
 			}
 		}
 	}
+	if err := c.findNewCrashes(ctx); err != nil {
+		return nil, err
+	}
 	// A result that changes by itself is no difference between the versions.
 	for i, result := range c.results {
 		if inputs[i] = nil; result.Difference != nil {
@@ -81,6 +88,27 @@ type comparer struct {
 	callers [2]Caller // old and new
 	options Options
 	results []Comparison
+}
+
+func (c *comparer) findNewCrashes(ctx context.Context) error {
+	for n := 0; slices.ContainsFunc(c.pairs, func(pair Pair) bool { return n < len(pair.Crashes) }); n++ {
+		inputs := make([][]value.Value, len(c.pairs))
+		for i, pair := range c.pairs {
+			if n < len(pair.Crashes) {
+				inputs[i] = []value.Value{pair.Crashes[n]}
+			}
+		}
+		found, err := c.try(ctx, driver.Measure, inputs, false)
+		if err != nil {
+			return err
+		}
+		for i, difference := range found {
+			if difference != nil && difference.Old.Ending == driver.Returned && difference.New.Ending != driver.Returned {
+				c.results[i].NewCrashes = append(c.results[i].NewCrashes, difference.Args)
+			}
+		}
+	}
+	return nil
 }
 
 func (c *comparer) searches(side int) []*functionSearch {
@@ -108,7 +136,7 @@ func (c *comparer) try(
 	reports := map[*functionSearch][]driver.Report{}
 	for side, caller := range c.callers {
 		err := takeStep(ctx, caller, searches[side], func(s *functionSearch) *request {
-			job := driver.Job{Mode: mode, Fresh: mode == driver.Confirm}
+			job := driver.Job{Mode: mode, Fresh: mode == driver.Confirm, Traced: count && side == 1}
 			for _, args := range inputs[slices.Index(searches[side], s)] {
 				job.Cases = append(job.Cases, args.Items)
 			}
@@ -129,6 +157,7 @@ func (c *comparer) try(
 			newer := others[at]
 			if count {
 				c.results[i].Compared++
+				c.results[i].Blocks = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.results[i].Blocks, newer.Blocks))))
 			}
 			returned := older.Ending == driver.Returned
 			endsAlike := returned == (newer.Ending == driver.Returned)

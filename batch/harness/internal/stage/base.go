@@ -12,9 +12,11 @@ import (
 
 // A Base is the commit that a run compares its head with.
 type Base struct {
-	Project     adapter.Project  // nil if nothing in it can be read
-	Items       []runs.Item      // once intake has resolved it
-	Changed     map[string][]int // the head's lines that differ, by file
+	Project     adapter.Project       // nil if nothing in it can be read
+	Items       []runs.Item           // once intake has resolved it
+	Changed     map[string][]int      // the head's lines that differ, by file
+	Files       []string              // all that differ, the removed ones too
+	Manifests   []runs.DependencyFile // once intake has resolved it
 	Tree        *unit.Tree
 	Environment *environment.Environment
 }

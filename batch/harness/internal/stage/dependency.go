@@ -60,6 +60,14 @@ func Advisories(lookup *runs.Lookup, item runs.Item) []runs.Exposure {
 	return found
 }
 
+// Gained returns the advisories of an item's version that the package did not have at the base. A dependency that has not changed gains none.
+func Gained(lookup *runs.Lookup, item runs.Item) []runs.Advisory {
+	return slices.DeleteFunc(slices.Clone(lookup.Advisories), func(a runs.Advisory) bool {
+		return item.Change == runs.ChangeNone || !a.About(item, item.Version) ||
+			slices.ContainsFunc(lookup.Base.Advisories, func(old runs.Advisory) bool { return old.ID == a.ID && old.Package == a.Package })
+	})
+}
+
 // LeftEarlier returns the advisories that an earlier run saw an upgrade leave behind, and had no time to prove fixed.
 func (e *Env) LeftEarlier() (left []runs.Advisory) {
 	for _, p := range cmp.Or(e.Earlier, &runs.Run{}).Packages {

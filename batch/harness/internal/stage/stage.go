@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/focus"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
 	"github.com/fleetproof/fleetproof/runs"
@@ -29,7 +30,8 @@ type Env struct {
 	Previous string    // the folder of the run whose cases generation starts from, if any
 	Source   fs.FS     // the commit
 	Project  adapter.Project
-	Base     *Base // nil in a rescan
+	Base     *Base        // nil in a rescan
+	Focus    *focus.Focus // nil unless this is a check
 	// Environment is that of the head, once intake has prepared it.
 	Environment *environment.Environment
 	Sandbox     *Recorder

@@ -18,6 +18,7 @@ import (
 type Reuse struct {
 	// Earlier gives a package's stored results that may be reused, if their digests still hold.
 	Earlier func(*runs.Package) unit.Store
+	From    *runs.Origin // the run that they are taken from, if any
 	Head    *unit.Tree
 	Origin  runs.Origin // this run
 }
@@ -50,7 +51,11 @@ func (e *Env) WorkOn(ctx context.Context, p *runs.Package, component adapter.Com
 		return work, nil
 	}
 	// Adapters find a unit's mutants once, so this leaves List only their order.
-	err := Each(ctx, e.Workers, component.Units, func(_ context.Context, u adapter.Unit) error {
+	units := component.Units
+	if e.Focus != nil {
+		units = slices.DeleteFunc(slices.Clone(units), func(u adapter.Unit) bool { return !e.Focus.Reaches(u.Inputs()) })
+	}
+	err := Each(ctx, e.Workers, units, func(_ context.Context, u adapter.Unit) error {
 		_, err := u.Mutants()
 		_, fatal := adapter.Fault(err)
 		return fatal
@@ -58,7 +63,10 @@ func (e *Env) WorkOn(ctx context.Context, p *runs.Package, component adapter.Com
 	if err != nil {
 		return nil, err
 	}
-	sites, err := mutation.List(component.Units)
+	sites, err := mutation.List(units)
+	if err == nil && e.Focus != nil {
+		sites.Narrow(func(site *mutation.Site) bool { return e.Focus.Changed(site.File, site.Line) })
+	}
 	work := &Work{Sites: sites, Earlier: unit.NewStore(), Now: unit.NewStore(), HostOf: map[string]string{}}
 	if p.FirstParty() {
 		work.Earlier = e.Reuse.Earlier(p)
@@ -127,7 +135,7 @@ const mostStoreBytes = 60 << 20
 // WriteStore stores a package's results for later runs. Past the limit on files, those compute everything again.
 func (e *Env) WriteStore(p *runs.Package, store unit.Store) error {
 	data, err := json.Marshal(store)
-	if err != nil || len(data) > mostStoreBytes {
+	if err != nil || len(data) > mostStoreBytes || e.Run.Record.Args.Check { // a check's are only a part
 		return err
 	}
 	return e.File(p.Path(runs.UnitsFile), data)
@@ -151,4 +159,11 @@ func Each[T any](ctx context.Context, workers int, items []T, do func(context.Co
 		})
 	}
 	return group.Wait()
+}
+
+// Both does some work on the head and on the base, at once if there are workers for that.
+func (e *Env) Both(ctx context.Context, head, base func(context.Context) error) error {
+	return Each(ctx, e.Workers, []func(context.Context) error{head, base}, func(ctx context.Context, work func(context.Context) error) error {
+		return work(ctx)
+	})
 }

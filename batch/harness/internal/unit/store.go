@@ -20,8 +20,10 @@ type Store struct {
 	Units  map[string]*Result
 	Suites map[string]*Suite
 	Merged map[string]*Merged
-	Sample *Sample `json:",omitempty"`
-	Traces *Traces `json:",omitempty"` // all that a dependency has
+	// Unstarted has the services that did not start, and why. A night tries each again, and a check does not.
+	Unstarted []runs.Gap `json:",omitempty"`
+	Sample    *Sample    `json:",omitempty"`
+	Traces    *Traces    `json:",omitempty"` // all that a dependency has
 }
 
 // NewStore has no result.

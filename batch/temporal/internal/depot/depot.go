@@ -112,3 +112,18 @@ func (d *Depot) unpack(ctx context.Context, key, dir string) error {
 	}
 	return os.CopyFS(dir, archive)
 }
+
+// Newest names the last of a repository's folders, whose names begin with their time. It is empty if there is none.
+func (d *Depot) Newest(ctx context.Context, repository string) (name string, _ error) {
+	for objects := d.bucket.List(&blob.ListOptions{Prefix: repository + "/", Delimiter: "/"}); ; {
+		object, err := objects.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return name, nil
+		} else if err != nil {
+			return "", fmt.Errorf("listing the store: %w", err)
+		}
+		if folder, isRun := strings.CutSuffix(path.Base(object.Key), ".zip"); isRun {
+			name = max(name, folder)
+		}
+	}
+}

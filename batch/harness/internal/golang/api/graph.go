@@ -17,6 +17,7 @@ type graph struct {
 	lazy          map[string]bool    // functions that run once, to set variables up
 	reached       map[string]string  // by function, where its arguments can come from
 	leads         sync.Map           // what leadsTo has worked out, since every walk asks again
+	calls, safe   sync.Map           // likewise for called and for planner.safe, by node
 }
 
 // Objects from source and from export data are different values, so nodes go by name.
@@ -92,7 +93,13 @@ func (g *graph) reach(start types.Object, follow func(*node) bool) []*node {
 
 // called is reach without the functions that are only passed on, as a router's handlers are.
 func (g *graph) called(start types.Object) []*node {
-	return g.walk(start, func(n *node) []types.Object { return n.calls }, everything)
+	from := g.nodes[key(start)]
+	known, ok := g.calls.Load(from)
+	if !ok {
+		known = slices.Clip(g.walk(start, func(n *node) []types.Object { return n.calls }, everything))
+		g.calls.Store(from, known)
+	}
+	return known.([]*node)
 }
 
 func (g *graph) walk(start types.Object, edges func(*node) []types.Object, follow func(*node) bool) []*node {

@@ -30,8 +30,16 @@ func (p *planner) ownType(t types.Type) (named *types.Named, isPointer bool) {
 
 // safe reports whether a helper may run in a test. Whether the clock matters shows when it does.
 func (p *planner) safe(helper *types.Func) bool {
-	return p.visible(helper) && p.graph.nodes[key(helper)] != nil &&
-		p.graph.obstacle(helper, network, acting, chance, machine, hashing).Reason == ""
+	n := p.graph.nodes[key(helper)]
+	if n == nil || !p.visible(helper) {
+		return false
+	}
+	safe, known := p.graph.safe.Load(n)
+	if !known {
+		safe = p.graph.obstacle(helper, network, acting, chance, machine, hashing).Reason == ""
+		p.graph.safe.Store(n, safe)
+	}
+	return safe.(bool)
 }
 
 // object makes a value of one of the module's types: by a constructor, or else by setting its fields.

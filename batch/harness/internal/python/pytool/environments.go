@@ -81,8 +81,14 @@ func (w *Workshop) pip(ctx context.Context, command string, wanted Wanted, targe
 	if err := cache.Mend(ctx, w.wheels(), w.mendWheels); err != nil {
 		return response, err
 	}
+	if command == "resolve" && w.recall(request, &response) {
+		return response, nil
+	}
 	switch err := w.Host(ctx, command, request, &response); {
 	case err == nil && response.Error == "":
+		if command == "resolve" {
+			w.remember(request, response)
+		}
 		return response, nil
 	case fault.RanOutOfRoom(response.Error, w.wheels()), fault.RanOutOfRoom(response.Error, w.workspace.Scratch):
 		return response, fault.NoRoom(w.workspace.Cache)

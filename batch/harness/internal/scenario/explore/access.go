@@ -17,7 +17,7 @@ func (e *explorer) probeAccess() {
 		c := r.plain.vary("", func(v *call) { v.as, v.note, v.keeps = caller, note, nil })
 		calls, asked[c] = append(calls, c), into
 	}
-	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil && r.plain.as != "" }) {
+	for _, r := range those(e.inFocus(), func(r *route) bool { return r.plain != nil && r.plain.as != "" }) {
 		switch ask(r, "", "without a login", &r.byNobody); {
 		case r.plain.as == adminUser:
 			ask(r, firstUser, "as a user without the role", &r.byOther)
@@ -25,7 +25,7 @@ func (e *explorer) probeAccess() {
 			ask(r, secondUser, "as another user", &r.byOther)
 		}
 	}
-	for _, r := range those(e.routes, func(r *route) bool { return e.app.InProcess != nil && e.app.InProcess.CSRF && r.succeeds() }) {
+	for _, r := range those(e.inFocus(), func(r *route) bool { return e.app.InProcess != nil && e.app.InProcess.CSRF && r.succeeds() }) {
 		if r.plain.reply.Changed && r.plain.shape != nil && r.plain.shape.Form {
 			ask(r, r.plain.as, "without a CSRF token", &r.withoutCSRF)
 			calls[len(calls)-1].noCSRF = true

@@ -52,7 +52,7 @@ func (e *explorer) compare(drafts []*draft) {
 // faultDrafts have the requests that no test pins, since they fail.
 func (e *explorer) faultDrafts() (drafts []*draft) {
 	const most = 3
-	for _, r := range e.routes {
+	for _, r := range e.inFocus() {
 		faults := those(distinct(append([]*tried{r.byNobody, r.byOther, r.plain}, r.tried...)), func(t *tried) bool {
 			return t != nil && isFault(t.step(), t.reply) && !lacked(t.reply) && !t.byLuck()
 		})
@@ -70,13 +70,10 @@ func (e *explorer) faultDrafts() (drafts []*draft) {
 }
 
 func gravity(d runs.Difference) int {
-	return slices.Index([]string{runs.VerdictOtherResult, noLongerCrashes, nowCrashes, runs.VerdictOpened}, d.Verdict)
+	return slices.Index([]string{runs.VerdictOtherResult, noLongerCrashes, runs.VerdictNowCrashes, runs.VerdictOpened}, d.Verdict)
 }
 
-const (
-	nowCrashes      = runs.VerdictChanged + ": it now crashes"
-	noLongerCrashes = runs.VerdictChanged + ": it no longer crashes"
-)
+const noLongerCrashes = runs.VerdictChanged + ": it no longer crashes"
 
 // differences ends at the first write that differs, since all that follows may only be its echo.
 func (e *explorer) differences(d *draft, seen []scenario.Played, compared map[string]int) (found []runs.Difference) {
@@ -97,6 +94,7 @@ func (e *explorer) differences(d *draft, seen []scenario.Played, compared map[st
 		difference := differenceOf(p, replies)
 		if known && p.route == d.route {
 			compared[p.route.Symbol]++
+			e.noteRan(p.route.Symbol, p.reply.Hits)
 		}
 		if difference.Verdict != "" && known {
 			needed := those(d.steps[:i], func(earlier *planned) bool { return earlier.changed() })
@@ -124,7 +122,7 @@ func differenceOf(p *planned, replies []scenario.Reply) runs.Difference {
 	case keptOut && (succeeds(p.Method, is) || refuses(p.Method, was) && !refuses(p.Method, is) && p.As == "" && !p.route.logsIn()):
 		d.Verdict = runs.VerdictOpened
 	case isFaulty != wasFault:
-		d.Verdict = map[bool]string{true: nowCrashes, false: noLongerCrashes}[isFaulty]
+		d.Verdict = map[bool]string{true: runs.VerdictNowCrashes, false: noLongerCrashes}[isFaulty]
 	case isFaulty:
 	case was.Status != is.Status:
 		d.Verdict = runs.VerdictOtherResult

@@ -19,7 +19,7 @@ import (
 func (e *explorer) findCrashes() {
 	const mostShortened = 4
 	var suspects []*tried
-	for _, r := range e.routes {
+	for _, r := range e.inFocus() {
 		var alone []*call
 		for _, t := range atMost(mostShortened, those(r.tried, func(t *tried) bool { return e.blames(t) && len(t.after) > 0 })) {
 			alone = append(alone, t.vary("", func(v *call) { v.after = nil }))

@@ -68,7 +68,7 @@ func (t *tried) changes() bool { return !t.harmless() && t.succeeded() || t.repl
 
 func (e *explorer) draftAll() (drafts []*draft) {
 	var writes []*tried
-	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil }) {
+	for _, r := range those(e.inFocus(), func(r *route) bool { return r.plain != nil }) {
 		chosen := those(distinct(append([]*tried{r.plain}, r.tried...)), func(t *tried) bool {
 			return t.changes() && t.pinnable() && (t == r.plain || t.as != secondUser && t.note != "" && !t.noCSRF)
 		})
@@ -81,13 +81,16 @@ func (e *explorer) draftAll() (drafts []*draft) {
 	for i, found := range e.observersOf(observed) {
 		observers[observed[i]] = found
 	}
-	for _, r := range those(e.routes, func(r *route) bool { return r.plain != nil }) {
+	for _, r := range those(e.inFocus(), func(r *route) bool { return r.plain != nil }) {
 		drafts = append(drafts, e.draftsOf(r, observers[r.plain])...)
 	}
 	for _, write := range those(writes, func(t *tried) bool { return t != t.route.plain }) {
 		d := e.newDraft(write.call, write.note)
 		d.addWrite(write.call, append(observers[write], e.loginsAfter(write)...))
 		drafts = append(drafts, d)
+	}
+	if e.options.Focus != nil && !e.options.Focus.All && len(e.inFocus()) < len(e.routes) {
+		return drafts
 	}
 	return slices.Concat(drafts, []*draft{e.tour()}, e.settingDrafts())
 }

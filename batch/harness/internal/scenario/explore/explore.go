@@ -33,6 +33,7 @@ type Options struct {
 	// Base, if set, is the service at an earlier commit, which has the routes with the symbols AtBase.
 	Base     scenario.Player
 	AtBase   []string
+	Focus    *Focus // nil unless this is a check
 	Progress func(string)
 }
 
@@ -52,8 +53,9 @@ type Result struct {
 	Seen       []runs.SeenRoute
 	Crashes    []runs.Crash
 	Comparison *runs.Comparison
-	BaseErr    error  // of the base's player; nothing was compared then
-	Unstarted  string // why the service could not be started, if so
+	Ran        map[string][]int // with a focus, the switches that each route's compared requests ran
+	BaseErr    error            // of the base's player; nothing was compared then
+	Unstarted  string           // why the service could not be started, if so
 	Tried      int
 	Late       bool // the clock ended a part of the search
 }
@@ -67,6 +69,7 @@ type explorer struct {
 	options Options
 	started time.Time
 	result  Result
+	atStart []int // the switches that ran before the first request
 	budget
 	world
 }
@@ -109,12 +112,18 @@ func Run(ctx context.Context, player scenario.Player, app scenario.Application, 
 	e.compare(drafts)
 	drafts = those(drafts, func(d *draft) bool { return d.route == nil || !e.opened(d.route.Symbol) })
 	options.Progress("aiming at its mutants")
-	e.spareKilled()
+	if e.spareKilled(); options.Focus != nil && !e.spareUnchanged() {
+		e.conclude(nil)
+		return e.result, e.err
+	}
 	e.kill(drafts)
 	if len(e.functions) > 0 {
 		options.Progress("calling its functions")
 		e.options.Time, e.started = options.Time-time.Since(e.started), time.Now()
 		drafts = append(drafts, e.callFunctions(drafts)...)
+	}
+	if options.Focus != nil { // a check offers no test that only describes a route
+		drafts = those(drafts, func(d *draft) bool { return len(d.kills) > 0 })
 	}
 	e.conclude(drafts)
 	return e.result, e.err
@@ -159,6 +168,9 @@ func (e *explorer) playAll(scenarios []scenario.Scenario) []scenario.Played {
 	}
 	played := e.play(plays)
 	for i := range played {
+		if len(e.atStart) == 0 {
+			e.atStart = played[i].Start.Hits
+		}
 		played[i].Replies = afterLogins(played[i], plays[i].Script, scenarios[i])
 	}
 	return played

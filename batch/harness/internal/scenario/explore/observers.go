@@ -21,7 +21,7 @@ func (e *explorer) isQuick(t *tried) bool {
 // findErratic sends each plain read that draws random numbers many times, since a few could agree by luck.
 func (e *explorer) findErratic() {
 	const times = 100
-	routes := those(e.routes, func(r *route) bool {
+	routes := those(e.inFocus(), func(r *route) bool {
 		return r.plain != nil && r.plain.reply.Chance && r.plain.harmless() && r.plain.reply.Millis < quickMillis
 	})
 	var scenarios []scenario.Scenario

@@ -18,14 +18,14 @@ const (
 // varyAll takes the reads first, since they tell which writes change something.
 func (e *explorer) varyAll() {
 	reads := func(r *route) bool { return r.plain != nil && r.plain.reads() }
-	writes := those(e.routes, func(r *route) bool { return r.plain != nil && !r.plain.reads() })
+	writes := those(e.inFocus(), func(r *route) bool { return r.plain != nil && !r.plain.reads() })
 	e.probeAccess()
 	if !e.launch.HasDatabase() {
 		for _, r := range e.routes {
 			r.stateless = r.Method == runs.AnyMethod && reads(r)
 		}
 	}
-	e.vary(those(e.routes, reads), varyRounds)
+	e.vary(those(e.inFocus(), reads), varyRounds)
 	if !e.launch.HasDatabase() && e.app.InProcess == nil {
 		var plain []*tried
 		for _, r := range writes {

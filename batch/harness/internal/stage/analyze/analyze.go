@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/pipeline"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
@@ -60,17 +61,20 @@ func Run(ctx context.Context, env *stage.Env) error {
 }
 
 func publicAPI(ctx context.Context, env *stage.Env, p *runs.Package) error {
-	component, err := env.Project.Component(ctx, p.Item)
+	var component, base adapter.Component
+	err := env.Both(ctx, func(ctx context.Context) (err error) {
+		component, err = env.Project.Component(ctx, p.Item)
+		return err
+	}, func(ctx context.Context) (err error) {
+		base, err = env.BaseOf(ctx, p)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	api := component.API
 	api.Gaps = env.RedactGaps(api.Gaps)
 	if env.Base != nil {
-		base, err := env.BaseOf(ctx, p)
-		if err != nil {
-			return err
-		}
 		api.Changes = apiChanges(base.API, api)
 		api.Changes.BaseGaps = env.RedactGaps(base.API.Gaps)
 	}

@@ -77,7 +77,7 @@ func leftBehind(exposure runs.Exposure, item runs.Item) runs.Exposure {
 
 func compareReleases(ctx context.Context, env *stage.Env, p *runs.Package, usage adapter.Usage) error {
 	library, err := env.Library(p)
-	if library == nil || p.OldVersion == "" {
+	if library == nil || p.OldVersion == "" || env.Run.Record.Args.Check {
 		return err
 	}
 	diff, err := release.Compare(ctx, library, p.OldVersion, p.Version)

@@ -16,7 +16,7 @@ func (e *execution) store() error {
 	now, kept := e.work.Now, unit.NewStore()
 	reuse := runs.Reuse{Units: len(e.units), Suites: len(e.component.Suites)}
 	for _, u := range e.tested() {
-		if e.env.Reused(u.Key) {
+		if kept.Unstarted = append(kept.Unstarted, u.Generated.Gaps...); e.env.Reused(u.Key) {
 			reuse.Reused = append(reuse.Reused, runs.Reused{Unit: u.Name(), Digest: u.Digest, Origin: u.Origin})
 		} else if !e.seal(u) {
 			continue

@@ -11,7 +11,9 @@ import (
 // have none to give.
 func (g *generation) carve(ctx context.Context, s *searched) error {
 	calls := g.replayed
-	if carver, carves := s.Unit.(adapter.Carver); carves && g.env.Replayed == nil && len(g.env.Aimed(g.work, s.Unit)) > 0 {
+	if seen := g.nightsCalls(s); len(seen) > 0 && g.env.Replayed == nil {
+		calls = seen
+	} else if carver, carves := s.Unit.(adapter.Carver); carves && g.env.Replayed == nil && len(g.aimed(s)) > 0 {
 		var inexact bool
 		var err error
 		calls, inexact, err = carver.Carve(ctx)

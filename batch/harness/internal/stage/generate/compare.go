@@ -23,7 +23,7 @@ func (g *generation) compare(ctx context.Context, s *searched, caller search.Cal
 	}
 	older := counterpart.Like(stage.Whole(s.Unit))
 	base := older.(adapter.Comparer)
-	pairs := pairsOf(base, head, older.Targets(), s.Targets(), results)
+	pairs := pairsOf(base, head, older.Targets(), s.Targets(), results, g.env.Focus != nil)
 	if len(pairs) == 0 {
 		return nil
 	}
@@ -43,16 +43,22 @@ func (g *generation) compare(ctx context.Context, s *searched, caller search.Cal
 		return fatal
 	}
 	for i, comparison := range compared {
-		s.noteComparison(base, head, pairs[i].New.Symbol, comparison)
+		symbol := pairs[i].New.Symbol
+		s.noteComparison(base, head, symbol, comparison)
+		g.noteRan(s, symbol, comparison.Blocks)
+		for _, args := range comparison.NewCrashes {
+			s.newCrashes[s.Call(symbol, args.Items)] = true
+		}
 	}
 	return nil
 }
 
-func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results []search.Result) (pairs []search.Pair) {
+// pairsOf takes private functions only for a check, whose reviewer reads them too.
+func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results []search.Result, isCheck bool) (pairs []search.Pair) {
 	for i, target := range newer {
 		symbol := target.Symbol
 		at := slices.IndexFunc(older, func(old adapter.Target) bool { return old.Symbol == symbol })
-		if at >= 0 && !target.Property && !target.Private && results[i].Harmless() {
+		if at >= 0 && !target.Property && (!target.Private || isCheck) && results[i].Harmless() {
 			pairs = append(pairs, search.Pair{
 				Old: older[at].Function, New: target.Function, Inputs: results[i].Inputs,
 				Comparable: func(args []value.Value) bool { return base.Identify(symbol, args) == head.Identify(symbol, args) },
@@ -60,6 +66,11 @@ func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results
 					return len(differing(base.Results(symbol, was.Results), head.Results(symbol, is.Results))) > 0
 				},
 			})
+			for _, crash := range results[i].Crashes {
+				if pair := &pairs[len(pairs)-1]; isCheck && crash.Kind != runs.CrashHang {
+					pair.Crashes = append(pair.Crashes, value.Value{Items: crash.Args})
+				}
+			}
 		}
 	}
 	return pairs
@@ -68,7 +79,7 @@ func pairsOf(base, head adapter.Comparer, older, newer []adapter.Target, results
 func verdictOf(d *search.Difference) string {
 	switch {
 	case d.New.Ending != driver.Returned:
-		return runs.VerdictChanged + ": it now crashes"
+		return runs.VerdictNowCrashes
 	case d.Old.Ending != driver.Returned:
 		return runs.VerdictChanged + ": it no longer crashes"
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/carve"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/focus"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/search"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/shape"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -68,7 +69,15 @@ type generation struct {
 type searched struct {
 	adapter.Unit
 	*unit.Result
+	targets []adapter.Target // all of the unit's, except in a check
+	// The rest is for a check. whole means that the change lies beneath all of the unit.
+	whole      bool
+	evidence   focus.Evidence
+	kills      map[string][]string // the ids of the mutants that each function's cases were chosen for
+	newCrashes map[string]bool     // by their reproducers
 }
+
+func (s *searched) Targets() []adapter.Target { return s.targets }
 
 func (g *generation) plan(ctx context.Context, component adapter.Component) (err error) {
 	if g.work, err = g.env.WorkOn(ctx, g.pkg, component); err != nil {
@@ -82,7 +91,12 @@ func (g *generation) plan(ctx context.Context, component adapter.Component) (err
 		if !adapter.Serves(u) && len(u.Targets()) == 0 {
 			continue
 		}
-		s := &searched{u, g.reusable(u)}
+		s := &searched{Unit: u, targets: u.Targets()}
+		if g.env.Focus == nil {
+			s.Result = g.reusable(u)
+		} else if s = g.focused(u); s == nil {
+			continue
+		}
 		if s.Result == nil {
 			s.Result, g.waiting = &unit.Result{}, append(g.waiting, s)
 		}

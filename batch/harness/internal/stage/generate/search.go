@@ -29,7 +29,11 @@ func (g *generation) generate(ctx context.Context, s *searched) error {
 	if s.Generated.Sandbox = sandboxes.Take(); err == nil && inTime {
 		for i, result := range results {
 			s.note(targets[i], result)
+			if g.env.Focus != nil {
+				s.kills[result.Symbol] = g.work.Sites.IDs(result.Kills)
+			}
 		}
+		g.keepNews(s)
 		return nil
 	}
 	reason, fatal := adapter.Fault(err)
@@ -65,10 +69,10 @@ func (g *generation) search(ctx context.Context, s *searched) ([]search.Result, 
 	}()
 	options := g.options(s)
 	options.Functions = map[int]string{}
-	for _, site := range g.env.Aimed(g.work, s.Unit) {
+	for _, site := range g.aimed(s) {
 		options.Mutants, options.Functions[site.Switch] = append(options.Mutants, site.Switch), site.Function
 	}
-	options.Aimed = len(options.Mutants) < g.switchable(s)
+	options.Aimed = len(options.Mutants) < g.switchable(s) || g.env.Focus != nil && len(options.Mutants) == 0
 	options.Branches, options.Boundaries = branchesOf(mutants)
 	var functions []search.Function
 	for _, target := range s.Targets() {

@@ -38,6 +38,10 @@ func (g *generation) killedByFunctions() (switches []int) {
 
 // explore searches a service through its routes.
 func (g *generation) explore(ctx context.Context, s *searched, service adapter.Service) error {
+	if gap, failed := g.didNotStartAtNight(s); failed {
+		s.Generated.Gaps, s.Generated.Faulty = []runs.Gap{gap}, true
+		return nil
+	}
 	player, err := service.Player(ctx)
 	if err != nil {
 		return err
@@ -48,6 +52,7 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 	}()
 	wholeTime := serviceTime(len(g.env.Aimed(g.work, service)))
 	options := explore.Options{Time: wholeTime, Progress: func(step string) { g.env.Progress(s.Name() + ", " + step) }}
+	options.Focus = g.serviceFocus(s)
 	if end, ends := ctx.Deadline(); ends {
 		options.Time = min(options.Time, time.Duration(serviceShare*float64(time.Until(end))))
 	}
@@ -61,13 +66,10 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 				explore.Mutant{Switch: site.Switch, File: site.File, Line: site.Line, Text: site.Before, Aimed: g.env.Aims(site)})
 		}
 	}
-	var baseErr error
 	if older, hadIt := g.work.Base.Counterpart(s).(adapter.Service); hadIt {
-		var base adapter.Player
-		if base, baseErr = older.Player(ctx); baseErr == nil {
-			defer base.Close()
-			options.Base, options.AtBase = base, stage.SymbolsOf(older)
-		}
+		base := &latePlayer{service: older}
+		defer base.close()
+		options.Base, options.AtBase = base, stage.SymbolsOf(older)
 	}
 	result, err := explore.Run(ctx, player, service.Application(), options)
 	if err != nil {
@@ -76,7 +78,7 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 	g.noteService(s, service, result, ids)
 	// A night with more time must search again.
 	s.Generated.Faulty = s.Generated.Faulty || result.Late && options.Time < wholeTime
-	baseErr = cmp.Or(baseErr, result.BaseErr)
+	baseErr := result.BaseErr
 	reason, fatal := adapter.Fault(baseErr)
 	if baseErr != nil {
 		s.Comparison = &runs.Comparison{Gaps: []runs.Gap{{Subject: s.Name(), Reason: reason}}}
@@ -84,11 +86,35 @@ func (g *generation) explore(ctx context.Context, s *searched, service adapter.S
 	return fatal
 }
 
+// A latePlayer builds a service only when it is first played, since one that does not start at the head needs no base.
+type latePlayer struct {
+	service adapter.Service
+	player  adapter.Player
+}
+
+func (p *latePlayer) Play(ctx context.Context, plays []scenario.Play) (_ []scenario.Played, err error) {
+	if p.player == nil {
+		if p.player, err = p.service.Player(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return p.player.Play(ctx, plays)
+}
+
+func (p *latePlayer) close() {
+	if p.player != nil {
+		_ = p.player.Close() // what stays goes with the workspace
+	}
+}
+
 func (g *generation) noteService(s *searched, service adapter.Service, result explore.Result, ids map[int]string) {
 	found := &s.Generated
 	found.Tried, found.Crashes, found.Routes, found.Discarded = result.Tried, result.Crashes, result.Seen, result.Discarded
 	if result.Comparison != nil {
 		s.Comparison = result.Comparison
+		for symbol, switches := range result.Ran {
+			g.noteRan(s, symbol, switches)
+		}
 	}
 	if result.Unstarted != "" {
 		found.Gaps, found.Faulty = []runs.Gap{{Subject: s.Name(), Reason: result.Unstarted}}, true

@@ -116,12 +116,11 @@ func (g *generation) takeOver() error {
 
 // readKept takes the inputs of the previous run's tests. A run whose cases cannot be read has none to give.
 func (g *generation) readKept() {
-	if g.env.Replayed != nil {
+	if g.kept = map[string][][]value.Value{}; g.env.Replayed != nil {
 		_ = stage.ReadJSON(g.env.Replayed.Dir, g.pkg.Path(runs.KeptFile), &g.kept) // absent if it started from nothing
 		_ = stage.ReadJSON(g.env.Replayed.Dir, g.pkg.Path(runs.RealCallsFile), &g.replayed)
 	} else if g.env.Previous != "" && g.previousGenerator() == search.Version {
 		tests, _ := stage.TestsIn(g.env.Previous, g.pkg)
-		g.kept = map[string][][]value.Value{}
 		for _, test := range tests {
 			for _, c := range test.Cases {
 				g.kept[test.Symbol] = append(g.kept[test.Symbol], c.Args)

@@ -4,22 +4,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
 // compareWithBase says of each dependency what became of it.
-func compareWithBase(ctx context.Context, env *stage.Env, lookUp Lookup, worklist *runs.Worklist, lookup *runs.Lookup) error {
-	var older runs.Worklist
-	if env.Base.Project != nil {
-		env.Progress("resolving the base's dependencies")
-		inventory, err := env.Base.Project.Resolve(ctx)
-		if err != nil {
-			return err
-		}
-		env.Base.Items, older.Items, older.Gaps = inventory.Items, inventory.Items, inventory.Gaps
-	}
+func compareWithBase(ctx context.Context, env *stage.Env, base adapter.Inventory, lookUp Lookup, worklist *runs.Worklist, lookup *runs.Lookup) {
+	older := runs.Worklist{Items: base.Items, Gaps: base.Gaps}
+	env.Base.Items, env.Base.Manifests = base.Items, base.Files
 	worklist.BaseGaps = env.RedactGaps(older.Gaps)
 	if lookup.Base == nil { // a replay has the one that was recorded
 		lookup.Base = new(lookUp(ctx, &older))
@@ -30,7 +24,6 @@ func compareWithBase(ctx context.Context, env *stage.Env, lookUp Lookup, worklis
 		before[i].Advisories = advisoryIDs(*lookup.Base, before[i])
 	}
 	markChanges(worklist, before)
-	return nil
 }
 
 // markChanges pairs each new version with an old one that is gone. A graph with gaps cannot show that a package is not in it.

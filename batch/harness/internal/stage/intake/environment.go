@@ -19,13 +19,16 @@ func prepareEnvironments(ctx context.Context, env *stage.Env, inventory adapter.
 	if !slices.ContainsFunc(inventory.Items, tested) && len(env.Environment.Args.Setup) == 0 {
 		return nil
 	}
-	if err := prepare(ctx, env, env.Environment, inventory.Items, lookup); err != nil {
-		return err
-	}
-	if base := env.Base; base != nil && base.Project != nil {
-		if err := prepare(ctx, env, base.Environment, base.Items, *lookup.Base); err != nil {
-			return err
+	err := env.Both(ctx, func(ctx context.Context) error {
+		return prepare(ctx, env, env.Environment, inventory.Items, lookup)
+	}, func(ctx context.Context) error {
+		if base := env.Base; base != nil && base.Project != nil {
+			return prepare(ctx, env, base.Environment, base.Items, *lookup.Base)
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	record := env.Environment.Record(inventory.Mended...)
 	if record == nil {

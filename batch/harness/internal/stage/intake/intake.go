@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
@@ -23,7 +24,17 @@ type Lookup func(context.Context, *runs.Worklist) runs.Lookup
 // Run resolves the graph, looks it up, and writes the work list and the SBOM.
 func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Exclusion) error {
 	env.Progress("resolving dependencies")
-	inventory, err := env.Project.Resolve(ctx)
+	var inventory, base adapter.Inventory
+	err := env.Both(ctx, func(ctx context.Context) (err error) {
+		inventory, err = env.Project.Resolve(ctx)
+		return err
+	}, func(ctx context.Context) (err error) {
+		if env.Base != nil && env.Base.Project != nil {
+			env.Progress("resolving the base's dependencies")
+			base, err = env.Base.Project.Resolve(ctx)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -61,14 +72,12 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		}
 	}
 	if env.Base != nil {
-		if err := compareWithBase(ctx, env, lookUp, &worklist, &lookup); err != nil {
-			return err
-		}
+		compareWithBase(ctx, env, base, lookUp, &worklist, &lookup)
 	}
 	env.Project = quarantine(env.Project, items, lookup)
 	folders := map[string]bool{}
 	for i, item := range items {
-		if inScope(item, record.Args.Target, &lookup) {
+		if inScope(item, record.Args, &lookup) {
 			items[i].Folder = freeFolder(item, folders)
 		}
 	}
@@ -84,9 +93,13 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 }
 
 // inScope takes the dependencies that have or had an advisory, and the changed ones that production code may import.
-func inScope(item runs.Item, target string, lookup *runs.Lookup) bool {
+// A check takes only those that have gained an advisory.
+func inScope(item runs.Item, args runs.Args, lookup *runs.Lookup) bool {
+	target := args.Target
 	if item.Change == runs.ChangeFirstParty {
 		return target != runs.TargetDependencies && item.Dir != ""
+	} else if args.Check {
+		return target != runs.TargetCode && len(stage.Gained(lookup, item)) > 0
 	}
 	advisories := stage.Advisories(lookup, item)
 	changed := (item.OldVersion != "" || item.Change == runs.ChangeAdded) && item.Reachable != runs.NotReachable && item.Depth != runs.DepthUnknown && !item.OnlyListed

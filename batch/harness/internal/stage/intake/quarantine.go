@@ -56,3 +56,10 @@ func (q quarantined) Library(item runs.Item) (adapter.Library, error) {
 func (q quarantined) LowestBringing(ctx context.Context, direct runs.Item, wanted runs.Move) (string, error) {
 	return adapter.LowestBringing(ctx, q.Project, direct, wanted)
 }
+
+// ReadCode runs none either.
+func (q quarantined) ReadCode(ctx context.Context) (map[string][]adapter.CodeLine, error) {
+	return adapter.ReadCode(ctx, q.Project)
+}
+
+func (q quarantined) IsTest(file string) bool { return adapter.IsTest(q.Project, file) }

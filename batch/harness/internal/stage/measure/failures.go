@@ -51,10 +51,11 @@ func (m *measurement) judgeFailures(ctx context.Context) error {
 			continue
 		}
 		var before mutation.WholeRun
+		var alike bool
 		if len(t.result.First.Failures) > 0 && m.env.Base != nil {
 			subject := "running " + ownTestsOf(t) + " at the base"
 			inTime, err := m.env.InTime(ctx, m.env.Clock.Share(share), m.pkg, subject, func(ctx context.Context) (err error) {
-				before, err = m.runAtBase(ctx, t)
+				before, alike, err = m.runAtBase(ctx, t)
 				return err
 			})
 			if err != nil {
@@ -66,25 +67,26 @@ func (m *measurement) judgeFailures(ctx context.Context) error {
 				Outcomes: before.Outcomes, Log: stage.Log(before.Output, true), Sandbox: m.env.Sandbox.Take(),
 			})
 		}
-		m.stateUnjudged(t, m.noteFailing(t, before))
+		m.stateUnjudged(t, m.noteFailing(t, before, alike))
 	}
 	return m.writePass(path.Join(runs.RunBaseline, runs.RunBase), atBase)
 }
 
-func (m *measurement) runAtBase(ctx context.Context, t *turn) (mutation.WholeRun, error) {
+// runAtBase runs nothing where the suite is alike at both commits.
+func (m *measurement) runAtBase(ctx context.Context, t *turn) (_ mutation.WholeRun, alike bool, _ error) {
 	component, err := m.env.BaseOf(ctx, m.pkg)
 	older := component.Suite(t.Name())
 	if err != nil || older == nil || t.result.Holds(m.env.Base.Tree, older.Inputs()) {
-		return mutation.WholeRun{}, err // what fails at the head is not known to have passed
+		return mutation.WholeRun{}, older != nil, err // what fails at the head is not known to have passed
 	}
 	m.env.Progress(t.Name() + ", its own tests at the base")
 	// A test that hung at the head is not waited for again.
 	run, _, err := mutation.RunPlain(ctx, older, nil, t.result.First.Hung)
-	return run, err
+	return run, false, err
 }
 
 // noteFailing returns the failures that say nothing of the code, by their cause.
-func (m *measurement) noteFailing(t *turn, before mutation.WholeRun) map[string][]string {
+func (m *measurement) noteFailing(t *turn, before mutation.WholeRun, alike bool) map[string][]string {
 	first, unjudged := t.result.First, map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(first.Failures)) {
 		_, repeats := t.result.Again.Failures[name]
@@ -113,6 +115,8 @@ func (m *measurement) noteFailing(t *turn, before mutation.WholeRun) map[string]
 		if repeats && (passed || lacked == "" && (isTest || first.Unbuilt != "" || first.FailsWhole)) {
 			log := path.Join(path.Dir(m.pkg.Path(runs.ResultsFile)), runs.RunBaseline, runs.LogName)
 			failing := runs.FailingTest{Name: name, PassedAtBase: passed, Unloaded: !isTest && !first.FailsWhole, Log: log}
+			_, failedBefore := before.Failures[name]
+			failing.FailedAtBase = alike || failedBefore
 			m.work.Own.Failing = append(m.work.Own.Failing, failing)
 		}
 	}

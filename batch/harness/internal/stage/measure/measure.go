@@ -66,7 +66,11 @@ func (m *measurement) perform(ctx context.Context) error {
 		return err
 	}
 	m.work.Verdicts = mutation.NewVerdicts(m.work.Sites, m.draw())
-	m.plan(component.Suites)
+	suites, err := m.affected(ctx, component.Suites)
+	if err != nil {
+		return err
+	}
+	m.plan(suites)
 	// More than the workers, since a suite that is built may wait for its trials' turn.
 	if err := stage.Each(ctx, 2*m.env.Workers-1, m.turns, m.measure); err != nil {
 		return err
@@ -85,13 +89,31 @@ func (m *measurement) perform(ctx context.Context) error {
 	return errors.Join(m.judgeFailures(ctx), m.writeRuns())
 }
 
+// affected leaves out, in a check, the suites for which the two commits are alike.
+func (m *measurement) affected(ctx context.Context, suites []adapter.OwnSuite) ([]adapter.OwnSuite, error) {
+	focus := m.env.Focus
+	if focus == nil {
+		return suites, nil
+	}
+	base, err := m.env.BaseOf(ctx, m.pkg)
+	return slices.DeleteFunc(slices.Clone(suites), func(suite adapter.OwnSuite) bool {
+		older, night := base.Suite(suite.Name()), m.work.Earlier.Suites[suite.Name()]
+		// Only a night knows which files a suite opens as it runs.
+		if older == nil || night == nil && (focus.TestData || len(focus.Others) > 0) {
+			return false
+		}
+		reads := cmp.Or(night, &unit.Suite{}).Key.Reads
+		return m.env.Reuse.Head.Digest(suite.Inputs(), reads) == m.env.Base.Tree.Digest(older.Inputs(), reads)
+	}), err
+}
+
 // draw repeats that of a replayed run, or that of the reused verdicts, so that those are the ones which are needed.
 func (m *measurement) draw() *mutation.Draw {
 	sites, chance := m.work.Sites.All, 1.0
 	if m.origin = m.env.Reuse.Origin; m.pkg.Facts.Risk.Budget.Level != runs.BudgetFull {
 		chance = min(1, reducedSites/float64(len(sites)))
 	}
-	if earlier := m.work.Earlier.Sample; earlier != nil && earlier.Holds(m.env.Reuse.Head, adapter.Inputs{}) {
+	if earlier := m.work.Earlier.Sample; earlier != nil && m.env.Focus == nil && earlier.Holds(m.env.Reuse.Head, adapter.Inputs{}) {
 		m.origin, chance = earlier.Origin, min(chance, earlier.Chance)
 	}
 	if was := m.env.ReplayedPackage(m.pkg); was == nil || was.Mutation == nil || was.Mutation.Strength == nil {

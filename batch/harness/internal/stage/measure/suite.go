@@ -16,7 +16,7 @@ func (m *measurement) measure(ctx context.Context, t *turn) (err error) {
 	defer t.reached.set(nil)
 	defer t.verdicts.set(nil)
 	stored := m.work.Earlier.Suites[t.Name()]
-	if stored != nil && stored.Holds(m.env.Reuse.Head, t.Inputs()) && m.work.Sites.Fit(&stored.SuiteResult) {
+	if stored != nil && m.env.Focus == nil && stored.Holds(m.env.Reuse.Head, t.Inputs()) && m.work.Sites.Fit(&stored.SuiteResult) {
 		// An earlier suite may have stopped killing what this one was never asked about.
 		if open, err := m.open(ctx, t, &stored.SuiteResult); err != nil || len(open) == 0 {
 			t.result = stored
@@ -106,7 +106,9 @@ func (m *measurement) judge(ctx context.Context, t *turn, suite *mutation.Suite,
 		m.work.Verdicts.Draw.StopAt(open[judged])
 		m.mu.Unlock()
 	}
-	t.verdicts.set(suite.Result.Verdicts)
+	if t.verdicts.set(suite.Result.Verdicts); m.env.Focus != nil { // a few mutants cannot show that a test is needless
+		return nil
+	}
 	started := time.Now()
 	defer func() { t.relevance = time.Since(started) }()
 	return suite.JudgeRelevance(ctx, end)

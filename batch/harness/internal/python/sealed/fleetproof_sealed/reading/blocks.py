@@ -34,6 +34,15 @@ def is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
+def _own_end(statement: ast.stmt) -> int:
+    """The last line of a statement, or of its header if it has a body."""
+    if not hasattr(statement, "body") and not isinstance(statement, ast.Match):
+        return statement.end_lineno or 0
+    header = [item.context_expr for item in getattr(statement, "items", [])]
+    header += [child for child in ast.iter_child_nodes(statement) if isinstance(child, ast.expr)]
+    return max([statement.lineno, *(part.end_lineno or 0 for part in header)])
+
+
 def _is_conditional(parent: ast.AST, name: str, index: int) -> bool:
     match parent:
         case ast.IfExp():
@@ -62,7 +71,7 @@ class Blocks:
             if block is None:
                 block = self._start(file, statement)
             self.blocks[block]["statements"] += 1
-            self.blocks[block]["last"] = statement.lineno if hasattr(statement, "body") else statement.end_lineno or 0
+            self.blocks[block]["last"] = _own_end(statement)
             self._assign(file, statement, block)
             if isinstance(statement, BRANCHING):
                 block = None
