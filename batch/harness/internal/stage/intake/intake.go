@@ -12,7 +12,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
-	"github.com/fleetproof/fleetproof/batch/harness/internal/lockfile"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
@@ -44,7 +43,7 @@ func Run(ctx context.Context, env *stage.Env, lookUp Lookup, omitted []runs.Excl
 		Files: inventory.Files,
 	}
 	for i, file := range worklist.Files {
-		worklist.Files[i].Cause, worklist.Files[i].Ecosystem = env.Redact(file.Cause), lockfile.Ecosystem(file.Path)
+		worklist.Files[i].Cause = env.Redact(file.Cause)
 	}
 	notePaths(items, inventory.Edges)
 	if env.Run.Record.Args.OwnDecisions {
