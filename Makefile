@@ -23,7 +23,7 @@ SEEDED = export FLEETPROOF_TEST_SEED=$${FLEETPROOF_TEST_SEED:-$$(go run ./runs/s
 # Follows a seeded command. `fleetproof seeds collect` takes the file from CI's artifacts.
 OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1; }
 
-.PHONY: build release demo check fuzz test test-long test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-services bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-who bench-batch bench-nights bench-cluster bench-histories bench-faults
+.PHONY: build release demo check fuzz test test-long test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-services bench-packages bench-reuse bench-check bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-who bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 build:
 	@.ci/ensure git
@@ -107,8 +107,9 @@ $(TOOLS):
 
 lint-examples: build $(TOOLS)
 	@.ci/ensure systemd-analyze
-	$(TOOLS)/bin/actionlint docs/examples/github-actions.yml
-	$(TOOLS)/bin/check-jsonschema --builtin-schema vendor.gitlab-ci docs/examples/gitlab-ci.yml
+	$(TOOLS)/bin/actionlint docs/examples/github-*.yml
+	$(TOOLS)/bin/check-jsonschema --builtin-schema vendor.github-actions docs/examples/check-action/action.yml
+	$(TOOLS)/bin/check-jsonschema --builtin-schema vendor.gitlab-ci docs/examples/gitlab-*.yml
 	@mkdir -p out/units && cp docs/examples/fleetproof.timer out/units/
 	sed 's|/usr/local/bin|$(CURDIR)/bin|' docs/examples/fleetproof.service > out/units/fleetproof.service
 	systemd-analyze verify --recursive-errors=no out/units/fleetproof.service out/units/fleetproof.timer
@@ -130,7 +131,7 @@ $(LINT):
 	mv bin/golangci-lint $@
 
 # make bench REPOS="path..." [PYTHON_REPOS="path..."] [OSV_DB=dir] [SEED=uuid]. docs/figures.md says what each part measures.
-bench: bench-repositories bench-services bench-packages bench-reuse bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-who bench-batch bench-nights bench-cluster bench-histories bench-faults
+bench: bench-repositories bench-services bench-packages bench-reuse bench-check bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-who bench-batch bench-nights bench-cluster bench-histories bench-faults
 
 bench-repositories: build
 	@.ci/ensure bwrap
@@ -152,6 +153,11 @@ bench-packages: build
 bench-reuse: build
 	@.ci/ensure bwrap jq pgrep
 	.ci/bench-reuse $(firstword $(REPOS)) $(EDITS)
+
+COMMITS ?= 30
+bench-check: build
+	@.ci/ensure bwrap
+	.ci/bench-check $(firstword $(REPOS)) $(COMMITS)
 
 bench-switching:
 	@$(SEEDED) REPO=$(abspath $(firstword $(REPOS))) go test -count=1 -v -tags bench -timeout 1h -run BenchSwitching ./batch/harness

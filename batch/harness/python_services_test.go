@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -106,6 +107,33 @@ func TestARemovedCheckInFlaskFailsATestAndIsReportedAgainstTheBase(t *testing.T)
 	gittest.Commit(t, dir)
 	wantFindings(t, runOnCode(t, dir, runs.Args{Base: "HEAD~1"}).Packages[0], runs.ClassBehaviour,
 		"PUT /api/users/<int:id> no longer refuses a caller … curl -X PUT … /api/users/101")
+}
+
+func TestACheckOfAServiceSearchesOnlyTheRoutesThatChanged(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	useFramework(t, "flask", "flask-sqlalchemy", "flask-wtf")
+	dir := repositoryFrom(t, "testdata/python_services/flask.txtar")
+	editFile(t, dir, "diary/api.py", "    if caller().id != id:\n        abort(403)\n", "    caller()\n")
+	editFile(t, dir, "diary/api.py", `{"series": series}, 201`, `{"series": series}, 200`)
+	editFile(t, dir, "diary/pages.py", "def home():\n", "def home():\n    \"\"\"The first page.\"\"\"\n    # for users\n")
+	editFile(t, dir, "diary/sizes.py", "(entries + 9) // 10", "(\n        9 + entries\n    ) // 10")
+	gittest.Commit(t, dir)
+	run := runOnCode(t, dir, runs.Args{Base: "HEAD~1", Check: true})
+	var got []string
+	for _, f := range run.Change.Findings {
+		if f.Kind != runs.KindStrength || f.File != "diary/api.py" {
+			got = append(got, fmt.Sprint(f.Kind, " ", f.Subject, " ", f.File, " ", f.Before, " ", f.After))
+		}
+	}
+	want := []string{"access PUT /api/users/<int:id> diary/api.py status 403 status 200", "behaviour POST /api/stamps diary/api.py status 201 status 200"}
+	if !slices.Equal(got, want) || len(run.Change.Unknowns) > 0 {
+		t.Errorf("the check found %q, want %q; unknown are %+v", got, want, run.Change.Unknowns)
+	}
+	if compared := slices.Sorted(maps.Keys(run.Packages[0].Manifest.Comparison.Inputs)); len(compared) != 3 {
+		t.Errorf("it compared %q, and not just the two routes and the function", compared)
+	}
 }
 
 func TestFastAPIGetsPostgreSQLAndKeepsItsTestsBesideAFailingFixture(t *testing.T) {

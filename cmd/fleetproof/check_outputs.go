@@ -55,7 +55,7 @@ func appendTo(name, text string) error {
 
 // comment takes the project and the request's head from a CI job's variables, where it has them. A job may have checked out a trial merge.
 func comment(c *cli.Context, fleet *batch.Fleet, location string, result report.Check) error {
-	post := harness.Comment{Location: location, Forges: fleet.Forges, Commit: result.Head, Name: result.Repository, Text: result.Markdown()}
+	post := harness.Comment{Location: location, Forges: fleet.Forges, Commit: result.Head, Name: cmp.Or(c.String("name"), result.Repository), Text: result.Markdown()}
 	switch env := os.Getenv; {
 	case env("GITHUB_ACTIONS") == "true":
 		var event struct {

@@ -9,6 +9,7 @@ import (
 	"net/http/cgi"
 	"net/http/httptest"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,11 +24,13 @@ type forgeStandIn struct {
 	mu       sync.Mutex
 	requests []*standInRequest
 	calls    int
+	comments []*standInComment
 }
 
 type standInRequest struct {
 	number                            int
 	branch, base, title, body, commit string
+	head                              string
 	fork, closed                      bool
 }
 
@@ -41,10 +44,12 @@ func newForge(e estate, kind string) *forgeStandIn {
 	mux := http.NewServeMux()
 	mux.Handle("/shop/", &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + e.path("forge"), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test"}})
 	collection := map[bool]string{false: "/api/v3/repos/shop/cart/pulls", true: "/api/v4/projects/shop%2Fcart/merge_requests"}[f.gitlab]
-	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) any{
+	routes := map[string]func(http.ResponseWriter, *http.Request) any{
 		"GET " + collection: f.list, "POST " + collection: f.write, "GET " + collection + "/{number}": f.one,
 		map[bool]string{false: "PATCH ", true: "PUT "}[f.gitlab] + collection + "/{number}": f.write,
-	} {
+	}
+	maps.Copy(routes, f.commentRoutes())
+	for pattern, serve := range routes {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
@@ -54,7 +59,7 @@ func newForge(e estate, kind string) *forgeStandIn {
 		})
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		e.Errorf("%s %s is no call that a proposal needs", r.Method, r.URL)
+		e.Errorf("%s %s is no call that a proposal or a comment needs", r.Method, r.URL)
 		http.NotFound(w, r)
 	})
 	f.Server = httptest.NewServer(mux)
@@ -64,7 +69,9 @@ func newForge(e estate, kind string) *forgeStandIn {
 
 func (f *forgeStandIn) admits(w http.ResponseWriter, r *http.Request) bool {
 	switch f.calls++; {
-	case r.Header.Get("Authorization") != "Bearer forge-token" && r.Header.Get("Private-Token") != "forge-token":
+	case tokenOf(r) == "read-token" && r.Method != http.MethodGet:
+		http.Error(w, `{"message": "Resource not accessible by integration"}`, http.StatusForbidden)
+	case !slices.Contains([]string{"forge-token", "job-token", "read-token"}, tokenOf(r)):
 		http.Error(w, `{"message": "Bad credentials"}`, http.StatusUnauthorized)
 	case !f.gitlab && r.Header.Get("X-GitHub-Api-Version") != "2022-11-28":
 		http.Error(w, `{"message": "This stand-in follows one version of the API"}`, http.StatusBadRequest)
@@ -82,14 +89,18 @@ func (f *forgeStandIn) admits(w http.ResponseWriter, r *http.Request) bool {
 }
 
 func (f *forgeStandIn) list(w http.ResponseWriter, r *http.Request) any {
-	page, _ := strconv.Atoi(cmp.Or(r.FormValue("page"), "1"))
-	size, _ := strconv.Atoi(cmp.Or(r.FormValue("per_page"), "20"))
 	listed := []any{}
 	for _, request := range f.requests {
 		if !request.closed || !strings.HasPrefix(r.FormValue("state"), "open") {
 			listed = append(listed, f.show(request))
 		}
 	}
+	return f.page(w, r, listed)
+}
+
+func (f *forgeStandIn) page(w http.ResponseWriter, r *http.Request, listed []any) any {
+	page, _ := strconv.Atoi(cmp.Or(r.FormValue("page"), "1"))
+	size, _ := strconv.Atoi(cmp.Or(r.FormValue("per_page"), "20"))
 	if query := r.URL.Query(); page*size < len(listed) {
 		query.Set("page", fmt.Sprint(page+1))
 		w.Header().Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, f.URL, r.URL.EscapedPath(), query.Encode()))
@@ -133,7 +144,7 @@ func (f *forgeStandIn) show(r *standInRequest) any {
 	if !f.gitlab {
 		maps.Copy(shown, object{
 			"number": r.number, "html_url": fmt.Sprint("https://forge.example/pull/", r.number), "merge_commit_sha": cmp.Or(r.commit, strings.Repeat("f", 40)),
-			"head": object{"ref": r.branch, "repo": object{"id": source}}, "base": object{"ref": r.base, "repo": object{"id": 1}},
+			"head": object{"ref": r.branch, "sha": r.head, "repo": object{"id": source}}, "base": object{"ref": r.base, "repo": object{"id": 1}},
 		})
 		return shown
 	}
@@ -142,7 +153,7 @@ func (f *forgeStandIn) show(r *standInRequest) any {
 	}
 	maps.Copy(shown, object{
 		"id": 1000 + r.number, "iid": r.number, "web_url": fmt.Sprint("https://forge.example/pull/", r.number), "merge_commit_sha": nil,
-		"source_branch": r.branch, "target_branch": r.base, "source_project_id": source, "target_project_id": 1,
+		"sha": r.head, "source_branch": r.branch, "target_branch": r.base, "source_project_id": source, "target_project_id": 1,
 	})
 	return shown
 }

@@ -151,6 +151,10 @@ func (e estate) wantExports(name string) {
 	if must(e.T, err); len(log.Runs[0].Results[0].Suppressions) != 1 {
 		e.Errorf("the decided advisory is not suppressed:\n%s", written)
 	}
+	e.validateSARIF(written)
+}
+
+func (e estate) validateSARIF(written string) {
 	// The library would validate what it has read, and not the file. So its copy of OASIS's schema is taken from its source.
 	dir, err := exec.CommandContext(e.Context(), "go", "list", "-f", "{{.Dir}}", "github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif").Output()
 	must(e.T, err)
