@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/yuin/goldmark"
 	"pgregory.net/rapid"
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed/seedtest"
-	"github.com/yuin/goldmark"
 )
 
 // The records of a check may be a stranger's work.

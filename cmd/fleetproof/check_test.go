@@ -45,6 +45,12 @@ func TestFee(t *testing.T) {
 	}
 }
 
+func TestShare(t *testing.T) { Share(4, 2) }
+
+func TestLast(t *testing.T) { Last("a") }
+
+func TestFreeOfCharge(t *testing.T) { Fee(100) }
+
 func TestBrokenAllAlong(t *testing.T) { t.Error("broken") }
 `
 )
@@ -101,7 +107,7 @@ func TestACheckTellsWhatAChangeBringsAndNothingElse(t *testing.T) {
 .*Crash.*Last.*Last\(""\).*
 .*Behaviour.*Fee\(0\).*prices.go:10.*
 .*CI.*ci.yml:5.*
-.*No call ran these changes at both commits: .Save. \(.saving.go:5.\).*
+.*No call ran these changes at both commits: .Save. at .saving.go:5.*
 .*cannot tell what these changed files affect: .page.html.*
 .*Not caught.*offers 1 test.*TestDouble.*
 @@ prices.go:\d+ @@
@@ -115,7 +121,9 @@ func TestACheckTellsWhatAChangeBringsAndNothingElse(t *testing.T) {
 	e.matches(e.read("quality.json"), `(?s)"check_name": "GHSA-1",\s+"fingerprint": "\w{64}",\s+"severity": "critical".*"path": "package-lock.json",\s+"lines": {\s+"begin": 2`)
 	e.says(0, "trusted|intact", "verify", dir)
 	must(t, conform(e.path("out/runs")))
-	e.says(2, "no run", "site")
+	if found, _ := runs.Find(e.path("out/runs")); len(found) > 0 {
+		t.Errorf("a site would take %q for the repository's runs", found)
+	}
 
 	e.env = nil
 	e.exits(0, "check", "--from", dir, "--fail-on", "advisory:high,access")
@@ -135,8 +143,8 @@ func TestAChangeThatBringsNothingGetsOneLine(t *testing.T) {
 	slow(t)
 	e := newShop(t)
 	for said, files := range map[string][]string{
-		"only documents changed":                  {"README.md", "# Shop", "docs/picture.png", "x"},
-		"no call was compared, and 1 test passed": {"prices.go", strings.Replace(shopPrices, "\treturn 5 + amount/10", "\t// A tenth.\n\treturn 5 +\n\t\tamount/10", 1)},
+		"only documents changed":                   {"README.md", "# Shop", "docs/picture.png", "x"},
+		"no call was compared, and 4 tests passed": {"prices.go", strings.Replace(shopPrices, "\treturn 5 + amount/10", "\t// A tenth.\n\treturn 5 +\n\t\tamount/10", 1)},
 		`\d+ calls gave the same as at the base`: {"prices.go", strings.Replace(shopPrices, "return 5 + amount/10\n}",
 			"return withBasicFee(amount / 10)\n}\n\nfunc withBasicFee(fee int) int { return fee + 5 }", 1)},
 	} {
@@ -158,7 +166,8 @@ func TestACheckTakesUncommittedWorkAndLeavesTheCheckoutAlone(t *testing.T) {
 	comment, _ := e.check(0)
 	e.matches(comment, "no file differs from the base")
 	comment, _ = e.check(1, "--worktree", "--fail-on", "behaviour")
-	e.matches(comment, "(?s)in the uncommitted work.*Fee` gives `got 7`")
+	e.matches(comment, "(?s)in the uncommitted work.*Fee` gives `result 7`")
+	e.lacks(comment, "untracked.go")
 	for file, content := range e.contents(shop) {
 		if before[file] != content {
 			t.Errorf("the check wrote %s", file)
@@ -176,11 +185,11 @@ func TestACheckNeverPassesForWhatItCouldNotSee(t *testing.T) {
 	e.sh(shop, "git branch --force base")
 	e.change("prices.go", shopPrices)
 	comment, _ = e.check(1, "--fail-on", "behaviour")
-	e.matches(comment, `(?s)could not check all.*behaviour \(could not be checked\).*does not build at the base: .*undefined: missing`)
+	e.matches(comment, `(?s)behaviour \(could not be checked\).*does not build at the base: .*undefined: missing`)
 
 	e.change("Cargo.lock", "[[package]]\nname = \"time\"\nversion = \"0.1.0\"\nsource = \"registry+https://example.com/index\"\n")
 	comment, _ = e.check(1, "--fail-on", "advisory")
-	e.matches(comment, `(?s)advisory \(could not be checked\).*the advisories of time`)
+	e.matches(comment, `(?s)advisory \(could not be checked\).*The advisories of time`)
 
 	e.sh(".", "git clone -q --depth 1 file://"+e.path(shop)+" shallow")
 	e.says(2, "shallow clone lacks .* `git fetch --unshallow", "check", "shallow", "--base", "base", "-f", "fleet.yaml")
@@ -204,7 +213,7 @@ func TestACheckTrustsOnlyANightThatVerifies(t *testing.T) {
 		_, dir := e.check(0, flags...)
 		var change runs.Change
 		must(t, json.Unmarshal([]byte(e.read(dir+"/change.json")), &change))
-		if (change.Night != nil) != want || change.TestsPassed != map[bool]int{false: 1}[want] {
+		if (change.Night != nil) != want || change.TestsPassed != map[bool]int{false: 4}[want] {
 			t.Errorf("with %q it reused %+v, and ran %d passing tests", flags, change.Night, change.TestsPassed)
 		}
 	}

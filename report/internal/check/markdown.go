@@ -90,7 +90,7 @@ func (r Report) unknownItems() (items []line) {
 	for _, gap := range r.Unknowns {
 		switch gap.Reason {
 		case runs.NotCompared:
-			grouped[gap.Reason] = append(grouped[gap.Reason], join(code(gap.Subject), " (", code(place(gap.File, gap.Line)), ")"))
+			grouped[gap.Reason] = append(grouped[gap.Reason], join(document.Clause("", code(gap.Subject), " at "), code(place(gap.File, gap.Line))))
 		case runs.NotFollowed:
 			grouped[gap.Reason] = append(grouped[gap.Reason], join(code(gap.Subject)))
 		default:

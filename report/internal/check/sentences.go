@@ -103,8 +103,16 @@ func firstDifference(f runs.ChangeFinding) (before, after string) {
 	return strings.TrimSpace(was[0]), strings.TrimSpace(is[0])
 }
 
+// named tells a name from a description, such as "the changed dependencies".
+func named(subject string) span {
+	if strings.HasPrefix(subject, "the ") || strings.HasPrefix(subject, "some ") {
+		return span{Text: words.Capitalised(words.Clipped(subject))}
+	}
+	return code(subject)
+}
+
 func gapSentence(gap runs.ChangeGap) line {
-	return join(code(gap.Subject), ": ", strings.TrimSuffix(words.Clipped(strings.Join(strings.Fields(gap.Reason), " ")), "."), ".")
+	return join(named(cmp.Or(gap.Subject, gap.File)), ": ", strings.TrimSuffix(words.Clipped(strings.Join(strings.Fields(gap.Reason), " ")), "."), ".")
 }
 
 // subject names the commit that was checked.

@@ -62,7 +62,7 @@ func editsIn(file string, base, head []adapter.CodeLine) (edits []*Edit, gone []
 		old := take(piece, func([]adapter.CodeLine) bool { return true })
 		edits = append(edits, &Edit{
 			File: file, Name: piece[0].Name, Kind: piece[0].Kind, First: piece[0].Number, Last: piece[len(piece)-1].Number,
-			Lines: newLines(old, piece), Added: old == nil && piece[0].Name != "",
+			Lines: newLines(old, piece), Added: old == nil && (piece[0].Name != "" || len(base) == 0),
 		})
 	}
 	for _, old := range older {

@@ -37,7 +37,8 @@ func (p *project) upgrade(ctx context.Context, reader *depfile.Reader, inventory
 		}
 		if _, fatal := adapter.Fault(err); fatal != nil {
 			return fatal
-		} else if done.Refused = err; err != nil {
+		}
+		if done.Refused = err; done.Refused != nil {
 			break
 		}
 		changed := own.changedIn(packages)

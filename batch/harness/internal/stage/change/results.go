@@ -92,7 +92,7 @@ func (c *conclusion) uncompared() {
 	f := c.env.Focus
 	for _, edit := range f.Edits {
 		if line := f.Uncompared(edit, c.blocks[edit.File]); line > 0 {
-			gap := runs.Gap{Subject: cmp.Or(edit.Name, "the code outside functions"), Reason: runs.NotCompared}
+			gap := runs.Gap{Subject: edit.Name, Reason: runs.NotCompared}
 			c.unknown(runs.ChangeGap{Gap: gap, File: edit.File, Line: line})
 		}
 	}
