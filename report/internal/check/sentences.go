@@ -140,7 +140,7 @@ func (r Report) headline() line {
 	case problems > 0:
 		said = join(strong("fleetproof found "+words.Count(problems, "problem")), " in ", r.subject(), ".")
 	case len(r.Unknowns) > 0:
-		said = join(strong("fleetproof could not check all"), " of ", r.subject(), ". In the rest it found no changed result: ", r.work(), ".")
+		said = join(strong("fleetproof could not check all"), " of ", r.subject(), ", and found no problem in the rest: ", r.work(), ".")
 	case len(r.Findings) > 0:
 		said = join(strong("fleetproof found changed lines that no test checks"), " in ", r.subject(), ".")
 	default:

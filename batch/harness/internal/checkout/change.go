@@ -47,14 +47,7 @@ func (r *Repository) Snapshot(ctx context.Context, scratch string) (commit strin
 	if bare == "true" {
 		return "", badSource("uncommitted work needs a checkout on this machine")
 	}
-	// The user's index knows which files are unchanged, and which are tracked though ignored.
-	index, readErr := os.ReadFile(filepath.Join(r.gitDir, "index"))
-	if readErr == nil {
-		readErr = os.WriteFile(filepath.Join(scratch, "index"), index, 0o600)
-	} else if errors.Is(readErr, fs.ErrNotExist) {
-		readErr = nil
-	}
-	if err = errors.Join(err, readErr, os.Mkdir(filepath.Join(scratch, "objects"), 0o700)); err != nil {
+	if err = errors.Join(err, copyIndex(r.gitDir, scratch), os.Mkdir(filepath.Join(scratch, "objects"), 0o700)); err != nil {
 		return "", err
 	}
 	const date = "2000-01-01T00:00:00Z"
@@ -73,6 +66,21 @@ func (r *Repository) Snapshot(ctx context.Context, scratch string) (commit strin
 	git("add", "--all")
 	commit = git("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Uncommitted work", git("write-tree"))
 	return commit, err
+}
+
+// copyIndex takes the user's index, which knows the files that are tracked though ignored.
+// It keeps its time, by which git tells whether a file can have changed just after it was indexed.
+func copyIndex(gitDir, to string) error {
+	from, to := filepath.Join(gitDir, "index"), filepath.Join(to, "index")
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	index, readErr := os.ReadFile(from)
+	if err = errors.Join(err, readErr); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(to, index, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
 // Address returns a URL without its credentials, and for a checkout that of its origin.

@@ -46,9 +46,10 @@ func New(diff Diff) *Focus {
 		case wasCode || isCode:
 			edits, gone := editsIn(file, base, head)
 			f.Edits = append(f.Edits, edits...)
-			// A statement without a name, such as one that registers a route, leaves no other trace when it goes.
-			if len(head) > 0 && slices.ContainsFunc(gone, func(old adapter.CodeLine) bool { return old.Kind == adapter.KindData && !leavesTrace(old) }) {
+			if unseen := slices.ContainsFunc(gone, func(old adapter.CodeLine) bool { return goesUnseen(old, diff.Base) }); unseen && len(head) > 0 {
 				f.Edits = append(f.Edits, &Edit{File: file, Kind: adapter.KindData, First: head[0].Number, Last: head[0].Number})
+			} else if unseen {
+				f.Others = append(f.Others, file)
 			}
 		case diff.IsTest(file):
 			f.TestsChanged = true
@@ -71,9 +72,21 @@ func New(diff Diff) *Focus {
 	return f
 }
 
-// leavesTrace is true of a named declaration that is no member of a class. Whatever used it has had to change too.
-func leavesTrace(old adapter.CodeLine) bool {
-	return old.Name != "" && !strings.Contains(old.Name, ".")
+// goesUnseen reports whether a declaration can go without a change to any caller. That is so for a statement without a name,
+// for a member of a type, and for a function that nothing names, such as a hook that a framework calls.
+func goesUnseen(old adapter.CodeLine, base map[string][]adapter.CodeLine) bool {
+	switch {
+	case old.Kind == adapter.KindImport:
+		return false
+	case old.Name == "" || strings.Contains(old.Name, "."):
+		return true
+	}
+	for _, lines := range base {
+		if mentions(slices.DeleteFunc(slices.Clone(lines), func(line adapter.CodeLine) bool { return line.Name == old.Name }), []string{old.Name}) {
+			return false
+		}
+	}
+	return old.Kind == adapter.KindFunction
 }
 
 // usersOf looks in an import's file, and for anything else in its folder or, failing that, everywhere.

@@ -34,13 +34,14 @@ func Lines(name string, content []byte) (lines []adapter.CodeLine) {
 			line := &lines[len(lines)-1]
 			line.Tokens, number = line.Tokens+part+" ", number+1
 			// A directive lies before what it is about.
-			if len(declarations) > 0 && line.Name == "" && (declarations[0].Start <= offset || kind == token.COMMENT) {
+			if len(declarations) > 0 && declarations[0].Name != "" && line.Name == "" && (declarations[0].Start <= offset || kind == token.COMMENT) {
 				line.Name, line.Kind = declarations[0].Name, declarations[0].Kind
 			}
 		}
 	}
-	// What only opens or closes a group declares nothing.
+	// The package clause declares nothing, and nor does what only opens or closes a group.
 	return slices.DeleteFunc(lines, func(line adapter.CodeLine) bool {
-		return line.Name == "" && slices.Contains([]string{"import ( ", "const ( ", "var ( ", "type ( ", ") "}, line.Tokens)
+		return line.Name == "" && (strings.HasPrefix(line.Tokens, "package ") ||
+			slices.Contains([]string{"import ( ", "const ( ", "var ( ", "type ( ", ") "}, line.Tokens))
 	})
 }
