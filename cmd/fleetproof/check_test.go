@@ -34,6 +34,7 @@ func Last(name string) string {
 	return name[len(name)-1:]
 }
 `
+	shopRange  = "package shop\n\ntype Range struct{ From, To int }\n\nfunc Around(n int) Range { return Range{From: n - 1, To: n + 1} }\n"
 	shopSaving = "package shop\n\nimport \"os\"\n\nfunc Save(name string) error { return os.WriteFile(name, nil, 0o600) }\n"
 	shopTests  = `package shop
 
@@ -58,7 +59,7 @@ func TestBrokenAllAlong(t *testing.T) { t.Error("broken") }
 // newShop has a branch named base, on which Share crashes, a test fails and CI has a gap.
 func newShop(t *testing.T) estate {
 	e := newEstate(t, "repositories: [{url: "+shop+"}]")
-	e.commit("shop", "go.mod", "module example.com/shop\n\ngo 1.22\n", "prices.go", shopPrices, "saving.go", shopSaving, "prices_test.go", shopTests,
+	e.commit("shop", "go.mod", "module example.com/shop\n\ngo 1.22\n", "prices.go", shopPrices, "saving.go", shopSaving, "range.go", shopRange, "prices_test.go", shopTests,
 		".github/workflows/ci.yml", "on: push\njobs:\n  test:\n    steps:\n      - uses: someone/action@v1\n")
 	e.sh(shop, "git branch base")
 	return e
@@ -145,6 +146,7 @@ func TestAChangeThatBringsNothingGetsOneLine(t *testing.T) {
 	for said, files := range map[string][]string{
 		"only documents changed":                   {"README.md", "# Shop", "docs/picture.png", "x"},
 		"no call was compared, and 4 tests passed": {"prices.go", strings.Replace(shopPrices, "\treturn 5 + amount/10", "\t// A tenth.\n\treturn 5 +\n\t\tamount/10", 1)},
+		"gave the same":                            {"range.go", strings.Replace(shopRange, "From, To int", "To, From int", 1)},
 		`\d+ calls gave the same as at the base`: {"prices.go", strings.Replace(shopPrices, "return 5 + amount/10\n}",
 			"return withBasicFee(amount / 10)\n}\n\nfunc withBasicFee(fee int) int { return fee + 5 }", 1)},
 	} {

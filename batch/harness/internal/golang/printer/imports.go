@@ -13,6 +13,7 @@ import (
 
 // imports gives each package that a file uses a name that nothing else has.
 type imports struct {
+	fieldsByName bool // so that a struct whose fields were reordered is written as before
 	callplan.Speller
 	names     map[string]string // by import path
 	taken     map[string]bool

@@ -3,6 +3,7 @@ package printer
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,6 +52,9 @@ func (im *imports) elements(t callplan.Type, items []value.Value) (elements []st
 		case i%2 == 0:
 			elements = append(elements, im.literal(*t.Key, item, true)+": "+im.literal(*t.Elem, items[i+1], true))
 		}
+	}
+	if t.Kind == callplan.Record && im.fieldsByName {
+		slices.Sort(elements)
 	}
 	return elements
 }

@@ -49,6 +49,7 @@ func Results(function api.Function, results []value.Value) map[string]string {
 	if len(results) != len(t.results) || !allFit(t.results, results) {
 		return nil
 	}
+	t.fieldsByName = true
 	for i, c := range t.results {
 		switch output := function.Outputs[i]; {
 		case c.typ.IsError():
