@@ -33,7 +33,8 @@ const (
 )
 
 // An Attempt is one try at proving an advisory: at a test that fails on the
-// vulnerable version and passes on the fixed one, for the advisory's reason.
+// vulnerable version and passes on the fixed one, for the advisory's reason. A test that does
+// not compile on the vulnerable version may fail on the fixed one with the fix taken out instead.
 type Attempt struct {
 	Advisory  string `json:"advisory"`
 	Outcome   string `json:"outcome"`
@@ -75,9 +76,11 @@ type ProofTest struct {
 	Reproducer string        `json:"reproducer,omitempty"`
 	Outcomes   ProofOutcomes `json:"outcomes"`
 	Failure    string        `json:"failure,omitempty"` // how it fails on the vulnerable version
-	Tie        string        `json:"tie,omitempty"`     // what connects it with the advisory
-	Rival      string        `json:"rival,omitempty"`   // another advisory that it could be about, and why
-	Verdict    string        `json:"verdict"`
+	// RevertedFailure is how it fails on the fixed version with the fix taken out. Only a test that does not compile on the vulnerable one has it.
+	RevertedFailure string `json:"reverted_failure,omitempty"`
+	Tie             string `json:"tie,omitempty"`   // what connects it with the advisory
+	Rival           string `json:"rival,omitempty"` // another advisory that it could be about, and why
+	Verdict         string `json:"verdict"`
 }
 
 // ProofOutcomes holds a test's outcome on each build that it was run on.
@@ -87,6 +90,7 @@ type ProofOutcomes struct {
 	LastVulnerable  Outcome `json:"last_vulnerable,omitempty"`
 	Reverted        Outcome `json:"reverted,omitempty"`
 	VulnerableAgain Outcome `json:"vulnerable_rerun,omitempty"`
+	RevertedAgain   Outcome `json:"reverted_rerun,omitempty"`
 	FixedAgain      Outcome `json:"fixed_rerun,omitempty"`
 	Upgraded        Outcome `json:"upgraded,omitempty"`
 }

@@ -10,12 +10,14 @@ import (
 )
 
 func evidenceIsDifferential(j *judge) string {
+	takenOut := 0
 	for _, p := range j.packages() {
 		var proofs []runs.TestResult
 		if figures.IsTested(j.run, p) && j.need(p.Path(runs.ResultsFile), p.Results != nil) {
 			proofs = differentialProofs(j, p.Results)
 		}
-		proved := provedFixes(j, p)
+		proved, n := provedFixes(j, p)
+		takenOut += n
 		if p.VEX == nil && p.Packet != nil && p.Packet.VEX == "" || !j.need(p.Path(runs.VEXFile), p.VEX != nil) {
 			continue
 		}
@@ -30,6 +32,11 @@ func evidenceIsDifferential(j *judge) string {
 				j.fail("The VEX draft calls %s fixed, and no test proves it.", statement.Vulnerability.Name)
 			}
 		}
+	}
+	if takenOut > 0 {
+		return fmt.Sprintf("Each of %s cited as evidence fails without the fix and passes on the fixed version. "+
+			"%d of them did not compile on the vulnerable version, and failed on the fixed one with the fix taken out.",
+			words.Count(j.judged, "test"), takenOut)
 	}
 	return j.either("No test is cited as evidence for an advisory.",
 		"Each of %s cited as evidence fails on the vulnerable version and passes on the fixed one.",
@@ -60,9 +67,10 @@ func differentialProofs(j *judge, results *runs.Results) []runs.TestResult {
 }
 
 // provedFixes judges the tests that attempts cite, and returns the advisories that they show an upgrade to fix.
-func provedFixes(j *judge, p *runs.Package) (fixed []string) {
+// takenOut counts the tests that could only be run on the fixed version, with the fix and with it taken out.
+func provedFixes(j *judge, p *runs.Package) (fixed []string, takenOut int) {
 	if file := p.Path(runs.ProofsFile); !j.run.Has(file) && p.Proofs == nil || !j.need(file, p.Proofs != nil) {
-		return nil
+		return nil, 0
 	}
 	for _, attempt := range p.Proofs.Attempts {
 		for _, test := range attempt.Tests {
@@ -70,7 +78,11 @@ func provedFixes(j *judge, p *runs.Package) (fixed []string) {
 				continue
 			}
 			j.judged++
-			if o := test.Outcomes; o.Vulnerable != runs.Fail || o.Fixed != runs.Pass {
+			o, withoutFix := test.Outcomes, test.Outcomes.Vulnerable
+			if withoutFix == runs.DidNotCompile && o.Reverted == runs.Fail {
+				withoutFix, takenOut = o.Reverted, takenOut+1
+			}
+			if withoutFix != runs.Fail || o.Fixed != runs.Pass {
 				j.fail("%s is cited as evidence, and its outcome is %q on the vulnerable version and %q on the fixed one.",
 					test.Name, o.Vulnerable, o.Fixed)
 			} else if attempt.Direction == runs.DirectionUpgrade {
@@ -78,7 +90,7 @@ func provedFixes(j *judge, p *runs.Package) (fixed []string) {
 			}
 		}
 	}
-	return fixed
+	return fixed, takenOut
 }
 
 func isAbout(statement runs.VEXStatement, id string) bool {

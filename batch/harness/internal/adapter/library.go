@@ -70,6 +70,7 @@ type Declaration struct {
 	Digest                    string // the same whatever its comments and layout
 	Imports                   string // the import path, for an import
 	Unused                    string // what must stand in an import's place once nothing uses it, if the language minds
+	Private                   bool   // its own name is hidden from other packages, whatever its type's is
 	// A public declaration breaks callers when it loses a promise or gains a demand.
 	Public            bool
 	Promises, Demands []string

@@ -51,14 +51,20 @@ func (b bench) library(module string) adapter.Library {
 	}
 	work, err := folder.New(cache)
 	b.Cleanup(func() { os.RemoveAll(work) })
-	err = errors.Join(err, os.WriteFile(work+"/go.mod", []byte("module bench\n"), 0o644))
+	err = errors.Join(err, os.WriteFile(work+"/go.mod", []byte("module bench\ngo 1.21\n"), 0o644))
 	project, openErr := golang.Adapter{}.Open(b.Context(), adapter.Workspace{Source: work, Dir: ".", Scratch: work, Cache: cache, Sandbox: b.sandbox, Progress: func(string) {}})
 	if err := errors.Join(err, openErr); err != nil {
 		b.Fatal(err)
 	}
-	library, err := adapter.LibraryOf(project, runs.Item{Package: module})
+	inventory, err := project.Resolve(b.Context())
 	if err != nil {
 		b.Fatal(err)
+	}
+	// A library gets the toolchain of the modules that require it, and every module requires the standard library.
+	standard := inventory.Items[slices.IndexFunc(inventory.Items, func(item runs.Item) bool { return item.Package == runs.StandardLibrary })]
+	library, err := adapter.LibraryOf(project, runs.Item{Package: module, PURL: standard.PURL})
+	if err != nil || library == nil {
+		b.Fatal("no library: ", err)
 	}
 	return library
 }
@@ -100,6 +106,7 @@ func (b bench) prove(library adapter.Library, request proof.Request) (cited []st
 	request.Ecosystem = "Go"
 	attempt, err := proof.Prover{Library: library, Catalogue: catalogue{b.source, request.Advisory.Package}, Seed: seedtest.Seed(b.T), Progress: func(string) {}}.Prove(ctx, request)
 	fmt.Printf("%s %s %s to %s, %.0f s: %s. %s\n", request.Advisory.ID, request.Advisory.Package, request.Vulnerable, attempt.Fixed, time.Since(started).Seconds(), attempt.Outcome, attempt.Basis)
+	fmt.Printf("\tsummary: %s\n\treverted: %.600s\n", request.Advisory.Summary, strings.ReplaceAll(strings.Join(attempt.Reverted, " "), request.Advisory.Package, ""))
 	if err != nil {
 		fmt.Println("\tstopped:", err)
 	}
@@ -107,8 +114,8 @@ func (b bench) prove(library adapter.Library, request proof.Request) (cited []st
 		if test.Cited() && err == nil {
 			cited = append(cited, test.Name)
 		}
-		if test.Outcomes.Vulnerable == runs.Fail && test.Outcomes.Fixed == runs.Pass {
-			fmt.Printf("\t%s %.200s: %s %v\n", test.Name, test.Reproducer, test.Verdict, test.Outcomes)
+		if test.Outcomes.Fixed == runs.Pass {
+			fmt.Printf("\t%s %.200s: %s %v %s\n", test.Name, test.Reproducer, test.Verdict, test.Outcomes, test.Tie)
 		}
 	}
 	return cited
@@ -149,7 +156,7 @@ func TestBenchKnown(t *testing.T) {
 	t.Logf("proved: %d advisories and %d controls, of %d rows", proved[false], proved[true], len(rows))
 }
 
-// TestBenchDrawn tries ten other advisories that name symbols, and whose fixed release and the one before it can be had.
+// TestBenchDrawn tries 20 other advisories that name symbols, and whose fixed release and the one before it can be had.
 func TestBenchDrawn(t *testing.T) {
 	b := newBench(t)
 	archive, err := zip.OpenReader(advisory.DatabaseFile(os.Getenv("OSV_DB"), "Go"))
@@ -173,7 +180,7 @@ func TestBenchDrawn(t *testing.T) {
 			}
 		}
 		content, _ := fs.ReadFile(archive, name) // Open has checked them all
-		if tried == 10 || !bytes.Contains(content, []byte(`"symbols"`)) || json.Unmarshal(content, &record) != nil || slices.ContainsFunc(known, func(row []string) bool { return row[0] == record.ID }) {
+		if tried == 20 || !bytes.Contains(content, []byte(`"symbols"`)) || json.Unmarshal(content, &record) != nil || slices.ContainsFunc(known, func(row []string) bool { return row[0] == record.ID }) {
 			continue
 		}
 		module, events := record.Affected[0].Package.Name, record.Affected[0].Ranges[0].Events
@@ -184,7 +191,10 @@ func TestBenchDrawn(t *testing.T) {
 				_, oldErr := library.Release(t.Context(), versions[i-1])
 				_, newErr := library.Release(t.Context(), fixed)
 				if a, found := b.advisory(record.ID, module, versions[i-1]); found && oldErr == nil && newErr == nil {
-					tried, proved = tried+1, proved+min(len(b.prove(library, proof.Request{Advisory: a, Vulnerable: versions[i-1]})), 1)
+					tried++
+					t.Run(a.ID, func(*testing.T) {
+						proved += min(len(b.prove(library, proof.Request{Advisory: a, Vulnerable: versions[i-1]})), 1)
+					})
 				}
 			}
 		}

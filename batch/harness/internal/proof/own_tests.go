@@ -14,10 +14,9 @@ import (
 )
 
 const (
-	mostTests    = 300
-	mostFolders  = 4 // each may cost a compilation for every build
-	mostControls = 10
-	fixedTime    = 30 * time.Second
+	mostTests   = 300
+	mostFolders = 4 // each may cost a compilation for every build
+	fixedTime   = 30 * time.Second
 	// A test that is stopped by the clock has failed only if it was given this much more than it needs on the fixed version.
 	timeFactor, timeFloor = 10, 10 * time.Second
 )
@@ -31,6 +30,8 @@ type trial struct {
 }
 
 func (t *trial) flips() bool { return flips(t.result.Outcomes) }
+
+func (t *trial) needsNewCode() bool { return needsNewCode(t.result.Outcomes) }
 
 func only(trials []*trial, keep func(*trial) bool) []*trial {
 	return slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return !keep(t) })
@@ -76,9 +77,7 @@ func (a *attempt) tryOwnTests(ctx context.Context) (err error) {
 		t.result.Outcomes.Vulnerable, t.result.Failure = r.Outcome, r.Failure
 	}
 	run(onVulnerable, trials, noteVulnerable)
-	lacking := only(trials, func(t *trial) bool {
-		return t.result.Outcomes == runs.ProofOutcomes{Vulnerable: runs.DidNotCompile, Fixed: runs.Pass}
-	})
+	lacking := only(trials, (*trial).needsNewCode)
 	for _, t := range lacking {
 		borrowers = append(borrowers, t.Test)
 	}
@@ -90,31 +89,14 @@ func (a *attempt) tryOwnTests(ctx context.Context) (err error) {
 		}
 	}
 
-	flipped, steady := only(trials, (*trial).flips), only(trials, func(t *trial) bool { return passesBoth(t.result.Outcomes) })
-	revert := func(trials []*trial) {
-		if len(a.suspects) > 0 && len(trials) > 0 {
-			run(onReverted, slices.Concat(steady[:min(len(steady), mostControls)], trials), func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.Reverted = r.Outcome })
-		}
+	if err != nil {
+		return err
 	}
-	revert(flipped)
-	// A public function's other changes show as other results, and seldom as the end of a crash or a hang.
-	if crashing := only(flipped, func(t *trial) bool { return t.result.Failure != adapter.ByAssertion }); len(crashing) > 0 &&
-		!slices.ContainsFunc(flipped, func(t *trial) bool { return t.result.Outcomes.Reverted != runs.Pass }) && a.suspectPublicToo() {
-		revert(crashing)
-	}
-	// Old code may simply not work among the new, and then any test would fail.
-	if slices.ContainsFunc(steady, func(t *trial) bool { return t.result.Outcomes.Reverted == runs.Fail }) {
-		for _, t := range flipped {
-			t.result.Outcomes.Reverted = runs.NotRun
-		}
-	}
-	if a.narrow != a.whole {
-		run(onLastVulnerable, only(flipped, func(t *trial) bool { return t.result.Outcomes.Reverted == runs.Fail }), func(t *trial, r adapter.LibraryResult) {
-			t.result.Outcomes.LastVulnerable = r.Outcome
-		})
-	}
-	tied := a.tie(flipped)
-	run(onVulnerable, tied, func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.VulnerableAgain = r.Outcome })
+	steady := only(trials, func(t *trial) bool { return passesBoth(t.result.Outcomes) })
+	check := &revertCheck{attempt: a, borrowers: borrowers, steady: steady, trials: only(trials, func(t *trial) bool { return t.flips() || t.needsNewCode() })}
+	tied, err := check.narrowDown(ctx)
+	run(onVulnerable, only(tied, (*trial).flips), func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.VulnerableAgain = r.Outcome })
+	run(onReverted, only(tied, (*trial).needsNewCode), func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.RevertedAgain = r.Outcome })
 	run(onFixed, tied, func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.FixedAgain = r.Outcome })
 	if a.record.Upgraded != "" {
 		noteUpgraded := func(t *trial, r adapter.LibraryResult) { t.result.Outcomes.Upgraded = r.Outcome }
@@ -135,24 +117,13 @@ func (a *attempt) recordTrials(ctx context.Context, trials []*trial) error {
 			_, runErr = adapter.Fault(a.run(ctx, which, nil, []*trial{t}, func(_ *trial, r adapter.LibraryResult) { outcome = r.Outcome }))
 			return outcome
 		}
-		err := a.contest(ctx, contender{result: &t.result, claim: func(other ties) claim { return other.claimOf(t.Test) }, on: on})
+		err := a.contest(ctx, contender{result: &t.result, words: wordsOf(t.Test), claim: func(other ties) claim { return other.claimOf(t.Test) }, on: on})
 		if err != nil || runErr != nil {
 			return cmp.Or(runErr, err)
 		}
 		a.record.Tests = append(a.record.Tests, t.result)
 	}
 	return nil
-}
-
-// suspectPublicToo widens the revert check to all edited code that the advisory names, and reports whether that is more.
-func (a *attempt) suspectPublicToo() bool {
-	named := slices.DeleteFunc(a.narrow.Edited(), func(p *release.Piece) bool { return !a.ties.names(p) })
-	if a.Patch != nil || len(named) <= len(a.suspects) {
-		return false
-	}
-	a.suspects, a.record.Reverted = named, nil
-	delete(a.builds, onReverted)
-	return true
 }
 
 func (a *attempt) run(ctx context.Context, which string, borrowers []release.Test, trials []*trial, note func(*trial, adapter.LibraryResult)) error {
@@ -170,33 +141,6 @@ func (a *attempt) run(ctx context.Context, which string, borrowers []release.Tes
 		note(trials[i], result)
 	}
 	return err
-}
-
-// tie marks and returns the tests with the strongest tie to the advisory. Weaker ones are then more likely to be about something else.
-func (a *attempt) tie(flipped []*trial) []*trial {
-	says := map[claim]string{citesIt: "it cites the advisory", fromFixCommit: "it came with the fix commit"}
-	again := "it fails again when " + a.pointer + " is reverted"
-	for _, tie := range []func(*trial, runs.ProofOutcomes) string{
-		func(t *trial, o runs.ProofOutcomes) string {
-			return when(t.claim > silent && o.Reverted == runs.Fail, says[t.claim]+", and "+again)
-		},
-		// An advisory can miss the function that holds the fix, but a fix commit cannot.
-		func(t *trial, o runs.ProofOutcomes) string {
-			return when(t.claim == citesIt || t.claim == fromFixCommit && o.Reverted != runs.Pass, says[t.claim])
-		},
-		func(t *trial, o runs.ProofOutcomes) string {
-			return when(t.claim == silent && survivesRevert(o), again)
-		},
-	} {
-		tied := only(flipped, func(t *trial) bool {
-			t.result.Tie = tie(t, t.result.Outcomes)
-			return t.result.Tie != ""
-		})
-		if len(tied) > 0 {
-			return tied
-		}
-	}
-	return nil
 }
 
 func when(holds bool, words string) string {

@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever an attempt could end otherwise, which empties the cache.
-const Version = "proof/2"
+const Version = "proof/3"
 
 // A Request is an advisory, and the versions to try it on.
 type Request struct {
@@ -47,10 +47,9 @@ type attempt struct {
 	Request
 	record runs.Attempt
 
-	whole    *release.Diff    // from the vulnerable release to the fixed one
-	narrow   *release.Diff    // from the last vulnerable release, which leaves out most unrelated changes
-	suspects []*release.Piece // the edited code that the advisory points to
-	pointer  string           // how it does so
+	whole    *release.Diff // from the vulnerable release to the fixed one
+	narrow   *release.Diff // from the last vulnerable release, which leaves out most unrelated changes
+	reversal               // what the revert check puts back
 	ties     ties
 	rivals   []rival // nil until they are needed
 	builds   map[string]adapter.Build
@@ -78,7 +77,7 @@ func (a *attempt) prepare(ctx context.Context) error {
 	} else if a.Patch != nil {
 		a.record.Patch = runs.Digest(a.Patch)
 	}
-	a.suspects, a.pointer = a.ties.suspects(a.narrow)
+	a.reversal = a.reversalOf(a.ties.suspects(a.narrow))
 	a.builds = map[string]adapter.Build{}
 	return nil
 }

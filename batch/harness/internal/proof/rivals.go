@@ -79,6 +79,7 @@ func overlap[T comparable](a, b []T) bool {
 // A contender is a test that would be cited, but for the rivals.
 type contender struct {
 	result *runs.ProofTest
+	words  string                          // its text, if that is the library's
 	claim  func(ties) claim                // what its text says of an advisory
 	on     func(build string) runs.Outcome // runs it
 }
@@ -105,6 +106,8 @@ func (a *attempt) contest(ctx context.Context, c contender) error {
 // doubt says why a test could be a rival's, or nothing if it could not.
 func (a *attempt) doubt(r rival, c contender) string {
 	ours, sharesFix := c.claim(a.ties), overlap(fixesOf(a.Advisory), fixesOf(r.advisory))
+	soundsOurs, soundsTheirs := a.ties.subject.phraseIn(c.words, r.subject) != "", r.subject.phraseIn(c.words, a.ties.subject) != ""
+	toldApart := soundsOurs && !soundsTheirs
 	switch theirs := c.claim(r.ties); {
 	case theirs == citesIt:
 		return "the test cites that advisory or its report too"
@@ -116,12 +119,14 @@ func (a *attempt) doubt(r rival, c contender) string {
 		return ""
 	case !r.sameRelease: // the test fails on the last vulnerable release, which has that fix
 		return ""
+	case soundsTheirs && !soundsOurs:
+		return "the test has words of that advisory's summary"
 	case slices.ContainsFunc(a.suspects, func(p *release.Piece) bool { return r.names(p) || slices.Contains(r.suspects, p) }):
-		return "that advisory points to the same code of the same release"
+		return when(!toldApart, "that advisory points to the same code of the same release")
 	case len(r.suspects) > 0:
 		return when(c.on(r.reverted()) != runs.Pass, "the test does not pass either when only that fix is reverted")
 	}
-	return when(slices.ContainsFunc(a.suspects, func(p *release.Piece) bool { return r.mayBeIn(p) && !a.ties.explains(p) }),
+	return when(!toldApart && slices.ContainsFunc(a.suspects, func(p *release.Piece) bool { return r.mayBeIn(p) && !a.ties.explains(p) }),
 		"the same release fixes that advisory, and nothing shows in which code")
 }
 

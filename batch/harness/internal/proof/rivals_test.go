@@ -68,7 +68,7 @@ func TestWhenARivalCouldClaimATest(t *testing.T) {
 		if c.fix == nil {
 			c.fix = []string{bound}
 		}
-		a := &attempt{Request: Request{Advisory: ours}, ties: tiesOf(ours, "GO-2099-1", c.patch), suspects: []*release.Piece{edited("read", c.fix...)}}
+		a := &attempt{Request: Request{Advisory: ours}, ties: tiesOf(ours, "GO-2099-1", c.patch), reversal: reversal{suspects: []*release.Piece{edited("read", c.fix...)}}}
 		got := a.doubt(rival{ties: tiesOf(c.rival, "GO-2099-2", c.itsPatch), sameRelease: !c.earlier, suspects: c.itsCode}, contender{
 			claim: func(with ties) claim { return with.claimOf(release.Test{Piece: edited("TestRead", c.test...)}) },
 			on:    func(string) runs.Outcome { return cmp.Or(c.withoutIt, runs.NotRun) },

@@ -18,6 +18,7 @@ import (
 type ties struct {
 	advisory runs.Advisory
 	citation *regexp.Regexp
+	subject  subject
 	patched  map[string][]string // the lines that the fix adds or removes, trimmed, by file
 }
 
@@ -37,7 +38,7 @@ func newTies(a runs.Advisory, patch []byte) (ties, error) {
 			patterns = append(patterns, `issues?[ /#_-]*`+issue[1])
 		}
 	}
-	t := ties{advisory: a, citation: regexp.MustCompile(`(?i)(` + strings.Join(patterns, "|") + `)(\D|$)`), patched: map[string][]string{}}
+	t := ties{advisory: a, subject: subjectOf(a), citation: regexp.MustCompile(`(?i)(` + strings.Join(patterns, "|") + `)(\D|$)`), patched: map[string][]string{}}
 	files, _, err := gitdiff.Parse(bytes.NewReader(patch))
 	if err != nil || patch != nil && len(files) == 0 {
 		return t, &adapter.BuildError{Output: "the fix that was supplied cannot be read as a patch"}
@@ -82,22 +83,28 @@ func (t ties) explains(p *release.Piece) bool {
 	return len(removed) == 0 && t.citation.MatchString(added) && strings.Contains(strings.Join(release.LinesOnlyIn(p.Text, ""), "\n"), added)
 }
 
-const byPatch = "the code that the fix commit changed"
+// The ways in which an advisory points to code.
+const (
+	byPatch     = "the code that the fix commit changed"
+	byName      = "the changed code that the advisory names"
+	byCitation  = "the changed code that cites the advisory"
+	byReach     = "one change to code that the advisory's symbols reach"
+	bySignature = "the changed code that the advisory points to, with what it needs to compile,"
+)
 
 // suspects returns the edited code that the advisory points to, and how it does. The most exact pointer wins.
 func (t ties) suspects(d *release.Diff) ([]*release.Piece, string) {
-	const distinctive = 16 // a shorter line could be in any change
 	for _, pointer := range []struct {
 		words  string
 		points func(*release.Piece) bool
 	}{
 		{byPatch, func(p *release.Piece) bool {
-			return slices.ContainsFunc(t.inPatch(p.File, append(release.LinesOnlyIn(p.Was.Text, p.Text), p.Added...)), func(line string) bool { return len(line) >= distinctive })
+			return slices.ContainsFunc(t.inPatch(p.File, append(release.LinesOnlyIn(p.Was.Text, p.Text), p.Added...)), func(line string) bool { return len(line) >= release.Distinctive })
 		}},
-		// An advisory also names each public function that leads to the flaw, and those change for many other reasons.
-		{"the changed code that the advisory names", func(p *release.Piece) bool { return t.names(p) && !p.Public }},
-		{"the changed code that the advisory names", t.names},
-		{"the changed code that cites the advisory", func(p *release.Piece) bool { return t.citation.MatchString(strings.Join(p.Added, "\n")) }},
+		// An advisory also names each exported function or method that leads to the flaw, and those change for many other reasons.
+		{byName, func(p *release.Piece) bool { return t.names(p) && p.Private }},
+		{byName, t.names},
+		{byCitation, func(p *release.Piece) bool { return t.citation.MatchString(strings.Join(p.Added, "\n")) }},
 	} {
 		if found := slices.DeleteFunc(d.Edited(), func(p *release.Piece) bool { return !pointer.points(p) }); len(found) > 0 {
 			return found, pointer.words

@@ -35,6 +35,8 @@ type Diff struct {
 	library      adapter.Library
 	files        []string // those that differ
 	older        []*Piece
+	code         []string // the files of production code, in either release
+	allHunks     []*hunk  // nil until they are needed
 }
 
 // Compare reads two versions.
@@ -52,6 +54,7 @@ func Compare(ctx context.Context, library adapter.Library, oldVersion, newVersio
 	if err != nil {
 		return nil, err
 	}
+	d.code = slices.DeleteFunc(slices.Clone(all), func(file string) bool { return library.Role(file) != adapter.Code })
 	var changed, folders []string
 	for _, file := range d.files {
 		role := library.Role(file)
@@ -144,6 +147,9 @@ func (p *Piece) identity() identity {
 // FullName is as a caller would write it.
 func (p *Piece) FullName() string { return p.Package + "." + p.Name }
 
+// shortName leaves out a method's type.
+func (p *Piece) shortName() string { return p.Name[strings.LastIndex(p.Name, ".")+1:] }
+
 func (d *Diff) pair() {
 	unpaired, paired := map[identity][]*Piece{}, map[*Piece]bool{}
 	for _, p := range d.older {
@@ -183,8 +189,7 @@ var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 func mentioned(start, candidates []*Piece) []*Piece {
 	byName := map[string][]*Piece{}
 	for _, p := range candidates {
-		name := p.Name[strings.LastIndex(p.Name, ".")+1:]
-		byName[name] = append(byName[name], p)
+		byName[p.shortName()] = append(byName[p.shortName()], p)
 	}
 	all := slices.Clone(start)
 	for i := 0; i < len(all); i++ {

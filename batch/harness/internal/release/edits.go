@@ -54,6 +54,22 @@ func (d *Diff) Revert(pieces []*Piece) Edits {
 	return s.apply(d.New)
 }
 
+// Entangled adds to some edited pieces those without which their older text cannot compile in the newer release:
+// the functions that it calls by an older signature, and the other callers of those.
+func (d *Diff) Entangled(pieces []*Piece) []*Piece {
+	all, edited := slices.Clone(pieces), d.Edited()
+	resigned := func(p *Piece) bool {
+		return p.Kind == adapter.KindFunction && !slices.Equal(p.Promises, p.Was.Promises)
+	}
+	calls := func(caller, callee *Piece) bool {
+		return caller.Package == callee.Package && resigned(callee) && slices.Contains(namesIn(caller.Was.Text), callee.shortName())
+	}
+	for i := 0; i < len(all); i++ {
+		all = append(all, where(edited, func(p *Piece) bool { return (calls(all[i], p) || calls(p, all[i])) && !slices.Contains(all, p) })...)
+	}
+	return all
+}
+
 // strandedImports returns the imports that only the newer text of some reverted pieces uses.
 func (d *Diff) strandedImports(reverted, restored []*Piece) []*Piece {
 	return where(where(d.Pieces, func(p *Piece) bool { return p.Unused != "" }), func(imported *Piece) bool {

@@ -40,6 +40,22 @@ func (d *Diff) Tests() []Test {
 	return tests
 }
 
+// Unchanged returns the tests in a folder whose code and tables are the same in both releases. Those that name one of some pieces come first.
+func (d *Diff) Unchanged(dir string, naming []*Piece) []Test {
+	changed := d.Tests()
+	var near, far []Test
+	for _, p := range d.Pieces {
+		switch {
+		case p.Kind != adapter.KindTest || path.Dir(p.File) != dir || slices.ContainsFunc(changed, func(t Test) bool { return t.Piece == p }):
+		case len(mentioned([]*Piece{p}, naming)) > 0:
+			near = append(near, Test{Piece: p})
+		default:
+			far = append(far, Test{Piece: p})
+		}
+	}
+	return append(near, far...)
+}
+
 // foldersWithNewData credits each changed data file to the nearest folder above it that has tests.
 func (d *Diff) foldersWithNewData(inTests []*Piece) map[string]bool {
 	hasTests, found := map[string]bool{".": true}, map[string]bool{}

@@ -68,7 +68,7 @@ func (r *reader) add(name, kind string, node ast.Node, doc *ast.CommentGroup) *a
 		d.Start = r.offset(doc.Pos())
 	}
 	for part := range strings.SplitSeq(name, ".") {
-		d.Public = d.Public && ast.IsExported(part)
+		d.Public, d.Private = d.Public && ast.IsExported(part), !ast.IsExported(part)
 	}
 	r.found = append(r.found, d)
 	return &r.found[len(r.found)-1]

@@ -1,0 +1,133 @@
+package proof
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/release"
+	"github.com/fleetproof/fleetproof/runs"
+)
+
+// A subject is what an advisory's summary says that the flaw is.
+type subject struct {
+	kinds   []flawKind
+	phrases []phrase
+}
+
+// A flawKind has the words by which a summary and a test speak of it, and the failures that show it.
+type flawKind struct {
+	inSummary, inTest *regexp.Regexp
+	failures          []string
+}
+
+func kind(inSummary, inTest string, failures ...string) flawKind {
+	beginning := func(words string) *regexp.Regexp { return regexp.MustCompile(`\b(` + words + `)\w*`) }
+	return flawKind{beginning(inSummary), beginning(inTest), failures}
+}
+
+var flawKinds = []flawKind{
+	kind(`panic|crash|out of (bounds|range)|(nil|null) (pointer|deref)|stack (overflow|exhaust)|recursion|denial of service|dos\b`,
+		`panic|crash|recover\b|out of (bounds|range)`, adapter.ByCrash),
+	kind(`(infinite|endless)( \w+)? loop|infinite|hang|deadlock|(resource|memory|cpu) (consum|exhaust|alloc|usage)|exhaust|excessive|unbounded|out of memory|quadratic|recursion|stack overflow|denial of service|dos\b`,
+		`infinite|endless|hangs?\b|deadlock|exhaust|excessive|unbounded|quadratic|limit|exceed|oversize|too (large|big|long|many|deep)|bomb|dos\b`, adapter.ByTime, adapter.ByMemory),
+	kind(`traversal|zip ?slip`, `traversal|zip ?slip|dot dot|outside`),
+	kind(`xss|cross site scripting`, `xss|script\b|javascript`),
+	kind(`inject`, `inject`),
+	kind(`smuggl`, `smuggl`),
+	kind(`(integer|buffer) overflow`, `overflow`, adapter.ByCrash),
+	kind(`open redirect`, `open redirect|evil|attacker`),
+}
+
+// A phrase is two words that follow each other.
+type phrase struct{ text, stems string }
+
+var (
+	wordPart = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+`)
+	acronym  = regexp.MustCompile(`(\p{Lu})(\p{Lu}\p{Ll}{2})`)
+	ending   = regexp.MustCompile(`(ation|ing|ion|ed|es|e|s)$`)
+	// Words that any summary or test could have.
+	filler = strings.Fields(`a an the and or of in on to for from by via with without when while due is are be can may could not no its it that as at
+		cause causes lead leads allow allows invoking improper incorrect insufficient missing invalid malformed crafted maliciously malicious certain some
+		handling parsing processing validation error input inputs vulnerability vulnerable potential possible test go func`)
+)
+
+// plainWords splits names as well as sentences, and gives the words in lower case.
+func plainWords(text string) string {
+	return strings.ToLower(strings.Join(wordPart.FindAllString(acronym.ReplaceAllString(text, "$1 $2"), -1), " "))
+}
+
+func phrasesOf(words string, without []string) (phrases []phrase) {
+	all := strings.Fields(words)
+	for i := 1; i < len(all); i++ {
+		if pair := all[i-1 : i+1]; !overlap(pair, without) {
+			phrases = append(phrases, phrase{pair[0] + " " + pair[1], ending.ReplaceAllString(pair[0], "") + " " + ending.ReplaceAllString(pair[1], "")})
+		}
+	}
+	return phrases
+}
+
+func subjectOf(a runs.Advisory) (s subject) {
+	// Every test of the code has the names of its package and symbols.
+	common, symbols := slices.Concat(filler, strings.Fields(plainWords(a.Package))), ""
+	for _, named := range a.Imports {
+		common = append(common, strings.Fields(plainWords(named.Path))...)
+		symbols += " " + plainWords(strings.Join(named.Symbols, " the "))
+	}
+	words := plainWords(a.Summary)
+	particular := words
+	for _, k := range flawKinds {
+		if k.inSummary.MatchString(words) {
+			s.kinds = append(s.kinds, k)
+		}
+		if len(k.failures) > 0 { // ordinary fixes end crashes and hangs too
+			particular = k.inSummary.ReplaceAllString(particular, "the")
+		}
+	}
+	inSymbols := subject{phrases: phrasesOf(symbols, nil)}
+	s.phrases = slices.DeleteFunc(phrasesOf(particular, common), inSymbols.has)
+	return s
+}
+
+func (s subject) has(p phrase) bool {
+	return slices.ContainsFunc(s.phrases, func(own phrase) bool { return own.stems == p.stems })
+}
+
+// wordsOf returns what a test and its tables have gained. A helper's words would be those of every test that calls it.
+func wordsOf(test release.Test) string {
+	lines := slices.Clone(test.Added)
+	for _, p := range test.Support {
+		if p.Kind == adapter.KindData {
+			lines = append(lines, p.Added...)
+		}
+	}
+	// A test that calls panic is only giving up.
+	return plainWords(strings.ReplaceAll(strings.Join(lines, "\nthe "), "panic(", ""))
+}
+
+// phraseIn returns a phrase of the summary that a test's words have, and another summary lacks.
+func (s subject) phraseIn(words string, other subject) string {
+	inTest := subject{phrases: phrasesOf(words, nil)}
+	for _, p := range s.phrases {
+		if inTest.has(p) && !other.has(p) {
+			return p.text
+		}
+	}
+	return ""
+}
+
+// symptom says how a test shows the summary's kind of flaw, or nothing if it does not.
+func (s subject) symptom(words, failure string) string {
+	for _, k := range s.kinds {
+		if slices.Contains(k.failures, failure) {
+			return "that kind of failure is what the advisory describes"
+		}
+	}
+	for _, k := range s.kinds {
+		if said := k.inTest.FindString(words); said != "" {
+			return `its word "` + said + `" fits the advisory's kind of flaw`
+		}
+	}
+	return ""
+}
