@@ -98,6 +98,8 @@ func TestEachGoalCanBeMissed(t *testing.T) {
 		{"G3", runs.NotMet, `"pass" on the vulnerable`, func(s *subject) { s.app.Results.Tests[0].Versions.Old = runs.Pass }},
 		{"G3", runs.NotMet, `"fail" on the fixed`, func(s *subject) { s.app.Results.Counts.Roles.Direction = runs.DirectionCandidate }},
 		{"G3", runs.NotMet, "no test proves it", func(s *subject) { s.app.Results.Tests[0].Advisories = []string{"GO-2"} }},
+		{"G3", runs.Met, "with the fix taken out", func(s *subject) { citeUncompiled(s, runs.Fail) }},
+		{"G3", runs.NotMet, `"did-not-compile" on the vulnerable`, func(s *subject) { citeUncompiled(s, runs.Pass) }},
 		{"G4", runs.NotMet, "skipped", func(s *subject) { s.Selfcheck.Sandbox.Status = runs.Skipped }},
 		{"G4", runs.NotMet, "A model was used", func(s *subject) { s.app.Manifest.Model = &runs.Model{} }},
 		{"G4", runs.NotMet, "after evidence", func(s *subject) { s.Selfcheck.Generated = start.Add(time.Hour) }},
@@ -196,4 +198,12 @@ func TestTheOtherHarnesssSample(t *testing.T) {
 			}
 		}
 	}
+}
+
+// citeUncompiled cites a test that does not compile on the vulnerable version.
+func citeUncompiled(s *subject, reverted runs.Outcome) {
+	s.app.Proofs.Attempts[0].Tests = []runs.ProofTest{{
+		Verdict:  runs.VerdictExposure,
+		Outcomes: runs.ProofOutcomes{Vulnerable: runs.DidNotCompile, Fixed: runs.Pass, Reverted: reverted},
+	}}
 }

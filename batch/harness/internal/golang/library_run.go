@@ -37,7 +37,8 @@ func (b *moduleBuild) Run(ctx context.Context, tests []adapter.LibraryTest) ([]a
 	for _, dir := range slices.Sorted(maps.Keys(byFolder)) {
 		binary, err := b.compile(ctx, dir)
 		scratch, scratchErr := b.workshop.NewScratch()
-		if err := errors.Join(err, scratchErr); err != nil {
+		localhost, hostsErr := b.workshop.Localhost()
+		if err := errors.Join(err, scratchErr, hostsErr); err != nil {
 			return nil, err
 		}
 		compiled := slices.DeleteFunc(byFolder[dir], func(i int) bool { return binary.texts[tests[i].Name] == "" })
@@ -46,7 +47,7 @@ func (b *moduleBuild) Run(ctx context.Context, tests []adapter.LibraryTest) ([]a
 			processes = append(processes,
 				gotool.Process{Args: append(binary.selection(tests[i].Declaration), hooks.FramingFlag), Time: tests[i].Time})
 		}
-		exits, err := b.workshop.RunMany(ctx, binary.Binary, scratch, processes)
+		exits, err := b.workshop.RunMany(ctx, binary.Binary, scratch, processes, localhost)
 		if err != nil {
 			return nil, err
 		}

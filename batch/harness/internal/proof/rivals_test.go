@@ -27,6 +27,11 @@ func TestWhenARivalCouldClaimATest(t *testing.T) {
 	naming := func(pkg string, symbols ...string) runs.Advisory {
 		return runs.Advisory{Imports: []runs.AdvisoryImport{{Path: pkg, Symbols: symbols}}}
 	}
+	titled := func(summary string) runs.Advisory {
+		a := naming("lib", "read")
+		a.Summary = summary
+		return a
+	}
 	other := []*release.Piece{edited("write", "escape()")}
 	for name, c := range map[string]struct {
 		test, fix       []string // the lines that each gained
@@ -40,6 +45,10 @@ func TestWhenARivalCouldClaimATest(t *testing.T) {
 		"the same symbol":                      {rival: naming("lib", "read"), doubt: "same code"},
 		"the same symbol, in an earlier one":   {rival: naming("lib", "read"), earlier: true},
 		"the same symbol, and a citation":      {rival: naming("lib", "read"), test: []string{"// GO-2099-1"}},
+		"the same symbol, and our words":       {rival: naming("lib", "read"), test: []string{"// Nested groups."}},
+		"the same symbol, and words of both":   {rival: titled("Long names"), test: []string{"// Nested groups with long names."}, doubt: "same code"},
+		"the same symbol and summary":          {rival: titled("Nested groups"), test: []string{"// Nested groups."}, doubt: "same code"},
+		"its words":                            {rival: titled("Long names"), test: []string{"// Long names."}, doubt: "summary"},
 		"a citation of both":                   {rival: naming("lib", "write"), test: []string{"// GO-2099-1, GO-2099-2"}, earlier: true, doubt: "cites"},
 		"a report of both":                     {rival: runs.Advisory{References: []string{"https://example.com/issues/700"}}, test: []string{"// Issue 700."}, doubt: "cites"},
 		"other code":                           {rival: naming("lib", "write"), itsCode: other, withoutIt: runs.Pass},
@@ -63,13 +72,14 @@ func TestWhenARivalCouldClaimATest(t *testing.T) {
 			}
 			return found
 		}
-		ours := naming("lib", "read")
+		ours := titled("Nested groups")
 		ours.References, ours.FixReferences = []string{"https://example.com/issues/700"}, []string{commit}
 		if c.fix == nil {
 			c.fix = []string{bound}
 		}
 		a := &attempt{Request: Request{Advisory: ours}, ties: tiesOf(ours, "GO-2099-1", c.patch), reversal: reversal{suspects: []*release.Piece{edited("read", c.fix...)}}}
 		got := a.doubt(rival{ties: tiesOf(c.rival, "GO-2099-2", c.itsPatch), sameRelease: !c.earlier, suspects: c.itsCode}, contender{
+			words: plainWords(strings.Join(c.test, " ")),
 			claim: func(with ties) claim { return with.claimOf(release.Test{Piece: edited("TestRead", c.test...)}) },
 			on:    func(string) runs.Outcome { return cmp.Or(c.withoutIt, runs.NotRun) },
 		})

@@ -115,7 +115,9 @@ func inOrder(exits []Exit, processes int) ([]Exit, error) {
 }
 
 // RunMany runs a binary once for each process, all in one sandbox, where the repository is read-only.
-func (w *Workshop) RunMany(ctx context.Context, b Binary, scratch string, processes []Process) ([]Exit, error) {
+func (w *Workshop) RunMany(
+	ctx context.Context, b Binary, scratch string, processes []Process, mounts ...sandbox.Mount,
+) ([]Exit, error) {
 	if len(processes) == 0 {
 		return nil, nil
 	}
@@ -125,7 +127,7 @@ func (w *Workshop) RunMany(ctx context.Context, b Binary, scratch string, proces
 	if err != nil {
 		return nil, err
 	}
-	spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: w.workspace.Source, Inside: sourceInside})
+	spec.Mounts = append(append(spec.Mounts, mounts...), sandbox.Mount{Host: w.workspace.Source, Inside: sourceInside})
 	report, err := w.runSpawn(ctx, b, spec)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,19 @@ func (w *Workshop) takeView() (string, error) {
 	for _, name := range viewFolders {
 		err = errors.Join(err, os.Mkdir(filepath.Join(view, name), 0o755))
 	}
-	return view, errors.Join(err, os.WriteFile(filepath.Join(view, "hosts"), []byte("127.0.0.1 localhost\n"), 0o644))
+	return view, errors.Join(err, os.WriteFile(filepath.Join(view, "hosts"), []byte(hosts), 0o644))
+}
+
+const hosts = "127.0.0.1 localhost\n"
+
+// Localhost returns a mount that gives the sandbox's own loopback its usual name.
+func (w *Workshop) Localhost() (sandbox.Mount, error) {
+	dir, err := w.NewScratch()
+	if err != nil {
+		return sandbox.Mount{}, err
+	}
+	file := filepath.Join(dir, "hosts")
+	return sandbox.Mount{Host: file, Inside: "/etc/hosts"}, os.WriteFile(file, []byte(hosts), 0o644)
 }
 
 func (w *Workshop) runInView(ctx context.Context, b Binary, spec sandbox.Spec) (plan.Report, error) {
