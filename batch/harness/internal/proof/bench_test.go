@@ -114,7 +114,7 @@ func (b bench) prove(library adapter.Library, request proof.Request) (cited []st
 		if test.Cited() && err == nil {
 			cited = append(cited, test.Name)
 		}
-		if test.Outcomes.Fixed == runs.Pass {
+		if test.Outcomes.Fixed != runs.Fail {
 			fmt.Printf("\t%s %.200s: %s %v %s\n", test.Name, test.Reproducer, test.Verdict, test.Outcomes, test.Tie)
 		}
 	}

@@ -50,10 +50,10 @@ func (a *attempt) grounds(words, failure string) string {
 	if phrase := a.ties.subject.phraseIn(words, subject{}); phrase != "" {
 		return `it has the advisory's words "` + phrase + `"`
 	}
-	if symptom := a.ties.subject.symptom(words, failure); symptom != "" && !a.amongOthers {
-		return symptom
+	if a.onlyFix {
+		return "that code shows no change but the fix"
 	}
-	return when(a.onlyFix, "that code shows no change but the fix")
+	return when(!a.amongOthers, a.ties.subject.symptom(words, failure))
 }
 
 // alternatives are what else to revert when the first reversal ties no test, in the order of trust.

@@ -30,8 +30,9 @@ func kind(inSummary, inTest string, failures ...string) flawKind {
 var flawKinds = []flawKind{
 	kind(`panic|crash|out of (bounds|range)|(nil|null) (pointer|deref)|stack (overflow|exhaust)|recursion|denial of service|dos\b`,
 		`panic|crash|recover\b|out of (bounds|range)`, adapter.ByCrash),
-	kind(`(infinite|endless)( \w+)? loop|infinite|hang|deadlock|(resource|memory|cpu) (consum|exhaust|alloc|usage)|exhaust|excessive|unbounded|out of memory|quadratic|recursion|stack overflow|denial of service|dos\b`,
-		`infinite|endless|hangs?\b|deadlock|exhaust|excessive|unbounded|quadratic|limit|exceed|oversize|too (large|big|long|many|deep)|bomb|dos\b`, adapter.ByTime, adapter.ByMemory),
+	kind(`(infinite|endless)( \w+)? loop|infinite|hang|deadlock|denial of service|dos\b`, `infinite|endless|hangs?\b|deadlock`, adapter.ByTime, adapter.ByMemory),
+	kind(`(resource|memory|cpu) (consum|exhaust|alloc|usage)|exhaust|excessive|unbounded|out of memory|quadratic|recursion|stack overflow|denial of service|dos\b`,
+		`exhaust|excessive|unbounded|quadratic|limit|exceed|oversize|too (large|big|long|many|deep)|bomb|dos\b`, adapter.ByTime, adapter.ByMemory),
 	kind(`traversal|zip ?slip`, `traversal|zip ?slip|dot dot|outside`),
 	kind(`xss|cross site scripting`, `xss|script\b|javascript`),
 	kind(`inject`, `inject`),

@@ -22,6 +22,7 @@ func TestGroundsForATestThatCitesNothing(t *testing.T) {
 		"a hang":                              {summary: "Infinite loop in lib", failure: adapter.ByTime, want: "kind of failure"},
 		"a crash for a hang":                  {summary: "Infinite loop in lib", failure: adapter.ByCrash},
 		"an assertion for a hang":             {summary: "Infinite loop in lib", failure: adapter.ByAssertion},
+		"a limit for a hang":                  {summary: "Infinite loop in lib", line: "check(limit)"},
 		"a word for the kind of flaw":         {summary: "Cross-site scripting in lib", line: `clean("<script>")`, want: "script"},
 		"a test that gives up by panicking":   {summary: "Panic in lib", line: "panic(err)"},
 		"the only change":                     {summary: "Bypass in lib", reversal: reversal{onlyFix: true}, want: "no change but the fix"},
