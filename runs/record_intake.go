@@ -158,6 +158,8 @@ type Advisory struct {
 	References    []string         `json:"references,omitempty"` // addresses of its reports
 	FixReferences []string         `json:"fix_references,omitempty"`
 	Malicious     bool             `json:"malicious,omitempty"` // the release itself is reported as an attack
+	// Details is the start of its description, which helps to tell its fix's test from others. Only one that names code has it.
+	Details string `json:"details,omitempty"`
 	// Severity is the worst that any of its records gives, and CVSS their highest score.
 	Severity Severity `json:"severity,omitempty"`
 	CVSS     CVSS     `json:"cvss,omitzero"`

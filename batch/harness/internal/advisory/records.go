@@ -3,6 +3,7 @@ package advisory
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,6 +60,10 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 	})
 	lead := records[0]
 	advisory := runs.Advisory{ID: lead.GetId(), Summary: lead.GetSummary(), Package: item.Package, Version: item.Version, Ecosystem: item.Ecosystem}
+	if len(importsOf(lead, item)) > 0 && lead.GetDetails() != advisory.Summary {
+		const mostDetails = 600
+		advisory.Details = fmt.Sprintf("%.*s", mostDetails, lead.GetDetails())
+	}
 	advisory.LastAffected = versionsIn(lead, item, (*osvschema.Event).GetLastAffected)
 	for _, record := range records {
 		if len(advisory.Fixed) == 0 { // a record from before the fix names none, and an alias may

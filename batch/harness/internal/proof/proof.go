@@ -51,7 +51,8 @@ type attempt struct {
 	narrow   *release.Diff // from the last vulnerable release, which leaves out most unrelated changes
 	reversal               // what the revert check puts back
 	ties     ties
-	rivals   []rival // nil until they are needed
+	familiar map[string]bool // the phrases that the last vulnerable release has
+	rivals   []rival         // nil until they are needed
 	builds   map[string]adapter.Build
 }
 
@@ -72,7 +73,8 @@ func (a *attempt) prepare(ctx context.Context) error {
 	if err := a.compare(ctx, versions); err != nil {
 		return err
 	}
-	if a.ties, err = newTies(a.Advisory, a.Patch); err != nil {
+	a.familiar = stemsIn(plainWords(a.narrow.Familiar()))
+	if a.ties, err = newTies(a.Advisory, a.Patch, a.familiar); err != nil {
 		return err
 	} else if a.Patch != nil {
 		a.record.Patch = runs.Digest(a.Patch)

@@ -55,12 +55,16 @@ func (c *revertCheck) narrowDown(ctx context.Context) ([]*trial, error) {
 	return nil, nil
 }
 
-func (c *revertCheck) groundsOf(t *trial) string {
-	failure := t.result.Failure
-	if t.needsNewCode() && t.result.RevertedFailure != adapter.ByCrash { // old code among new can crash for that reason alone
-		failure = t.result.RevertedFailure
+// tellingFailure leaves out a crash of old code among new, which may have no other reason than that.
+func (t *trial) tellingFailure() string {
+	if t.needsNewCode() {
+		return when(t.result.RevertedFailure != adapter.ByCrash, t.result.RevertedFailure)
 	}
-	return when(t.claim == silent, c.grounds(wordsOf(t.Test), failure))
+	return t.result.Failure
+}
+
+func (c *revertCheck) groundsOf(t *trial) string {
+	return when(t.claim == silent, c.grounds(wordsOf(t.Test), t.tellingFailure()))
 }
 
 // try runs some tests under the attempt's reversal, and returns those that are then tied.
@@ -166,8 +170,22 @@ func (c *revertCheck) tie(trials []*trial) []*trial {
 			return t.result.Tie != ""
 		})
 		if len(tied) > 0 {
-			return tied
+			return c.preferSymptom(tied)
 		}
 	}
 	return nil
+}
+
+// preferSymptom unties the tests that cite nothing and do not show the kind of flaw, if another does.
+func (c *revertCheck) preferSymptom(tied []*trial) []*trial {
+	shows := func(t *trial) bool {
+		return t.claim > silent || c.ties.subject.symptom(wordsOf(t.Test), t.tellingFailure()) != ""
+	}
+	if !slices.ContainsFunc(tied, shows) {
+		return tied
+	}
+	for _, t := range tied {
+		t.result.Tie = when(shows(t), t.result.Tie)
+	}
+	return only(tied, shows)
 }

@@ -54,7 +54,7 @@ func (a *attempt) findRivals(ctx context.Context) error {
 			return err
 		}
 		r := rival{sameRelease: applies(other, last)}
-		r.ties, _ = newTies(other, patch) // a patch that cannot be read points to nothing
+		r.ties, _ = newTies(other, patch, a.familiar) // a patch that cannot be read points to nothing
 		r.suspects, _ = r.ties.suspects(a.narrow)
 		// Public functions that both name are mostly the way in. One that only the rival names may hold its fix.
 		for _, p := range a.narrow.Edited() {
@@ -120,7 +120,7 @@ func (a *attempt) doubt(r rival, c contender) string {
 	case !r.sameRelease: // the test fails on the last vulnerable release, which has that fix
 		return ""
 	case soundsTheirs && !soundsOurs:
-		return "the test has words of that advisory's summary"
+		return "the test has words of that advisory, and none of this one"
 	case slices.ContainsFunc(a.suspects, func(p *release.Piece) bool { return r.names(p) || slices.Contains(r.suspects, p) }):
 		return when(!toldApart, "that advisory points to the same code of the same release")
 	case len(r.suspects) > 0:

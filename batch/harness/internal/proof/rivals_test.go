@@ -48,7 +48,7 @@ func TestWhenARivalCouldClaimATest(t *testing.T) {
 		"the same symbol, and our words":       {rival: naming("lib", "read"), test: []string{"// Nested groups."}},
 		"the same symbol, and words of both":   {rival: titled("Long names"), test: []string{"// Nested groups with long names."}, doubt: "same code"},
 		"the same symbol and summary":          {rival: titled("Nested groups"), test: []string{"// Nested groups."}, doubt: "same code"},
-		"its words":                            {rival: titled("Long names"), test: []string{"// Long names."}, doubt: "summary"},
+		"its words":                            {rival: titled("Long names"), test: []string{"// Long names."}, doubt: "words of that"},
 		"a citation of both":                   {rival: naming("lib", "write"), test: []string{"// GO-2099-1, GO-2099-2"}, earlier: true, doubt: "cites"},
 		"a report of both":                     {rival: runs.Advisory{References: []string{"https://example.com/issues/700"}}, test: []string{"// Issue 700."}, doubt: "cites"},
 		"other code":                           {rival: naming("lib", "write"), itsCode: other, withoutIt: runs.Pass},
@@ -66,7 +66,7 @@ func TestWhenARivalCouldClaimATest(t *testing.T) {
 	} {
 		tiesOf := func(a runs.Advisory, id, patch string) ties {
 			a.ID = id
-			found, err := newTies(a, map[bool][]byte{true: []byte(patch)}[patch != ""])
+			found, err := newTies(a, map[bool][]byte{true: []byte(patch)}[patch != ""], nil)
 			if err != nil {
 				t.Fatal(err)
 			}

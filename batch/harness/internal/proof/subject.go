@@ -10,7 +10,7 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A subject is what an advisory's summary says that the flaw is.
+// A subject is what an advisory's text says that the flaw is.
 type subject struct {
 	kinds   []flawKind
 	phrases []phrase
@@ -45,13 +45,17 @@ var flawKinds = []flawKind{
 type phrase struct{ text, stems string }
 
 var (
-	wordPart = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+`)
-	acronym  = regexp.MustCompile(`(\p{Lu})(\p{Lu}\p{Ll}{2})`)
-	ending   = regexp.MustCompile(`(ation|ing|ion|ed|es|e|s)$`)
-	// Words that any summary or test could have.
+	wordPart    = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+`)
+	acronym     = regexp.MustCompile(`(\p{Lu})(\p{Lu}\p{Ll}{2})`)
+	ending      = regexp.MustCompile(`(ation|ing|ion|ed|es|e|s)$`)
+	punctuation = regexp.MustCompile(`[.,;:]\s`)
+	// Words that any advisory or test could have.
 	filler = strings.Fields(`a an the and or of in on to for from by via with without when while due is are be can may could not no its it that as at
 		cause causes lead leads allow allows invoking improper incorrect insufficient missing invalid malformed crafted maliciously malicious certain some
-		handling parsing processing validation error input inputs vulnerability vulnerable potential possible test go func`)
+		handling parsing processing validation error input inputs vulnerability vulnerable potential possible test go func
+		this these which who if was were will would should has have had been did does do than then such now only also other any all but into so
+		before after previously instead more each their they use used uses using return returns returned call calls called
+		attack attacker untrusted remote supplied controlled specially`)
 )
 
 // plainWords splits names as well as sentences, and gives the words in lower case.
@@ -69,26 +73,34 @@ func phrasesOf(words string, without []string) (phrases []phrase) {
 	return phrases
 }
 
-func subjectOf(a runs.Advisory) (s subject) {
-	// Every test of the code has the names of its package and symbols.
+// subjectOf leaves out the familiar phrases, which the library had before the fix. Any test of that code may have them.
+func subjectOf(a runs.Advisory, familiar map[string]bool) (s subject) {
+	// The same goes for the names of the package and its symbols.
 	common, symbols := slices.Concat(filler, strings.Fields(plainWords(a.Package))), ""
 	for _, named := range a.Imports {
 		common = append(common, strings.Fields(plainWords(named.Path))...)
-		symbols += " " + plainWords(strings.Join(named.Symbols, " the "))
+		symbols += " the " + plainWords(strings.Join(named.Symbols, " the "))
 	}
-	words := plainWords(a.Summary)
-	particular := words
+	words := plainWords(punctuation.ReplaceAllString(a.Summary+". "+a.Details, " the "))
 	for _, k := range flawKinds {
-		if k.inSummary.MatchString(words) {
+		if k.inSummary.MatchString(plainWords(a.Summary)) {
 			s.kinds = append(s.kinds, k)
 		}
 		if len(k.failures) > 0 { // ordinary fixes end crashes and hangs too
-			particular = k.inSummary.ReplaceAllString(particular, "the")
+			words = k.inSummary.ReplaceAllString(words, "the")
 		}
 	}
-	inSymbols := subject{phrases: phrasesOf(symbols, nil)}
-	s.phrases = slices.DeleteFunc(phrasesOf(particular, common), inSymbols.has)
+	inSymbols := stemsIn(symbols)
+	s.phrases = slices.DeleteFunc(phrasesOf(words, common), func(p phrase) bool { return familiar[p.stems] || inSymbols[p.stems] })
 	return s
+}
+
+func stemsIn(words string) map[string]bool {
+	stems := map[string]bool{}
+	for _, p := range phrasesOf(words, nil) {
+		stems[p.stems] = true
+	}
+	return stems
 }
 
 func (s subject) has(p phrase) bool {
@@ -107,11 +119,11 @@ func wordsOf(test release.Test) string {
 	return plainWords(strings.ReplaceAll(strings.Join(lines, "\nthe "), "panic(", ""))
 }
 
-// phraseIn returns a phrase of the summary that a test's words have, and another summary lacks.
+// phraseIn returns a phrase of the advisory that a test's words have, and another advisory lacks.
 func (s subject) phraseIn(words string, other subject) string {
-	inTest := subject{phrases: phrasesOf(words, nil)}
+	inTest := stemsIn(words)
 	for _, p := range s.phrases {
-		if inTest.has(p) && !other.has(p) {
+		if inTest[p.stems] && !other.has(p) {
 			return p.text
 		}
 	}

@@ -28,7 +28,7 @@ var (
 	anyAdvisory = regexp.MustCompile(`(?i)(CVE|GO|PYSEC)[-_]20\d\d[-_]\d+|GHSA([-_]\w{4}){3}`)
 )
 
-func newTies(a runs.Advisory, patch []byte) (ties, error) {
+func newTies(a runs.Advisory, patch []byte, familiar map[string]bool) (ties, error) {
 	var patterns []string
 	for _, id := range append([]string{a.ID}, a.Aliases...) {
 		patterns = append(patterns, strings.ReplaceAll(regexp.QuoteMeta(id), "-", "[-_]?"))
@@ -38,7 +38,7 @@ func newTies(a runs.Advisory, patch []byte) (ties, error) {
 			patterns = append(patterns, `issues?[ /#_-]*`+issue[1])
 		}
 	}
-	t := ties{advisory: a, subject: subjectOf(a), citation: regexp.MustCompile(`(?i)(` + strings.Join(patterns, "|") + `)(\D|$)`), patched: map[string][]string{}}
+	t := ties{advisory: a, subject: subjectOf(a, familiar), citation: regexp.MustCompile(`(?i)(` + strings.Join(patterns, "|") + `)(\D|$)`), patched: map[string][]string{}}
 	files, _, err := gitdiff.Parse(bytes.NewReader(patch))
 	if err != nil || patch != nil && len(files) == 0 {
 		return t, &adapter.BuildError{Output: "the fix that was supplied cannot be read as a patch"}

@@ -110,6 +110,15 @@ func content(r adapter.Release, file string) []byte {
 	return data
 }
 
+// Familiar returns text that the older release already had: that of the files that differ, and of the tests beside them.
+func (d *Diff) Familiar() string {
+	var text strings.Builder
+	for _, p := range slices.Concat(d.older, where(d.Pieces, func(p *Piece) bool { return !d.differs(p.File) })) {
+		text.WriteString(p.Text + "\n")
+	}
+	return text.String()
+}
+
 // Digest is that of a file of the newer release.
 func (d *Diff) Digest(file string) string { return runs.Digest(content(d.New, file)) }
 
