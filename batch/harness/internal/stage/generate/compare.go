@@ -27,6 +27,10 @@ func (g *generation) compare(ctx context.Context, s *searched, caller search.Cal
 	if len(pairs) == 0 {
 		return nil
 	}
+	// A change's own tests are the likeliest to show what it changes, also where they run no new code.
+	for i, pair := range pairs {
+		pairs[i].Inputs = slices.Concat(pair.Inputs, s.Generated.Real[pair.New.Symbol])
+	}
 	g.env.Progress(s.Name() + ", against the base")
 	var compared []search.Comparison
 	oldCaller, err := older.Caller(ctx)
