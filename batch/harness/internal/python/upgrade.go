@@ -140,19 +140,20 @@ func (own *ownPackage) upgradeCommand(reader *depfile.Reader, changed map[string
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
 		pins = append(pins, adapter.ShellWord(name+"=="+changed[name]))
 	}
+	command, written := "pip install "+strings.Join(pins, " "), []string{}
 	if lock := reader.ProjectLock(own.dir); lock != nil && lockCommands[path.Base(lock.Path)] != "" {
 		command = lockCommands[path.Base(lock.Path)] + " " + strings.Join(pins, " ")
+		written = []string{lock.Path, path.Join(own.dir, "pyproject.toml"), path.Join(own.dir, "Pipfile")}
 		if own.dir != "." {
 			command = "(cd " + adapter.ShellWord(own.dir) + " && " + command + ")"
 		}
-		return command, nil
 	}
-	for _, f := range reader.Installed(own.dir) {
+	for _, f := range slices.Concat(reader.Installed(own.dir), reader.Files(own.dir)) {
 		for _, need := range slices.Concat(f.Needs, f.Constraints) {
-			if to := changed[need.Name]; to != "" && !pep.Allows(need.Specifier, to) && !slices.Contains(edit, need.File) {
+			if to := changed[need.Name]; to != "" && !pep.Allows(need.Specifier, to) && !slices.Contains(slices.Concat(edit, written), need.File) {
 				edit = append(edit, need.File)
 			}
 		}
 	}
-	return "pip install " + strings.Join(pins, " "), edit
+	return command, edit
 }
