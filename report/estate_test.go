@@ -73,7 +73,7 @@ func TestTheWorstRegressionComesFirst(t *testing.T) {
 		digests = append(digests, before, after)
 	}
 	ranked := report.NewEstate(digests, report.View{Now: start.Add(2 * time.Hour), Address: address}).Fleet().Repositories
-	if first := ranked[0]; first.RunPage != "c2" || ranked[1].Name != "b" || !strings.Contains(first.Attention.String(), "No longer met: G1, G2.") {
+	if first := ranked[0]; first.RunPage != "c2" || ranked[1].Name != "b" || !strings.Contains(first.Attention.String(), "No longer met: “A person owns every merge”, “Kept tests ran before review”.") {
 		t.Errorf("the order is %+v", ranked)
 	}
 }

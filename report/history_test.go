@@ -186,9 +186,10 @@ func TestARegressionIsOpenUntilItIsRepaired(t *testing.T) {
 	d.run("shop", 1, weakens)
 	d.run("shop", 2, weakens)
 	d.run("shop", 3, func(s *subject) { s.Record.Status, s.Record.Error, s.Packages = runs.Failed, "no clone", nil })
-	wantPhrases(t, text(d.on(3).Overview()), []string{"No longer met: G4, last known on 2026-01-04", "G4 not met"}, []string{"G11"})
+	wantPhrases(t, text(d.on(3).Overview()), []string{"No longer met: “Self-verification came first”, last known on 2026-01-04", "came first: not met"},
+		[]string{"G11", "Tests are strong"})
 	d.run("shop", 4)
-	wantPhrases(t, text(d.on(4).Overview()), []string{"G4 repaired", "on 2026-01-06"}, []string{"No longer met", "G4 not met"})
+	wantPhrases(t, text(d.on(4).Overview()), []string{"came first: repaired", "on 2026-01-06"}, []string{"No longer met", "came first: not met"})
 }
 
 func TestRepositoriesAreCountedAndNotVersions(t *testing.T) {

@@ -56,7 +56,7 @@ func TestWhatChangedSinceThePreviousRun(t *testing.T) {
 func TestTheCommandThatRepeatsARunKeepsTextAsText(t *testing.T) {
 	s := newSubject()
 	s.Record.Repository, s.Record.RunID, s.Record.Status, s.Record.Started = "shop", "a'; rm x", runs.Finished, time.Time{}
-	wantPhrases(t, s.story(nil), []string{`fleetproof replay 'out/runs/shop/00010101T000000Z-a'"'"'; rm x'`}, nil)
+	wantPhrases(t, s.story(nil), []string{`fleetproof replay 'shop/00010101T000000Z-a'"'"'; rm x'`}, nil)
 }
 
 func sample(t *testing.T, name string) *subject {

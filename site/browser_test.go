@@ -70,6 +70,7 @@ func browserSite(t *testing.T) string {
 	options := site.Options{Runs: t.TempDir(), Out: t.TempDir(), Evidence: site.EvidenceAll}
 	writeRunOf(t, options.Runs, "good", "shop", "go")
 	writeRunOf(t, options.Runs, "snake", "shop", "python")
+	measuredDraft("5").sign(t, options.Runs, "measured")
 	edited := writeRun(t, options.Runs, "edited")
 	file := runs.AttestFolder + "/" + runs.EnvelopeName
 	envelope, err := os.ReadFile(filepath.Join(edited.Dir(), file))
@@ -122,7 +123,7 @@ func TestBrowserFromDiskAndUnderASubPath(t *testing.T) {
 }
 
 func (b *browser) checkFilters(t *testing.T, base string) {
-	const shown = `[...document.querySelectorAll(".grid tbody th")].map((th) => th.textContent).sort().join(" ")`
+	const shown = `[...document.querySelectorAll("#repositories td:first-child")].map((td) => td.textContent).sort().join(" ")`
 	must(t, chromedp.Run(b.ctx, chromedp.Navigate(base+"index.html")))
 	for _, step := range [][3]string{{"Team", "shop", "good snake"}, {"Language", "go", "good"}, {"Team", "every team", "good"}} {
 		_, err := chromedp.RunResponse(b.ctx, chromedp.Click(fmt.Sprintf(`//nav[@aria-label=%q]/a[.=%q]`, step[0], step[1])))

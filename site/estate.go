@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,12 +15,11 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-const fleetPage = "index.html"
-
 // address is where the site has the page of one kind and name.
+// A list has no kind and lies at the top, where no repository or team that is called "index" can take its place.
 func address(kind, name string) string {
 	if kind == "" {
-		return fleetPage
+		return cmp.Or(name, "index") + ".html"
 	}
 	return path.Join(kind, slug(strings.ReplaceAll(name, "/", "\x00"))) + ".html"
 }
@@ -57,7 +57,7 @@ func (b *builder) addEstate(ctx context.Context, built []builtRun, packages *inv
 		index, pages = append(index, entry), append(pages, page)
 	}
 	for page, document := range estate.Pages() {
-		add(searchEntry{Title: document.Title, Page: page}, func(p *press) error { return p.addDocument(page, "story", document, params{}) })
+		add(searchEntry{Title: document.Title, Page: page, Words: document.Keywords}, func(p *press) error { return p.addDocument(page, "story", document, params{}) })
 	}
 	for repository, latest := range estate.Repositories {
 		add(searchEntry{Title: latest.Repository, Page: address("repositories", latest.Repository), Words: "repository " + latest.Team},
@@ -81,13 +81,32 @@ func (b *builder) addEstate(ctx context.Context, built []builtRun, packages *inv
 func (p *press) addFleet(estate report.Estate, part report.Part) error {
 	overview, fleet := part.Overview(), part.Fleet()
 	overview.Title, fleet.Filters = part.Name, estate.Filters(part)
-	return p.addDocument(part.Address, "fleet", overview, params{Fleet: &fleet})
+	if p.Theme == "" { // only a user's layout may need more than to know that there are some
+		fleet.Repositories = fleet.Repositories[:min(len(fleet.Repositories), 1)]
+	}
+	foldSections(&overview, "regressions", "advisories", "fixing", "generators", "batches", "data")
+	answers := part.Answers()
+	answers.Relink(func(target string) string { return rootFrom(part.Address) + target })
+	return p.addDocument(part.Address, "fleet", overview, params{Fleet: &fleet, Answers: &answers})
+}
+
+// foldSections puts some sections last, and has the page show them on request.
+func foldSections(document *report.Document, ids ...string) {
+	var open, folded []report.Section
+	for _, section := range document.Sections {
+		if section.Folded = slices.Contains(ids, section.ID); section.Folded {
+			folded = append(folded, section)
+		} else {
+			open = append(open, section)
+		}
+	}
+	document.Sections = append(open, folded...)
 }
 
 func (p *press) addDocument(page, layout string, document report.Document, data params) error {
 	document.Relink(func(target string) string { return rootFrom(page) + target })
-	data.Story = &document
-	p.queue(page, target{p.top, page}, document.Title, layout, data)
+	data.Current = page
+	p.queueSplit(page, target{folder: p.top, name: page}, layout, document, data)
 	return nil
 }
 
@@ -109,7 +128,7 @@ func (p *press) addRepository(repository report.Estate, latest report.Digest, di
 	if file := p.WriteUps[latest.Repository]; file != "" {
 		text, err := os.ReadFile(file)
 		if err == nil {
-			data.HTML, err = renderMarkdown(text, func(string) string { return "" })
+			data.HTML, err = renderMarkdown(text, webAddress, true)
 		}
 		if err != nil {
 			return fmt.Errorf("the write-up of %s: %w", latest.Repository, err)
@@ -120,5 +139,9 @@ func (p *press) addRepository(repository report.Estate, latest report.Digest, di
 		highlight(section.Blocks)
 	}
 	err := p.writeExports(repository, latest.Repository, run, &document)
+	if run != nil {
+		err = errors.Join(err, p.addOffer(latest.Repository, run.Tested(), &document))
+	}
+	foldSections(&document, "generators", "exports")
 	return errors.Join(err, p.top.write(badge, badgeSVG(repository.Badge())), p.addDocument(page, "story", document, data))
 }

@@ -17,11 +17,13 @@ const memoryName = ledgerName + ".runs"
 
 // memory is what a finished build tells the next.
 type memory struct {
-	Settings string
-	Folders  []remembered
-	Assets   map[string]bool        // what Hugo published beside pages, which kept pages may need
-	known    map[string]builtFolder // by the folder of its pages
-	mu       sync.Mutex
+	Settings     string
+	Folders      []remembered
+	Assets       map[string]bool        // what Hugo published beside pages, which kept pages may need
+	Sources      map[string]string      // the state of the run that each source view shows, by the view's folder
+	knownSources map[string]string      // the same, of the last build
+	known        map[string]builtFolder // by the folder of its pages
+	mu           sync.Mutex
 }
 
 type remembered struct {
@@ -60,6 +62,7 @@ func recall(top *folder, options Options, theme fs.FS) (*memory, error) {
 	if err != nil || m.decode(stored) != nil || m.Settings != settings || m.Assets == nil {
 		m = &memory{Settings: settings, Assets: map[string]bool{}}
 	}
+	m.knownSources, m.Sources = m.Sources, map[string]string{}
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil
 	}
@@ -70,6 +73,12 @@ func (m *memory) noteAsset(name string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.Assets[name] = true
+}
+
+func (m *memory) noteSource(home, state string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.Sources[home] = state
 }
 
 func (m *memory) store(top *folder, built []builtFolder, homeOf func(dir string) string) error {

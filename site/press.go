@@ -34,18 +34,31 @@ type press struct {
 type target struct {
 	folder *folder
 	name   string
+	rows   bool // it is a further page of a table, and gets a script of its rows
+}
+
+func (to target) write(page []byte) error {
+	if to.rows {
+		if err := to.folder.write(strings.TrimSuffix(to.name, ".html")+".js", rowsScript(page)); err != nil {
+			return err
+		}
+	}
+	return to.folder.write(to.name, page)
 }
 
 // params is what the theme's layouts see.
 type params struct {
-	Root       string           `json:"root"` // the way up to the top of the site
-	Parent     *parent          `json:"parent,omitempty"`
-	Fleet      *report.Fleet    `json:"fleet,omitempty"`
-	Story      *report.Document `json:"story,omitempty"`
-	HTML       string           `json:"html,omitempty"`
-	Source     string           `json:"source,omitempty"`
-	Signatures []signature      `json:"signatures,omitempty"`
-	Badge      string           `json:"badge,omitempty"`
+	Root       string              `json:"root"` // the way up to the top of the site
+	Parent     *parent             `json:"parent,omitempty"`
+	Fleet      *report.Fleet       `json:"fleet,omitempty"`
+	Story      *report.Document    `json:"story,omitempty"`
+	HTML       string              `json:"html,omitempty"`
+	Source     string              `json:"source,omitempty"`
+	Signatures []signature         `json:"signatures,omitempty"`
+	Badge      string              `json:"badge,omitempty"`
+	Answers    *report.Document    `json:"answers,omitempty"`
+	Lines      []report.SourceLine `json:"lines,omitempty"`
+	Current    string              `json:"current,omitempty"` // the address of the navigation bar's entry that the page is
 }
 
 type parent struct {
@@ -95,7 +108,7 @@ func (p *press) render() error {
 	defer p.closeRuns()
 	err := hugo.Render(p.theme, cmp.Or(p.BaseURL, "/"), p.pending, func(name string, content []byte) error {
 		if to, isPage := p.targets[name]; isPage {
-			return to.folder.write(to.name, content)
+			return to.write(content)
 		}
 		p.memory.noteAsset(name)
 		return p.top.write(name, content)

@@ -1,6 +1,8 @@
 package site
 
 import (
+	"cmp"
+	"net/url"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -9,6 +11,9 @@ import (
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
 )
+
+// auditSections tell how a run came to its results, which few readers ask.
+var auditSections = []string{"about", "decisions", "actions", "environment", "reuse", "stages", "evidence", "files"}
 
 // runPages writes the part of the site that is one run's.
 type runPages struct {
@@ -53,6 +58,9 @@ func (p *press) addFolder(dir, home string, last *report.Digest, siblings map[st
 	}
 	r.queueDocument("evidence.html", "evidence", report.Evidence(r.run, r.verification), evidence)
 	repository := &parent{Title: name, Page: rootFrom(page) + address("repositories", name)}
+	if r.verification.Holds() {
+		foldSections(&story, auditSections...)
+	}
 	r.queueDocument("index.html", "story", story, params{Parent: repository})
 	return digests, nil
 }
@@ -126,20 +134,32 @@ func (r runPages) queueDocument(name, layout string, document report.Document, d
 		}
 		return r.addresses[file]
 	})
-	data.Story = &document
-	r.queue(path.Join(r.home, name), target{r.out, name}, document.Title, layout, data)
+	document.LeadToSections(r.run.Tested().Pruned == nil)
+	nameTheCopies(document)
+	r.queueSplit(path.Join(r.home, name), target{folder: r.out, name: name}, layout, document, data)
 }
 
 // queueTexts gives each of the run's Markdown files a page.
 func (r runPages) queueTexts(texts map[string][]byte) error {
 	toRun := &parent{Title: report.Title(r.run), Page: "index.html"}
 	for file, text := range texts {
-		html, err := renderMarkdown(text, func(target string) string { return r.addresses[path.Join(path.Dir(file), target)] })
+		title, body := titleOf(text)
+		if title != "" && path.Base(file) == runs.PacketTextFile.Name {
+			title = "Review packet: " + title
+		}
+		if r.addresses[path.Join(path.Dir(file), runs.PatchFile.Name)] != "" {
+			body = []byte(toCopy.Replace(string(body)))
+		}
+		html, err := renderMarkdown(body, func(target string) string {
+			target, _ = url.PathUnescape(target) // a bad escape is no known file
+			return r.addresses[path.Join(path.Dir(file), target)]
+		}, false)
 		if err != nil {
 			return err
 		}
 		name := r.addresses[file]
-		r.queue(path.Join(r.home, name), target{r.out, name}, path.Base(file), "text", params{Parent: toRun, HTML: html, Source: rawAddress(file)})
+		r.queue(path.Join(r.home, name), target{folder: r.out, name: name}, cmp.Or(title, path.Base(file)), "text",
+			params{Parent: toRun, HTML: html, Source: rawAddress(file)})
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -22,23 +24,33 @@ func replayCommand() *cli.Command {
 		Flags: machineFlags(
 			repoFlag(),
 			&cli.StringFlag{Name: "out", Usage: "keep the replay's run folder under `DIR`"},
-			fleetFlag(), jsonFlag(),
+			runsFlag(), fleetFlag(), jsonFlag(),
 		),
 	}
 }
 
+// runFolder also takes a run as its page names it, by its place in the folder of runs.
+func runFolder(named, runsFolder string) string {
+	for _, dir := range []string{named, filepath.Join(runsFolder, named)} {
+		if _, err := os.Stat(dir); err == nil {
+			return dir
+		}
+	}
+	return named
+}
+
 func replay(c *cli.Context) error {
-	run, err := runs.Load(c.Args().First())
+	fleet, err := optionalFleet(c)
+	if err != nil {
+		return err
+	}
+	run, err := runs.Load(runFolder(c.Args().First(), configOf(c, fleet).Runs))
 	if err != nil {
 		return usage(err)
 	}
 	original, err := harness.Replayable(run)
 	if err != nil {
 		return errors.New(progress.Plain(err.Error()))
-	}
-	fleet, err := optionalFleet(c)
-	if err != nil {
-		return err
 	}
 	location, err := locate(c, fleet, original.Record)
 	if err != nil {

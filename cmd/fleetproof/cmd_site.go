@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -66,6 +68,9 @@ func siteOptions(c *cli.Context, fleet *batch.Fleet) (site.Options, error) {
 	options, err := readingOptions(c, fleet)
 	if err != nil {
 		return options, err
+	}
+	if base, err := url.Parse(options.BaseURL); options.BaseURL != "" && (err != nil || base.Host == "" && !strings.HasPrefix(base.Path, "/")) {
+		return options, usage(fmt.Errorf("the base URL %q is not an address such as https://example.com/fleet", options.BaseURL))
 	}
 	if options.Security, err = fleet.Security(); err != nil {
 		return options, usage(err)

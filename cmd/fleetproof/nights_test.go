@@ -169,7 +169,7 @@ func TestSeedsAreKeptCollectedRetriedAndReplayed(t *testing.T) {
 
 	moved := e.path("elsewhere/run")
 	must(t, os.CopyFS(moved, os.DirFS(e.path(run))), os.RemoveAll(e.path("out")), os.RemoveAll(e.path("osv")))
-	replay := e.command("replay", moved)
+	replay := e.command("replay", "run", "--runs", "elsewhere") // a page names a run by its place in the folder of runs
 	replay.Env = append(replay.Env, "GOMAXPROCS=1")
 	output, err := replay.Output()
 	must(t, err)

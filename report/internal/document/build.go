@@ -16,7 +16,7 @@ func (d *Document) Add(id, title string, blocks ...Block) {
 func Filled(blocks []Block) []Block {
 	return slices.DeleteFunc(blocks, func(b Block) bool {
 		return b.Heading == "" && len(b.Paragraph) == 0 && len(b.List) == 0 && b.Table == nil && b.Listing == nil &&
-			b.Fold == nil && b.Chart == nil
+			b.Fold == nil && b.Chart == nil && len(b.Figures) == 0
 	})
 }
 

@@ -8,6 +8,8 @@ import "slices"
 type Document struct {
 	Title    string    `json:"title"`
 	Sections []Section `json:"sections"`
+	// Keywords find its page in a search, beside its title.
+	Keywords string `json:"-"`
 }
 
 // A Section is a titled run of blocks.
@@ -15,6 +17,8 @@ type Section struct {
 	ID     string  `json:"id"`
 	Title  string  `json:"title"`
 	Blocks []Block `json:"blocks"`
+	// Folded means that a page shows it on request.
+	Folded bool `json:"folded,omitempty"`
 }
 
 // A Block has exactly one of its parts set.
@@ -25,13 +29,20 @@ type Block struct {
 	Table     *Table   `json:"table,omitempty"`
 	Listing   *Listing `json:"listing,omitempty"`
 	Fold      *Fold    `json:"fold,omitempty"`
-	Chart     *Chart   `json:"chart,omitempty"` // only pages draw it
+	Chart     *Chart   `json:"chart,omitempty"`   // only pages draw it
+	Figures   []Figure `json:"figures,omitempty"` // only pages draw them
 }
 
 // A Table has one cell in each row for each column of Head.
 type Table struct {
 	Head []string `json:"head"`
 	Rows [][]Line `json:"rows"`
+	// Compact means that its cells are short, so it stays a table on a phone.
+	Compact bool `json:"compact,omitempty"`
+	// Pages is set if a site has split it. The address of each further page is Stem, the page's number and an extension.
+	Pages int    `json:"pages,omitempty"`
+	Stem  string `json:"stem,omitempty"`
+	Total int    `json:"total,omitempty"` // rows on all pages
 }
 
 // A Listing is preformatted text.
@@ -65,6 +76,12 @@ type Span struct {
 	Extent *Extent `json:"extent,omitempty"` // only pages draw it
 	// Strong marks a headline.
 	Strong bool `json:"strong,omitempty"`
+	// Spark is drawn on a page in place of the text.
+	Spark *Spark `json:"spark,omitempty"`
+	// Order is a number by which a page sorts the span's cell.
+	Order string `json:"order,omitempty"`
+	// Section is the id of the section that tells what File holds. On a page, the link leads there.
+	Section string `json:"-"`
 }
 
 // An Extent is a stretch of a timeline, in percent.
@@ -116,6 +133,9 @@ func LinesOf(blocks []Block) []Line {
 		lines = append(append(lines, block.Paragraph), block.List...)
 		if block.Table != nil {
 			lines = append(lines, slices.Concat(block.Table.Rows...)...)
+		}
+		for _, figure := range block.Figures {
+			lines = append(lines, figure.Label, figure.Change, figure.Note)
 		}
 		if block.Fold != nil {
 			lines = append(lines, LinesOf(block.Fold.Blocks)...)

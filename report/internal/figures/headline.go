@@ -8,13 +8,15 @@ import (
 	"github.com/fleetproof/fleetproof/report/internal/words"
 )
 
-// share rounds down. No sample can show that all mutants are killed.
-func (c Catch) share(kills int) string {
+// Share is some kills in percent. It rounds down, and no sample can show that all mutants are killed.
+func (c Catch) Share(kills int) int {
 	if c.sampled() {
 		kills = min(kills, c.Mutants-1)
 	}
-	return words.Percent(kills, c.Mutants)
+	return words.Hundredths(kills, c.Mutants)
 }
+
+func (c Catch) share(kills int) string { return fmt.Sprint(c.Share(kills), "%") }
 
 // Shares is "61%, and 78% with this patch".
 func (c Catch) Shares(patch string) string {

@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -93,26 +94,76 @@ func (x *exposure) title() Line {
 	return line(x.Summary)
 }
 
-// advisoryBlocks lists the worst first, and folds away those to which nobody is exposed.
-func (e Estate) advisoryBlocks(ranked []advisoryStanding) []Block {
+func (s advisoryStanding) all() []*exposure {
+	return slices.Concat(s.open, s.decided, s.cleared, s.closed)
+}
+
+// title takes another repository's summary where the first has none.
+func (s advisoryStanding) title() Line {
+	for _, x := range append([]*exposure{s.first()}, s.all()...) {
+		if title := x.title(); len(title) > 0 {
+			return title
+		}
+	}
+	return nil
+}
+
+// keywords are the advisory's other names, its packages and its summary.
+func (s advisoryStanding) keywords() string {
+	names := map[string]bool{}
+	for _, x := range s.all() {
+		for _, name := range append(strings.Fields(x.Aliases), x.Package) {
+			names[name] = true
+		}
+	}
+	return strings.Join(append(slices.Sorted(maps.Keys(names)), s.title().String()), " ")
+}
+
+// teams names those that are exposed now.
+func (e Estate) teams(s advisoryStanding) (said Line) {
+	const shown = 20
+	counts := map[string]int{}
+	for _, x := range slices.Concat(s.open, s.decided) {
+		if team := x.opened.member.team; team != "" {
+			counts[team]++
+		}
+	}
+	for i, name := range slices.Sorted(maps.Keys(counts)) {
+		if i == shown {
+			return line(said, " and ", len(counts)-shown, " more.")
+		}
+		said = line(said, map[bool]string{true: "Teams that have it: ", false: ", "}[i == 0], link(name, e.Address("teams", name)), " (", counts[name], ")")
+	}
+	if len(said) == 0 {
+		return nil
+	}
+	return line(said, ".")
+}
+
+// advisoryBlocks lists the worst first, and folds away those to which nobody is exposed. It links to those beyond the first shown.
+func (e Estate) advisoryBlocks(ranked []advisoryStanding, shown int) []Block {
 	var open, past [][]Line
-	for _, s := range ranked {
+	var rest Line
+	if len(ranked) > shown {
+		rest = line("These are the most urgent. See ", link("all "+words.Count(len(ranked), "advisory"), e.listAddress("advisories")), ".")
+	}
+	for _, s := range ranked[:min(len(ranked), shown)] {
 		affected, proved, fixed := s.counts()
 		x, decided := s.first(), ""
 		if len(s.decided) > 0 {
 			decided = fmt.Sprint(len(s.decided))
 		}
-		cells := row(link(x.ID, e.Address("advisories", x.ID)), x.title(), len(s.open), affected, proved,
-			len(s.cleared), fixed, decided, x.rating())
+		cells := row(link(x.ID, e.Address("advisories", x.ID)), s.title(), code(x.Package),
+			ordered(x.rating(), 1000*x.severity().Rank()+int(10*x.CVSS.Score)), len(s.open), affected, proved, len(s.cleared), fixed, decided)
 		if len(s.open)+len(s.decided) > 0 {
 			open = append(open, cells)
 		} else {
 			past = append(past, cells)
 		}
 	}
-	head := []string{"Advisory", "Summary", "Exposed", "Affected", "Proved", "Cleared", "Fixed", "Decided", "Severity"}
+	head := []string{"Advisory", "Summary", "Package", "Severity", "Exposed", "Affected", "Proved", "Cleared", "Fixed", "Decided"}
 	return []Block{table(open, head...),
-		fold(words.Count(len(past), "advisory")+" to which nobody is known to be exposed now", table(past, head...))}
+		fold(words.Count(len(past), "advisory")+" to which nobody is known to be exposed now", table(past, head...)), paragraph(rest)}
 }
 
 func (e Estate) advisoryPage(id string, s advisoryStanding) Document {
@@ -130,12 +181,12 @@ func (e Estate) advisoryPage(id string, s advisoryStanding) Document {
 	if retired > 0 {
 		figures = append(figures, line("Retired before a fix: ", retired, "."))
 	}
-	summary := first.title()
+	summary := s.title()
 	if len(summary) == 0 {
 		summary = line("The advisory has no summary.")
 	}
-	d := Document{Title: id}
-	d.Add("outcome", "Summary", paragraph(summary), paragraph(e.facts(first)), Block{List: figures})
+	d := Document{Title: id, Keywords: s.keywords()}
+	d.Add("outcome", "Summary", paragraph(summary), paragraph(e.facts(first)), paragraph(e.teams(s)), Block{List: figures})
 	repository := func(x *exposure) Line { return line(e.repositoryLink(x.opened.member)) }
 	var exposed []string
 	for _, x := range s.open {
@@ -189,10 +240,14 @@ func (e Estate) openExposureTable(all []*exposure, subject string, name func(*ex
 		if why = line(why, clause(" ", e.dueCell(x), ""), x.comeback()); x.cleared {
 			proof, why = Span{}, nil
 		}
+		team := ""
+		if len(e.members) > 1 {
+			team = x.opened.member.team
+		}
 		rows = append(rows,
-			row(name(x), x.packagesCell(), runLink(*x.opened.Digest), seen, proof, figures.DraftStatus(x.Status), why))
+			row(name(x), team, x.packagesCell(), runLink(*x.opened.Digest), seen, proof, figures.DraftStatus(x.Status), why))
 	}
-	return table(rows, subject, "Package", "Since", "Last seen", "Proof", "Draft VEX status", "Urgency")
+	return table(rows, subject, "Team", "Package", "Since", "Last seen", "Proof", "Draft VEX status", "Urgency")
 }
 
 func closedExposureTable(all []*exposure, subject string, name func(*exposure) Line) Block {
@@ -226,8 +281,12 @@ func (e Estate) mayBeExposedToo(s advisoryStanding) Line {
 	if n == 0 {
 		return nil
 	}
+	who := "other repository"
+	if len(s.all()) == 0 {
+		who = "repository"
+	}
 	return line(Span{Text: "The list is partial.", Tone: Unknown}, " Not all dependencies are known for ",
-		link(words.Count(n, "other repository"), e.Address("", "")), ".")
+		link(words.Count(n, who), e.Address("", "repositories")), ".")
 }
 
 func (m *member) advisoriesUnknown() bool { return m.now.state != Current || !m.now.run.lookedUpAll() }

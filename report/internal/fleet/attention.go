@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fleetproof/fleetproof/report/internal/goals"
@@ -75,9 +74,9 @@ func (m *member) concerns(now time.Time) concerns {
 	for _, g := range slices.SortedFunc(slices.Values(stillOpen(m.regressions)), func(a, b *regression) int {
 		return a.goal - b.goal
 	}) {
-		lost, intervals = append(lost, goals.ID(g.goal)), append(intervals, &g.interval)
+		lost, intervals = append(lost, "“"+goals.All[g.goal].Title+"”"), append(intervals, &g.interval)
 	}
-	c.add(openRegressions, len(lost), "regressed", Bad, "No longer met: ", strings.Join(lost, ", "),
+	c.add(openRegressions, len(lost), "regressed", Bad, "No longer met: ", words.Some(lost, ", "),
 		m.lastSeen(intervals), ".")
 	c.add(findingsToRead, len(defects), "defect", Bad, "Generated inputs showed ",
 		words.Count(len(defects), "possible defect"), m.lastSeen(defects), ".")
@@ -236,20 +235,32 @@ func (c concerns) summary() (said Line) {
 	return said
 }
 
-// attentionBlocks lists each repository once, under its worst harm. Each group shows its first few, and folds the rest.
-func attentionBlocks(ranked []Standing) (blocks []Block) {
-	const shown = 5
+// attentionBlocks lists each repository once, under its worst harm. Every group has its heading and its count.
+// The worst groups show their first few, fold the next, and link to the rest.
+func (e Estate) attentionBlocks() (blocks []Block) {
+	const shownInAll, shownInGroup, foldedInGroup = 11, 5, 10
 	groups := map[harm][]Line{}
-	for _, s := range ranked {
+	for _, s := range e.Fleet().Repositories {
 		worst := s.concerns.worst().harm
 		groups[worst] = append(groups[worst], line(link(s.Name, cmp.Or(s.RunPage, s.Page)), " ", s.Attention))
 	}
+	room := shownInAll
 	for h, title := range harmTitles {
-		if items := groups[harm(h)]; len(items) > 0 {
-			first := min(len(items), shown)
-			blocks = append(blocks, Block{Heading: fmt.Sprintf("%s (%d)", title, len(items))}, Block{List: items[:first]},
-				fold(fmt.Sprint(len(items)-first, " more"), Block{List: items[first:]}))
+		items := groups[harm(h)]
+		if len(items) == 0 {
+			continue
 		}
+		first := min(len(items), shownInGroup, room)
+		last, more := min(len(items), first+foldedInGroup), fmt.Sprint(len(items)-first, " more")
+		if room -= first; first == 0 {
+			more = words.Count(len(items), "repository")
+		}
+		var rest Line
+		if last < len(items) {
+			rest = line("The other ", len(items)-last, " are in ", link("the list of repositories", e.listAddress("repositories")), ".")
+		}
+		blocks = append(blocks, Block{Heading: fmt.Sprintf("%s (%d)", title, len(items))}, Block{List: items[:first]},
+			fold(more, Block{List: items[first:last]}, paragraph(rest)))
 	}
 	return blocks
 }

@@ -111,12 +111,10 @@ func (e Estate) fixingBlocks(days []Day) []Block {
 		blocks = append(blocks, paragraph("No advisory has a deadline. Set ", code("fix_within"), " in the fleet file."))
 	}
 	legend := []Span{{Text: "overdue", Tone: Bad}, {Text: cmp.Or(map[bool]string{true: "not yet due"}[len(e.FixWithin) > 0], "open"), Tone: Unknown}, {Text: "decided", Tone: Neutral}}
-	blocks = append(blocks, chart("Advisories by deadline, by day", days, legend, func(d Day) []int { return []int{d.Overdue, d.inTime, d.Decided} })...)
-	if slices.ContainsFunc(days, func(d Day) bool { return d.Fixed > 0 }) {
-		blocks = append(blocks, chart("Median days to fix, over the 30 days before each", days, []Span{{Text: "days, rounded up", Tone: Neutral}},
-			func(d Day) []int { return []int{int(d.DaysToFix + 0.99)} })...)
-	}
-	return blocks
+	return append(blocks, charts(days, plot{
+		title: "Advisories by deadline, by day", legend: legend, doubt: Day.advisoryDoubt,
+		values: func(d Day) []int { return []int{d.Overdue, d.inTime, d.Decided} },
+	})...)
 }
 
 // Misses says which repositories fail a gate: by an advisory of some severity or worse, if one is given, or by one that is overdue.

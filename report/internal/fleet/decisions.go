@@ -26,7 +26,7 @@ func (d Decision) Subject() string { return strings.ToUpper(d.Advisory + d.Findi
 
 // Key changes when someone decides anew. A batch records it, which tells what was known when the decision was made.
 func (d Decision) Key() string {
-	return shortHash(d.Subject(), d.Status, d.Reason, d.By, words.Date(d.Until))
+	return shortHash(d.Subject(), d.Status, d.Reason, d.By, d.Until.UTC().Format(time.DateOnly))
 }
 
 func shortHash(parts ...string) string { return fmt.Sprintf("%x", markOf(parts...)) }

@@ -58,6 +58,8 @@ type Digest struct {
 	Rehearsals []figures.Rehearsal `json:",omitempty"`
 	// Unfetched means that it only looked up the packages of Source again.
 	Unfetched bool `json:",omitempty"`
+	// Commit is the whole of Head.
+	Commit, RunID string `json:",omitempty"`
 }
 
 // An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
@@ -106,7 +108,7 @@ func DigestWith(run *runs.Run, verification runs.Verification, assessment runs.A
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(figures.InventoryGaps(run)),
 		Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
 		Forgotten: figures.Forgotten(run), Origins: figures.ReuseOf(run).Folders(), Rehearsals: figures.RehearsalsOf(run),
-		Check: r.Args.Check,
+		Check: r.Args.Check, Commit: r.Head, RunID: r.RunID,
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool {
 		return s.Kind == runs.DevelopmentKey

@@ -16,7 +16,7 @@ type View struct {
 	Now time.Time
 	// StandsFor is how long a run stands for its repository, 3 days by default. After that the repository is unknown.
 	StandsFor time.Duration
-	// Address says where the site has the page of one kind and name. The fleet page has neither.
+	// Address says where the site has the page of one kind and name. The fleet page has neither, and a list has only a name.
 	Address func(kind, name string) string
 	Security
 }
@@ -31,6 +31,7 @@ type Estate struct {
 	plans     []*plan   // oldest first
 	decisions []*decided
 	feed      string // the address of a team's feed of advisories
+	home      string // the address of a part's page; empty for the whole fleet
 }
 
 // NewEstate is EstateOf for runs without their batches' records.

@@ -44,6 +44,7 @@ type Standing struct {
 	Catch    string `json:"catch,omitempty"`
 	Doubts   string `json:"doubts,omitempty"`
 	concerns concerns
+	member   *member
 }
 
 // Fleet ranks the repositories.
@@ -65,7 +66,7 @@ func (e Estate) Fleet() Fleet {
 
 func (v View) standingOf(m *member) Standing {
 	s := Standing{
-		Name: m.name, Team: m.team, Page: v.Address("repositories", m.name), concerns: m.concerns(v.Now),
+		Name: m.name, Team: m.team, Page: v.Address("repositories", m.name), concerns: m.concerns(v.Now), member: m,
 		Exposed:    v.daysExposed(m),
 		Advisories: exposureSpan(figures.Exposure{}), Evidence: Span{Text: "no run", Tone: Unknown}, Started: "none",
 		Goals: slices.Repeat([]Span{{Text: "unknown", Tone: Unknown}}, len(goals.All)),

@@ -153,9 +153,9 @@ func (e Estate) makerBlocks() []Block {
 	}
 	legend := []Span{{Text: runs.Accepted, Tone: Good}, {Text: runs.Edited, Tone: Neutral},
 		{Text: runs.Rejected, Tone: Bad}}
-	return append(blocks, chart("Proposed tests, by the day of their decision", e.Trend(), legend, func(d Day) []int {
+	return append(blocks, charts(e.Trend(), plot{title: "Proposed tests, by the day of their decision", legend: legend, values: func(d Day) []int {
 		return []int{byDate[d.Date].Accepted, byDate[d.Date].Edited, byDate[d.Date].Rejected}
-	})...)
+	}})...)
 }
 
 // Decided puts counts of decisions in words.

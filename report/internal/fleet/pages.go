@@ -3,28 +3,30 @@ package fleet
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/fleetproof/fleetproof/report/internal/document"
 	"github.com/fleetproof/fleetproof/report/internal/goals"
 	"github.com/fleetproof/fleetproof/report/internal/words"
-	"github.com/fleetproof/fleetproof/runs"
 )
 
 // Lists of events stop here on pages that stand for many repositories.
 const eventsShown = 20
 
-// Overview is all but the two tables on the page of an estate, or of a part of one.
+// Overview is all but the Answers on the page of an estate, or of a part of one.
 func (e Estate) Overview() Document {
 	var d Document
 	d.Add("warnings", "Read this first", Block{List: e.warnings()})
 	d.Add("strength", "Strength of the tests", paragraph(e.catchLine()))
-	d.Add("outcome", "Needs attention", attentionBlocks(e.Fleet().Repositories)...)
+	d.Add("outcome", "Needs attention", e.attentionBlocks()...)
 	ranked, days := e.rankedAdvisories(), e.Trend()
 	d.Add("urgent", "Most urgent advisories", e.urgentBlocks(ranked)...)
 	d.Add("trends", "Trends", trendBlocks(days)...)
 	d.Add("regressions", "Latest regressions", e.regressionTable(e.Regressions(), eventsShown))
-	d.Add("advisories", "Advisories", e.advisoryBlocks(ranked)...)
+	shown := len(ranked)
+	if e.home == "" {
+		shown = rowsInBrief
+	}
+	d.Add("advisories", "Advisories", e.advisoryBlocks(ranked, shown)...)
 	d.Add("fixing", "Deadlines and time to fix", e.fixingBlocks(days)...)
 	d.Add("generators", "Generators and acceptance", e.makerBlocks()...)
 	d.Add("retired", "Retired", e.retiredBlock())
@@ -51,7 +53,7 @@ func (e Estate) retiredBlock() Block {
 		table(rows, "Repository", "Team", "Retired on", "Open advisories then"))
 }
 
-// Pages returns, by address, the page of each goal, advisory, batch and former name of a repository, and those of upgrades and decisions.
+// Pages returns, by address, the page of each goal, advisory, batch and former name of a repository, and those that list all of a kind.
 func (e Estate) Pages() map[string]Document {
 	pages := map[string]Document{}
 	for _, m := range e.members {
@@ -68,6 +70,9 @@ func (e Estate) Pages() map[string]Document {
 	for i := range goals.All {
 		pages[e.Address("goals", goals.ID(i))] = e.goalPage(i, days, regressions)
 	}
+	for kind, list := range e.lists(days) {
+		pages[e.Address("", kind)] = list
+	}
 	for id, s := range e.advisories() {
 		pages[e.Address("advisories", id)] = e.advisoryPage(id, s)
 	}
@@ -76,33 +81,6 @@ func (e Estate) Pages() map[string]Document {
 		pages[e.Address("batches", b.record.ID)] = e.batchPage(b)
 	}
 	return pages
-}
-
-func (e Estate) goalPage(goal int, days []Day, regressions []Regression) Document {
-	today := Day{Goals: make([]Tally, len(goals.All))}
-	var missing, unknown []Line
-	for _, m := range e.active() {
-		today.add(m.now)
-		switch run := m.now.standing(); {
-		case run == nil:
-			unknown = append(unknown, line(e.repositoryLink(m), " has no run that stands."))
-		case run.Verdicts[goal] == runs.NotMeasured:
-			unknown = append(unknown, line("Not measured in ", link(m.name, run.Page+"#goals")))
-		case run.Verdicts[goal] == runs.NotMet:
-			missing = append(missing, line("Not met in ", link(m.name, run.Page+"#goals")))
-		}
-	}
-	d, now := Document{Title: goals.ID(goal) + " " + goals.All[goal].Title}, today.Goals[goal]
-	d.Add("outcome", "Now", paragraph("Of ", words.Count(today.Repositories, "repository"), ": ", now.Met, " met, ",
-		now.NotMet, " not met, ",
-		now.Unknown, " unknown, ", now.NotApplicable, " not applicable."), Block{List: missing},
-		fold(fmt.Sprint(len(unknown), " unknown"), Block{List: unknown}))
-	d.Add("trends", "Trend", goalChart("Repositories by verdict, by day", days, goal, goal)...)
-	regressions = slices.DeleteFunc(slices.Clone(regressions), func(r Regression) bool {
-		return r.Goal != goals.ID(goal)
-	})
-	d.Add("regressions", "Regressions", e.regressionTable(regressions, len(regressions)))
-	return d
 }
 
 func runLink(d Digest) Span { return link(words.Moment(d.Started), d.Page) }
@@ -122,13 +100,13 @@ func (e Estate) regressionTable(regressions []Regression, most int) Block {
 			rows = append(rows, row(runLink(r.Run), link(r.Run.Repository, e.Address("repositories", r.Run.Repository)), "",
 				""))
 		}
-		cells, goal := rows[len(rows)-1], Span{Text: fmt.Sprint(r.Goal, " ", r.Verdict),
+		cells, goal := rows[len(rows)-1], Span{Text: fmt.Sprint(r.Title, ": ", r.Verdict),
 			Tone: document.VerdictTone(r.Verdict), File: e.Address("goals", r.Goal)}
 		if r.Reason == "" {
 			cells[2] = line(cells[2], goal, " ")
 			continue
 		}
-		goal.Text, goal.Tone = fmt.Sprint(r.Goal, " ", r.Reason), cmp.Or(map[Reason]Tone{Repaired: Good}[r.Reason], Neutral)
+		goal.Text, goal.Tone = fmt.Sprint(r.Title, ": ", r.Reason), cmp.Or(map[Reason]Tone{Repaired: Good}[r.Reason], Neutral)
 		cells[3] = line(cells[3], goal, " on ", words.Date(r.Closed), " ")
 	}
 	return table(rows, "Run", "Repository", "Still open", "Over")

@@ -56,6 +56,7 @@ func (e Estate) part(s selection) Part {
 	default:
 		p.Name, p.Address = "Fleet", e.Address("", "")
 	}
+	p.home = p.Address
 	return p
 }
 

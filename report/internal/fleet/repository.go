@@ -51,7 +51,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	if hasRun {
 		d.Add("routes", "Routes", RouteBlocks(latest.Tested())...)
 	}
-	d.Add("trends", "Trends", trendBlocks(e.Trend())...)
+	d.Add("trends", "Trends", charts(e.Trend(), severityPlot, strengthPlot, goalsPlot)...)
 	d.Add("regressions", "Regressions", e.regressionTable(e.Regressions(), len(m.runs)))
 	d.Add("generators", "Generators and acceptance", e.makerBlocks()...)
 	newestFirst := slices.Clone(m.runs)
@@ -137,14 +137,21 @@ func (e Estate) findingBlocks(m *member) []Block {
 
 func offeredFiles(run *runs.Run) []Block {
 	var blocks []Block
+	room := 80 << 10 // bytes of source; colouring makes a page about three times that
 	for _, p := range run.Packages {
 		files, _, _ := gitdiff.Parse(bytes.NewReader(p.Patch)) // G1 reports a patch that does not parse
 		for _, file := range files {
 			var content strings.Builder
-			if gitdiff.Apply(&content, strings.NewReader(""), file) == nil {
-				listing := &Listing{Language: strings.TrimPrefix(path.Ext(file.NewName), "."), Text: content.String()}
-				blocks = append(blocks, fold(file.NewName, Block{Listing: listing}))
+			if gitdiff.Apply(&content, strings.NewReader(""), file) != nil {
+				continue
 			}
+			if content.Len() > room {
+				blocks = append(blocks, paragraph(code(file.NewName), " does not fit on this page. The patch has it."))
+				continue
+			}
+			room -= content.Len()
+			listing := &Listing{Language: strings.TrimPrefix(path.Ext(file.NewName), "."), Text: content.String()}
+			blocks = append(blocks, fold(file.NewName, Block{Listing: listing}))
 		}
 	}
 	return blocks

@@ -1,10 +1,13 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
-	"github.com/fleetproof/fleetproof/report/internal/document"
+	"github.com/fleetproof/fleetproof/report/internal/figures"
 	"github.com/fleetproof/fleetproof/report/internal/goals"
 	"github.com/fleetproof/fleetproof/report/internal/words"
 	"github.com/fleetproof/fleetproof/runs"
@@ -24,8 +27,13 @@ type Day struct {
 	// LastKnown counts the advisories that were open when last seen, and that no standing run confirms or rules out.
 	LastKnown int `json:"last_known_advisories"`
 	Fixing
-	exposed, clean int // repositories
+	exposed, clean, measured int                  // repositories
+	bySeverity               [len(severities)]int // open advisories, with the last known and the decided ones
+	catch                    figures.Catch        // of the measured repositories
 }
+
+// severities are in the order of the chart's legend.
+var severities = [...]runs.Severity{runs.Critical, runs.High, runs.Medium, runs.Low, runs.Unrated}
 
 // A Tally counts repositories by their verdict on one goal.
 type Tally struct {
@@ -40,29 +48,51 @@ type Tally struct {
 func (e Estate) Trend() []Day {
 	days := []Day{}
 	for back := trendDays - 1; back >= 0; back-- {
-		start := e.Now.UTC().Truncate(day).AddDate(0, 0, -back)
-		end := start.Add(day - 1)
-		if back == 0 {
-			end = e.Now
-		}
-		d := Day{Date: start.Format(time.DateOnly), Goals: make([]Tally, len(goals.All))}
-		for _, m := range e.members {
-			if then := m.at(end, e.StandsFor); then.state != "" && then.state != Retired {
-				d.add(then)
-			}
-		}
-		if d.Fixing = fixingAt(end, e.members); d.Repositories > 0 {
+		if d := e.dayAt(e.endOfDay(back)); d.Repositories > 0 {
 			days = append(days, d)
 		}
 	}
 	return days
 }
 
-func (d *Day) add(p phase) {
+func (e Estate) dayAt(end time.Time) Day {
+	d := Day{Date: end.UTC().Format(time.DateOnly), Goals: make([]Tally, len(goals.All)), Fixing: fixingAt(end, e.members)}
+	for _, m := range e.members {
+		then := m.at(end, e.StandsFor)
+		if then.state == "" || then.state == Retired {
+			continue
+		}
+		d.add(then)
+		for _, x := range m.exposures {
+			if x.cleared || x.opened.at.After(end) || !x.isOpen() && !x.closedAt().After(end) {
+				continue
+			}
+			place := slices.Index(severities[:], x.severity())
+			if place < 0 { // a word that this version does not know
+				place = len(severities) - 1
+			}
+			d.bySeverity[place]++
+		}
+	}
+	return d
+}
+
+// closedAt is the place in history at which an interval ended.
+func (i *interval) closedAt() time.Time {
+	if i.closer == nil {
+		return i.closed
+	}
+	return i.closer.at
+}
+
+var noRun = Digest{Verdicts: make([]runs.Verdict, len(goals.All))}
+
+// addFigures counts a repository in all but the goals.
+func (d *Day) addFigures(p phase) {
 	d.Repositories++
-	run := p.standing()
-	if run == nil {
-		run = &Digest{Verdicts: make([]runs.Verdict, len(goals.All))}
+	run := cmp.Or(p.standing(), &noRun)
+	if !run.Summary.Stopped && run.Summary.Catch.Measured > 0 {
+		d.catch, d.measured = d.catch.Plus(run.Summary.Catch), d.measured+1
 	}
 	e := run.Summary.Exposure
 	d.Open, d.Affected, d.LastKnown = d.Open+e.Open, d.Affected+e.Affected, d.LastKnown+max(p.open-e.Open, 0)
@@ -75,7 +105,11 @@ func (d *Day) add(p phase) {
 	} else if !unknown {
 		d.clean++
 	}
-	for i, verdict := range run.Verdicts {
+}
+
+func (d *Day) add(p phase) {
+	d.addFigures(p)
+	for i, verdict := range cmp.Or(p.standing(), &noRun).Verdicts {
 		tally := &d.Goals[i]
 		tally.ID = goals.ID(i)
 		switch verdict {
@@ -91,62 +125,94 @@ func (d *Day) add(p phase) {
 	}
 }
 
-// chart draws values, which has one count for each entry of the legend, and gives them as a table too.
-func chart(title string, days []Day, legend []Span, values func(Day) []int) []Block {
-	if len(days) == 0 {
-		return nil
+// The tones that only charts have.
+const (
+	criticalTone Tone = "critical"
+	mediumTone   Tone = "medium"
+	offeredTone  Tone = "offered"
+)
+
+func (d Day) ownShare() int { return d.catch.Share(d.catch.Own) }
+
+// strengthDoubt says in a few words what is missing from the day's share of mutants caught.
+func (d Day) strengthDoubt() string {
+	switch {
+	case d.measured < d.Repositories:
+		return fmt.Sprintf("%d of %d not measured", d.Repositories-d.measured, d.Repositories)
+	case d.catch.Unknown+d.catch.Unmeasured > 0 || d.catch.Judged < d.catch.Mutants:
+		return "known in part"
 	}
-	c := &document.Chart{Title: title, First: days[0].Date, Last: days[len(days)-1].Date, Top: 1, Legend: legend}
-	head := []string{"Day"}
-	for _, entry := range legend {
-		head = append(head, entry.Text)
-	}
-	var rows [][]Line
-	for _, d := range days {
-		cells, total := []any{d.Date}, 0
-		for _, n := range values(d) {
-			cells, total = append(cells, n), total+n
-		}
-		rows, c.Top = append(rows, row(cells...)), max(c.Top, total)
-	}
-	slot := 100 / float64(len(days))
-	width := min(slot*0.85, 8)
-	for i, d := range days {
-		y := 100.0
-		for part, n := range values(d) {
-			if height := 100 * float64(n) / float64(c.Top); n > 0 {
-				y -= height
-				c.Bars = append(c.Bars, document.Bar{
-					X: words.Rounded(slot*float64(i) + (slot-width)*float64(i)/float64(max(len(days)-1, 1))),
-					Y: words.Rounded(max(y, 0)), Width: words.Rounded(width), Height: words.Rounded(height),
-					Tone: legend[part].Tone, Label: fmt.Sprintf("%s: %d %s", d.Date, n, legend[part].Text),
-				})
-			}
-		}
-	}
-	return []Block{{Chart: c}, fold("These figures as a table", table(rows, head...))}
+	return ""
 }
 
-// goalChart sums the verdicts of the goals from first up to last.
-func goalChart(title string, days []Day, first, last int) []Block {
-	legend := []Span{{Text: "met", Tone: Good}, {Text: "not met", Tone: Bad}, {Text: "unknown", Tone: Unknown},
-		{Text: "not applicable", Tone: Neutral}}
-	return chart(title, days, legend, func(d Day) []int {
-		sums := make([]int, len(legend))
-		for _, tally := range d.Goals[first : last+1] {
-			for i, n := range []int{tally.Met, tally.NotMet, tally.Unknown, tally.NotApplicable} {
-				sums[i] += n
-			}
-		}
-		return sums
-	})
+func (d Day) advisoryDoubt() string {
+	if d.AdvisoriesUnknown == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d not fully known", d.AdvisoriesUnknown, d.Repositories)
 }
 
+func (d Day) allGoals() (all Tally) {
+	for _, t := range d.Goals {
+		all = Tally{Met: all.Met + t.Met, NotMet: all.NotMet + t.NotMet, Unknown: all.Unknown + t.Unknown, NotApplicable: all.NotApplicable + t.NotApplicable}
+	}
+	return all
+}
+
+func verdictPlot(title string, of func(Day) Tally) plot {
+	legend := []Span{{Text: "met", Tone: Good}, {Text: "not met", Tone: Bad}, {Text: "unknown", Tone: Unknown}, {Text: "not applicable", Tone: Neutral}}
+	return plot{title: title, legend: legend, values: func(d Day) []int {
+		t := of(d)
+		return []int{t.Met, t.NotMet, t.Unknown, t.NotApplicable}
+	}}
+}
+
+var (
+	severityPlot = plot{
+		title: "Open advisories by severity", doubt: Day.advisoryDoubt,
+		legend: []Span{
+			{Text: "critical", Tone: criticalTone}, {Text: "high", Tone: Bad}, {Text: "medium", Tone: mediumTone},
+			{Text: "low", Tone: Neutral}, {Text: "unrated", Tone: Unknown},
+		},
+		values: func(d Day) []int {
+			if d.exposed+d.clean == 0 {
+				return nil
+			}
+			return d.bySeverity[:]
+		},
+	}
+	strengthPlot = plot{
+		title: "Share of mutants caught", doubt: Day.strengthDoubt, percent: true,
+		legend: []Span{{Text: "by your tests", Tone: Good}, {Text: "added by patches", Tone: offeredTone}, {Text: "unknown", Tone: Unknown}},
+		values: func(d Day) []int {
+			if d.catch.Mutants == 0 {
+				return nil
+			}
+			c := d.catch
+			return []int{d.ownShare(), c.Share(c.WithPatch) - d.ownShare(), words.Hundredths(c.Unknown, c.Mutants)}
+		},
+	}
+	fixingPlot = plot{
+		title: "Median days to fix, over 30 days", doubt: Day.advisoryDoubt, legend: []Span{{Text: "days, rounded up", Tone: offeredTone}},
+		values: func(d Day) []int {
+			if d.Fixed == 0 {
+				return nil
+			}
+			return []int{int(math.Ceil(d.DaysToFix))}
+		},
+	}
+	exposurePlot = plot{
+		title:  "Repositories by exposure, by day",
+		legend: []Span{{Text: "with open advisories", Tone: Bad}, {Text: "unknown", Tone: Unknown}, {Text: "with none", Tone: Good}},
+		values: func(d Day) []int { return []int{d.exposed, d.Repositories - d.exposed - d.clean, d.clean} },
+	}
+	goalsPlot = verdictPlot("Verdicts on all goals, by day", Day.allGoals)
+)
+
+// trendBlocks leaves out the time to fix until something has been fixed.
 func trendBlocks(days []Day) []Block {
-	legend := []Span{{Text: "with open advisories", Tone: Bad}, {Text: "unknown", Tone: Unknown},
-		{Text: "with none", Tone: Good}}
-	return append(goalChart("Verdicts on all goals, by day", days, 0, len(goals.All)-1),
-		chart("Repositories by exposure, by day", days, legend, func(d Day) []int {
-			return []int{d.exposed, d.Repositories - d.exposed - d.clean, d.clean}
-		})...)
+	if slices.ContainsFunc(days, func(d Day) bool { return d.Fixed > 0 }) {
+		return charts(days, severityPlot, fixingPlot, strengthPlot, exposurePlot, goalsPlot)
+	}
+	return charts(days, severityPlot, strengthPlot, exposurePlot, goalsPlot)
 }

@@ -77,8 +77,8 @@ func replayBlocks(run *runs.Run) []Block {
 		return nil
 	}
 	command := "fleetproof replay " +
-		shellescape.Quote(path.Join("out/runs", run.Record.Repository, runs.FolderName(run.Record)))
-	return []Block{paragraph("To repeat it and see what differs, with its folder at hand:"),
+		shellescape.Quote(path.Join(run.Record.Repository, runs.FolderName(run.Record)))
+	return []Block{paragraph("To repeat it and see what differs, run this where you run the batches:"),
 		{Listing: &Listing{Language: "sh", Text: command}}}
 }
 

@@ -34,7 +34,7 @@ func dataSentence(run *runs.Run) Line {
 	if run.Lookup == nil || run.Lookup.Status != runs.Pass {
 		return nil
 	}
-	sentence := line("Looked up in ", link(run.Lookup.Source, runs.LookupFile), ".")
+	sentence := line("Looked up in ", link(strings.Replace(run.Lookup.Source, "of 1 records", "of 1 record", 1), runs.LookupFile), ".")
 	if len(run.Lookup.Databases) == 0 && run.Lookup.Digest != "" {
 		return line(sentence, " The date of its data is not recorded.")
 	}

@@ -48,8 +48,8 @@ func packageBlocks(run *runs.Run, p *runs.Package) []Block {
 			" is for a repository that holds tests of dependencies, and not for this one."))
 	} else if run.Has(patch) {
 		blocks = append(blocks,
-			paragraph("To take ", link("the patch", patch), ", run this at the root of the repository:"),
-			Block{Listing: &Listing{Language: "sh", Text: "git apply path/to/" + runs.PatchFile.Name}})
+			paragraph("To take ", link("the patch", patch), ", save it in the repository's root and run this there:"),
+			Block{Listing: &Listing{Language: "sh", Text: applyPatch}})
 	}
 	var changed Line
 	if run.Record.Base != "" && len(figures.FindingsOf(p, runs.ClassBehaviour)) > 0 {

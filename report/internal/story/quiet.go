@@ -2,7 +2,6 @@ package story
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/report/internal/document"
 	"github.com/fleetproof/fleetproof/report/internal/figures"
@@ -75,15 +74,16 @@ func goalsByVerdict(assessment runs.Assessment) (list []Line) {
 	for _, verdict := range []runs.Verdict{runs.NotMet, runs.NotMeasured, runs.Met, runs.NotApplicable} {
 		var names []string
 		for _, goal := range assessment.Goals {
-			if goal.Verdict == verdict && verdict == runs.NotMet {
-				names = append(names, goal.ID+" "+goal.Goal)
-			} else if goal.Verdict == verdict {
-				names = append(names, goal.ID)
+			if goal.Verdict == verdict {
+				names = append(names, goal.Goal)
 			}
 		}
 		if len(names) > 0 {
-			list = append(list,
-				line(Span{Text: string(verdict), Tone: document.VerdictTone(verdict)}, " ", strings.Join(names, ", ")))
+			said := line(Span{Text: string(verdict), Tone: document.VerdictTone(verdict)})
+			for i, name := range names { // a span for each, since a quiet night clips long spans
+				said = append(said, Span{Text: map[bool]string{true: " ", false: "; "}[i == 0] + name})
+			}
+			list = append(list, said)
 		}
 	}
 	return list

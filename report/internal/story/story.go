@@ -3,7 +3,6 @@ package story
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -49,14 +48,19 @@ func Story(run *runs.Run, verification runs.Verification, previous *fleet.Digest
 }
 
 // outcomeBlocks starts with the headline, unless something is more urgent.
+// The reasons for the headline's doubts come after the next steps, so that those fit on a phone's first screen.
 func outcomeBlocks(run *runs.Run, s figures.Summary, verification runs.Verification) []Block {
-	headline, rest := catchBlocks(run), []Block{paragraph(byHand(run)), paragraph(provenance(run))}
-	rest = append(rest, paragraph(findingsOutcome(run, s)))
+	catch := catchBlocks(run)
+	headline, reasons := catch[:1], catch[1:]
+	rest := []Block{paragraph(byHand(run)), paragraph(provenance(run)), paragraph(findingsOutcome(run, s))}
 	blocks := slices.Concat(headline, rest)
 	if len(run.Damage) > 0 || s.Status != runs.Finished || s.Stopped || s.Exposure.Malicious+s.FailingTests > 0 {
 		blocks = slices.Concat(rest, headline)
 	}
-	return append(blocks, paragraph(figures.ReuseOf(run).Sentence()), Block{List: nextSteps(run, verification)})
+	if steps := nextSteps(run, verification); len(steps) > 0 {
+		blocks = append(blocks, Block{Heading: "Next steps"}, Block{List: steps})
+	}
+	return append(append(blocks, reasons...), paragraph(figures.ReuseOf(run).Sentence()))
 }
 
 // addWork adds the sections about what the stages did.
@@ -88,7 +92,7 @@ func addWork(d *Document, run *runs.Run) {
 			headline = packageHeadline(p)
 		}
 		if figures.IsOwn(run, p) || p.Proofs != nil || p.Usage != nil && p.Change != runs.ChangeNone {
-			d.Add(fmt.Sprintf("package-%d", i+1), title,
+			d.Add(packageSection(i), title,
 				append([]Block{paragraph(headline), paragraph(lead)}, packageBlocks(run, p)...)...)
 		}
 	}
@@ -121,7 +125,7 @@ func findingsOutcome(run *runs.Run, s figures.Summary) Line {
 	case len(run.Damage) > 0:
 		outcome = line(Span{Text: "Damaged.", Tone: Bad}, " ", code(run.Damage[0].File), ": ", run.Damage[0].Detail, ". ")
 	case s.Status == runs.Failed:
-		outcome = line(Span{Text: "Failed.", Tone: Bad}, " ", strings.TrimSuffix(run.Record.Error, "."), ". ")
+		outcome = line(Span{Text: "Failed.", Tone: Bad}, " The cause: ", strings.TrimSuffix(cmp.Or(run.Record.Error, "none is recorded"), "."), ". ")
 	case s.Status == runs.Incomplete:
 		outcome = line(Span{Text: "Incomplete.", Tone: Unknown}, " The run was stopped, or is still going. ")
 	}
@@ -169,7 +173,7 @@ func exposureSentence(run *runs.Run, e figures.Exposure) Line {
 		return line("Advisories are unknown: the part of ", link("the dependency graph", run.Cite(runs.WorklistFile)),
 			" that could be looked up has none that is open.")
 	}
-	sentence := line("The repository has ", link(e.String(), runs.LookupFile), ".")
+	sentence := line("The repository has ", cite(e.String(), runs.LookupFile, "advisories"), ".")
 	if e.Affected > 0 {
 		sentence = line(sentence, " Its code uses symbols named in ", words.Count(e.Affected, "advisory"), ".")
 	}

@@ -76,6 +76,6 @@ func upgradeStep(run *runs.Run) []Line {
 		return nil
 	}
 	best := slices.MaxFunc(passing, func(a, b figures.Rehearsal) int { return len(a.Closes) - len(b.Closes) })
-	return []Line{line("Close ", link(words.Count(len(best.Closes), "advisory"), runs.UpgradesFile),
+	return []Line{line("Close ", cite(words.Count(len(best.Closes), "advisory"), runs.UpgradesFile, "upgrades"),
 		" with an upgrade that passed its rehearsal: ", best.Steps())}
 }

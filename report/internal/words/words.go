@@ -87,7 +87,12 @@ func Rounded(f float64) float64 { return math.Round(f*100) / 100 }
 func Capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // Date is a day in UTC.
-func Date(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+func Date(t time.Time) string {
+	if t.IsZero() {
+		return "an unrecorded day"
+	}
+	return t.UTC().Format(time.DateOnly)
+}
 
 // Clipped bounds a text that may be of any length.
 func Clipped(text string) string {
