@@ -160,6 +160,8 @@ type Advisory struct {
 	Malicious     bool             `json:"malicious,omitempty"` // the release itself is reported as an attack
 	// Details is the start of its description, which helps to tell its fix's test from others. Only one that names code has it.
 	Details string `json:"details,omitempty"`
+	// Excerpt is the start of the description, for a record that has no summary.
+	Excerpt string `json:"excerpt,omitempty"`
 	// Severity is the worst that any of its records gives, and CVSS their highest score.
 	Severity Severity `json:"severity,omitempty"`
 	CVSS     CVSS     `json:"cvss,omitzero"`

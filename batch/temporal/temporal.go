@@ -22,15 +22,16 @@ import (
 
 // A Cluster is the Temporal server and the store that a fleet names.
 type Cluster struct {
-	// EndedEarly, if set, is told of each batch under Schedule that does not get as far as being published.
-	// The id is empty for one that could not begin. It is never called while another function given to Schedule runs.
-	EndedEarly func(id string, cause error)
-
 	client    client.Client
 	depot     *depot.Depot
 	queue     string
 	heartbeat time.Duration
+	earlyEnd  *func(id string, cause error) // a pointer keeps a Cluster comparable
 }
+
+// OnEarlyEnd has tell called for each batch under Schedule that does not get as far as being published.
+// The id is empty for one that could not begin. tell is never called while another function given to Schedule runs.
+func (c *Cluster) OnEarlyEnd(tell func(id string, cause error)) { c.earlyEnd = &tell }
 
 // Connect reaches both. The SDK's warnings go to logs. The caller must Close it.
 func Connect(ctx context.Context, config batch.Temporal, logs io.Writer) (*Cluster, error) {

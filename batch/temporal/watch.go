@@ -68,7 +68,7 @@ func (c *coordinator) await(ctx context.Context, workflow string) error {
 }
 
 func (c *coordinator) endedEarly(batch string, cause error) {
-	if c.watch != nil && c.EndedEarly != nil {
-		c.EndedEarly(batch, cause)
+	if c.watch != nil && c.earlyEnd != nil {
+		(*c.earlyEnd)(batch, cause)
 	}
 }

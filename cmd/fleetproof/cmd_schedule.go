@@ -79,10 +79,10 @@ func scheduleOnTemporal(c *cli.Context, fleet *batch.Fleet, log *progress.View, 
 		lastRead = fleet
 		return beginBatch(ctx, c, fleet, "", log)
 	}
-	cluster.EndedEarly = func(id string, cause error) {
+	cluster.OnEarlyEnd(func(id string, cause error) {
 		tellOfEarlyEnd(c, lastRead, id, cause)
 		note(cause)
-	}
+	})
 	return cluster.Schedule(c.Context, fleet.Schedule, configOf(c, fleet).Runs, begin, func(ctx context.Context, b *batch.Batch, record runs.Batch) {
 		note(publish(ctx, c, b, record))
 	})

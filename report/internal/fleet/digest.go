@@ -152,7 +152,7 @@ func advisoriesIn(run *runs.Run, worklist *runs.Worklist) (all []OpenAdvisory) {
 
 func openAdvisory(a runs.Advisory, version string, draft runs.Exposure, proof string) OpenAdvisory {
 	return OpenAdvisory{
-		ID: a.ID, Summary: a.Summary, Package: a.Package, Version: version, Status: draft.Status, Proof: proof,
+		ID: a.ID, Summary: cmp.Or(a.Summary, a.Excerpt), Package: a.Package, Version: version, Status: draft.Status, Proof: proof,
 		Aliases: strings.Join(a.Aliases, " "), Malicious: a.Malicious, Unanalysed: draft.Unanalysed || draft.Status == "",
 		Severity: a.Severity, CVSS: a.CVSS, Ecosystem: a.Ecosystem, Fixed: strings.Join(a.Fixed, " "),
 	}

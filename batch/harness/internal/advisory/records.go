@@ -69,6 +69,9 @@ func mergeAliases(item runs.Item, records []*osvschema.Vulnerability) runs.Advis
 		if len(advisory.Fixed) == 0 { // a record from before the fix names none, and an alias may
 			advisory.Fixed = versionsIn(record, item, (*osvschema.Event).GetFixed)
 		}
+		if advisory.Summary == "" && advisory.Excerpt == "" {
+			advisory.Excerpt = excerptOf(cmp.Or(record.GetSummary(), record.GetDetails()))
+		}
 		advisory.Aliases = append(advisory.Aliases, namesOf(record)...)
 		advisory.Imports = append(advisory.Imports, importsOf(record, item)...)
 		advisory.Malicious = advisory.Malicious || isMalicious(record, item)
@@ -141,4 +144,16 @@ func importsOf(record *osvschema.Vulnerability, item runs.Item) []runs.AdvisoryI
 		}
 	}
 	return imports
+}
+
+// excerptOf is about as long as a summary, and ends with a whole word.
+func excerptOf(text string) (excerpt string) {
+	const longest = 140
+	for word := range strings.FieldsSeq(text) {
+		if len(excerpt)+len(word) >= longest {
+			return strings.TrimSpace(excerpt + " …")
+		}
+		excerpt += " " + word
+	}
+	return strings.TrimSpace(excerpt)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -117,5 +118,13 @@ func TestRecordsThatShareAnAliasAreOneIssue(t *testing.T) {
 	}, runs.Item{Package: "pad", Version: "1.0.0", Ecosystem: "npm"}).Advisories
 	if len(got) != 2 || !slices.Equal(got[0].Aliases, []string{"A-2", "A-3", "CVE-1", "CVE-2"}) || got[1].ID != "B-1" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestARecordWithoutASummaryGivesTheStartOfItsDetails(t *testing.T) {
+	got := lookUpIn(t, []string{about("A-1", "npm", "pad", `"details": "Pads\ntoo `+strings.Repeat("much ", 40)+`",`)},
+		runs.Item{Package: "pad", Version: "1.0.0", Ecosystem: "npm"}).Advisories
+	if want := "Pads too " + strings.Repeat("much ", 26) + "…"; got[0].Excerpt != want || got[0].Summary != "" {
+		t.Errorf("the excerpt is %q, want %q", got[0].Excerpt, want)
 	}
 }
