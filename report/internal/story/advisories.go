@@ -72,7 +72,7 @@ func proofCell(run *runs.Run, p *runs.Package, exposure runs.Exposure) Line {
 var advisoryHead = []string{"Advisory", "Package", "Fixed in", "Draft VEX status", "Proof"}
 
 func advisoryRow(a runs.Advisory, draft, proof Line) []Line {
-	name := line(code(a.ID), " ", a.Summary)
+	name := line(code(a.ID), " ", cmp.Or(a.Summary, a.Excerpt))
 	if a.Malicious {
 		name = line(Span{Text: "malicious", Tone: Bad}, " ", name)
 	}
