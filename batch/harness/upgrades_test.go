@@ -72,17 +72,22 @@ func TestAGoUpgradeIsRehearsed(t *testing.T) {
 		{"1.4.0", runs.TargetDependencies, runs.UpgradeBreaksBuild, "undefined: lib.Greet"},
 		{"1.9.0", runs.TargetDependencies, runs.UpgradeUnresolved, "v1.9.0"},
 	} {
-		h, _ := harnessWith(t, "Go", record("GO-1", "", "Go", lib, c.fixed, "Sign"))
+		// Nothing calls Unused, so GO-2 is cleared.
+		h, _ := harnessWith(t, "Go", record("GO-1", "", "Go", lib, c.fixed, "Sign"), record("GO-2", "", "Go", lib, c.fixed, "Unused"))
 		run, _ := rehearseOn(t, h, harness.Request{Location: dir, Args: runs.Args{Target: c.target}}, never)
-		if got, want := verdictsOf(run), fmt.Sprintf("lib v%s %s [GO-1]", c.fixed, c.verdict); !slices.Equal(got, []string{want}) {
+		closes := "[GO-1 GO-2]"
+		if c.verdict == runs.UpgradeUnresolved {
+			closes = "[GO-1]" // only its aim is known
+		}
+		if got, want := verdictsOf(run), fmt.Sprintf("lib v%s %s %s", c.fixed, c.verdict, closes); !slices.Equal(got, []string{want}) {
 			t.Errorf("the rehearsals are %q, want %q: %+v", got, want, run.Upgrades.Rehearsals)
 		}
 		story := storyOf(t, run)
 		if !strings.Contains(story, c.says) || !strings.Contains(story, "go get "+lib+"@v"+c.fixed) {
 			t.Errorf("the story of %s lacks its command or %q:\n%s", c.fixed, c.says, story)
 		}
-		if recommended := strings.Contains(story, "passed its rehearsal"); recommended != c.verdict.Works() {
-			t.Errorf("an upgrade that %s is recommended: %t", c.verdict, recommended)
+		if recommended := strings.Contains(story, "Close [1 open advisory]"); recommended != c.verdict.Works() {
+			t.Errorf("an upgrade that %s is recommended for the one open advisory: %t", c.verdict, recommended)
 		}
 	}
 	if manifest, err := os.ReadFile(dir + "/go.mod"); err != nil || !strings.Contains(string(manifest), lib+" v1.0.0") {

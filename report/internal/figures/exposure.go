@@ -2,6 +2,7 @@ package figures
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/report/internal/words"
 	"github.com/fleetproof/fleetproof/runs"
@@ -48,6 +49,23 @@ func ExposureOf(run *runs.Run) Exposure {
 		Open: len(open), Cleared: len(all) - len(open), Affected: len(affected), Malicious: len(malicious),
 		Proved: len(proved),
 	}
+}
+
+// OpenAmong counts those of the given advisories that are open in a run.
+func OpenAmong(run *runs.Run, ids []string) int {
+	if run.Lookup == nil {
+		return 0
+	}
+	open := map[string]bool{}
+	for _, a := range run.Lookup.Advisories {
+		if !slices.Contains(ids, a.ID) {
+			continue
+		}
+		if _, draft := ExposureTo(run, a); !IsCleared(a, draft) {
+			open[a.ID] = true
+		}
+	}
+	return len(open)
 }
 
 // IsCleared is never true of a malicious package, which does its harm when it is installed.

@@ -16,14 +16,15 @@ func upgradeBlocks(run *runs.Run) []Block {
 	}
 	var rows [][]Line
 	for _, r := range figures.RehearsalsOf(run) {
-		rows = append(rows, row(r.Subject(), len(r.Closes), r.Outcome(), r.Steps()))
+		open := figures.OpenAmong(run, r.Closes)
+		rows = append(rows, row(r.Subject(), open, len(r.Closes)-open, r.Outcome(), r.Steps()))
 	}
 	var blocks []Block
 	if len(rows) > 0 {
 		blocks = []Block{
 			paragraph("Each upgrade was applied to a private copy of the commit, and compared with a copy that has none. ",
-				"The advisories that it closes are counted with the cleared ones. ", link(runs.UpgradesFile, runs.UpgradesFile), " names them."),
-			table(rows, "Upgrade", "Closes", "Rehearsal", "Command"),
+				link(runs.UpgradesFile, runs.UpgradesFile), " names the advisories that each one closes."),
+			table(rows, "Upgrade", "Closes open", "Closes cleared", "Rehearsal", "Command"),
 		}
 	}
 	if why := run.Upgrades.Unfinished; why != "" {
@@ -67,15 +68,16 @@ func rehearsalFold(run *runs.Run, r runs.Rehearsal) Block {
 	return fold(title+": "+figures.UpgradeBadge(r.Verdict).Text, append(blocks, table(moves, "Package", "Before", "After"))...)
 }
 
-// upgradeStep names the rehearsed upgrade that passes and closes the most.
+// upgradeStep names the rehearsed upgrade that passes and closes the most open advisories.
 func upgradeStep(run *runs.Run) []Line {
+	closes := func(r figures.Rehearsal) int { return figures.OpenAmong(run, r.Closes) }
 	passing := slices.DeleteFunc(figures.RehearsalsOf(run), func(r figures.Rehearsal) bool {
-		return r.Verdict != runs.UpgradePasses || len(r.Closes) == 0
+		return r.Verdict != runs.UpgradePasses || closes(r) == 0
 	})
 	if len(passing) == 0 {
 		return nil
 	}
-	best := slices.MaxFunc(passing, func(a, b figures.Rehearsal) int { return len(a.Closes) - len(b.Closes) })
-	return []Line{line("Close ", cite(words.Count(len(best.Closes), "advisory"), runs.UpgradesFile, "upgrades"),
+	best := slices.MaxFunc(passing, func(a, b figures.Rehearsal) int { return closes(a) - closes(b) })
+	return []Line{line("Close ", cite(words.Count(closes(best), "open advisory"), runs.UpgradesFile, "upgrades"),
 		" with an upgrade that passed its rehearsal: ", best.Steps())}
 }
