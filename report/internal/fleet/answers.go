@@ -125,7 +125,7 @@ func (e Estate) headlineFigures(days []Day) []document.Figure {
 		t := d.allGoals()
 		return measure{float64(words.Hundredths(t.Met, t.Met+t.NotMet+t.Unknown)), t.Met+t.NotMet > 0, t.Unknown == 0}
 	}
-	verdicts := document.Figure{Label: line(link("Goals met", e.Address("", "goals"))), Value: "unknown", Change: w.change(goalsMet, " points", true)}
+	verdicts := document.Figure{Label: line(link("Goals met by runs", e.Address("", "goals"))), Value: "unknown", Change: w.change(goalsMet, " points", true)}
 	if now, unknown := goalsMet(today), today.allGoals().Unknown; now.known {
 		verdicts.Value, verdicts.Note = fmt.Sprint(now.value, "%"), doubt(unknown > 0, words.Count(unknown, "verdict")+" unknown")
 	}
