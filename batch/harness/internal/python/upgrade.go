@@ -47,7 +47,7 @@ func (p *project) upgrade(ctx context.Context, reader *depfile.Reader, inventory
 		inventory.Items, own.resolved = own.itemsWith(inventory.Items, changed), packages
 	}
 	done.Command = strings.Join(slices.Compact(commands), " && ")
-	return nil
+	return nil //nolint:nilerr // a refusal is the rehearsal's result, and is kept in done.Refused
 }
 
 func (own *ownPackage) installedVersion(name string) string {
