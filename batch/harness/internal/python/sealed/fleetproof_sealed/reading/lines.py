@@ -66,10 +66,11 @@ def _read(content: bytes) -> list[dict[str, Any]]:
         lines = _tokens(content, _docstrings(tree))
     except (SyntaxError, ValueError, RecursionError, tokenize.TokenError):
         lines = dict(enumerate(content.decode(errors="replace").splitlines(), 1))
-    return [
-        {"number": number, "tokens": tokens, **dict(zip(("name", "kind"), owners.get(number, ("", "data")), strict=True))}
-        for number, tokens in sorted(lines.items())
-    ]
+    described = []
+    for number, tokens in sorted(lines.items()):
+        name, kind = owners.get(number, ("", "data"))
+        described.append({"number": number, "tokens": tokens, "name": name, "kind": kind})
+    return described
 
 
 def perform(files: list[str]) -> dict[str, list[dict[str, Any]]]:
