@@ -68,7 +68,8 @@ func TestARepositoryLargerThanTheDiskFailsAlone(t *testing.T) {
 	e.fleet("retries: 0\n" + repositories)
 	e.matches(e.failingBatch(), "^([ab] finished \n){2}("+commit+"|"+history+"){2}$")
 	for name := range e.contents("disk/cache") {
-		if strings.Contains(name, "/") {
+		// The verified inventories are kept on purpose, for `who`.
+		if strings.Contains(name, "/") && !strings.HasPrefix(name, "inventories/") {
 			t.Errorf("%s is left in the cache", name)
 		}
 	}
