@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/checkout"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -36,7 +37,7 @@ func fixesOf(a runs.Advisory) (names []string) {
 
 // supplied returns nil if the folder has no patch for an advisory.
 func (f Fixes) supplied(a runs.Advisory) ([]byte, error) {
-	for _, id := range append([]string{a.ID}, a.Aliases...) {
+	for _, id := range advisory.IDs(a) {
 		if f.Dir != "" {
 			if patch, err := fs.ReadFile(os.DirFS(f.Dir), id+".patch"); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
 				return patch, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/release"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -39,14 +40,14 @@ func (a *attempt) findRivals(ctx context.Context) error {
 		return err
 	}
 	applies := func(other runs.Advisory, version string) bool {
-		return slices.ContainsFunc(known, func(k runs.Advisory) bool { return k.Version == version && sameIssue(k, other) })
+		return slices.ContainsFunc(known, func(k runs.Advisory) bool { return k.Version == version && advisory.SameIssue(k, other) })
 	}
 	rivals, recorded := []rival{}, []runs.Advisory(nil)
 	for _, other := range known {
-		if sameIssue(other, a.Advisory) || applies(other, a.Fixed) {
+		if advisory.SameIssue(other, a.Advisory) || applies(other, a.Fixed) {
 			continue
 		}
-		if recorded = append(recorded, other); slices.ContainsFunc(rivals, func(r rival) bool { return sameIssue(r.advisory, other) }) {
+		if recorded = append(recorded, other); slices.ContainsFunc(rivals, func(r rival) bool { return advisory.SameIssue(r.advisory, other) }) {
 			continue
 		}
 		patch, err := a.Catalogue.Patch(ctx, other)
@@ -66,10 +67,6 @@ func (a *attempt) findRivals(ctx context.Context) error {
 	}
 	a.rivals, a.record.Rivals = rivals, recorded
 	return nil
-}
-
-func sameIssue(a, b runs.Advisory) bool {
-	return overlap(append([]string{a.ID}, a.Aliases...), append([]string{b.ID}, b.Aliases...))
 }
 
 func overlap[T comparable](a, b []T) bool {

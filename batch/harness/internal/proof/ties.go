@@ -10,6 +10,7 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/advisory"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/release"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -30,7 +31,7 @@ var (
 
 func newTies(a runs.Advisory, patch []byte, familiar map[string]bool) (ties, error) {
 	var patterns []string
-	for _, id := range append([]string{a.ID}, a.Aliases...) {
+	for _, id := range advisory.IDs(a) {
 		patterns = append(patterns, strings.ReplaceAll(regexp.QuoteMeta(id), "-", "[-_]?"))
 	}
 	for _, address := range a.References {

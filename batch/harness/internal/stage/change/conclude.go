@@ -22,6 +22,9 @@ type conclusion struct {
 // What cannot be told of code that was not run at both commits.
 var needsBoth = []runs.ChangeKind{runs.KindAccess, runs.KindBehaviour, runs.KindDefect}
 
+// What cannot be told of code that was run at neither.
+var needsRun = slices.Concat(needsBoth, []runs.ChangeKind{runs.KindTests, runs.KindStrength})
+
 // Conclude writes what the change brings, from the records of the other stages.
 func Conclude(ctx context.Context, env *stage.Env) error {
 	c := &conclusion{env: env, blocks: map[string][]adapter.Block{}, record: runs.Change{
@@ -35,7 +38,7 @@ func Conclude(ctx context.Context, env *stage.Env) error {
 	}
 	c.pipeline()
 	for _, part := range env.Undone {
-		c.unknown(runs.ChangeGap{Gap: part.Gap, Hides: append(slices.Clone(needsBoth), runs.KindTests, runs.KindStrength)})
+		c.unknown(runs.ChangeGap{Gap: part.Gap, Hides: needsRun})
 	}
 	err := env.EachComponent(ctx, func(p *runs.Package, component adapter.Component) error {
 		work, err := env.WorkOn(ctx, p, component)
@@ -105,8 +108,7 @@ func (c *conclusion) builds(p *runs.Package) {
 			c.add(runs.ChangeFinding{Kind: runs.KindTests, Subject: gap.Subject, Detail: gap.Reason, Unbuilt: true})
 			c.unknown(runs.ChangeGap{Gap: runs.Gap{Subject: gap.Subject, Reason: "it does not build"}, Hides: append(slices.Clone(needsBoth), runs.KindStrength)})
 		case len(p.API.Built) == 0:
-			hides := append(slices.Clone(needsBoth), runs.KindTests, runs.KindStrength)
-			c.unknown(runs.ChangeGap{Gap: runs.Gap{Subject: gap.Subject, Reason: "it builds at neither commit: " + gap.Reason}, Hides: hides})
+			c.unknown(runs.ChangeGap{Gap: runs.Gap{Subject: gap.Subject, Reason: "it builds at neither commit: " + gap.Reason}, Hides: needsRun})
 		}
 	}
 	for _, gap := range before {

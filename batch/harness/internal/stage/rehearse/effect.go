@@ -39,12 +39,6 @@ func movesBetween(ecosystem string, before, after []runs.Item) (moves []runs.Mov
 
 func sameName(a, b string) bool { return adapter.Canonical(a) == adapter.Canonical(b) }
 
-func sameIssue(a, b runs.Advisory) bool {
-	return slices.ContainsFunc(append([]string{a.ID}, a.Aliases...), func(name string) bool {
-		return name == b.ID || slices.Contains(b.Aliases, name)
-	})
-}
-
 // An effect is what an upgrade does to the repository's advisories.
 type effect struct {
 	closes, gains []string
@@ -69,7 +63,7 @@ func (r *rehearser) effectOf(ctx context.Context, ecosystem string, moves []runs
 		moved := a.Ecosystem == ecosystem && slices.ContainsFunc(moves, func(m runs.Move) bool { return m.Package == a.Package && m.From == a.Version })
 		if !moved {
 			after = append(after, a)
-		} else if !slices.ContainsFunc(lookup.Advisories, func(b runs.Advisory) bool { return b.Package == a.Package && sameIssue(a, b) }) {
+		} else if !slices.ContainsFunc(lookup.Advisories, func(b runs.Advisory) bool { return b.Package == a.Package && advisory.SameIssue(a, b) }) {
 			e.ends = append(e.ends, flaw{a.ID, a.Package, a.Version})
 		}
 	}
@@ -86,7 +80,7 @@ func (r *rehearser) effectOf(ctx context.Context, ecosystem string, moves []runs
 // absentFrom gives the ids of those advisories that a list does not have under any name.
 func absentFrom(list, advisories []runs.Advisory) (ids []string) {
 	for _, a := range advisories {
-		if !slices.ContainsFunc(list, func(b runs.Advisory) bool { return sameIssue(a, b) }) {
+		if !slices.ContainsFunc(list, func(b runs.Advisory) bool { return advisory.SameIssue(a, b) }) {
 			ids = append(ids, a.ID)
 		}
 	}

@@ -96,7 +96,7 @@ func (r *rehearser) firstClean(ctx context.Context, item runs.Item, version stri
 func (r *rehearser) cleared(a runs.Advisory) bool {
 	return slices.ContainsFunc(r.env.Run.Packages, func(p *runs.Package) bool {
 		return p.Package == a.Package && slices.ContainsFunc(p.Drafts(), func(x runs.Exposure) bool {
-			return x.Status == runs.VEXNotAffected && sameIssue(x.Advisory, a)
+			return x.Status == runs.VEXNotAffected && advisory.SameIssue(x.Advisory, a)
 		})
 	})
 }
