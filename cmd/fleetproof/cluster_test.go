@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -156,6 +157,8 @@ func TestClusterTellsTheOperatorOfAScheduledBatchThatEndsEarly(t *testing.T) {
 	e.fleet(settings)
 	keeper := e.start("schedule")
 	trigger := func() {
+		// Temporal names a scheduled workflow after the second in which it falls due, and starts only one of a name.
+		time.Sleep(time.Second)
 		server.do("schedule", "trigger", "--schedule-id", "fleetproof-schedule", "--overlap-policy", "AllowAll")
 	}
 
