@@ -25,10 +25,11 @@ OR_KEEP_SEED = || { go run ./runs/seed/internal/keep out/failed-tests $@; exit 1
 
 .PHONY: build release demo check fuzz test test-long test-race test-browser test-cluster test-cosign test-guest lint lint-examples bench bench-repositories bench-services bench-packages bench-reuse bench-check bench-mutation bench-switching bench-python bench-maven bench-reach bench-proofs bench-model bench-limits bench-site bench-who bench-batch bench-nights bench-cluster bench-histories bench-faults
 
+# -s leaves out what only a debugger reads, which is a quarter of the file. A panic still names its lines.
 build:
 	@.ci/ensure git
 	@echo "Building bin/fleetproof. The first build downloads Go modules and takes some minutes."
-	go build -o bin/fleetproof ./cmd/fleetproof
+	go build -ldflags=-s -o bin/fleetproof ./cmd/fleetproof
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64
 release:

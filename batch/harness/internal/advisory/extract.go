@@ -4,42 +4,14 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/google/osv-scalibr/extractor/filesystem"
-	"github.com/google/osv-scalibr/extractor/filesystem/language/javascript/denotssource"
-	"github.com/google/osv-scalibr/extractor/filesystem/list"
 	"github.com/google/osv-scalibr/extractor/filesystem/simplefileapi"
 	scalibrfs "github.com/google/osv-scalibr/fs"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
-
-// extractors are all of scalibr's readers of dependency files, but for Go's. None uses a network or runs anything.
-var extractors = sync.OnceValue(func() (all []filesystem.Extractor) {
-	makers := list.InitMap{}
-	for _, language := range []list.InitMap{
-		list.CPANSource, list.CppSource, list.DartSource, list.DotnetSource, list.ElixirSource, list.ErlangSource, list.GleamSource,
-		list.HaskellSource, list.JavaSource, list.JavascriptSource, list.JuliaSource, list.LuaSource, list.NimSource,
-		list.OcamlSource, list.PHPSource, list.PythonSource, list.RSource, list.RubySource, list.RustSource, list.SwiftSource,
-	} {
-		maps.Copy(makers, language)
-	}
-	delete(makers, denotssource.Name) // it takes every TypeScript file
-	for _, name := range slices.Sorted(maps.Keys(makers)) {
-		for _, maker := range makers[name] {
-			extractor, err := maker(nil)
-			if err != nil {
-				panic(err) // they have no settings to be wrong
-			}
-			all = append(all, extractor)
-		}
-	}
-	return all
-})
 
 // smallFile lets an extractor judge a file by its path alone.
 type smallFile struct{ fs.FileInfo }
