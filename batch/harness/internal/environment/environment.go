@@ -36,6 +36,7 @@ type Environment struct {
 	migrations string     // the path of those that made its tables
 	unready    bool
 	users      sync.Map // the suites that have connected to a server, each with the server
+	spares     spares
 }
 
 // A Project is the code that setup commands work on.

@@ -61,7 +61,8 @@ func (e *Environment) keep(
 	if err != nil {
 		return sandbox.Result{}, nil, err
 	}
-	defer folder.Remove(work) //nolint:errcheck // what stays goes with the workspace
+	e.spares.moveInto(work, services)
+	defer e.spares.add(work)
 	self, err := os.Executable()
 	mounts := append(server.Libraries(),
 		sandbox.Mount{Host: self, Inside: keeper.Program}, sandbox.Mount{Host: work, Inside: keeper.Work, Writable: true},

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -97,6 +98,16 @@ const (
 	playTime                   = 90 * time.Second
 )
 
+// playsAtOnce is how many plays one process gets. With PostgreSQL, each process first waits for the server and its migrations,
+// which takes as long as several plays. So there is then only one for each core.
+func playsAtOnce(plays []scenario.Play) int {
+	shares := processes
+	if len(plays) > 0 && plays[0].Script.Launch.Postgres != nil {
+		shares = min(shares, runtime.GOMAXPROCS(0))
+	}
+	return min(mostPlaysAtOnce, len(plays)/shares+1)
+}
+
 // Play implements scenario.Player.
 func (p *Player) Play(ctx context.Context, plays []scenario.Play) ([]scenario.Played, error) {
 	scratch, err := p.Workshop.NewScratch()
@@ -104,7 +115,7 @@ func (p *Player) Play(ctx context.Context, plays []scenario.Play) ([]scenario.Pl
 		return nil, err
 	}
 	defer folder.Remove(scratch) //nolint:errcheck // what stays goes with the workspace
-	chunks := slices.Collect(slices.Chunk(plays, min(mostPlaysAtOnce, len(plays)/processes+1)))
+	chunks := slices.Collect(slices.Chunk(plays, playsAtOnce(plays)))
 	var started []gotool.Process
 	zones := zonesOf(plays)
 	for i, chunk := range chunks {
