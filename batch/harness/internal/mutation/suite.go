@@ -20,7 +20,7 @@ const (
 	doubtUnbuilt  = "tests that could run them do not compile"
 	doubtUnloaded = "tests that could run them did not load"
 	doubtUnended  = "tests that could run them did not run to their end"
-	doubtFailing  = "half or more of the tests that could run them fail in the sandbox"
+	doubtFailing  = "half or more of the tests that could run them fail without any mutant"
 	doubtWhole    = "a suite that could run them fails as a whole"
 	doubtMutants  = "tests that could run them do not work with mutants compiled in"
 	doubtSetAside = "tests that run them fail, hang or are flaky"
