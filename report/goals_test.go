@@ -56,7 +56,7 @@ func newSubject() *subject {
 		Worklist:       &runs.Worklist{Created: start.Add(time.Second)},
 		Lookup:         &runs.Lookup{Status: runs.Pass},
 		Pipeline:       &runs.Pipeline{Gaps: []runs.PipelineGap{{Gap: runs.Gap{Subject: "ci.yml"}}}},
-		PipelineTriage: &runs.Triage{Findings: []runs.Finding{{Class: runs.ClassPipeline, Subject: "ci.yml"}}},
+		PipelineTriage: &runs.Triage{Findings: []runs.Finding{{Class: runs.ClassPipeline, Subject: "ci.yml", Evidence: runs.PipelineFile}}},
 		Summary:        &runs.AccountingSummary{Counts: app.Accounting.Counts},
 		Packages:       []*runs.Package{app},
 		Sandboxes:      map[string]*runs.SandboxRecord{sandboxFile: {Isolation: runs.Isolation{Network: "none", Secrets: "none", Root: "read-only", Disposable: true}}},
@@ -126,7 +126,10 @@ func TestEachGoalCanBeMissed(t *testing.T) {
 		{"G7", runs.Met, "1 advisory", func(s *subject) { s.app.Package, s.app.Proofs = runs.StandardLibrary, nil }},
 		{"G7", runs.NotMeasured, "lookup failed", func(s *subject) { s.Lookup.Status, s.app.Facts.Vulns.IDs = runs.Fail, nil }},
 		{"G8", runs.NotMet, "not in the run", func(s *subject) { s.app.Triage.Findings[0].Evidence = "gone.json" }},
-		{"G8", runs.NotApplicable, "no finding", func(s *subject) { s.app.Triage.Findings = nil }},
+		{"G8", runs.NotApplicable, "no finding", func(s *subject) { s.app.Triage.Findings, s.PipelineTriage = nil, nil }},
+		{"G8", runs.Met, "1 finding", func(s *subject) {
+			s.app.Triage.Findings, s.PipelineTriage = nil, &runs.Triage{Findings: s.app.Triage.Findings[:1]}
+		}},
 		{"G9", runs.NotMet, "120 min 1 s", func(s *subject) { s.app.Packet.Generated = s.app.Packet.Generated.Add(time.Second) }},
 		{"G10", runs.NotMet, "cites gone.json", func(s *subject) { s.app.Packet.Cites = []string{"gone.json"} }},
 		{"G10", runs.NotMet, "counts", func(s *subject) { s.app.Mutation.Killed++ }},

@@ -11,15 +11,19 @@ import (
 )
 
 func findingsHaveEvidence(j *judge) string {
+	var findings []runs.Finding
 	for _, p := range j.packages() {
-		if !j.need(p.Path(runs.TriageFile), p.Triage != nil) {
-			continue
+		if j.need(p.Path(runs.TriageFile), p.Triage != nil) {
+			findings = append(findings, p.Triage.Findings...)
 		}
-		for _, finding := range p.Triage.Findings {
-			j.judged++
-			if !j.run.Has(finding.Evidence) {
-				j.fail("A %s finding cites %q, which is not in the run.", finding.Class, finding.Evidence)
-			}
+	}
+	if gaps := j.run.PipelineTriage; gaps != nil && len(gaps.Findings) > 0 && j.need(runs.PipelineTriageFile, true) {
+		findings = append(findings, gaps.Findings...)
+	}
+	for _, finding := range findings {
+		j.judged++
+		if !j.run.Has(finding.Evidence) {
+			j.fail("A %s finding cites %q, which is not in the run.", finding.Class, finding.Evidence)
 		}
 	}
 	return j.either("There is no finding.", "The run has %s, each with its evidence.", words.Count(j.judged, "finding"))
