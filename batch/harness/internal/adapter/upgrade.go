@@ -3,7 +3,6 @@ package adapter
 import (
 	"context"
 	"regexp"
-	"strings"
 
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -49,11 +48,3 @@ var plainInShell = regexp.MustCompile(`^\w[\w./+~=-]*$`)
 
 // PlainInShell reports whether a name or a version can stand in a command as it is, and not be taken for a flag.
 func PlainInShell(word string) bool { return plainInShell.MatchString(word) }
-
-// ShellWord quotes any other text.
-func ShellWord(text string) string {
-	if PlainInShell(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}

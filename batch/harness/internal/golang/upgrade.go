@@ -9,6 +9,7 @@ import (
 	"sort"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
 
@@ -59,7 +60,7 @@ func (m *module) upgrade(ctx context.Context, moves []runs.Move) (commands []str
 	run := func(args ...string) error {
 		typed := "go "
 		if m.Dir != "." {
-			typed += "-C " + adapter.ShellWord(m.Dir) + " "
+			typed += "-C " + shellescape.Quote(m.Dir) + " "
 		}
 		commands = append(commands, typed+strings.Join(args, " "))
 		_, err := m.workshop.Host(ctx, m.Module, nil, args...)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/python/depfile"
@@ -138,14 +140,14 @@ var lockCommands = map[string]string{
 func (own *ownPackage) upgradeCommand(reader *depfile.Reader, changed map[string]string) (command string, edit []string) {
 	var pins []string
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
-		pins = append(pins, adapter.ShellWord(name+"=="+changed[name]))
+		pins = append(pins, shellescape.Quote(name+"=="+changed[name]))
 	}
 	command, written := "pip install "+strings.Join(pins, " "), []string{}
 	if lock := reader.ProjectLock(own.dir); lock != nil && lockCommands[path.Base(lock.Path)] != "" {
 		command = lockCommands[path.Base(lock.Path)] + " " + strings.Join(pins, " ")
 		written = []string{lock.Path, path.Join(own.dir, "pyproject.toml"), path.Join(own.dir, "Pipfile")}
 		if own.dir != "." {
-			command = "(cd " + adapter.ShellWord(own.dir) + " && " + command + ")"
+			command = "(cd " + shellescape.Quote(own.dir) + " && " + command + ")"
 		}
 	}
 	for _, f := range slices.Concat(reader.Installed(own.dir), reader.Files(own.dir)) {
