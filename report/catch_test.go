@@ -162,7 +162,7 @@ func TestAChangeOfMeasureIsNeitherARegressionNorARecovery(t *testing.T) {
 	}{
 		{unchanged, catches(0, 0, 1000), "met by the earlier measure, and is not measured", 0},
 		{weak, catches(900, 900, 0), "not met by the earlier measure, and is met", 0},
-		{unchanged, catches(100, 100, 0), "regression G11", 1},
+		{unchanged, catches(100, 100, 0), "regression: G11", 1},
 		{catches(900, 900, 0), catches(0, 0, 1000), "was 90%. It is now unknown", 1},
 		{catches(900, 900, 0), func(s *subject) { s.app.Mutation = nil }, "was 90%. It is now unknown", 1},
 	} {

@@ -40,3 +40,13 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 		}
 	})
 }
+
+func TestABadgeDoesNotRunIntoItsSentence(t *testing.T) {
+	badge := report.Span{Text: "carried", Tone: report.Neutral}
+	document := report.Document{Sections: []report.Section{{Blocks: []report.Block{{List: []report.Line{
+		{badge, {Text: " The commit had not changed."}}, {badge, {Text: " from Monday"}}, {{Text: "Failed.", Tone: report.Bad}, {Text: " The cause"}},
+	}}}}}}
+	if got := string(document.Markdown("README.md")); !strings.HasSuffix(got, "- carried: The commit had not changed.\n- carried from Monday\n- Failed. The cause\n") {
+		t.Errorf("got\n%s", got)
+	}
+}

@@ -47,10 +47,10 @@ func TestWhatChangedSinceThePreviousRun(t *testing.T) {
 	second := newSubject()
 	second.Lookup.Advisories = []runs.Advisory{{ID: "GO-2", Package: "lib"}}
 	second.app.Mutation.Killed = 1
-	wantPhrases(t, second.story(previous), []string{"new GO-2 in lib", "gone GO-1 in old", "from 0.60 on 100% of sites to 0.20", "regression G11"}, []string{"regression G1,"})
+	wantPhrases(t, second.story(previous), []string{"new: GO-2 in lib", "gone: GO-1 in old", "from 0.60 on 100% of sites to 0.20", "regression: G11"}, []string{"regression: G1,"})
 
 	second.Lookup = &runs.Lookup{Status: runs.Fail}
-	wantPhrases(t, second.story(previous), []string{"Advisories cannot be compared", "regression G7"}, []string{"gone GO-1"})
+	wantPhrases(t, second.story(previous), []string{"Advisories cannot be compared", "regression: G7"}, []string{"gone: GO-1"})
 }
 
 func TestTheCommandThatRepeatsARunKeepsTextAsText(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // Markdown renders the document for the file at the given path in the run
@@ -61,14 +62,13 @@ func (w *markdownWriter) table(t *Table) {
 
 var (
 	lineBreaks = regexp.MustCompile(`[\x00-\x1f\x7f]+`)
-	markup     = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!$]")
 	listMarker = regexp.MustCompile(`^(\d*)([-+=]|[.)](?: |$))`)
 	backticks  = regexp.MustCompile("`+")
 )
 
 func (w *markdownWriter) line(l Line, inTable bool) string {
 	var rendered strings.Builder
-	for _, span := range l {
+	for i, span := range l {
 		text := escape(span.Text)
 		if span.Code {
 			text = codeSpan(span.Text, inTable)
@@ -80,17 +80,47 @@ func (w *markdownWriter) line(l Line, inTable bool) string {
 			target := &url.URL{Path: path.Join(w.toRoot, span.File)}
 			text = fmt.Sprintf("[%s](<%s>)", text, target)
 		}
-		rendered.WriteString(text)
+		if rendered.WriteString(text); labelsSentence(span, l[i+1:]) {
+			rendered.WriteString(":")
+		}
 	}
-	return listMarker.ReplaceAllString(strings.TrimSpace(rendered.String()), `$1\$2`)
+	text := strings.TrimSpace(rendered.String())
+	if marker := listMarker.FindStringSubmatchIndex(text); marker != nil {
+		return text[:marker[3]] + `\` + text[marker[3]:]
+	}
+	return text
 }
 
-func escape(text string) string {
-	return markup.ReplaceAllString(lineBreaks.ReplaceAllString(text, " "), `\$0`)
+var sentenceStart = regexp.MustCompile(`^ [A-Z]`)
+
+// labelsSentence reports whether a span is a badge before a sentence. Markdown draws no badge, so the two would run together.
+func labelsSentence(span Span, rest Line) bool {
+	return span.Tone != "" && !strings.HasSuffix(span.Text, ".") && len(rest) > 0 && sentenceStart.MatchString(rest[0].Text)
+}
+
+// markup has the characters that mean something within a line of Markdown.
+const markup = "\\`*_[]<>|&~#!$"
+
+var escaper = func() *strings.Replacer {
+	var pairs []string
+	for _, c := range markup {
+		pairs = append(pairs, string(c), `\`+string(c))
+	}
+	return strings.NewReplacer(pairs...)
+}()
+
+func escape(text string) string { return escaper.Replace(onOneLine(text)) }
+
+// onOneLine looks first, since few texts have a break and the pattern is slow.
+func onOneLine(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	return lineBreaks.ReplaceAllString(text, " ")
 }
 
 func codeSpan(text string, inTable bool) string {
-	text = lineBreaks.ReplaceAllString(text, " ")
+	text = onOneLine(text)
 	if inTable {
 		text = strings.ReplaceAll(text, "|", `\|`)
 	}
