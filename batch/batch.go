@@ -169,7 +169,7 @@ func (b *Batch) resumeOrStart() (err error) {
 		b.record.Status, b.record.Finished = runs.Running, time.Time{}
 		b.record.Resumed++
 	} else {
-		now, stored := time.Now().UTC().Truncate(time.Millisecond), headings(b.Runs)
+		now, stored := wallclock.Now(), headings(b.Runs)
 		b.record = runs.Batch{
 			Format: runs.BatchFormat, ID: runs.BatchID(now), Number: nextNumber(stored), Seed: b.seed.String(), Status: runs.Running, Started: now,
 			Fleet: b.Fleet.file, Series: cmp.Or(seriesOf(stored, b.Fleet.file), runs.BatchID(now)), Warnings: clockWarnings(stored),
@@ -238,7 +238,7 @@ func (b *Batch) Finish(ctx context.Context, publish func(runs.Batch) error) erro
 	if !b.AdvisoriesOnly {
 		b.propose(ctx)
 	}
-	b.record.Status, b.record.Finished = runs.Finished, time.Now().UTC().Truncate(time.Millisecond)
+	b.record.Status, b.record.Finished = runs.Finished, wallclock.Now()
 	if err := b.checkpoint(); err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func TestAHeadlineFigureImprovesOnlyIfAllIsKnown(t *testing.T) {
 	for want, other := range map[string]func(*subject){
 		"0; down 1 in a week (good); in 0 repositories":     func(*subject) {},
 		"0; down 1 in a week (); or more in 0 repositories": lookupFails,
-		"1; as a week ago (); in 1 repository":              lodash,
+		"1; unchanged in a week (); in 1 repository":        lodash,
 	} {
 		var d diary
 		d.run("shop", 0, lodash)

@@ -65,6 +65,8 @@ type Record struct {
 	Installed map[string]string `json:"installed,omitempty"`
 	// Stopped lists the work for which the deadline left no time. With any, the run's results are partial.
 	Stopped []Undone `json:"stopped,omitempty"`
+	// ReallyStarted is set if the run's other times are of the demo's simulated calendar. It is Started by the machine's clock.
+	ReallyStarted time.Time `json:"really_started,omitzero"`
 }
 
 // Undone is a part of the work that was not finished in time. Nothing of it is in the results.

@@ -1,5 +1,5 @@
 // Package demo creates a small sample estate: git repositories, a few advisory
-// records and a fleet file. It computes no result; an ordinary batch does that.
+// records and a fleet file. It computes no result; ordinary batches do that.
 package demo
 
 import (
@@ -21,9 +21,12 @@ import (
 )
 
 // Each repository is a folder of archives, one for each commit: its message, and the files that it writes.
+// The numbered ones are there from the start, and History makes the others.
 //
-//go:embed estate advisories fleet.yaml
+//go:embed estate advisories fleet.yaml decisions.yaml
 var sample embed.FS
+
+const fleetFile, decisionsFile = "fleet.yaml", "decisions.yaml"
 
 // marker shows that a folder is the demo's, and so may be written to again.
 const marker = ".fleetproof-demo"
@@ -51,25 +54,16 @@ func Create(ctx context.Context, dir string) (string, error) {
 			return "", err
 		}
 	}
-	fleet := filepath.Join(dir, "fleet.yaml")
-	if _, err := os.Stat(fleet); err == nil {
-		return fleet, nil
-	}
-	content, err := sample.ReadFile("fleet.yaml")
-	return fleet, errors.Join(err, write(fleet, content))
+	return filepath.Join(dir, fleetFile), errors.Join(copyOnce(dir, fleetFile), copyOnce(dir, decisionsFile))
 }
 
-// NextDay makes the commits that come between the demo's two batches. It reports false if that has been done.
-func NextDay(ctx context.Context, dir string) (bool, error) {
-	done := filepath.Join(dir, marker+"-next-day")
-	if _, err := os.Stat(done); err == nil {
-		return false, nil
+// copyOnce writes one of the sample's files, unless dir has it.
+func copyOnce(dir, name string) error {
+	if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+		return nil
 	}
-	commits, err := fs.Glob(sample, "estate/*/next-day")
-	for _, file := range commits {
-		err = errors.Join(err, commit(ctx, filepath.Join(dir, path.Dir(file)), file, time.Date(2026, time.April, 1, 10, 0, 0, 0, time.UTC)))
-	}
-	return true, errors.Join(err, write(done, nil))
+	content, err := sample.ReadFile(name)
+	return errors.Join(err, write(filepath.Join(dir, name), content))
 }
 
 func createRepository(ctx context.Context, name, dir string) error {

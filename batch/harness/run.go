@@ -25,6 +25,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/packet"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/prove"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/triage"
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
@@ -165,6 +166,9 @@ func newRecord(request Request) runs.Record {
 		Format: runs.Format, Repository: cmp.Or(request.Name, RepositoryName(request.Location)), Team: request.Team, Mode: runs.ModeRescan, Batch: request.Batch,
 		Seed: request.Seed.String(), Args: request.Args, Status: runs.Running, Started: stage.Now(), HarnessVersion: Version(), Tools: map[string]string{},
 		Local: !IsURL(request.Location),
+	}
+	if wallclock.Simulated() {
+		record.ReallyStarted = time.Now().UTC().Truncate(time.Millisecond)
 	}
 	record.Args.Target, record.Args.Keep = cmp.Or(record.Args.Target, runs.TargetAll), cmp.Or(record.Args.Keep, runs.KeepGain)
 	identity := fmt.Sprint(record.Seed, record.Repository, time.Now().UnixNano())

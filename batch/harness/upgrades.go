@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
@@ -34,7 +33,7 @@ func (r *run) copyFor(ctx context.Context, upgrade adapter.Upgrade) (*rehearse.C
 	}
 	workspace := r.workspaceIn(scratch)
 	workspace.Resolved, workspace.Upgrade = r.env.Run.Worklist.Dependencies(), upgrade
-	workspace.Recall = time.Since(r.record.Started) // every copy starts by asking what the first one did
+	workspace.Recall = stage.Now().Sub(r.record.Started) // every copy starts by asking what the first one did
 	// The run's folder is removed at its end in any case.
 	c := &rehearse.Copy{Environment: r.environmentIn(&workspace), Remove: func() { _ = folder.Remove(scratch) }}
 	omitted, err := r.export(ctx, workspace.Source)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +18,6 @@ import (
 	"github.com/fleetproof/fleetproof/cmd/fleetproof/internal/progress"
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/site"
 )
 
 func batchFlags(others ...cli.Flag) []cli.Flag {
@@ -71,11 +71,16 @@ func beginBatch(ctx context.Context, c *cli.Context, fleet *batch.Fleet, seed st
 	return batch.Begin(ctx, batch.Options{
 		Fleet: fleet, Runs: configOf(c, fleet).Runs, Seed: seed, Fresh: c.Bool("fresh"), AdvisoriesOnly: c.Bool("advisories-only"),
 		Security: &options.Security, Observer: view, Config: configOf(c, fleet),
-		Interim: func(ctx context.Context) { _, _ = site.Build(ctx, options) }, // the build at the end reports what is wrong
+		Interim: func(ctx context.Context) { _, _ = renderSite(ctx, options) }, // the build at the end reports what is wrong
 	})
 }
 
-func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) (err error) {
+func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) error {
+	return runBatchWith(c, fleet, seed, c.App.ErrWriter, func(b *batch.Batch, record runs.Batch) error { return publish(c.Context, c, b, record) })
+}
+
+// runBatchWith shows a batch's progress on log, and hands its record to conclude.
+func runBatchWith(c *cli.Context, fleet *batch.Fleet, seed string, log io.Writer, conclude func(*batch.Batch, runs.Batch) error) (err error) {
 	var h *harness.Harness
 	var cluster *temporal.Cluster
 	id, published := "", false
@@ -92,7 +97,7 @@ func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) (err error) {
 	if err != nil {
 		return usage(err)
 	}
-	view := progress.New(c.App.ErrWriter)
+	view := progress.New(log)
 	defer view.Close()
 	b, err := beginBatch(c.Context, c, fleet, seed, view)
 	if err != nil {
@@ -103,7 +108,7 @@ func runBatch(c *cli.Context, fleet *batch.Fleet, seed string) (err error) {
 	show := func(record runs.Batch) error {
 		view.Close()
 		published = true
-		return publish(c.Context, c, b, record)
+		return conclude(b, record)
 	}
 	if cluster != nil {
 		return cluster.Run(c.Context, b, show)
@@ -126,7 +131,7 @@ func publish(ctx context.Context, c *cli.Context, b *batch.Batch, record runs.Ba
 	var estate *report.Estate
 	if err == nil {
 		options.Judge = func(model report.Estate) { estate = &model }
-		summary.Site, err = site.Build(ctx, options)
+		summary.Site, err = renderSite(ctx, options)
 	}
 	if estate != nil {
 		warn(c, estate.IdleDecisions()...)

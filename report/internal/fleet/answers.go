@@ -66,7 +66,7 @@ func (w week) change(of func(Day) measure, unit string, moreIsBetter bool) Line 
 	then := of(*w.ago)
 	by := tenths(now.value - then.value)
 	if by == 0 {
-		return line("as a week ago")
+		return line("unchanged in a week")
 	}
 	if math.Abs(by) == 1 {
 		unit = strings.TrimSuffix(unit, "s")

@@ -143,7 +143,24 @@ func (e Estate) warnings() (all []Line) {
 		all = append(all, line(Span{Text: "wrong clock", Tone: Unknown}, " Passed over: ", words.Count(ahead, "run"),
 			" with a date in the future."))
 	}
+	var shown []*sighting
+	for _, m := range e.members {
+		shown = append(shown, m.runs...)
+	}
+	if notice := calendarNotice(shown); notice != nil {
+		all = append(all, notice)
+	}
 	return all
+}
+
+// calendarNotice says how many of some runs have dates of the demo's calendar, or nothing if none has.
+func calendarNotice(shown []*sighting) Line {
+	simulated := figures.CountIf(shown, func(r *sighting) bool { return r.Simulated })
+	if simulated == 0 {
+		return nil
+	}
+	return line(Span{Text: "simulated calendar", Tone: Neutral}, " The runs are real, but the demo dated ", simulated, " of ", len(shown),
+		" back, to show weeks of history.")
 }
 
 func (e Estate) batchList() Block {
@@ -163,7 +180,7 @@ func (e Estate) batchPage(b batch) Document {
 	for _, problem := range slices.Concat(b.record.Problems, b.record.Warnings) {
 		problems = append(problems, line(problem))
 	}
-	d.Add("outcome", "Outcome", paragraph(b.outcome()), Block{List: problems},
+	d.Add("outcome", "Outcome", paragraph(b.outcome()), Block{List: problems}, paragraph(calendarNotice(b.runs)),
 		paragraph(clause("Seed: ", code(b.record.Seed), "."), clause(" Runner: ", Span{Text: b.record.Runner}, ".")))
 	var reviews []Line
 	for _, review := range b.record.Reviews {

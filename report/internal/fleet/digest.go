@@ -60,6 +60,8 @@ type Digest struct {
 	Unfetched bool `json:",omitempty"`
 	// Commit is the whole of Head.
 	Commit, RunID string `json:",omitempty"`
+	// Simulated means that Started is of the demo's calendar.
+	Simulated bool `json:",omitempty"`
 }
 
 // An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
@@ -108,7 +110,7 @@ func DigestWith(run *runs.Run, verification runs.Verification, assessment runs.A
 		Findings: lastingFindings(run.Tested()), Unread: gapMarks(figures.InventoryGaps(run)),
 		Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
 		Forgotten: figures.Forgotten(run), Origins: figures.ReuseOf(run).Folders(), Rehearsals: figures.RehearsalsOf(run),
-		Check: r.Args.Check, Commit: r.Head, RunID: r.RunID,
+		Check: r.Args.Check, Commit: r.Head, RunID: r.RunID, Simulated: !r.ReallyStarted.IsZero(),
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool {
 		return s.Kind == runs.DevelopmentKey

@@ -42,7 +42,7 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 	d.Add("outcome", "Where it stands", paragraph(m.headline()), paragraph(m.standingSentence()), Block{List: said},
 		paragraph(figures.CountIf(m.runs, (*sighting).finished), " of its ", words.Count(len(m.runs), "run"),
 			" finished, with ", words.Count(len(m.regressions), "regression"), " among them.",
-			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly))
+			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly), paragraph(calendarNotice(m.runs)))
 	d.Add("advisories", "Advisories", e.exposureBlocks(m)...)
 	d.Add("upgrades", "Upgrades", e.upgradeBlocks(m)...)
 	d.Add("findings", "Findings", e.findingBlocks(m)...)

@@ -92,3 +92,12 @@ func byHand(run *runs.Run) Line {
 		clause(" of ", code(cmp.Or(r.Branch, r.Args.Head)), ""),
 		". In a fleet, it counts only if it is of the ref that the batches run.")
 }
+
+// calendarNotice gives the real time of a run that has its dates from the demo's calendar.
+func calendarNotice(run *runs.Run) Line {
+	if run.Record.ReallyStarted.IsZero() {
+		return nil
+	}
+	return line(Span{Text: "simulated calendar", Tone: Neutral}, " The demo dated this run back, to show weeks of history. It really ran at ",
+		words.Moment(run.Record.ReallyStarted), ".")
+}

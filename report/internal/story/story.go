@@ -60,7 +60,7 @@ func outcomeBlocks(run *runs.Run, s figures.Summary, verification runs.Verificat
 	if steps := nextSteps(run, verification); len(steps) > 0 {
 		blocks = append(blocks, Block{Heading: "Next steps"}, Block{List: steps})
 	}
-	return append(append(blocks, reasons...), paragraph(figures.ReuseOf(run).Sentence()))
+	return append(append(blocks, reasons...), paragraph(figures.ReuseOf(run).Sentence()), paragraph(calendarNotice(run)))
 }
 
 // addWork adds the sections about what the stages did.

@@ -75,7 +75,7 @@ func (c Cache) Once(ctx context.Context, key string, prove func() (runs.Attempt,
 	if err == nil {
 		err = cache.Check(ctx)
 	}
-	if err != nil {
+	if err != nil || wallclock.Simulated() { // a simulated date must not turn up in a real run
 		return attempt, err
 	}
 	encoded, err := json.Marshal(attempt)

@@ -16,6 +16,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/focus"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/model"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/proof"
+	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/runs"
 	"github.com/fleetproof/fleetproof/runs/seed"
 )
@@ -58,7 +59,7 @@ type Env struct {
 }
 
 // Now returns the time as records hold it.
-func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+func Now() time.Time { return wallclock.Now() }
 
 // Seconds returns a duration as records hold it.
 func Seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }

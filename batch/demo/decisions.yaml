@@ -1,0 +1,1 @@
+# What the team has looked at and need not act on. Each page of an advisory offers an entry to paste here.
