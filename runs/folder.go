@@ -23,6 +23,8 @@ type Folder struct {
 	// The folder of the last file read stays open: a root resolves a path one name at a time.
 	dir     string
 	dirRoot *os.Root
+
+	snapshot *snapshot
 }
 
 // OpenFolder opens dir for reading. The caller must Close it.
@@ -60,6 +62,17 @@ func (f *Folder) enter(dir string) error {
 
 // Read returns a file's bytes. Its errors do not name the folder.
 func (f *Folder) Read(name string) ([]byte, error) {
+	if content, held := f.snapshot.get(name); held {
+		return content, nil
+	}
+	content, err := f.read(name)
+	if err == nil {
+		f.snapshot.hold(name, content)
+	}
+	return content, err
+}
+
+func (f *Folder) read(name string) ([]byte, error) {
 	if err := f.enter(path.Dir(name)); err != nil {
 		return nil, cause(err)
 	}
@@ -114,7 +127,7 @@ func cause(err error) error {
 // Contents yields those of a run's files that can be read.
 func (r *Run) Contents(files []string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		folder, err := OpenFolder(r.Dir)
+		folder, err := r.Open()
 		if err != nil {
 			return
 		}

@@ -19,12 +19,14 @@ var errNotARun = fmt.Errorf("it is not a run folder: it has no %s, %s or %s/", R
 
 // Load reads a run folder. A record that cannot be read goes into Damage, and
 // costs no other record; the error is for a folder that is no run at all.
-func Load(dir string) (*Run, error) {
-	run, err := loadAlone(dir)
+func Load(dir string) (*Run, error) { return loadWith(dir, nil) }
+
+func loadWith(dir string, held *snapshot) (*Run, error) {
+	run, err := loadAlone(dir, held)
 	if err != nil || run.Carried == nil {
 		return run, err
 	}
-	folder, err := OpenFolder(dir)
+	folder, err := run.Open()
 	if err != nil {
 		return nil, &fs.PathError{Op: "opening the run folder", Path: dir, Err: cause(err)}
 	}
@@ -33,8 +35,9 @@ func Load(dir string) (*Run, error) {
 	return run, nil
 }
 
-func loadAlone(dir string) (*Run, error) {
-	folder, err := OpenFolder(dir)
+func loadAlone(dir string, held *snapshot) (*Run, error) {
+	run := &Run{Dir: dir, Sandboxes: map[string]*SandboxRecord{}, snapshot: held}
+	folder, err := run.Open()
 	if err != nil {
 		return nil, &fs.PathError{Op: "opening the run folder", Path: dir, Err: cause(err)}
 	}
@@ -42,7 +45,6 @@ func loadAlone(dir string) (*Run, error) {
 	if !isRun(dir) {
 		return nil, &fs.PathError{Op: "opening the run folder", Path: dir, Err: errNotARun}
 	}
-	run := &Run{Dir: dir, Sandboxes: map[string]*SandboxRecord{}}
 	if run.Files, err = folder.List(); err != nil {
 		run.Damage = append(run.Damage, Problem{File: ".", Detail: err.Error()})
 	}
@@ -225,6 +227,9 @@ func decode[T any](l loader, file string) *T {
 	data := l.read(file)
 	if data == nil {
 		return nil
+	}
+	if record := decodeWhole[T](l.run.snapshot, file); record != nil {
+		return record
 	}
 	record := new(T)
 	if err := limit.Unmarshal(data, record); err != nil {

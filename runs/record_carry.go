@@ -114,7 +114,7 @@ func (r *Run) loadSource() *Run {
 	if info, err := os.Lstat(dir); !isSibling(r.Carried.Folder) || err != nil || !info.IsDir() {
 		return nil
 	}
-	if source := examine(dir, loadAlone); source.Carried == nil && source.Fold == nil {
+	if source := examine(dir, func(dir string) (*Run, error) { return loadAlone(dir, nil) }); source.Carried == nil && source.Fold == nil {
 		return source
 	}
 	return nil

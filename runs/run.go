@@ -35,6 +35,8 @@ type Run struct {
 	// Another harness's own table of contents and verdicts. Ours are derived, and so never read.
 	Index    *Index
 	Recorded *Assessment
+
+	snapshot *snapshot
 }
 
 // A Package is the records of one package in scope.

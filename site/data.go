@@ -57,7 +57,7 @@ func (b *builder) writeFeed(regressions []report.Regression) error {
 	var entries []*atom.Entry
 	for _, r := range regressions[:min(len(regressions), feedEntries)] {
 		// An entry keeps its id when its run is folded, and so moves to another page.
-		firstPage := path.Join("runs", slug(r.Run.Repository+"/"+r.Run.Folder), "index.html")
+		firstPage := path.Join(runsFolder, slug(r.Run.Repository+"/"+r.Run.Folder), "index.html")
 		opened := atom.Time(r.Run.Started.UTC())
 		entry := &atom.Entry{
 			Title: fmt.Sprintf("%s: %s, %s, is %s", r.Run.Repository, r.Goal, r.Title, r.Verdict), ID: "urn:fleetproof:" + runs.Digest([]byte(firstPage+r.Goal)),

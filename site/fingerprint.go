@@ -3,15 +3,14 @@ package site
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"io"
-	"os"
+	"encoding/binary"
 	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"github.com/fleetproof/fleetproof/runs"
 )
 
 // Most of a nightly build is waiting for the disk to give up old runs' inodes, which it does faster when asked for many.
@@ -33,31 +32,51 @@ func fingerprints(ctx context.Context, dirs []string) ([]string, error) {
 // fingerprint changes with a file, or with any file under a folder. It uses the change
 // time, which an editor cannot set back as it can the modification time.
 func fingerprint(path string) string {
-	sum := sha256.New()
+	var d description
 	resolved, _ := filepath.EvalSymlinks(path) // --runs can be a link to a single run
-	describe(sum, unix.AT_FDCWD, resolved)
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	d.add(unix.AT_FDCWD, resolved)
+	return runs.Digest(d.text)
 }
 
-// describe goes by open folders, since resolving a million whole paths takes longer than all the rest. Errors go into the sum.
-func describe(sum io.Writer, parent int, name string) {
+// A description has the name, inode, size and change time of each file, and any error.
+// A nightly build describes a million files, so it goes by open folders and makes no system call that it can do without.
+type description struct {
+	text    []byte
+	entries [8 << 10]byte // for the kernel's listing of a folder
+}
+
+func (d *description) add(parent int, name string) {
 	var stat unix.Stat_t
 	err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	fmt.Fprintln(sum, stat.Ino, stat.Size, stat.Ctim.Sec, stat.Ctim.Nsec, err)
-	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
-		return
+	for _, n := range []uint64{stat.Ino, uint64(stat.Size), uint64(stat.Ctim.Nano())} {
+		d.text = binary.LittleEndian.AppendUint64(d.text, n)
 	}
-	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err == nil && stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		err = d.addEntries(parent, name)
+	}
 	if err != nil {
-		fmt.Fprintln(sum, err)
-		return
+		d.text = append(d.text, err.Error()...)
 	}
-	dir := os.NewFile(uintptr(fd), "")
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
+	d.text = append(d.text, 0)
+}
+
+func (d *description) addEntries(parent int, folder string) error {
+	fd, err := unix.Openat(parent, folder, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd) //nolint:errcheck // it was only read
+	var names []string
+	for n := 1; n > 0; {
+		if n, err = unix.ReadDirent(fd, d.entries[:]); err != nil {
+			return err
+		}
+		_, _, names = unix.ParseDirent(d.entries[:n], -1, names)
+	}
 	slices.Sort(names)
-	fmt.Fprintf(sum, "%q %v\n", names, err)
 	for _, name := range names {
-		describe(sum, fd, name)
+		d.text = append(append(d.text, name...), 0)
+		d.add(fd, name)
 	}
+	return nil
 }

@@ -151,6 +151,14 @@ func (f *folder) keep(name string) {
 	f.written[name] = true
 }
 
+// keepIfPresent keeps a file, unless someone has removed it.
+func (f *folder) keepIfPresent(name string) bool {
+	if _, err := f.root.Stat(name); err != nil {
+		return false
+	}
+	return f.list(name) == nil // writing it reports what is wrong
+}
+
 // finish removes what earlier builds wrote and this one did not.
 func (f *folder) finish() error {
 	for name := range f.earlier {

@@ -17,13 +17,13 @@ const memoryName = ledgerName + ".runs"
 
 // memory is what a finished build tells the next.
 type memory struct {
-	Settings     string
-	Folders      []remembered
-	Assets       map[string]bool        // what Hugo published beside pages, which kept pages may need
-	Sources      map[string]string      // the state of the run that each source view shows, by the view's folder
-	knownSources map[string]string      // the same, of the last build
-	known        map[string]builtFolder // by the folder of its pages
-	mu           sync.Mutex
+	Settings   string
+	Folders    []remembered
+	Assets     map[string]bool        // what Hugo published beside pages, which kept pages may need
+	Pages      map[string]string      // a digest of the data of each page that is no run's, by its address
+	knownPages map[string]string      // the same, of the last build
+	known      map[string]builtFolder // by the folder of its pages
+	mu         sync.Mutex
 }
 
 type remembered struct {
@@ -62,7 +62,7 @@ func recall(top *folder, options Options, theme fs.FS) (*memory, error) {
 	if err != nil || m.decode(stored) != nil || m.Settings != settings || m.Assets == nil {
 		m = &memory{Settings: settings, Assets: map[string]bool{}}
 	}
-	m.knownSources, m.Sources = m.Sources, map[string]string{}
+	m.knownPages, m.Pages = m.Pages, map[string]string{}
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil
 	}
@@ -75,10 +75,13 @@ func (m *memory) noteAsset(name string) {
 	m.Assets[name] = true
 }
 
-func (m *memory) noteSource(home, state string) {
+// notePage reports whether the last build rendered a page from the same data.
+func (m *memory) notePage(address string, data []byte) (same bool) {
+	digest := runs.Digest(data)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.Sources[home] = state
+	m.Pages[address] = digest
+	return m.knownPages[address] == digest
 }
 
 func (m *memory) store(top *folder, built []builtFolder, homeOf func(dir string) string) error {

@@ -3,7 +3,6 @@ package site
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"runtime"
 	"strings"
@@ -17,9 +16,12 @@ import (
 
 // Hugo holds all the pages of a build in memory, so these two bound ours.
 const (
-	bytesAtOnce = 1500 << 10 // of pages' data
+	bytesAtOnce = 3 << 20 // of pages' data
 	mostPresses = 4
 )
+
+// A press has two open files for each folder whose pages are pending, and a process may be limited to 1,024.
+const foldersAtOnce = 100
 
 // A press collects pages and has Hugo render them. It is for one goroutine.
 type press struct {
@@ -37,13 +39,20 @@ type target struct {
 	rows   bool // it is a further page of a table, and gets a script of its rows
 }
 
+func (to target) script() string { return strings.TrimSuffix(to.name, ".html") + ".js" }
+
 func (to target) write(page []byte) error {
 	if to.rows {
-		if err := to.folder.write(strings.TrimSuffix(to.name, ".html")+".js", rowsScript(page)); err != nil {
+		if err := to.folder.write(to.script(), rowsScript(page)); err != nil {
 			return err
 		}
 	}
 	return to.folder.write(to.name, page)
+}
+
+// keep keeps what the last build wrote, and reports whether all of that is still there.
+func (to target) keep() bool {
+	return (!to.rows || to.folder.keepIfPresent(to.script())) && to.folder.keepIfPresent(to.name)
 }
 
 // params is what the theme's layouts see.
@@ -70,7 +79,7 @@ type parent struct {
 func (b *builder) inParallel(ctx context.Context, n int, do func(p *press, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), mostPresses) {
+	for range min(runtime.GOMAXPROCS(0)+1, mostPresses) { // one more than the cores, which works while another waits for the disk
 		group.Go(func() error {
 			p := &press{builder: b, targets: map[string]target{}}
 			defer p.closeRuns()
@@ -87,32 +96,29 @@ func (b *builder) inParallel(ctx context.Context, n int, do func(p *press, i int
 
 func (p *press) queue(address string, to target, title, layout string, data params) {
 	data.Root = rootFrom(address)
-	encoded, _ := json.Marshal(data) // it holds only text and finite numbers
-	p.pending, p.size = append(p.pending, hugo.Page{URL: "/" + address, Title: title, Layout: layout, Params: encoded}), p.size+len(encoded)
+	page := hugo.NewPage("/"+address, title, layout, data)
+	// A run's pages are kept or made as a whole, by the state of its files.
+	if !strings.HasPrefix(address, runsFolder+"/") && p.memory.notePage(address, page) && to.keep() {
+		return
+	}
+	p.pending, p.size = append(p.pending, page), p.size+len(page)
 	p.targets[address] = to
 }
 
 func rootFrom(address string) string { return strings.Repeat("../", strings.Count(address, "/")) }
 
 func (p *press) renderIfFull() error {
-	if p.size < bytesAtOnce {
+	if p.size < bytesAtOnce && len(p.open) < foldersAtOnce {
 		return nil
 	}
 	return p.render()
 }
 
-func (p *press) render() error {
-	if len(p.pending) == 0 {
-		return nil
-	}
+func (p *press) render() (err error) {
 	defer p.closeRuns()
-	err := hugo.Render(p.theme, cmp.Or(p.BaseURL, "/"), p.pending, func(name string, content []byte) error {
-		if to, isPage := p.targets[name]; isPage {
-			return to.write(content)
-		}
-		p.memory.noteAsset(name)
-		return p.top.write(name, content)
-	})
+	if len(p.pending) > 0 {
+		err = hugo.Render(p.theme, cmp.Or(p.BaseURL, "/"), p.pending, p.publish)
+	}
 	p.pending, p.size, p.targets = nil, 0, map[string]target{}
 	for _, run := range p.open {
 		if err == nil {
@@ -120,6 +126,15 @@ func (p *press) render() error {
 		}
 	}
 	return err
+}
+
+// publish writes a file that Hugo has made.
+func (p *press) publish(name string, content []byte) error {
+	if to, isPage := p.targets[name]; isPage {
+		return to.write(content)
+	}
+	p.memory.noteAsset(name)
+	return p.top.write(name, content)
 }
 
 func (p *press) closeRuns() {

@@ -98,7 +98,7 @@ func signs(c candidate) bool {
 	return strings.HasPrefix(c.file, runs.AttestFolder+"/") || runs.AddendumOf(c.file) != ""
 }
 
-func record[T any](c candidate) bool { return decodeKnown[T](c) != nil }
+func record[T any](c candidate) bool { return c.run.KnownWhole(c.file) || decodeKnown[T](c) != nil }
 
 // decodeKnown returns nil for a record of ours with a field that this version does not know, since that may hold anything.
 func decodeKnown[T any](c candidate) *T {
@@ -129,7 +129,7 @@ func published(run *runs.Run, evidence string) iter.Seq2[string, []byte] {
 // offered loads a run for a page that shows its patches. It has none that is withheld, and none at all unless it verifies.
 func (b *builder) offered(dir string) *runs.Run {
 	run := runs.Examine(dir)
-	if !b.Policy.Verify(run).Holds() {
+	if _, verifies := b.stillVerifies(dir); !verifies && !b.Policy.Verify(run).Holds() {
 		return &runs.Run{Dir: dir}
 	}
 	for _, p := range run.Tested().Packages {

@@ -30,7 +30,7 @@ type runPages struct {
 func (p *press) addFolder(dir, home string, last *report.Digest, siblings map[string]string) (
 	digests []report.Digest, err error,
 ) {
-	r := runPages{press: p, run: runs.Examine(dir), home: home, addresses: map[string]string{}, siblings: siblings}
+	r := runPages{press: p, run: runs.Snapshot(dir), home: home, addresses: map[string]string{}, siblings: siblings}
 	r.verification = p.Policy.Verify(r.run)
 	if r.out, err = p.top.sub(home); err != nil {
 		return nil, err

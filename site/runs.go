@@ -16,6 +16,7 @@ import (
 // A builtFolder is a run, or a fold of quiet nights, that has its pages.
 type builtFolder struct {
 	dir     string
+	print   string // its fingerprint, from before it was verified
 	state   string // of its files, and of all else that its pages depend on
 	digests []report.Digest
 }
@@ -42,15 +43,28 @@ func (b *builder) addRuns(ctx context.Context, dirs []string) ([]builtFolder, er
 		return nil, err
 	}
 	built := make([]builtFolder, len(dirs))
+	b.built = make(map[string]*builtFolder, len(dirs))
 	var groups []siblings
 	for i, dir := range dirs {
 		if i == 0 || filepath.Dir(dir) != filepath.Dir(dirs[i-1]) {
 			groups = append(groups, siblings{prints: map[string]string{}})
 		}
 		group := &groups[len(groups)-1]
-		built[i].dir, group.prints[filepath.Base(dir)], group.folders = dir, prints[i], append(group.folders, &built[i])
+		built[i], b.built[dir] = builtFolder{dir: dir, print: prints[i]}, &built[i]
+		group.prints[filepath.Base(dir)], group.folders = prints[i], append(group.folders, &built[i])
 	}
 	return built, b.inParallel(ctx, len(groups), func(p *press, i int) error { return p.addSiblings(ctx, groups[i]) })
+}
+
+// stillVerifies returns the digest of a run that this build has found to verify, if neither its files nor those of the run
+// that it carries have changed since. So it vouches for whatever was read from those folders before the call.
+func (b *builder) stillVerifies(dir string) (report.Digest, bool) {
+	unchanged := func(dir string) bool { return b.built[dir] != nil && b.built[dir].print == fingerprint(dir) }
+	if runs.IsFold(dir) || !unchanged(dir) || len(b.built[dir].digests) != 1 {
+		return report.Digest{}, false
+	}
+	d := b.built[dir].digests[0]
+	return d, d.Verifies() && (d.Source == "" || unchanged(filepath.Join(filepath.Dir(dir), d.Source)))
 }
 
 // siblings are the folders of one repository, in order.
@@ -147,8 +161,10 @@ func (p *press) addIfChanged(folder *builtFolder, last *report.Digest, surroundi
 	return err
 }
 
+const runsFolder = "runs"
+
 // homeOf returns the folder of a run's pages.
 func (b *builder) homeOf(dir string) string {
 	within, _ := filepath.Rel(b.Runs, dir) // Find returned it from there
-	return path.Join("runs", slug(filepath.ToSlash(within)))
+	return path.Join(runsFolder, slug(filepath.ToSlash(within)))
 }

@@ -90,6 +90,7 @@ type builder struct {
 	theme  fs.FS
 	top    *folder
 	memory *memory
+	built  map[string]*builtFolder // by its folder among the runs
 }
 
 func (b *builder) build(ctx context.Context, dirs []string) (err error) {

@@ -10,19 +10,13 @@ import (
 )
 
 // addSource writes the source view of a repository, and returns its address, or nothing if it has none.
-// run holds the repository's latest test evidence. The pages are kept for as long as it does, and is unchanged.
+// run holds the repository's latest test evidence. A file's page does not name that run, so it stays as it is while the file's results do.
 func (p *press) addSource(name string, run *runs.Run) (string, error) {
 	if p.Evidence == EvidenceNone {
 		return "", nil
 	}
 	home := strings.TrimSuffix(address("source", name), ".html")
 	tree, runPage := path.Join(home, "index.html"), path.Join(p.homeOf(run.Dir), "index.html")
-	state := runs.Digest([]byte(runPage + " " + fingerprint(run.Dir)))
-	if _, err := p.top.root.Stat(tree); err == nil && p.memory.knownSources[home] == state {
-		p.top.keep(path.Join(home, ledgerName))
-		p.memory.noteSource(home, state)
-		return tree, nil
-	}
 	source := report.SourceOf(run)
 	if len(source.Files()) == 0 {
 		return "", nil
@@ -32,7 +26,6 @@ func (p *press) addSource(name string, run *runs.Run) (string, error) {
 		return "", err
 	}
 	p.open, runPage = append(p.open, out), rootFrom(tree)+runPage
-	p.memory.noteSource(home, state)
 	document := source.Tree(runPage, func(file string) string { return sourcePage(file, 0) })
 	document.Title = "Source of " + name
 	p.queueSplit(tree, target{folder: out, name: "index.html"}, "story", document,
@@ -44,7 +37,7 @@ func (p *press) addSource(name string, run *runs.Run) (string, error) {
 			names = append(names, sourcePage(file, i))
 		}
 		for i, lines := range parts {
-			summary := source.Summary(file, runPage)
+			summary := source.Summary(file, "index.html")
 			if len(parts) > 1 {
 				summary.Sections[0].Blocks = append(summary.Sections[0].Blocks, pageLinks(names, i))
 			}

@@ -52,8 +52,9 @@ func TestTheSourceViewMarksLinesAndFollowsTheEvidenceSetting(t *testing.T) {
 	wantOnPage(t, files, "repositories/repaired.html", "has no copy of the patch")
 
 	before, err := os.Stat(filepath.Join(options.Out, fee("shop")))
-	if must(t, err); !maps.Equal(builtFiles(t, options), files) {
-		t.Error("a second build differs")
+	must(t, err, os.Remove(filepath.Join(options.Out, fee("repaired"))), os.Remove(filepath.Join(options.Out, "goals.html")))
+	if !maps.Equal(builtFiles(t, options), files) {
+		t.Error("a second build differs, or has not put back the pages that were removed")
 	}
 	if after, err := os.Stat(filepath.Join(options.Out, fee("shop"))); err != nil || !os.SameFile(before, after) {
 		t.Errorf("the view of an unchanged run was written again (%v)", err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fleetproof/fleetproof/report"
 	"github.com/fleetproof/fleetproof/runs"
-	"github.com/fleetproof/fleetproof/runs/evidence"
 	"github.com/fleetproof/fleetproof/runs/limit"
 )
 
@@ -21,13 +20,12 @@ type reading struct {
 	Items   []runs.Item
 }
 
-func (r *reading) add(run *runs.Run, verification runs.Verification) {
-	d := report.DigestOf(run, verification)
+func (r *reading) add(d report.Digest, worklist *runs.Worklist) {
 	d.Advisories, d.Left, d.Findings = nil, nil, nil // they can be many, and say nothing of which run stands
 	if r.Digests = append(r.Digests, d); len(d.Packages) == 0 {
 		return
 	}
-	for _, i := range run.Worklist.Items {
+	for _, i := range worklist.Items {
 		r.Items = append(r.Items, runs.Item{
 			Package: i.Package, Version: i.Version, PURL: i.PURL, Ecosystem: i.Ecosystem, Change: i.Change, Depth: i.Depth, Scope: i.Scope, Via: i.Via,
 		})
@@ -37,17 +35,17 @@ func (r *reading) add(run *runs.Run, verification runs.Verification) {
 // A readingStore keeps readings in the cache, a file for each repository. Verifying a run takes ten times as long as
 // seeing that none of its files has changed.
 type readingStore struct {
+	*builder
 	dir      string // empty if nothing is kept
 	settings string
-	policy   evidence.Policy
 }
 
 func (b *builder) readingStore() readingStore {
 	self, err := os.Executable()
 	if err != nil || b.Cache == "" {
-		return readingStore{policy: b.Policy}
+		return readingStore{builder: b}
 	}
-	return readingStore{filepath.Join(b.Cache, "inventories"), fingerprint(self) + b.Policy.Digest(), b.Policy}
+	return readingStore{b, filepath.Join(b.Cache, "inventories"), fingerprint(self) + b.Policy.Digest()}
 }
 
 // A reader reads the folders of one repository.
@@ -86,11 +84,15 @@ func (r *reader) read(dir string) (read reading) {
 		r.used[name] = stored
 		return stored
 	}
-	for run, verification := range r.policy.Open(dir) {
-		read.add(run, verification)
+	if r.fromBuild(dir, &read) {
+		r.used[name], r.changed = read, true
+		return read
+	}
+	for run, verification := range r.Policy.Open(dir) {
+		read.add(report.DigestOf(run, verification), run.Worklist)
 		if verification.Holds() && verification.Source != nil && run.Source.Dir == source { // it has been verified along with the night
 			carried := reading{State: r.stateOf(source, filepath.Dir(dir))}
-			carried.add(run.Source, *verification.Source)
+			carried.add(report.DigestOf(run.Source, *verification.Source), run.Source.Worklist)
 			r.stored[filepath.Base(source)] = carried
 		}
 	}
@@ -99,6 +101,21 @@ func (r *reader) read(dir string) (read reading) {
 		r.used[name], r.changed = read, true
 	}
 	return read
+}
+
+// fromBuild fills in the reading of a run that a build under way has verified already.
+func (r *reader) fromBuild(dir string, read *reading) bool {
+	if r.built == nil {
+		return false
+	}
+	var worklist runs.Worklist
+	unread := limit.Unmarshal(contentOf(&runs.Run{Dir: dir}, runs.WorklistFile), &worklist)
+	d, verifies := r.stillVerifies(dir)
+	if !verifies || unread != nil && len(d.Packages) > 0 {
+		return false
+	}
+	read.add(d, &worklist)
+	return true
 }
 
 // stateOf passes over what is not one of the repository's folders, since a night could name any path.
@@ -125,8 +142,6 @@ func (r *reader) close() {
 // carriedBy returns the name of the folder that a quiet night says it carries, or nothing.
 func carriedBy(dir string) string {
 	var carried runs.Carried
-	for _, content := range (&runs.Run{Dir: dir}).Contents([]string{runs.CarriedFile}) {
-		_ = limit.Unmarshal(content, &carried) // verifying the night reports that
-	}
+	_ = limit.Unmarshal(contentOf(&runs.Run{Dir: dir}, runs.CarriedFile), &carried) // verifying the night reports that
 	return carried.Folder
 }

@@ -20,7 +20,7 @@ func Verify(run *runs.Run, trusted []crypto.PublicKey) runs.Verification {
 
 // Verify is the function of that name, with the policy's signers as the trusted ones.
 func (p Policy) Verify(run *runs.Run) runs.Verification {
-	folder, err := runs.OpenFolder(run.Dir)
+	folder, err := run.Open()
 	if err != nil {
 		return runs.Verification{Trust: runs.EvidenceMissing, Problems: []runs.Problem{{File: ".", Match: runs.Absent, Detail: "cannot be opened"}}}
 	}

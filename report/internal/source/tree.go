@@ -64,12 +64,15 @@ func (n *node) rows(depth int, address func(file string) string) (rows [][]docum
 // origin dates the view, which may be older than the repository's latest run.
 func (v View) origin(runPage string) document.Line {
 	r := v.run.Record
-	said := document.Join("From ", document.Link("the run of "+words.Moment(r.Started), runPage),
-		document.Clause(", at commit ", document.Code(words.ShortCommit(r.Head)), ""), ".")
-	if len(r.Stopped) > 0 {
-		said = document.Join(said, " ", document.Span{Text: "It was stopped at its deadline, so this is partial.", Tone: document.Unknown})
+	return document.Join("From ", document.Link("the run of "+words.Moment(r.Started), runPage),
+		document.Clause(", at commit ", document.Code(words.ShortCommit(r.Head)), ""), ".", v.partialNotice())
+}
+
+func (v View) partialNotice() document.Line {
+	if len(v.run.Record.Stopped) == 0 {
+		return nil
 	}
-	return said
+	return document.Join(" ", document.Span{Text: "The run was stopped at its deadline, so this is partial.", Tone: document.Unknown})
 }
 
 // Tree is the page that lists the files. address gives the page of each.
@@ -88,7 +91,7 @@ func (v View) Tree(runPage string, address func(file string) string) document.Do
 }
 
 // Summary heads the page of a file.
-func (v View) Summary(file, runPage string) document.Document {
+func (v View) Summary(file, treePage string) document.Document {
 	var t tally
 	t.add(v.files[file])
 	claim := "Your tests catch " + words.Percent(t.by[caught], t.all())
@@ -105,6 +108,7 @@ func (v View) Summary(file, runPage string) document.Document {
 	}
 	d := document.Document{Title: file}
 	d.Add("outcome", "What the tests catch", document.Paragraph(counts),
-		document.Paragraph(v.origin(runPage), " Only the lines that have a mutant are shown. Open a line to see the edits that your tests miss."))
+		document.Paragraph("Only the lines that have a mutant are shown. Open a line to see the edits that your tests miss. ",
+			document.Link("The list of files", treePage), " names the run and the commit that this is from.", v.partialNotice()))
 	return d
 }

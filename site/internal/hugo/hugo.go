@@ -24,13 +24,13 @@ const (
 	publishDir = "/public"
 )
 
-// A Page is a layout and its data. The data goes into front matter and never
-// into content, where Hugo would act on shortcodes. Hugo lower-cases its keys.
-type Page struct {
-	URL    string          `json:"url"` // its path in the site
-	Title  string          `json:"title"`
-	Layout string          `json:"layout"`
-	Params json.RawMessage `json:"params"`
+// A Page is a layout and its data, as front matter. Data never goes into content, where Hugo would act on shortcodes.
+type Page []byte
+
+// NewPage takes the page's path in the site, and data that holds only text and finite numbers. Hugo lower-cases its keys.
+func NewPage(url, title, layout string, data any) Page {
+	encoded, _ := json.Marshal(map[string]any{"url": url, "title": title, "layout": layout, "params": data})
+	return encoded
 }
 
 type settings struct {
@@ -50,18 +50,16 @@ func Render(theme fs.FS, baseURL string, pages []Page, write func(name string, c
 	if err != nil {
 		return err
 	}
-	inputs := map[string]any{"hugo.json": settings{
+	configured, err := json.Marshal(settings{
 		BaseURL: baseURL, PublishDir: publishDir, DisablePathToLower: true, NoBuildLock: true,
 		DisableKinds: strings.Fields("home section taxonomy term rss sitemap robotsTXT 404"),
-	}}
+	})
+	err = errors.Join(err, afero.WriteFile(source, path.Join(workDir, "hugo.json"), configured, 0o644))
 	for i, page := range pages {
-		inputs[fmt.Sprintf("content/page%d.md", i)] = page
+		err = errors.Join(err, afero.WriteFile(source, fmt.Sprintf("%s/content/page%d.md", workDir, i), page, 0o644))
 	}
-	for name, input := range inputs {
-		encoded, err := json.Marshal(input)
-		if err := errors.Join(err, afero.WriteFile(source, path.Join(workDir, name), encoded, 0o644)); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	if err := build(source, output); err != nil {
 		return fmt.Errorf("rendering pages: %w", err)
