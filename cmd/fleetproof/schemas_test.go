@@ -48,8 +48,8 @@ var schemas = []struct {
 	{"acceptance", `/acceptance\.json`, runs.Acceptance{}}, {"batch", `/batches/\w+\.json`, runs.Batch{}}, {"seeds", `/seeds/[\w-]+\.json`, runs.SeedRecord{}},
 }
 
-// Others define these formats, or they are the generator's own.
-var withoutSchema = regexp.MustCompile(`/(statement\b.*|.*\.(cdx|openvex)\.json|(starting-)?cases\.json|(subjects|units|real-calls)\.json)$`)
+// Others define these formats, or only fleetproof itself reads them.
+var withoutSchema = regexp.MustCompile(`/(statement\b.*|.*\.(cdx|openvex)\.json|(starting-)?cases\.json|(subjects|units|real-calls|messages/\w+)\.json)$`)
 
 func TestThePublishedSchemasAreThoseOfTheRecords(t *testing.T) {
 	for _, s := range schemas {
