@@ -107,7 +107,7 @@ func TestAnUpgradeGoesPastEveryFixThatItMayNeed(t *testing.T) {
 		in("A", "small", "1.10.0 1.1.0"), in("B", "large", "1.9.5 2.0.3"), in("C", "large", "2.0.1"), in("D", "large", ""), in("E", "a;b", "2.0.0"),
 	})
 	page := string(estate.RepositoryPage(nil).Markdown(""))
-	wantPhrases(t, page, []string{"npm install large@2.0.3", "npm install small@1.10.0", "no one upgrade is known: 1", "not tried"}, []string{"install a;b"})
+	wantPhrases(t, page, []string{"npm install large@2.0.3", "npm install small@1.10.0", "No single upgrade is known to close 1", "not tried"}, []string{"install a;b"})
 	if strings.Index(page, "install large") > strings.Index(page, "install small") {
 		t.Error("the upgrade that closes more is not first")
 	}

@@ -76,7 +76,9 @@ func TestWithAThousandRepositoriesNoPageIsOver500KBAndNoneIsLost(t *testing.T) {
 			t.Fatalf("%s is on a page of the list: %t; the script can load it: %t", link, listed[link], scripted[link])
 		}
 	}
-	wantOnPage(t, files, "repositories.html", `href="repositories.table-1.10.html"`)
+	// Nothing has told whether the code reaches these advisories, which must not make them look harmless.
+	wantOnPage(t, files, "repositories.html", `class="tone bad">6 open advisories`, `href="repositories.table-1.10.html"`)
+	wantOnPage(t, files, "advisories/"+pageName(t, files, "advisories/", "GO-2026-5"), "reached in 0. For 142 it is not known whether the code reaches it.")
 	wantOnPage(t, files, "index.html", "Other open advisories (857)", `The other 842 are in <a href="repositories.html">`)
 }
 

@@ -204,7 +204,7 @@ def test_title():
 		t.Fatalf("the next night has %q, want %q, after these steps:\n%s", got, want, steps)
 	}
 	story := storyOf(t, second)
-	for _, phrase := range []string{"`pip install calm==1.2 frame==2.0 wire==2.0` Then put these versions into requirements.txt", "MAL-1 reports trap 2.0 as malicious", "helper"} {
+	for _, phrase := range []string{"`pip install calm==1.2 frame==2.0 wire==2.0`. Then put these versions into requirements.txt", "MAL-1 reports trap 2.0 as malicious", "helper"} {
 		if !strings.Contains(story, phrase) {
 			t.Errorf("the story lacks %q:\n%s", phrase, story)
 		}

@@ -135,7 +135,7 @@ func TestFoldedNightsStayOnTheSite(t *testing.T) {
 
 	must(t, os.CopyFS(e.path(folderOf(night)), os.DirFS(e.path("backup"))))
 	sameFacts("a night that is also in its own folder")
-	e.matches(e.read("kept/repositories/app.html"), "of its 4 runs")
+	e.matches(e.read("kept/repositories/app.html"), "history has 4 runs")
 	must(t, os.RemoveAll(e.path(folderOf(night))))
 	sameFacts("removing that folder")
 
@@ -167,5 +167,5 @@ func TestABatchFoldsOldNightsAndStillHasOneToCompareWith(t *testing.T) {
 	if must(t, err); len(dirs)-len(runs.Folds(e.path("out/runs/app"))) != 3 {
 		t.Errorf("want the real run, the last two nights and their month's fold: %q", dirs)
 	}
-	e.matches(e.read("out/site/repositories/app.html"), "5 of its 5 runs")
+	e.matches(e.read("out/site/repositories/app.html"), "5 runs, 5 of them finished")
 }

@@ -93,7 +93,7 @@ func TestWhatWasAddedToVersion1StillWorks(t *testing.T) {
 	e.exits(0, "site")
 	e.matches(e.read("out/site/advisories.csv"), `(?m)^labels,GO-9,high,open,shop,.*,affected,proved,`)
 	e.matches(e.read("out/site/advisories.csv"), `(?m)^web,GHSA-1,unrated,accepted,`)
-	e.matches(e.read("out/site/repositories/labels.html"), `(?s)4 of its 4 runs finished.*no result changed.*go get example.com/widths@v1.0.1`)
+	e.matches(e.read("out/site/repositories/labels.html"), `(?s)4 runs, 4 of them finished.*no result changed.*go get example.com/widths@v1.0.1`)
 	e.matches(e.read("out/site/repositories/greeter.html"), `GET /hello/\{name\}`)
 	e.matches(e.read("out/site/source/labels/index.html"), `fee/fee.go`)
 	e.says(0, `labels +.*v1.0.0`, "who", "example.com/widths")

@@ -106,5 +106,5 @@ func UpgradeBadge(verdict runs.UpgradeVerdict) document.Span {
 // Steps says how the team makes the same upgrade.
 func (r Rehearsal) Steps() document.Line {
 	return document.Join(document.Clause("", document.Code(r.Command), ""),
-		document.Clause(" Then put these versions into ", document.Span{Text: words.List(r.Edit)}, "."))
+		document.Clause(". Then put these versions into ", document.Span{Text: words.List(r.Edit)}, "."))
 }

@@ -169,8 +169,12 @@ func (e Estate) advisoryBlocks(ranked []advisoryStanding, shown int) []Block {
 func (e Estate) advisoryPage(id string, s advisoryStanding) Document {
 	affected, proved, fixed := s.counts()
 	first, retired := s.first(), figures.CountIf(s.closed, func(x *exposure) bool { return x.reason == LeftTheFleet })
+	reach := line("Exposed: ", len(s.open), ", with the vulnerable code reached in ", affected, ".")
+	if untold := figures.CountIf(s.open, func(x *exposure) bool { return x.Status != runs.VEXAffected }); untold > 0 {
+		reach = line(reach, " For ", untold, " it is not known whether the code reaches it.")
+	}
 	figures := []Line{
-		line("Exposed: ", len(s.open), ", with the vulnerable code reached in ", affected, "."),
+		reach,
 		line("Proved: in ", proved, " of those, a test fails on the version in use and passes on a fixed one."),
 		line("Cleared: ", len(s.cleared), ", whose code does not reach the flaw."),
 		line("Fixed: ", fixed, " with a proof, of ", len(s.closed)-retired, " no longer exposed."),

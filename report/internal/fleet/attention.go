@@ -171,6 +171,9 @@ func (m *member) advisoryConcerns(c *concerns, now time.Time) {
 		if n < len(pressing) {
 			return "It has " + words.Count(n, "more open advisory")
 		}
+		if decided := len(m.openExposures()) - len(pressing); decided > 0 {
+			return fmt.Sprintf("It has %s, beside %d decided", words.Count(n, "open advisory"), decided)
+		}
 		return "It has " + words.Count(n, "open advisory")
 	})
 	c.add(openAdvisories, len(overdue), "overdue", Bad, "The deadline has passed for ", words.Count(len(overdue), "advisory"), ".")

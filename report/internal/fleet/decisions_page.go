@@ -105,7 +105,11 @@ func (e Estate) decisionsPage() Document {
 	d.Add("outcome", "What a decision does", paragraph("It keeps an advisory or a finding out of attention and the gates until it lapses, ",
 		"or until the evidence grows stronger. The pages of advisories and repositories offer the entries to paste."))
 	d.Add("back", "Back in attention", Block{List: back})
-	d.Add("decided", "In force", e.decidedTable())
+	inForce := e.decidedTable()
+	if inForce.Table == nil {
+		inForce = paragraph("None.")
+	}
+	d.Add("decided", "In force", inForce)
 	d.Add("idle", "Matching nothing", Block{List: idle})
 	return d
 }

@@ -153,10 +153,9 @@ func (v View) daysExposed(m *member) string {
 }
 
 func exposureSpan(e figures.Exposure) Span {
-	span := Span{Text: e.Qualified(), Tone: Neutral}
+	span := Span{Text: e.Qualified(), Tone: Bad}
 	switch {
-	case e.Affected+e.Malicious+e.Proved > 0:
-		span.Tone = Bad
+	case e.Affected+e.Malicious+e.Proved > 0: // no doubt softens that
 	case !e.Known || e.Partial || e.OldData != "":
 		span.Tone = Unknown
 	case e.Open == 0:

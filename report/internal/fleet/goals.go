@@ -71,7 +71,7 @@ func (e Estate) goalPage(goal int, days []Day, regressions []Regression) Documen
 		case run == nil:
 			unknown = append(unknown, row(e.repositoryLink(m), m.team, "No run stands for it."))
 		case run.Verdicts[goal] == runs.NotMeasured:
-			unknown = append(unknown, row(e.repositoryLink(m), m.team, link("Its run did not measure it.", run.Page+"#goals")))
+			unknown = append(unknown, row(e.repositoryLink(m), m.team, link("See why its run could not tell", run.Page+"#goals")))
 		case run.Verdicts[goal] == runs.NotMet:
 			missing = append(missing, row(e.repositoryLink(m), m.team, link("See what its run measured", run.Page+"#goals")))
 		}

@@ -40,8 +40,8 @@ func (e Estate) RepositoryPage(latest *runs.Run) Document {
 		formerly = line(" It was called ", strings.Join(m.formerly, " and "), " before.")
 	}
 	d.Add("outcome", "Where it stands", paragraph(m.headline()), paragraph(m.standingSentence()), Block{List: said},
-		paragraph(figures.CountIf(m.runs, (*sighting).finished), " of its ", words.Count(len(m.runs), "run"),
-			" finished, with ", words.Count(len(m.regressions), "regression"), " among them.",
+		paragraph("Its history has ", words.Count(len(m.runs), "run"), ", ", figures.CountIf(m.runs, (*sighting).finished),
+			" of them finished, and ", words.Count(len(m.regressions), "regression"), ".",
 			clause(" It belongs to ", link(m.team, e.Address("teams", m.team)), "."), formerly), paragraph(calendarNotice(m.runs)))
 	d.Add("advisories", "Advisories", e.exposureBlocks(m)...)
 	d.Add("upgrades", "Upgrades", e.upgradeBlocks(m)...)

@@ -60,7 +60,7 @@ func (e Estate) upgradeBlocks(m *member) (blocks []Block) {
 			"Nothing was built or tested with it, and it may have other advisories."))
 	}
 	if len(unfixed) > 0 {
-		blocks = append(blocks, paragraph("Advisories for which no one upgrade is known: ", e.closesCell(unfixed)))
+		blocks = append(blocks, paragraph("No single upgrade is known to close ", e.closesCell(unfixed)))
 	}
 	return blocks
 }
@@ -118,12 +118,13 @@ func (e Estate) upgradesPage() Document {
 	}
 	d := Document{Title: "Upgrades"}
 	d.Add("warnings", "Read this first", Block{List: e.warnings()})
+	partial := paragraph(e.mayBeExposedToo(advisoryStanding{}))
 	if len(rows) == 0 {
-		d.Add("outcome", "What closes the most", paragraph("No open advisory is known to have a fixed version."))
+		d.Add("outcome", "What closes the most", paragraph("No open advisory is known to have a fixed version."), partial)
 		return d
 	}
 	d.Add("outcome", "What closes the most", paragraph("The first closes the most, with each advisory weighed by its urgency and counted once for each repository. ",
-		"A repository's page has its own version, its command and what its rehearsal showed."),
+		"A repository's page has its own version, its command and what its rehearsal showed."), partial,
 		table(rows, "Package", "To", "Advisories that it closes", "Rehearsals", "In"),
 		paragraph(map[bool]string{true: words.Count(len(all)-mostPackages, "more package") + " close less."}[len(all) > mostPackages]))
 	return d

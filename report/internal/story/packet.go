@@ -17,7 +17,10 @@ func Recommendation(p *runs.Package) Line {
 
 // Packet is packet.md: all that a reviewer needs for one package.
 func Packet(run *runs.Run, p *runs.Package) Document {
-	d := Document{Title: fmt.Sprintf("%s in %s", p.Package, Title(run))}
+	d := Document{Title: Title(run)}
+	if p.Package != run.Record.Repository {
+		d.Title = fmt.Sprintf("%s in %s", p.Package, d.Title)
+	}
 	d.Add("recommendation", "Recommendation", paragraph(stoppedNotice(run)), paragraph(failingSentence(true, p)),
 		paragraph(packageHeadline(p)), paragraph(Recommendation(p)))
 	d.Add("gaps", "What was left out", gapBlocks(append(figures.PackageGaps(p), figures.UndoneGaps(run, p)...))...)
