@@ -65,7 +65,7 @@ func (d *description) addEntries(parent int, folder string) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd) //nolint:errcheck // it was only read
+	defer unix.Close(fd)
 	var names []string
 	for n := 1; n > 0; {
 		if n, err = unix.ReadDirent(fd, d.entries[:]); err != nil {

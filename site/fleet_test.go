@@ -78,7 +78,7 @@ func TestWithAThousandRepositoriesNoPageIsOver500KBAndNoneIsLost(t *testing.T) {
 	}
 	// Nothing has told whether the code reaches these advisories, which must not make them look harmless.
 	wantOnPage(t, files, "repositories.html", `class="tone bad">6 open advisories`, `href="repositories.table-1.10.html"`)
-	wantOnPage(t, files, "advisories/"+pageName(t, files, "advisories/", "GO-2026-5"), "reached in 0. For 142 it is not known whether the code reaches it.")
+	wantOnPage(t, files, "advisories/GO-2026-5.html", "reached in 0. For 142 it is not known whether the code reaches it.")
 	wantOnPage(t, files, "index.html", "Other open advisories (857)", `The other 842 are in <a href="repositories.html">`)
 }
 
