@@ -50,8 +50,17 @@ func (s *splitter) split(blocks []report.Block) (kept []report.Block) {
 		case block.Table != nil && len(block.Table.Rows) > rowsOnAPage:
 			kept = append(kept, s.splitTable(block.Table))
 		}
+		if block.Table != nil {
+			s.draw(block.Table)
+		}
 	}
 	return kept
+}
+
+func (s *splitter) draw(table *report.Table) {
+	if s.Theme == "" {
+		drawRows(table)
+	}
 }
 
 func tableOf(title string, list []report.Line) *report.Table {
@@ -74,8 +83,9 @@ func (s *splitter) splitTable(table *report.Table) report.Block {
 	}
 	for i := 1; i < len(parts); i++ {
 		rest := report.Document{Title: fmt.Sprintf("%s, page %d", s.title, i+1)}
-		rest.Add(continuedRows, s.section.Title,
-			report.Block{Table: &report.Table{Head: table.Head, Rows: parts[i], Compact: table.Compact}}, pageLinks(names, i))
+		further := &report.Table{Head: table.Head, Rows: parts[i], Compact: table.Compact}
+		rest.Add(continuedRows, s.section.Title, report.Block{Table: further}, pageLinks(names, i))
+		s.draw(further)
 		s.queue(path.Join(path.Dir(s.address), names[i]), target{s.to.folder, path.Join(path.Dir(s.to.name), names[i]), true}, rest.Title, "story",
 			params{Story: &rest, Current: s.current, Parent: &parent{Title: s.title, Page: names[0]}})
 	}

@@ -43,6 +43,8 @@ type Table struct {
 	Pages int    `json:"pages,omitempty"`
 	Stem  string `json:"stem,omitempty"`
 	Total int    `json:"total,omitempty"` // rows on all pages
+	// HTML takes the place of Rows if a site has drawn them already.
+	HTML string `json:"html,omitempty"`
 }
 
 // A Listing is preformatted text.
