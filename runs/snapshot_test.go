@@ -24,6 +24,7 @@ func TestASnapshotKnowsOnlyValidRecordsWithKnownFields(t *testing.T) {
 	w := newRun(t, t.TempDir(), "shop")
 	for content, known := range map[string]bool{
 		`{"status": "pass"}` + "\r\n": true, `{"status": "pass", "later": 1}`: false, `{"status": "pass"} {}`: false, `{"status": "pass"}]`: false, `{"status": 1}`: false,
+		`{"Status": "pass"}`: false, `{"status": "fail", "status": "pass"}`: false, "{\"error\": \"\xff\"}": false, `{"advisories": null}`: true,
 	} {
 		must(t, w.File(runs.LookupFile, []byte(content)))
 		snapshot, examined := runs.Snapshot(w.Dir()), runs.Examine(w.Dir())

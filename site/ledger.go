@@ -32,6 +32,9 @@ type folder struct {
 	written map[string]bool
 	made    map[string]bool // folders
 	unseen  bool            // no page links into it yet
+	// The folder of the last unseen file stays open, since a root resolves a path one name at a time.
+	dir     string
+	dirRoot *os.Root
 }
 
 // openFolder takes over root, and closes it on failure.
@@ -59,8 +62,16 @@ func openFolder(root *os.Root) (*folder, error) {
 }
 
 func (f *folder) close() {
+	f.leave()
 	f.ledger.Close()
 	f.root.Close()
+}
+
+func (f *folder) leave() {
+	if f.dirRoot != nil {
+		f.dirRoot.Close()
+	}
+	f.dir, f.dirRoot = "", nil
 }
 
 // sub opens a folder below this one, whose ledger this one lists.
@@ -105,9 +116,23 @@ func (f *folder) write(name string, content []byte) error {
 		return err
 	}
 	if f.unseen {
-		return f.root.WriteFile(name, content, 0o644)
+		return f.create(name, content)
 	}
 	return f.replace(name, content)
+}
+
+// create writes a file in place, for which nobody can be looking yet.
+func (f *folder) create(name string, content []byte) (err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if dir := path.Dir(name); dir != f.dir {
+		f.leave()
+		if f.dirRoot, err = f.root.OpenRoot(dir); err != nil {
+			return err
+		}
+		f.dir = dir
+	}
+	return f.dirRoot.WriteFile(path.Base(name), content, 0o644)
 }
 
 // makeWay removes what an earlier build wrote where a new file needs a folder, or in a folder of that file's name.

@@ -16,12 +16,12 @@ import (
 
 // Hugo holds all the pages of a build in memory, so these two bound ours.
 const (
-	bytesAtOnce = 3 << 20 // of pages' data
+	bytesAtOnce = 2 << 20 // of pages' data
 	mostPresses = 4
 )
 
-// A press has two open files for each folder whose pages are pending, and a process may be limited to 1,024.
-const foldersAtOnce = 100
+// A press has three open files for each folder whose pages are pending, and a process may be limited to 1,024.
+const foldersAtOnce = 75
 
 // A press collects pages and has Hugo render them. It is for one goroutine.
 type press struct {

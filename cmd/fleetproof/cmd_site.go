@@ -67,11 +67,11 @@ func buildSite(c *cli.Context) error {
 	return site.Serve(c.Context, listener, options.Out)
 }
 
-// renderSite lets the heap grow to three times its live size before a collection, where Go's default is twice.
+// renderSite lets the heap grow to four times its live size before a collection, where Go's default is twice.
 // A build keeps little of what it allocates, so that saves a tenth of its time.
 func renderSite(ctx context.Context, options site.Options) (string, error) {
 	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(200))
+		defer debug.SetGCPercent(debug.SetGCPercent(300))
 	}
 	return site.Build(ctx, options)
 }

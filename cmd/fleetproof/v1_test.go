@@ -57,6 +57,7 @@ func TestEveryStoredRunVerifiesAndKeepsAllItsFields(t *testing.T) {
 			if run := runs.Examine(dir); len(run.Damage) > 0 || policy.Verify(run).Trust != runs.Trusted {
 				t.Errorf("%s: %v %v", dir, run.Damage, policy.Verify(run).Problems)
 			}
+			wantOneReading(t, dir)
 		}
 		must(t, filepath.WalkDir(folder, func(file string, _ fs.DirEntry, err error) error {
 			for _, s := range schemas {
@@ -66,6 +67,19 @@ func TestEveryStoredRunVerifiesAndKeepsAllItsFields(t *testing.T) {
 			}
 			return err
 		}))
+	}
+}
+
+// wantOneReading holds the site's quicker reader to the one that all else uses.
+func wantOneReading(t *testing.T, dir string) {
+	snapshot, examined := runs.Snapshot(dir), runs.Examine(dir)
+	for field, value := range reflect.ValueOf(*snapshot).Fields() {
+		if field.IsExported() && !reflect.DeepEqual(value.Interface(), reflect.ValueOf(*examined).FieldByIndex(field.Index).Interface()) {
+			t.Errorf("%s: a snapshot has another %s", dir, field.Name)
+		}
+	}
+	if !snapshot.KnownWhole(runs.RecordFile) {
+		t.Errorf("%s: the quicker reader refuses %s", dir, runs.RecordFile)
 	}
 }
 

@@ -2,6 +2,7 @@
 package hugo
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,8 +30,11 @@ type Page []byte
 
 // NewPage takes the page's path in the site, and data that holds only text and finite numbers. Hugo lower-cases its keys.
 func NewPage(url, title, layout string, data any) Page {
-	encoded, _ := json.Marshal(map[string]any{"url": url, "title": title, "layout": layout, "params": data})
-	return encoded
+	var page bytes.Buffer
+	encoder := json.NewEncoder(&page)
+	encoder.SetEscapeHTML(false) // Hugo would only have to undo it
+	_ = encoder.Encode(map[string]any{"url": url, "title": title, "layout": layout, "params": data})
+	return page.Bytes()
 }
 
 type settings struct {
