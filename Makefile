@@ -37,7 +37,7 @@ release:
 	.ci/release "$(VERSION)" $(PLATFORMS)
 
 demo: build
-	@.ci/ensure bwrap pip3 pg_ctlcluster
+	@.ci/ensure bwrap pip3
 	bin/fleetproof demo
 
 # Nearly every test of these packages performs runs, builds sites or starts containers.

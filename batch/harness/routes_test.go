@@ -195,6 +195,27 @@ func TestRowsAndAMintedTokenStandInForASignUpInSQLite(t *testing.T) {
 	}
 }
 
+func TestEachTestOfAServiceGetsItsOwnPostgreSQLDatabase(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	own := runOn(t, newHarness(t), repositoryFrom(t, "testdata/wishes.txtar"), seedtest.Seed(t), runs.Args{Target: runs.TargetCode}).Packages[0]
+	if got, want := accessOf(own), []string{
+		"POST /login anyone", "POST /users anyone", "GET /wishes logged-in", "POST /wishes logged-in", "DELETE /wishes/{id} owner", "GET /wishes/{id} owner",
+	}; !slices.Equal(got, want) {
+		t.Errorf("who may call is %q, want %q: %v", got, want, own.Manifest.Discarded)
+	}
+	for _, route := range own.Manifest.Routes {
+		if unit := statesOf(own)[route.Symbol]; unit.State != runs.Validated {
+			t.Errorf("%s is %s: %s", route.Symbol, unit.State, unit.Evidence)
+		}
+	}
+	wantFindings(t, own, runs.ClassDefect, "GET /wishes … 500 … limit=")
+	if !strings.Contains(string(own.Patch), `s.createDatabase("postgres"`) {
+		t.Errorf("the patch makes no database:\n%s", own.Patch)
+	}
+}
+
 func TestPrivateFunctionsVariablesAndHarmlessCallsGetTests(t *testing.T) {
 	if inOwnProcess(t) {
 		return
