@@ -106,6 +106,7 @@ func TestBrowserLeadsFromARepositoryToASurvivingEditAndItsTest(t *testing.T) {
 		b.await(t, listings+`.map((pre) => pre.getBoundingClientRect()).reduce((diff, test) => String(diff.right <= test.left))`, "true")
 
 		// On a phone the run's steps are on the first screen, and a link opens the fold that it names.
+		b.follow(t, chromedp.Click(`//a[.="The list of files"]`))
 		b.follow(t, chromedp.Click(`//a[starts-with(., "the run of")]`))
 		b.await(t, `String(document.querySelector("#outcome ul").getBoundingClientRect().bottom < innerHeight)`, "true", chromedp.EmulateViewport(390, 740))
 		b.await(t, `String(document.querySelector("#evidence details").open)`, "true", chromedp.Click(`a[href="#evidence"]`, chromedp.ByQuery))
