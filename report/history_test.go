@@ -81,6 +81,38 @@ var (
 	}
 )
 
+func TestALostCheckOfAccessIsToldUntilTheCodeMovesOnOrAWeekIsOver(t *testing.T) {
+	at := func(commit string) func(*subject) { return func(s *subject) { s.Record.Head = commit } }
+	opens := func(s *subject) {
+		s.app.Manifest.Comparison = &runs.Comparison{Differences: []runs.Difference{
+			{Symbol: "PUT /users/{id}", Verdict: runs.VerdictOpened}, {Symbol: "GET /", Verdict: runs.VerdictOtherResult},
+		}}
+	}
+	const group, news = "Routes that no longer refuse a caller (1)", "A check is gone"
+	page := func(e report.Estate) string { return text(e.Overview()) + text(e.Whole().Answers()) }
+	var d diary
+	d.run("shop", 0, at("aaa"), opens)
+	d.run("exposed", 0, lodash).Advisories[0].Proof = runs.Proved
+	wantPhrases(t, page(d.on(0)), []string{group, news, "can reach [1 route](<shop/0>): PUT /users/{id}."}, []string{"GET /"})
+	told := d.on(0).Notices()[0]
+	if first := d.on(0).Fleet().Repositories[0].Name; first != "shop" || told.Kind != "access" || told.Page != "shop/0" {
+		t.Errorf("%s comes first, and the first notice is %+v", first, told)
+	}
+
+	d.run("shop", 3, at("aaa"))
+	wantPhrases(t, page(d.on(3)), []string{group}, []string{news})
+	if again := d.on(3).Notices()[0]; !slices.Equal(again.Keys, told.Keys) {
+		t.Errorf("a quiet night tells it anew: %+v", again)
+	}
+	d.run("shop", 7, at("aaa"))
+	wantPhrases(t, page(d.on(7)), nil, []string{group})
+
+	var moved diary
+	moved.run("shop", 0, at("aaa"), opens)
+	moved.run("shop", 1, at("bbb"))
+	wantPhrases(t, page(moved.on(1)), nil, []string{group, news})
+}
+
 func TestAttentionGoesByHarm(t *testing.T) {
 	var d diary
 	d.run("f-regressed", 0)

@@ -3,6 +3,7 @@ package figures
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fleetproof/fleetproof/report/internal/words"
 	"github.com/fleetproof/fleetproof/runs"
@@ -93,6 +94,21 @@ func (s Summary) String() string {
 		text += "; " + s.Reuse
 	}
 	return text
+}
+
+// OpenedRoutes names each route that lets in a caller whom the base refused.
+func OpenedRoutes(packages ...*runs.Package) (routes []string) {
+	for _, p := range packages {
+		if p.Manifest == nil || p.Manifest.Comparison == nil {
+			continue
+		}
+		for _, d := range p.Manifest.Comparison.Differences {
+			if d.Verdict == runs.VerdictOpened {
+				routes = append(routes, d.Symbol)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(routes)))
 }
 
 // CountIf returns how many of the items count.

@@ -18,6 +18,7 @@ const (
 	unverifiedEvidence harm = iota
 	maliciousPackages
 	exploitedAdvisories
+	lostAccessChecks
 	reachedAdvisories
 	openAdvisories
 	failingSuite
@@ -29,8 +30,8 @@ const (
 )
 
 var harmTitles = [noHarm]string{
-	"Evidence that does not verify", "Malicious packages", "Advisories that are known to be exploited", "Advisories that are reached or proved",
-	"Other open advisories", "Failing tests",
+	"Evidence that does not verify", "Malicious packages", "Advisories that are known to be exploited",
+	"Routes that no longer refuse a caller", "Advisories that are reached or proved", "Other open advisories", "Failing tests",
 	"Open regressions", "Not known, or known in part", "Changes and possible defects", "Smaller gaps",
 }
 
@@ -58,6 +59,9 @@ func (m *member) concerns(now time.Time) concerns {
 	}
 	m.stateConcerns(&c)
 	m.advisoryConcerns(&c, now)
+	if r := m.lostAccess(now); r != nil {
+		c.add(lostAccessChecks, len(r.OpenedRoutes), "access", Bad, r.lostAccessLine())
+	}
 	findings := func(class string) (found []*interval) {
 		for _, f := range m.pressingFindings() {
 			if f.Class == class {

@@ -62,6 +62,8 @@ type Digest struct {
 	Commit, RunID string `json:",omitempty"`
 	// Simulated means that Started is of the demo's calendar.
 	Simulated bool `json:",omitempty"`
+	// OpenedRoutes let in a caller whom the base refused. A quiet night has none.
+	OpenedRoutes []string `json:",omitempty"`
 }
 
 // An OpenAdvisory is one that a run found, with its draft VEX status and the outcome of the attempt at a proof.
@@ -111,6 +113,7 @@ func DigestWith(run *runs.Run, verification runs.Verification, assessment runs.A
 		Untested: untestedMarks(run.Tested()), Packages: packageMarks(run.Worklist),
 		Forgotten: figures.Forgotten(run), Origins: figures.ReuseOf(run).Folders(), Rehearsals: figures.RehearsalsOf(run),
 		Check: r.Args.Check, Commit: r.Head, RunID: r.RunID, Simulated: !r.ReallyStarted.IsZero(),
+		OpenedRoutes: figures.OpenedRoutes(run.Packages...),
 	}
 	d.Development = slices.ContainsFunc(verification.Statements, func(s runs.SignedStatement) bool {
 		return s.Kind == runs.DevelopmentKey

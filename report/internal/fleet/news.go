@@ -31,8 +31,12 @@ func (e Estate) newsBlocks() []Block {
 	opened := func(i *interval) bool { return i.isOpen() && !i.opened.at.Before(since) }
 	closed := func(i *interval) bool { return i.closer != nil && !i.closer.at.Before(since) }
 	var found, fixed []*exposure
-	var worse, better []Line
+	var access, worse, better []Line
 	for _, m := range e.active() {
+		if r := m.lostAccess(e.Now); r != nil && !r.at.Before(since) {
+			access = append(access, line(Span{Text: "access", Tone: Bad}, " A check is gone from ",
+				link(words.Count(len(r.OpenedRoutes), "route"), r.Page), " of ", m.name))
+		}
 		for _, x := range m.exposures {
 			if !x.cleared && opened(&x.interval) {
 				found = append(found, x)
@@ -52,7 +56,7 @@ func (e Estate) newsBlocks() []Block {
 				link(words.Count(n, "finding"), e.Address("repositories", m.name)+"#findings"), " in ", m.name))
 		}
 	}
-	news := slices.Concat(e.advisoryNews(found, Span{Text: "new", Tone: Bad}), worse, e.advisoryNews(fixed, Span{Text: "fixed", Tone: Good}), better)
+	news := slices.Concat(access, e.advisoryNews(found, Span{Text: "new", Tone: Bad}), worse, e.advisoryNews(fixed, Span{Text: "fixed", Tone: Good}), better)
 	lead := line("Since ", words.Moment(since), ": ", words.Count(len(found), "advisory"), " opened and ", len(fixed), " fixed.")
 	if len(news) == 0 {
 		lead = line("No run has shown anything new since ", words.Moment(since), ".")

@@ -16,7 +16,7 @@ import (
 type Notice struct {
 	Repository string `json:"repository"`
 	Team       string `json:"team,omitempty"`
-	Kind       string `json:"kind"` // advisory, finding, regression or run
+	Kind       string `json:"kind"` // access, advisory, finding, regression or run
 	ID         string `json:"id,omitempty"`
 	Severity   string `json:"severity,omitempty"`
 	Text       string `json:"text"`
@@ -25,13 +25,19 @@ type Notice struct {
 	Keys []string `json:"-"`
 }
 
-// Notices lists all that needs attention, with the most urgent advisories first.
+// Notices lists all that needs attention, with lost checks of access and the most urgent advisories first.
 func (e Estate) Notices() []Notice {
 	var exposures []*exposure
-	var advisories, others []Notice
+	var access, advisories, others []Notice
 	for _, m := range e.active() {
 		exposures = append(exposures, m.pressingExposures()...)
 		page := e.Address("repositories", m.name)
+		if r := m.lostAccess(e.Now); r != nil {
+			access = append(access, Notice{
+				Repository: m.name, Team: m.team, Kind: "access", Text: words.Clipped(r.lostAccessLine().String()), Page: r.Page,
+				Keys: []string{shortHash(r.Repository, r.Commit, "access")},
+			})
+		}
 		for _, f := range m.pressingFindings() {
 			others = append(others, f.notice("finding", f.ID(), f.ID(), line(f.title(), f.comeback()).String(), page+"#findings"))
 		}
@@ -60,7 +66,7 @@ func (e Estate) Notices() []Notice {
 		}
 		advisories = append(advisories, n)
 	}
-	return append(advisories, others...)
+	return slices.Concat(access, advisories, others)
 }
 
 // notice has a key that outlasts a rename, since it goes by the run that opened the interval.

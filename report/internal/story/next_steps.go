@@ -22,13 +22,6 @@ func nextSteps(run *runs.Run, verification runs.Verification) []Line {
 	return append(steps, fromSource(run, Block{List: workForTheTeam(run.Tested(), run.Carried == nil)})[0].List...)
 }
 
-func openedRoutes(p *runs.Package) int {
-	if p.Manifest == nil || p.Manifest.Comparison == nil {
-		return 0
-	}
-	return figures.CountIf(p.Manifest.Comparison.Differences, func(d runs.Difference) bool { return d.Verdict == runs.VerdictOpened })
-}
-
 // cite links to a record, and on a page to the section that tells what the record holds.
 func cite(text, file, section string) Span { return Span{Text: text, File: file, Section: section} }
 
@@ -67,7 +60,7 @@ func workForTheTeam(run *runs.Run, isNews bool) []Line {
 			failing = append(failing, line("Look at ", finding(len(tests), "failing test"),
 				" of ", code(p.Package), "."))
 		}
-		if n := openedRoutes(p); n > 0 && isNews {
+		if n := len(figures.OpenedRoutes(p)); n > 0 && isNews {
 			opened = append(opened, line(Span{Text: "A check of who may call is gone.", Tone: Bad}, " Callers whom the base refused now reach ",
 				finding(n, "route"), " of ", code(p.Package), "."))
 		}
