@@ -52,6 +52,17 @@ func TestExportGivesTheCommitAndNoWayOut(t *testing.T) {
 	}
 }
 
+func TestExportNamesAFileThatTheCloneHasLost(t *testing.T) {
+	dir := gittest.New(t, "-- logo.gif --\npicture\n")
+	object := gittest.Git(t, dir, "rev-parse", "HEAD:logo.gif")
+	must(t, os.Remove(filepath.Join(dir, ".git", "objects", object[:2], object[2:])))
+	repository, err := checkout.Open(t.Context(), dir, "")
+	must(t, err)
+	if _, err := repository.Export(t.Context(), "HEAD", t.TempDir()); err == nil || !strings.Contains(err.Error(), "git lacks the content of logo.gif") {
+		t.Errorf("Export() = %v", err)
+	}
+}
+
 func TestAMirrorFollowsItsRemote(t *testing.T) {
 	dir, cache := gittest.New(t, "-- a --\n"), t.TempDir()
 	gittest.Git(t, dir, "tag", "v1")

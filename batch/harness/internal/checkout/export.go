@@ -58,8 +58,11 @@ func (r *Repository) export(ctx context.Context, commit, dir string) ([]runs.Exc
 		case fields[0] == modeSubmodule:
 			omitted = append(omitted, runs.Exclusion{Symbol: file, Reason: Submodule})
 		default:
+			size, err := strconv.ParseInt(fields[3], 10, 64)
+			if err != nil { // git prints BAD for the size of an object that it cannot read
+				return nil, fmt.Errorf("git lacks the content of %s, so this clone is damaged or incomplete; clone the repository again", file)
+			}
 			blobs = append(blobs, entry{mode: fields[0], object: fields[2], path: file})
-			size, _ := strconv.ParseInt(fields[3], 10, 64) // a missing object fails below
 			needed += (size + blockBytes - 1) / blockBytes * blockBytes
 		}
 	}
