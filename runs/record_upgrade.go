@@ -30,6 +30,10 @@ type Rehearsal struct {
 	// Own are the repository's tests, and Generated those of this run.
 	Own       TestsAfter `json:"own_tests,omitzero"`
 	Generated TestsAfter `json:"generated_tests,omitzero"`
+	// ReusedTests is how many of those that passed were not run again, since nothing that they depend on has changed.
+	// ReusedFrom are the runs that ran them.
+	ReusedTests int      `json:"reused_tests,omitempty"`
+	ReusedFrom  []Origin `json:"reused_from,omitempty"`
 	// Unchecked are the parts of the code that do not build without the upgrade either.
 	Unchecked []string  `json:"unchecked,omitempty"`
 	Overran   bool      `json:"overran,omitempty"` // it had the whole budget, and did not end

@@ -4,11 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/folder"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage/rehearse"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/batch/internal/wallclock"
 	"github.com/fleetproof/fleetproof/runs"
 )
@@ -36,6 +38,7 @@ func (r *run) copyFor(ctx context.Context, upgrade adapter.Upgrade) (*rehearse.C
 	workspace.Recall = stage.Now().Sub(r.record.Started) // every copy starts by asking what the first one did
 	// The run's folder is removed at its end in any case.
 	c := &rehearse.Copy{Environment: r.environmentIn(&workspace), Remove: func() { _ = folder.Remove(scratch) }}
+	c.Tree = sync.OnceValue(func() *unit.Tree { return r.treeOf(c.Environment) })
 	omitted, err := r.export(ctx, workspace.Source)
 	if err == nil {
 		c.Project, err = openProject(ctx, workspace, omitted)
@@ -57,8 +60,9 @@ func (r *run) earlierRehearsals() (_ runs.Upgrades, log string) {
 		return runs.Upgrades{}, ""
 	}
 	record := *earlier.Upgrades
+	tooOld := func(origin runs.Origin) bool { return !wallclock.Within(origin.Started, r.request.ReuseFor) }
 	record.Rehearsals = slices.DeleteFunc(record.Rehearsals, func(one runs.Rehearsal) bool {
-		return !wallclock.Within(one.At, r.request.ReuseFor)
+		return !wallclock.Within(one.At, r.request.ReuseFor) || slices.ContainsFunc(one.ReusedFrom, tooOld)
 	})
 	for _, content := range earlier.Contents([]string{runs.UpgradesLogFile}) {
 		log = string(content)

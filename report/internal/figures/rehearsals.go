@@ -56,6 +56,7 @@ func detailOf(r runs.Rehearsal) string {
 		add(own.Passed+len(own.Broken) == 0, "no test of its own could check it")
 		add(generated.Passed > 0, "no result changed in "+words.Count(generated.Passed, "generated test"))
 		add(generated.Passed+len(generated.Broken) == 0, "no generated test compared its results")
+		add(r.ReusedTests > 0, "for "+words.Count(r.ReusedTests, "test")+" the result is from an earlier run, since later commits cannot have changed it")
 		add(unjudged > 0, words.Count(unjudged, "test")+" could not tell, for not passing before or not passing reliably")
 		add(len(r.Unchecked) > 0, "not checked: "+words.Some(r.Unchecked, ", "))
 	}

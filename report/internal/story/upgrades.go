@@ -57,6 +57,9 @@ func rehearsalFold(run *runs.Run, r runs.Rehearsal) Block {
 		blocks = append(blocks, paragraph(link(runs.UpgradesLogFile, runs.UpgradesLogFile), " has the output of ",
 			words.Count(len(broken), "failing test"), "."))
 	}
+	for _, origin := range r.ReusedFrom {
+		blocks = append(blocks, paragraph("Some results are reused from the run ", code(origin.RunID), " of commit ", code(words.ShortCommit(origin.Head)), "."))
+	}
 	var moves [][]Line
 	for _, move := range r.Moved {
 		moves = append(moves, row(code(move.Package), cmp.Or(move.From, "absent"), cmp.Or(move.To, "absent")))

@@ -15,7 +15,7 @@ import (
 	"github.com/fleetproof/fleetproof/runs"
 )
 
-// A Store is one package's units.json. Its maps are by the name of a unit or a suite.
+// A Store is the units.json of one package, or of the rehearsals of upgrades. Its maps are by the name of a unit or a suite.
 type Store struct {
 	Units  map[string]*Result
 	Suites map[string]*Suite
@@ -24,11 +24,13 @@ type Store struct {
 	Unstarted []runs.Gap `json:",omitempty"`
 	Sample    *Sample    `json:",omitempty"`
 	Traces    *Traces    `json:",omitempty"` // all that a dependency has
+	// Rehearsed is all that the rehearsals have. Its names also say which upgrade.
+	Rehearsed map[string]*Rehearsed `json:",omitempty"`
 }
 
 // NewStore has no result.
 func NewStore() Store {
-	return Store{Units: map[string]*Result{}, Suites: map[string]*Suite{}, Merged: map[string]*Merged{}}
+	return Store{Units: map[string]*Result{}, Suites: map[string]*Suite{}, Merged: map[string]*Merged{}, Rehearsed: map[string]*Rehearsed{}}
 }
 
 // A Key says what a result depends on, and where it came from. One without a digest is never reused.
@@ -116,11 +118,18 @@ type Traces struct {
 	Answers map[string]adapter.Reach
 }
 
+// Rehearsed is a run of some tests in which none failed, on a copy of the commit with an upgrade or with none.
+type Rehearsed struct {
+	Key
+	Outcomes map[string]runs.Outcome
+}
+
 // Expire drops the results that were computed before some time.
 func (s *Store) Expire(before time.Time) {
 	maps.DeleteFunc(s.Units, func(_ string, r *Result) bool { return r.Origin.Started.Before(before) })
 	maps.DeleteFunc(s.Suites, func(_ string, r *Suite) bool { return r.Origin.Started.Before(before) })
 	maps.DeleteFunc(s.Merged, func(_ string, r *Merged) bool { return r.Origin.Started.Before(before) })
+	maps.DeleteFunc(s.Rehearsed, func(_ string, r *Rehearsed) bool { return r.Origin.Started.Before(before) })
 	if s.Sample != nil && s.Sample.Origin.Started.Before(before) {
 		s.Sample = nil
 	}

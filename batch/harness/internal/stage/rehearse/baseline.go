@@ -35,12 +35,12 @@ func (r *rehearser) baselineFor(ctx context.Context, ecosystem string) (*baselin
 	items := r.env.Run.Worklist.Items
 	b := &baseline{inventory: c.inventory}
 	b.packageType = items[slices.IndexFunc(items, func(item runs.Item) bool { return item.Ecosystem == ecosystem })].Type()
-	var runners map[group]runner
+	var runners map[group]*runner
 	if b.observation, runners, err = r.survey(ctx, c, b.packageType); err != nil {
 		return nil, err
 	}
 	for _, g := range inOrder(runners) {
-		if b.groups[g], err = runners[g](ctx, nil); err != nil {
+		if b.groups[g], _, err = r.firstRun(ctx, runners[g], nil); err != nil {
 			return nil, err
 		}
 	}
@@ -65,6 +65,7 @@ func (r *rehearser) resolved(ctx context.Context, upgrade adapter.Upgrade) (*Cop
 	if err != nil {
 		return nil, err
 	}
+	c.upgrade = upgrade
 	if c.inventory, err = c.Project.Resolve(ctx); err == nil {
 		err = passingFault(c.inventory)
 	}

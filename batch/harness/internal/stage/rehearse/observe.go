@@ -25,12 +25,9 @@ type group struct {
 	generated bool
 }
 
-// A runner runs a group in a copy, without some tests.
-type runner func(ctx context.Context, without []string) (mutation.WholeRun, error)
-
 // survey builds a copy's own code of one type of package, and returns how to run each group of its tests.
-func (r *rehearser) survey(ctx context.Context, c *Copy, packageType string) (observation, map[group]runner, error) {
-	seen, runners := observation{unbuilt: map[string]string{}, groups: map[group]mutation.WholeRun{}}, map[group]runner{}
+func (r *rehearser) survey(ctx context.Context, c *Copy, packageType string) (observation, map[group]*runner, error) {
+	seen, runners := observation{unbuilt: map[string]string{}, groups: map[group]mutation.WholeRun{}}, map[group]*runner{}
 	if err := c.Environment.Prepare(ctx); err != nil {
 		return seen, nil, err
 	}
@@ -45,17 +42,12 @@ func (r *rehearser) survey(ctx context.Context, c *Copy, packageType string) (ob
 		}
 		seen.built, gaps = seen.built+len(component.API.Built), append(gaps, component.API.Gaps...)
 		for _, suite := range component.Suites {
-			runners[group{item.Dir, suite.Name(), false}] = func(ctx context.Context, without []string) (mutation.WholeRun, error) {
-				run, _, err := mutation.RunPlain(ctx, suite, nil, without)
-				return run, err
-			}
+			g := group{item.Dir, suite.Name(), false}
+			runners[g] = &runner{group: g, copy: c, tests: suite}
 		}
 		for _, unit := range component.Units {
 			if g := (group{item.Dir, unit.Name(), true}); len(r.generated[g]) > 0 {
-				runners[g] = func(ctx context.Context, without []string) (mutation.WholeRun, error) {
-					run, _, err := mutation.RunPlain(ctx, unit, r.generated[g], without)
-					return run, err
-				}
+				runners[g] = &runner{group: g, copy: c, tests: unit, files: r.generated[g]}
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/fleetproof/fleetproof/batch/harness/internal/environment"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/fault"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/stage"
+	"github.com/fleetproof/fleetproof/batch/harness/internal/unit"
 	"github.com/fleetproof/fleetproof/runs"
 )
 
@@ -30,8 +31,11 @@ type Options struct {
 type Copy struct {
 	Project     adapter.Project
 	Environment *environment.Environment
-	Remove      func()
-	inventory   adapter.Inventory
+	// Tree gives the digests of its files and settings. It may be called once the environment has been prepared.
+	Tree      func() *unit.Tree
+	Remove    func()
+	upgrade   adapter.Upgrade
+	inventory adapter.Inventory
 }
 
 type rehearser struct {
@@ -41,8 +45,9 @@ type rehearser struct {
 	log       string
 	baselines map[string]*baseline // by ecosystem
 	generated map[group][]adapter.File
-	ended     map[flaw]bool   // by an upgrade that works
-	current   *runs.Rehearsal // the first that this run makes itself, until it ends
+	stored    map[string]*unit.Rehearsed // by earlier runs and by this one
+	ended     map[flaw]bool              // by an upgrade that works
+	current   *runs.Rehearsal            // the first that this run makes itself, until it ends
 	made      int
 }
 
@@ -60,6 +65,7 @@ func Run(ctx context.Context, env *stage.Env, options Options) error {
 	}
 	r := &rehearser{Options: options, env: env, log: options.EarlierLog, baselines: map[string]*baseline{}, ended: map[flaw]bool{}}
 	r.record = runs.Upgrades{BudgetSeconds: options.Budget.Seconds(), Rehearsals: []runs.Rehearsal{}}
+	r.stored = env.Reuse.Earlier(storeOwner).Rehearsed
 	ctx, sandboxes := stage.Tallied(ctx)
 	clock := env.Clock.AtMost(options.Budget)
 	inTime, err := env.Within(ctx, clock, func(ctx context.Context) error { return r.work(ctx, candidates) })
@@ -75,7 +81,7 @@ func Run(ctx context.Context, env *stage.Env, options Options) error {
 			return err
 		}
 	}
-	return env.JSON(runs.UpgradesFile, r.record)
+	return errors.Join(env.WriteStore(storeOwner, unit.Store{Rehearsed: r.stored}), env.JSON(runs.UpgradesFile, r.record))
 }
 
 // noteLate gives up a rehearsal that had the whole budget to itself, or it would keep all others waiting for ever.

@@ -49,8 +49,8 @@ func (r *rehearser) judge(ctx context.Context, c *Copy, before *baseline, record
 	return nil
 }
 
-// compare runs a group on the upgraded copy, and again if a test no longer passes. run is nil if the copy lacks the group.
-func (r *rehearser) compare(ctx context.Context, g group, before mutation.WholeRun, run runner, record *runs.Rehearsal) error {
+// compare runs a group on the upgraded copy, and again if a test no longer passes. tests is nil if the copy lacks the group.
+func (r *rehearser) compare(ctx context.Context, g group, before mutation.WholeRun, tests *runner, record *runs.Rehearsal) error {
 	tally := map[bool]*runs.TestsAfter{true: &record.Generated, false: &record.Own}[g.generated]
 	passed := passing(before)
 	if tally.Unjudged += len(before.Outcomes) - len(passed); len(passed) == 0 {
@@ -59,10 +59,11 @@ func (r *rehearser) compare(ctx context.Context, g group, before mutation.WholeR
 	r.env.Progress(fmt.Sprintf("%s: the %s of %s", subjectOf(record.Asked), g.kind(), g.name))
 	var first, second mutation.WholeRun
 	var err error
-	if run != nil {
-		first, err = run(ctx, before.Hung)
+	var origin *runs.Origin
+	if tests != nil {
+		first, origin, err = r.firstRun(ctx, tests, before.Hung)
 		if second = first; err == nil && first.Unbuilt == "" && !passesAll(first, before) {
-			second, err = run(ctx, before.Hung)
+			second, _, err = tests.run(ctx, before.Hung)
 			r.log += fmt.Sprintf("=== %s: the %s of %s\n%s\n", subjectOf(record.Asked), g.kind(), g.name, stage.Log(second.Output, true))
 		}
 	}
@@ -74,6 +75,7 @@ func (r *rehearser) compare(ctx context.Context, g group, before mutation.WholeR
 		switch once, twice := first.Outcomes[test] == runs.Pass, second.Outcomes[test] == runs.Pass; {
 		case once && twice:
 			tally.Passed++
+			noteReuse(record, origin)
 		case once || twice:
 			tally.Unjudged++
 		case g.generated:
