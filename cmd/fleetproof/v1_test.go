@@ -45,8 +45,13 @@ func TestWhatVersion1StoredStillWorks(t *testing.T) {
 // testdata/v1-added is of the same kind, and has what was added to format 1 after its first release.
 const addedFolder = "testdata/v1-added"
 
+// testdata/v1-reuse has a run whose rehearsal of an upgrade reused a result.
+const reuseFolder = "testdata/v1-reuse"
+
 func TestEveryStoredRunVerifiesAndKeepsAllItsFields(t *testing.T) {
-	for folder, count := range map[string]int{v1Folder + "/runs": 2, addedFolder + "/runs": 9, addedFolder + "/runs/" + runs.ChecksFolder: 1} {
+	for folder, count := range map[string]int{
+		v1Folder + "/runs": 2, addedFolder + "/runs": 9, addedFolder + "/runs/" + runs.ChecksFolder: 1, reuseFolder + "/runs": 1,
+	} {
 		top, _, _ := strings.Cut(folder, "/runs")
 		policy, policyErr := evidence.ReadPolicy([]string{top + "/nightly.pub"}, nil)
 		dirs, err := runs.Find(folder)
