@@ -31,7 +31,8 @@ func TestBenchQuietNights(t *testing.T) {
 	const nights = 30
 	repositories := strings.Fields(given(t, "NIGHTS_REPOS"))
 	e := newEstate(t, "")
-	e.env = append(os.Environ(), "FLEETPROOF_CACHE="+e.path("cache"), "GOFLAGS=-modcacherw")
+	// Real repositories need downloads, which an estate turns off. An empty GOPROXY leaves the choice to `go env`.
+	e.env = append(os.Environ(), "FLEETPROOF_CACHE="+e.path("cache"), "GOFLAGS=-modcacherw", "GOPROXY="+os.Getenv("GOPROXY"))
 	fleet := fmt.Sprintf("osv_db: %q\nsandbox: bwrap\nsigning_key: signing.key\ndefaults: {target: dependencies, proof_budget: 0}\nrepositories:\n", given(t, "OSV_DB"))
 	for _, repository := range repositories {
 		fleet += fmt.Sprintf("  - url: %q\n", repository)
