@@ -106,5 +106,5 @@ func (r Reuse) Sentence() document.Line {
 	if len(r.Origins) == 0 {
 		return nil
 	}
-	return document.Join("This run ", r.Said(), ", since nothing that they depend on had changed.")
+	return document.Join("This run ", r.Said(), ", since nothing that bears on those results had changed.")
 }
