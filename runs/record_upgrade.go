@@ -54,6 +54,8 @@ type TestsAfter struct {
 	Passed int `json:"passed"` // both times
 	// Broken passed before, and did not in two runs afterwards.
 	Broken []BrokenTest `json:"broken,omitempty"`
+	// Unaffected also passed both times, but use nothing that the upgrade changed. Passed leaves them out.
+	Unaffected int `json:"unaffected,omitempty"`
 	// Unjudged did not pass before, or passed in only one of those two runs.
 	Unjudged int `json:"unjudged,omitempty"`
 }

@@ -95,6 +95,32 @@ func TestAGoUpgradeIsRehearsed(t *testing.T) {
 	}
 }
 
+func TestOnlyTestsThatUseAnUpgradeCountForIt(t *testing.T) {
+	if inOwnProcess(t) {
+		return
+	}
+	lib := serveModule(t, "testdata/upgrades.txtar")
+	const apart = "-- other/other_test.go --\npackage other\nimport \"testing\"\nfunc TestSum(t *testing.T) { if 1+1 != 2 { t.Fail() } }\n"
+	tested := strings.ReplaceAll(upgradedApp, "LIBRARY", lib)
+	untested, _, _ := strings.Cut(tested, "-- app_test.go --")
+	for _, c := range []struct {
+		app     string
+		verdict runs.UpgradeVerdict
+		passed  int
+	}{{tested, runs.UpgradePasses, 1}, {untested, runs.UpgradeBuilds, 0}} {
+		dir := gittest.New(t, c.app+apart)
+		require(t, dir, lib, "v1.0.0")
+		h, _ := harnessWith(t, "Go", record("GO-1", "", "Go", lib, "1.1.0", "Sign"))
+		run, _ := rehearseOn(t, h, harness.Request{Location: dir, Args: runs.Args{Target: runs.TargetDependencies}}, never)
+		if got := run.Upgrades.Rehearsals[0]; got.Verdict != c.verdict || got.Own.Passed != c.passed || got.Own.Unaffected != 1 {
+			t.Errorf("want %q with %d passed and 1 unaffected, and got %+v", c.verdict, c.passed, got)
+		}
+		if story := storyOf(t, run); !strings.Contains(story, "1 passing test could not tell, for using nothing that it changes") {
+			t.Errorf("the story does not set the other package's test apart:\n%s", story)
+		}
+	}
+}
+
 // serveFramework adds a module whose releases require those of the library, in the order given, from v1.0.0 on.
 func serveFramework(t *testing.T, lib string, requires ...string) (framework string) {
 	var archive strings.Builder

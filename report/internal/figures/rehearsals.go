@@ -48,7 +48,8 @@ func detailOf(r runs.Rehearsal) string {
 	if r.Reason != "" {
 		add(true, words.Clipped(words.FirstLine(r.Reason)))
 	} else {
-		own, generated, unjudged := r.Own, r.Generated, r.Own.Unjudged+r.Generated.Unjudged
+		own, generated := r.Own, r.Generated
+		unjudged, unaffected := own.Unjudged+generated.Unjudged, own.Unaffected+generated.Unaffected
 		add(true, "builds")
 		add(len(own.Broken) > 0, "no longer passing: "+words.Some(namesOf(own.Broken), ", "))
 		add(len(generated.Broken) > 0, "other results in "+words.Some(namesOf(generated.Broken), ", "))
@@ -57,6 +58,7 @@ func detailOf(r runs.Rehearsal) string {
 		add(generated.Passed > 0, "no result changed in "+words.Count(generated.Passed, "generated test"))
 		add(generated.Passed+len(generated.Broken) == 0, "no generated test compared its results")
 		add(r.ReusedTests > 0, "for "+words.Count(r.ReusedTests, "test")+" the result is from an earlier run, since later commits cannot have changed it")
+		add(unaffected > 0, words.Count(unaffected, "passing test")+" could not tell, for using nothing that it changes")
 		add(unjudged > 0, words.Count(unjudged, "test")+" could not tell, for not passing before or not passing reliably")
 		add(len(r.Unchecked) > 0, "not checked: "+words.Some(r.Unchecked, ", "))
 	}

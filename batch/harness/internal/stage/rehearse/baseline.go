@@ -14,6 +14,7 @@ type baseline struct {
 	observation
 	inventory   adapter.Inventory
 	packageType string
+	builtWith   map[group][]string // the facts of each group's inputs, which name the versions that it uses
 }
 
 // baselineFor makes that of an ecosystem, once.
@@ -33,19 +34,25 @@ func (r *rehearser) baselineFor(ctx context.Context, ecosystem string) (*baselin
 	}
 	defer c.Remove()
 	items := r.env.Run.Worklist.Items
-	b := &baseline{inventory: c.inventory}
+	b := &baseline{inventory: c.inventory, builtWith: map[group][]string{}}
 	b.packageType = items[slices.IndexFunc(items, func(item runs.Item) bool { return item.Ecosystem == ecosystem })].Type()
 	var runners map[group]*runner
 	if b.observation, runners, err = r.survey(ctx, c, b.packageType); err != nil {
 		return nil, err
 	}
 	for _, g := range inOrder(runners) {
+		b.builtWith[g] = runners[g].tests.Inputs().Facts
 		if b.groups[g], _, err = r.firstRun(ctx, runners[g], nil); err != nil {
 			return nil, err
 		}
 	}
 	r.baselines[ecosystem] = b
 	return b, nil
+}
+
+// unaffected reports whether a group of an upgraded copy uses nothing that the upgrade changed. Its passing then says nothing.
+func (b *baseline) unaffected(upgraded *runner) bool {
+	return slices.Equal(b.builtWith[upgraded.group], upgraded.tests.Inputs().Facts)
 }
 
 // unchecked names what no rehearsal can say anything about.

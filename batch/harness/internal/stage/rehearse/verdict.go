@@ -32,7 +32,7 @@ func (r *rehearser) judge(ctx context.Context, c *Copy, before *baseline, record
 		return nil
 	}
 	for _, g := range inOrder(before.groups) {
-		if err := r.compare(ctx, g, before.groups[g], runners[g], record); err != nil || record.Verdict != "" {
+		if err := r.compare(ctx, g, before, runners[g], record); err != nil || record.Verdict != "" {
 			return err
 		}
 	}
@@ -50,7 +50,8 @@ func (r *rehearser) judge(ctx context.Context, c *Copy, before *baseline, record
 }
 
 // compare runs a group on the upgraded copy, and again if a test no longer passes. tests is nil if the copy lacks the group.
-func (r *rehearser) compare(ctx context.Context, g group, before mutation.WholeRun, tests *runner, record *runs.Rehearsal) error {
+func (r *rehearser) compare(ctx context.Context, g group, base *baseline, tests *runner, record *runs.Rehearsal) error {
+	before, unaffected := base.groups[g], tests != nil && base.unaffected(tests)
 	tally := map[bool]*runs.TestsAfter{true: &record.Generated, false: &record.Own}[g.generated]
 	passed := passing(before)
 	if tally.Unjudged += len(before.Outcomes) - len(passed); len(passed) == 0 {
@@ -73,6 +74,8 @@ func (r *rehearser) compare(ctx context.Context, g group, before mutation.WholeR
 	}
 	for _, test := range passed {
 		switch once, twice := first.Outcomes[test] == runs.Pass, second.Outcomes[test] == runs.Pass; {
+		case once && twice && unaffected:
+			tally.Unaffected++
 		case once && twice:
 			tally.Passed++
 			noteReuse(record, origin)
