@@ -45,7 +45,7 @@ func TestWhatVersion1StoredStillWorks(t *testing.T) {
 // testdata/v1-added is of the same kind, and has what was added to format 1 after its first release.
 const addedFolder = "testdata/v1-added"
 
-// testdata/v1-reuse has a run whose rehearsal of an upgrade reused a result.
+// testdata/v1-reuse has a run whose rehearsal of an upgrade reused a result, and set an unaffected test apart.
 const reuseFolder = "testdata/v1-reuse"
 
 func TestEveryStoredRunVerifiesAndKeepsAllItsFields(t *testing.T) {
