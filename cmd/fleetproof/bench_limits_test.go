@@ -28,7 +28,7 @@ func TestBenchLimitsOfGrowth(t *testing.T) {
 		started, cmd := time.Now(), e.command("run", "repositories/"+name, "-f", "fleet.yaml")
 		output, err := cmd.CombinedOutput()
 		must(t, err)
-		t.Logf("%d functions: %s", functions, regexp.MustCompile(`\d+ mutants`).Find(output))
+		t.Logf("%d functions: %s", functions, regexp.MustCompile(`finished in .*`).Find(output))
 		times, memory = append(times, time.Since(started).Seconds()), append(memory, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
 	}
 	t.Logf("30 and 300 functions: %.0f and %.0f s, %.1f times; %.0f and %.0f MB in the largest process, %.1f times", times[1], times[2], times[2]/times[1], memory[1], memory[2], memory[2]/memory[1])
