@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,5 +82,14 @@ func TestALargeRunIsCheckedAsFullyAsASmallOne(t *testing.T) {
 	must(t, signer.SignPruning(runs.Examine(w.Dir()), pruned), os.Remove(filepath.Join(w.Dir(), late)))
 	if v := verify(t, w.Dir()); v.Trust != runs.Intact || !v.Pruned {
 		t.Errorf("after pruning: %s %v", v.Trust, v.Problems)
+	}
+}
+
+func TestAnOversizedRecordIsRefusedByItsLimit(t *testing.T) {
+	const file = "attest/p/udlm/job.yaml"
+	dir := signedRun(t)
+	must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, file)), 0o755), os.WriteFile(filepath.Join(dir, file), make([]byte, 257<<10), 0o600))
+	if problems := fmt.Sprint(verify(t, dir).Problems); !strings.Contains(problems, "limit of 256 KiB") {
+		t.Errorf("the problems do not name the limit: %s", problems)
 	}
 }

@@ -110,7 +110,9 @@ func (v *verifier) checkSeals(files []string) {
 			continue
 		}
 		records, err := udlm.Read(data)
-		if err != nil {
+		if errors.Is(err, udlm.ErrTooLarge) {
+			v.problem(file, runs.Differing, "is "+err.Error())
+		} else if err != nil { // the parser's words may quote the file, which nobody has vouched for
 			v.problem(file, runs.Differing, "does not hold UDLM records")
 		}
 		for _, record := range records {

@@ -23,6 +23,9 @@ const (
 	maxStreamBytes = 16 << 20
 )
 
+// ErrTooLarge is Read's error for a stream past its limits.
+var ErrTooLarge = fmt.Errorf("larger than the limit of %d KiB for a record, or %d MiB for all", maxRecordBytes>>10, maxStreamBytes>>20)
+
 // A Record is one fact about a run. Times are strings, because the seal is over their text.
 type Record struct {
 	RecordType   string     `yaml:"record_type"`
@@ -111,7 +114,7 @@ func Read(stream []byte) ([]Record, error) {
 	// A parsed document takes a hundred times its size.
 	for document := range bytes.SplitSeq(stream, []byte("\n---\n")) {
 		if len(document) > maxRecordBytes || len(stream) > maxStreamBytes {
-			return nil, fmt.Errorf("larger than the limit of %d KiB for a record, or %d MiB for all", maxRecordBytes>>10, maxStreamBytes>>20)
+			return nil, ErrTooLarge
 		}
 	}
 	var records []Record
