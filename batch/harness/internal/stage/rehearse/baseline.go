@@ -41,7 +41,7 @@ func (r *rehearser) baselineFor(ctx context.Context, ecosystem string) (*baselin
 		return nil, err
 	}
 	for _, g := range inOrder(runners) {
-		b.builtWith[g] = runners[g].tests.Inputs().Facts
+		b.builtWith[g] = runners[g].inputs().Facts
 		if b.groups[g], _, err = r.firstRun(ctx, runners[g], nil); err != nil {
 			return nil, err
 		}
@@ -52,7 +52,7 @@ func (r *rehearser) baselineFor(ctx context.Context, ecosystem string) (*baselin
 
 // unaffected reports whether a group of an upgraded copy uses nothing that the upgrade changed. Its passing then says nothing.
 func (b *baseline) unaffected(upgraded *runner) bool {
-	return slices.Equal(b.builtWith[upgraded.group], upgraded.tests.Inputs().Facts)
+	return slices.Equal(b.builtWith[upgraded.group], upgraded.inputs().Facts)
 }
 
 // unchecked names what no rehearsal can say anything about.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fleetproof/fleetproof/batch/harness/internal/adapter"
 	"github.com/fleetproof/fleetproof/batch/harness/internal/mutation"
@@ -43,11 +44,11 @@ func (r *rehearser) survey(ctx context.Context, c *Copy, packageType string) (ob
 		seen.built, gaps = seen.built+len(component.API.Built), append(gaps, component.API.Gaps...)
 		for _, suite := range component.Suites {
 			g := group{item.Dir, suite.Name(), false}
-			runners[g] = &runner{group: g, copy: c, tests: suite}
+			runners[g] = &runner{group: g, copy: c, tests: suite, inputs: sync.OnceValue(suite.Inputs)}
 		}
 		for _, unit := range component.Units {
 			if g := (group{item.Dir, unit.Name(), true}); len(r.generated[g]) > 0 {
-				runners[g] = &runner{group: g, copy: c, tests: unit, files: r.generated[g]}
+				runners[g] = &runner{group: g, copy: c, tests: unit, inputs: sync.OnceValue(unit.Inputs), files: r.generated[g]}
 			}
 		}
 	}

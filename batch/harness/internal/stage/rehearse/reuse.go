@@ -17,12 +17,10 @@ var storeOwner = &runs.Package{}
 // A runner runs one group of tests in one copy.
 type runner struct {
 	group
-	copy  *Copy
-	tests interface {
-		mutation.Builder
-		Inputs() adapter.Inputs
-	}
-	files []adapter.File // of a generated group
+	copy   *Copy
+	tests  mutation.Builder
+	inputs func() adapter.Inputs // finds them once, since that may walk the project's files
+	files  []adapter.File        // of a generated group
 }
 
 func (r *runner) run(ctx context.Context, without []string) (mutation.WholeRun, []string, error) {
@@ -32,7 +30,7 @@ func (r *runner) run(ctx context.Context, without []string) (mutation.WholeRun, 
 // firstRun takes an earlier run's result if the commits since then cannot have changed it, and then also returns that run.
 // Only a first run in which nothing failed is stored, so a failure is always seen anew, and a retry never hides a flaky test.
 func (r *rehearser) firstRun(ctx context.Context, group *runner, without []string) (mutation.WholeRun, *runs.Origin, error) {
-	c, inputs := group.copy, group.tests.Inputs()
+	c, inputs := group.copy, group.inputs()
 	name := fmt.Sprintf("%v: the %s of %s in %s", c.upgrade.Moves, group.kind(), group.name, group.dir)
 	facts := []string{c.versions(), fmt.Sprintf("%q", without)}
 	for _, file := range group.files {
