@@ -77,7 +77,7 @@ func TestPythonTestsAreOnesThatAMaintainerWouldMerge(t *testing.T) {
 	dir := repositoryFrom(t, "testdata/mergeable_python.txtar")
 	run := runOnCode(t, dir, runs.Args{})
 	own := run.Packages[0]
-	wantInPatch(t, own, "b/tests/prices/test_prices_fleetproof.py", "'Spring Sale Today'", "'Ada'", "{'city': 'Lisbon', 'founded_year': 1999}", "when total is exactly 5000", "TooHeavy")
+	wantInPatch(t, own, "b/tests/prices/test_prices_fleetproof.py", "'Spring Sale Today'", "'Ada'", "{'city': 'Lisbon', 'founded_year': 1999}", "total is exactly 5000", "grams is exactly 30000", "TooHeavy")
 	wantNotInPatch(t, own, `shop\.machine`, "words that may change", `\+ +"expected"`)
 	wantFindings(t, own, runs.ClassDefect, `shop.prices.initial raises IndexError at shop/prices.py:26. … initial("")`)
 	wantUnfair(t, run, "shop.prices.compare")

@@ -43,6 +43,7 @@ func TestRowsAreNamedForWhatTheyShowWithoutCounters(t *testing.T) {
 	const long = `"the same long beginning, and only then `
 	got := Names([]Row{
 		row("5000", "0", "s is exactly 5000", ""), row("7", "0", "total is exactly 7", ""),
+		row("8", "0", "total is exactly 9 and s is exactly 8", ""), row("9", "0", "s is exactly 9 and i is exactly 1", ""),
 		row(`"a"`, "1", "s is not empty", ""), row(`"b"`, "1", "s is not empty", ""),
 		row(`[]string{"a"}`, `"A"`, "i is over 0", ""),
 		row("`\"a`", "", "", `parse: "\"a": unterminated quote`),
@@ -50,6 +51,7 @@ func TestRowsAreNamedForWhatTheyShowWithoutCounters(t *testing.T) {
 	})
 	want := []string{
 		"gives 0 when s is exactly 5000", "gives 0 for 7 when total is exactly 7",
+		"gives 0 when total is exactly 9 and s is exactly 8", "gives 0 when s is exactly 9",
 		"gives 1 for 'a' when s is not empty", "gives 1 for 'b' when s is not empty",
 		"gives 'A' for {'a'}",
 		`rejects '"a': unterminated quote`,

@@ -19,8 +19,18 @@ func speaksOf(condition, input string) bool {
 	return strings.Contains(" "+condition+" ", " "+spaced(input)+" ")
 }
 
-// condition is the row's When, if that reads well beside its inputs.
+// condition is as much of the row's When as reads well. Each boundary holds by itself, so the last ones may go.
 func (r Row) condition() string {
+	when := r.wholeCondition()
+	if last := strings.LastIndex(r.When, " and "); when == "" && last >= 0 && strings.Contains(r.When[:last], exactly) {
+		r.When = r.When[:last]
+		return r.condition()
+	}
+	return when
+}
+
+// wholeCondition is the row's When, if that reads well beside its inputs.
+func (r Row) wholeCondition() string {
 	for _, word := range wordsOfCondition.FindAllString(r.When, -1) {
 		if localName.MatchString(word) && !slices.Contains(shortWords, word) && !slices.ContainsFunc(r.Inputs, func(c Cell) bool { return strings.EqualFold(c.Name, word) }) {
 			return ""

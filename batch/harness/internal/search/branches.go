@@ -1,6 +1,9 @@
 package search
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Branch is a block that runs under a condition which can be put into words.
 type Branch struct {
@@ -8,13 +11,17 @@ type Branch struct {
 	Mutants []int // those in its condition and in its body
 }
 
-// when says what sets a pick apart: a boundary that it was chosen to pin, or a branch that no other pick takes.
+// when says what sets a pick apart: the boundaries that it was chosen to pin, or a branch that no other pick takes.
 func (s *functionSearch) when(p *pick) string {
 	options := s.source.options
+	var boundaries []string
 	for _, id := range p.requiredKills {
-		if boundary := options.Boundaries[id]; boundary != "" {
-			return boundary
+		if boundary := options.Boundaries[id]; boundary != "" && !slices.Contains(boundaries, boundary) {
+			boundaries = append(boundaries, boundary)
 		}
+	}
+	if len(boundaries) > 0 {
+		return strings.Join(boundaries, " and ")
 	}
 	var best string
 	most := 0
