@@ -199,11 +199,17 @@ func TestANightOfAdvisoriesOnlyKeepsItsMeaningInAFold(t *testing.T) {
 
 	// Only a folded night then knows of the advisory that was withdrawn.
 	e.batch()
-	var unfetched []bool
+	var folded []*runs.Run
 	for _, dir := range runs.Folds(e.path("out/runs/cart")) {
 		for night := range (evidence.Policy{}).Open(dir) {
-			unfetched = append(unfetched, night.Carried.Unfetched)
+			folded = append(folded, night)
 		}
+	}
+	// A fold goes by folders' names, which do not order the nights of one second.
+	slices.SortFunc(folded, func(a, b *runs.Run) int { return a.Record.Started.Compare(b.Record.Started) })
+	var unfetched []bool
+	for _, night := range folded {
+		unfetched = append(unfetched, night.Carried.Unfetched)
 	}
 	if !slices.Equal(unfetched, []bool{false, true}) {
 		t.Errorf("want the quiet night and the first lookup in a fold, got %v", unfetched)
