@@ -78,6 +78,9 @@ func TestPythonTestsAreOnesThatAMaintainerWouldMerge(t *testing.T) {
 	run := runOnCode(t, dir, runs.Args{})
 	own := run.Packages[0]
 	wantInPatch(t, own, "b/tests/prices/test_prices_fleetproof.py", "'Spring Sale Today'", "'Ada'", "{'city': 'Lisbon', 'founded_year': 1999}", "total is exactly 5000", "grams is exactly 30000", "TooHeavy")
+	if !regexp.MustCompile(`when (grams is exactly 30000 and )?total is exactly 5000`).Match(own.Patch) {
+		t.Error("no case is named for the boundary of the total")
+	}
 	wantNotInPatch(t, own, `shop\.machine`, "words that may change", `\+ +"expected"`)
 	wantFindings(t, own, runs.ClassDefect, `shop.prices.initial raises IndexError at shop/prices.py:26. … initial("")`)
 	wantUnfair(t, run, "shop.prices.compare")

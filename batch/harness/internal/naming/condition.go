@@ -45,15 +45,13 @@ func Condition(source string, holds bool) string {
 	return clause(token.FindAllString(source, -1), holds)
 }
 
-const exactly = "is exactly"
-
 // Boundary says when the two sides of a condition's only ordering are equal, such as "total is exactly 5000".
 func Boundary(source string) string {
 	var found []string
 	for _, either := range split(token.FindAllString(source, -1), "||", "or") {
 		for _, both := range split(unwrapped(either), "&&", "and") {
 			if sides := split(unwrapped(both), "<", "<=", ">", ">="); len(sides) == 2 {
-				found = append(found, sentence(term(sides[0]), exactly, term(sides[1])))
+				found = append(found, sentence(term(sides[0]), "is exactly", term(sides[1])))
 			}
 		}
 	}

@@ -37,13 +37,14 @@ func TestConditionsBecomeWords(t *testing.T) {
 }
 
 func TestRowsAreNamedForWhatTheyShowWithoutCounters(t *testing.T) {
-	row := func(input, result, when, refusal string) Row {
-		return Row{Inputs: []Cell{{Name: "s", Literal: input}}, Results: []Cell{{Literal: result}}, When: when, Refusal: refusal}
+	row := func(input, result, when, refusal string, also ...string) Row {
+		return Row{Inputs: []Cell{{Name: "s", Literal: input}}, Results: []Cell{{Literal: result}}, When: when, Also: also, Refusal: refusal}
 	}
 	const long = `"the same long beginning, and only then `
 	got := Names([]Row{
 		row("5000", "0", "s is exactly 5000", ""), row("7", "0", "total is exactly 7", ""),
-		row("8", "0", "total is exactly 9 and s is exactly 8", ""), row("9", "0", "s is exactly 9 and i is exactly 1", ""),
+		row("8", "0", "total is exactly 9", "", "s is exactly 8"), row("9", "0", "s is exactly 9", "", "i is exactly 1"),
+		row("6", "0", "total is exactly width and height", ""),
 		row(`"a"`, "1", "s is not empty", ""), row(`"b"`, "1", "s is not empty", ""),
 		row(`[]string{"a"}`, `"A"`, "i is over 0", ""),
 		row("`\"a`", "", "", `parse: "\"a": unterminated quote`),
@@ -52,6 +53,7 @@ func TestRowsAreNamedForWhatTheyShowWithoutCounters(t *testing.T) {
 	want := []string{
 		"gives 0 when s is exactly 5000", "gives 0 for 7 when total is exactly 7",
 		"gives 0 when total is exactly 9 and s is exactly 8", "gives 0 when s is exactly 9",
+		"gives 0 for 6",
 		"gives 1 for 'a' when s is not empty", "gives 1 for 'b' when s is not empty",
 		"gives 'A' for {'a'}",
 		`rejects '"a': unterminated quote`,

@@ -20,6 +20,8 @@ type Row struct {
 	Inputs, Results []Cell
 	// When is the Condition of a branch that sets it apart, if there is one.
 	When string
+	// Also are the boundaries that it checks beside the one in When.
+	Also []string
 	// Refusal is what an expected error says, or else its name.
 	Refusal string
 	// Verb, if set, stands before the results in place of "gives", as "leaves" does. It stands alone if there are none.

@@ -19,30 +19,34 @@ func speaksOf(condition, input string) bool {
 	return strings.Contains(" "+condition+" ", " "+spaced(input)+" ")
 }
 
-// condition is as much of the row's When as reads well. Each boundary holds by itself, so the last ones may go.
+// condition is the row's When, with each further boundary that still reads well.
 func (r Row) condition() string {
-	when := r.wholeCondition()
-	if last := strings.LastIndex(r.When, " and "); when == "" && last >= 0 && strings.Contains(r.When[:last], exactly) {
-		r.When = r.When[:last]
-		return r.condition()
+	when := r.When
+	for _, boundary := range r.Also {
+		if longer := when + " and " + boundary; r.readsWell(longer) {
+			when = longer
+		}
 	}
-	return when
+	if !r.readsWell(when) {
+		return ""
+	}
+	return r.withValues(when)
 }
 
-// wholeCondition is the row's When, if that reads well beside its inputs.
-func (r Row) wholeCondition() string {
-	for _, word := range wordsOfCondition.FindAllString(r.When, -1) {
+func (r Row) readsWell(when string) bool {
+	for _, word := range wordsOfCondition.FindAllString(when, -1) {
 		if localName.MatchString(word) && !slices.Contains(shortWords, word) && !slices.ContainsFunc(r.Inputs, func(c Cell) bool { return strings.EqualFold(c.Name, word) }) {
-			return ""
+			return false
 		}
 	}
 	// Several clauses about the code's own variables say less than the row's inputs do.
-	compound := strings.Contains(r.When, " and ") || strings.Contains(r.When, " or ")
-	if len(r.When) > longestCondition || compound && !slices.ContainsFunc(r.Inputs, func(c Cell) bool { return speaksOf(r.When, c.Name) }) {
-		return ""
-	}
-	// The source only asks whether an input is set. Its value says what that means.
-	when := " " + r.When
+	compound := strings.Contains(when, " and ") || strings.Contains(when, " or ")
+	return len(when) <= longestCondition && (!compound || slices.ContainsFunc(r.Inputs, func(c Cell) bool { return speaksOf(when, c.Name) }))
+}
+
+// withValues gives an input's value where the source only asks whether it is set.
+func (r Row) withValues(when string) string {
+	when = " " + when
 	for _, c := range r.Inputs {
 		subject := " " + spaced(c.Name) + " is "
 		switch literal := strings.ToLower(c.Literal); {

@@ -1,9 +1,6 @@
 package search
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Branch is a block that runs under a condition which can be put into words.
 type Branch struct {
@@ -12,7 +9,7 @@ type Branch struct {
 }
 
 // when says what sets a pick apart: the boundaries that it was chosen to pin, or a branch that no other pick takes.
-func (s *functionSearch) when(p *pick) string {
+func (s *functionSearch) when(p *pick) (when string, also []string) {
 	options := s.source.options
 	var boundaries []string
 	for _, id := range p.requiredKills {
@@ -21,17 +18,16 @@ func (s *functionSearch) when(p *pick) string {
 		}
 	}
 	if len(boundaries) > 0 {
-		return strings.Join(boundaries, " and ")
+		return boundaries[0], boundaries[1:]
 	}
-	var best string
 	most := 0
 	for _, block := range slices.Sorted(slices.Values(p.report.Blocks)) {
 		branch := options.Branches[block]
 		shared := slices.ContainsFunc(s.picks, func(other *pick) bool { return other != p && slices.Contains(other.report.Blocks, block) })
 		kills := slices.DeleteFunc(slices.Clone(p.requiredKills), func(id int) bool { return !slices.Contains(branch.Mutants, id) })
 		if !shared && len(kills) > most {
-			best, most = branch.When, len(kills)
+			when, most = branch.When, len(kills)
 		}
 	}
-	return best
+	return when, nil
 }

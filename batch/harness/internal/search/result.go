@@ -33,7 +33,8 @@ func (s *functionSearch) result() Result {
 	slices.SortFunc(s.picks, func(a, b *pick) int { return byEffort(a.input, b.input) })
 	for _, p := range s.picks {
 		id := runs.Digest([]byte(strconv.Quote(s.Symbol) + p.args.Key()))
-		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape, When: s.when(p)})
+		when, also := s.when(p)
+		result.Cases = append(result.Cases, Case{ID: id, Args: p.args.Items, Results: p.report.Results, Shape: p.shape, When: when, Also: also})
 		result.Kills = append(result.Kills, p.requiredKills...)
 	}
 	if len(result.Cases) == 0 {

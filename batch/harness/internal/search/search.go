@@ -67,6 +67,8 @@ type Case struct {
 	Shape   string        `json:"shape"`
 	// When is the condition that sets it apart from the other cases, in words.
 	When string `json:"when,omitempty"`
+	// Also are the boundaries that it checks beside the one in When.
+	Also []string `json:"also,omitempty"`
 }
 
 // A Crash is a shrunk call that did not return.

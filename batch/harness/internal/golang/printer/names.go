@@ -11,7 +11,7 @@ import (
 )
 
 // described is what a row's name is made from. hasNext means that a middleware is given a handler, which answers 418.
-func (t *table) described(row []value.Value, when string, hasNext bool) naming.Row {
+func (t *table) described(row []value.Value, r naming.Row, hasNext bool) naming.Row {
 	// Writing a literal imports what it needs, and a name needs nothing.
 	literals := newImports(map[string]bool{})
 	cell := func(name string, c column, v value.Value) naming.Cell {
@@ -21,7 +21,6 @@ func (t *table) described(row []value.Value, when string, hasNext bool) naming.R
 		}
 		return naming.Cell{Name: name, Literal: strings.ReplaceAll(text, " * time.", " "), Zero: isZero(c.typ, v)}
 	}
-	r := naming.Row{When: when}
 	for i, c := range t.inputs {
 		r.Inputs = append(r.Inputs, cell(strings.TrimSuffix(c.name, "Arg"), c, row[i]))
 	}
@@ -44,7 +43,7 @@ func (t *table) described(row []value.Value, when string, hasNext bool) naming.R
 		r.Verb += map[bool]string{true: " and gives"}[len(r.Results) > 0]
 	}
 	if t.plan.RoundTrip != nil {
-		r.Verb, r.When, r.Results = "comes back", "", nil
+		r.Verb, r.When, r.Also, r.Results = "comes back", "", nil, nil
 	}
 	return r
 }

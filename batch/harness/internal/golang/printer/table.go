@@ -69,10 +69,10 @@ func newTable(im *imports, plan callplan.Plan) *table {
 
 func (t *table) write(out *strings.Builder, name string, cases []search.Case) {
 	testing, all := t.name("testing", "testing"), slices.Concat(t.inputs, t.results)
-	rows, whens := [][]value.Value{}, []string{}
+	rows, whens := [][]value.Value{}, []naming.Row{}
 	for _, c := range cases {
 		if row := slices.Concat(c.Args, c.Results); len(row) == len(all) && allFit(all, row) {
-			rows, whens = append(rows, row), append(whens, c.When)
+			rows, whens = append(rows, row), append(whens, naming.Row{When: c.When, Also: c.Also})
 		}
 	}
 	t.noteErrorChecks(rows)

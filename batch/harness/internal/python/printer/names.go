@@ -30,8 +30,8 @@ func stateCells(watched []string, after expression) (cells []naming.Cell) {
 }
 
 // described is what a row's name is made from. names has nothing for a column that no row sets.
-func (t *table) described(names, watched []string, row []expression, when string) naming.Row {
-	r, columns := naming.Row{When: when}, t.plan.Columns()
+func (t *table) described(names, watched []string, row []expression, r naming.Row) naming.Row {
+	columns := t.plan.Columns()
 	for i, column := range columns {
 		switch {
 		case names[i] == "" || isEmpty(column, row[i]):
@@ -47,7 +47,7 @@ func (t *table) described(names, watched []string, row []expression, when string
 	first, second := row[len(columns)].String(), row[len(columns)+1].String()
 	switch {
 	case t.plan.Inverse != "":
-		r.Verb, r.When = "comes back", ""
+		r.Verb, r.When, r.Also = "comes back", "", nil
 	case t.raising && second == "None":
 		r.Refusal = first
 	case t.raising:

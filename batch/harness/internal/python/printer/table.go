@@ -16,7 +16,7 @@ type table struct {
 	raising bool
 	names   []string
 	rows    [][]expression // inputs, and then two expectations
-	whens   []string
+	whens   []naming.Row   // with only their conditions
 	needs   []string
 }
 
@@ -45,7 +45,7 @@ func (t *table) add(c search.Case) {
 	}
 	if ok && alsoOK {
 		t.rows = append(t.rows, append(inputs(t.imports, t.plan, c.Args), first, second))
-		t.whens = append(t.whens, c.When)
+		t.whens = append(t.whens, naming.Row{When: c.When, Also: c.Also})
 		t.needs = append(t.needs, strings.Fields(string(c.Results[needs].Text))...)
 	}
 }
